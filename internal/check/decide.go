@@ -1,0 +1,142 @@
+package check
+
+import (
+	"slices"
+	"time"
+)
+
+// DefaultMaxAge is how long a pass counts unless max_age says otherwise.
+const DefaultMaxAge = 30 * 24 * time.Hour
+
+// clockSlack is how far in the future a pass may be dated and still count.
+// Past it, nothing can be said of its age.
+const clockSlack = 5 * time.Minute
+
+// Standing is the position of whoever asks for a verdict. The zero value is a
+// person or an agent, who takes a pass from anywhere.
+type Standing struct {
+	// Place is the asking CI job.
+	Place Place
+	// Setup is a digest of the files that define the job. They may lie outside
+	// the check's scope, so the job's own passes count only while it matches.
+	Setup string
+	// NotPlain says why the job takes no pass from people and agents, as a
+	// clause such as "job test has a postgres service". It is empty for a plain job.
+	NotPlain string
+	// NeverSkip says why this run takes no pass at all, or is empty.
+	NeverSkip string
+}
+
+// Question is what Decide needs besides the results.
+type Question struct {
+	Standing
+	Now    time.Time
+	MaxAge time.Duration
+}
+
+// Reason is the ground of a verdict.
+type Reason int
+
+// The reasons. HasPass alone means a skip.
+const (
+	NoPass        Reason = iota // nothing passed on this key
+	HasPass                     // Verdict.Result is the pass
+	LastFailed                  // Verdict.Result is the failure that decides
+	Expired                     // Verdict.Result is older than max_age
+	FromFuture                  // Verdict.Result is dated after now
+	PassElsewhere               // Verdict.Result is a pass that this job can't take
+	Barred                      // Standing.NeverSkip says why
+)
+
+// Verdict says whether a check skips, and on what ground.
+type Verdict struct {
+	Reason Reason
+	Result Result
+}
+
+// Skip reports whether the check may be skipped.
+func (v Verdict) Skip() bool { return v.Reason == HasPass }
+
+// Decide judges the results of one key, given oldest first in their store's
+// order. Timestamps only expire passes; they never order results.
+func Decide(history []Result, q Question) Verdict {
+	if failure, ok := q.standingFailure(history); ok {
+		return Verdict{LastFailed, failure}
+	}
+	if q.NeverSkip != "" {
+		return Verdict{Reason: Barred}
+	}
+	var verdict Verdict
+	for _, r := range slices.Backward(history) {
+		if r.Outcome != Passed {
+			break // no pass behind a failure counts
+		}
+		reason := q.judge(r)
+		if reason == HasPass {
+			return Verdict{HasPass, r}
+		}
+		if verdict.Reason == NoPass || verdict.Reason == PassElsewhere && reason != PassElsewhere {
+			verdict = Verdict{reason, r}
+		}
+	}
+	return verdict
+}
+
+func (q Question) judge(pass Result) Reason {
+	switch age := q.Now.Sub(pass.At); {
+	case !q.takes(pass):
+		return PassElsewhere
+	case age > q.MaxAge:
+		return Expired
+	case age < -clockSlack:
+		return FromFuture
+	}
+	return HasPass
+}
+
+// takes reports whether a pass comes from somewhere that the asker accepts.
+func (s Standing) takes(pass Result) bool {
+	switch {
+	case !s.Place.InCI():
+		return true
+	case pass.Place.InCI():
+		return pass.Place == s.Place && pass.Setup == s.Setup
+	}
+	return s.NotPlain == ""
+}
+
+// standingFailure finds the newest failure that no later pass has cleared.
+func (s Standing) standingFailure(history []Result) (Result, bool) {
+	passedLater := map[Place]bool{} // the zero Place stands for everyone outside CI
+	for _, r := range slices.Backward(history) {
+		if r.Outcome == Passed {
+			passedLater[r.Place] = true
+		} else if !s.cleared(r.Place, passedLater) {
+			return r, true
+		}
+	}
+	return Result{}, false
+}
+
+// cleared reports whether, for this asker, a failure at one place is answered
+// by the later passes.
+func (s Standing) cleared(failedAt Place, passedLater map[Place]bool) bool {
+	switch {
+	case passedLater[failedAt]:
+		return true
+	case !failedAt.InCI():
+		return len(passedLater) > 0
+	case failedAt == s.Place:
+		return false
+	}
+	// Another place failed. It stands until someone outside CI, or the asking job, has passed since.
+	return passedLater[Place{}] || passedLater[s.Place]
+}
+
+// Flaky reports whether failure contradicts an earlier pass. Legs that merely
+// differ from each other aren't flaky, so a job is compared only with itself.
+func Flaky(history []Result, failure Result) bool {
+	return slices.ContainsFunc(history, func(r Result) bool {
+		return r.Outcome == Passed && (r.Place == failure.Place || !r.Place.InCI() || !failure.Place.InCI())
+	})
+}

@@ -1,0 +1,71 @@
+package check
+
+import "time"
+
+// Result is one finished run of a check. It never changes once recorded, and
+// holds none of the command's words, which may contain secrets.
+type Result struct {
+	// ID is random, and tells a result from its copies in other stores.
+	ID       string        `json:"id"`
+	Key      Key           `json:"key"`
+	Name     string        `json:"name"`
+	Outcome  Outcome       `json:"outcome"`
+	ExitCode int           `json:"exitCode,omitempty"`
+	At       time.Time     `json:"at"` // when the run ended, by its machine's clock
+	Duration time.Duration `json:"durationNs"`
+	By       Runner        `json:"by"`
+	Platform string        `json:"platform"` // such as linux/arm64
+	Tools    []Tool        `json:"tools,omitempty"`
+	// Place is where in CI it ran. It is the zero Place outside CI.
+	Place Place `json:"place,omitzero"`
+	// Setup is a digest of the files that defined the CI job, where hushrun reads them.
+	Setup string `json:"setup,omitempty"`
+}
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes that are recorded.
+const (
+	Passed Outcome = "passed"
+	Failed Outcome = "failed"
+)
+
+// Runner is who ran a check.
+type Runner struct {
+	Kind RunnerKind `json:"kind"`
+	// Name is a person's name, an agent's product name or a CI provider's name.
+	Name string `json:"name,omitempty"`
+}
+
+// RunnerKind tells people, coding agents and CI apart.
+type RunnerKind string
+
+// The kinds of runner. An agent is outside CI even when a CI job hosts it.
+const (
+	Person RunnerKind = "person"
+	Agent  RunnerKind = "agent"
+	CI     RunnerKind = "ci"
+)
+
+// Tool is a tool that a counts_from rule measured.
+type Tool struct {
+	Name    string `json:"name"`    // the rule's key, such as "go"
+	Version string `json:"version"` // such as "1.25.14"
+}
+
+// Place is one leg of one CI job. The event and the ref aren't part of it, so
+// a pull request, the merge queue and the push to main share a place.
+type Place struct {
+	Provider string `json:"provider"` // "github", "gitlab" or "ci"
+	Workflow string `json:"workflow,omitempty"`
+	Job      string `json:"job,omitempty"`
+	Variant  string `json:"variant,omitempty"` // the matrix leg, normalised
+	Platform string `json:"platform"`
+	// Repeat counts the earlier calls of the same key in the same run of the
+	// job. A job that calls a check twice has changed something in between.
+	Repeat int `json:"repeat,omitempty"`
+}
+
+// InCI reports whether p is a place at all, and not the zero value.
+func (p Place) InCI() bool { return p.Provider != "" }
