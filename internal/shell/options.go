@@ -1,0 +1,60 @@
+package shell
+
+import "strings"
+
+// option is one option of a wrapper or launcher.
+type option struct {
+	name  string // -x or --name
+	value Word
+	after []Word // the words that follow it and its value
+}
+
+// options reads leading options as getopt does, up to the first operand or --.
+// valued lists the options that take a value, separated by spaces.
+func options(words []Word, valued string) (given []option, rest []Word) {
+	for len(words) > 0 && len(words[0].Text) > 1 && words[0].Text[0] == '-' {
+		word := words[0]
+		words = words[1:]
+		if word.Text == "--" {
+			break
+		}
+		var name string
+		var attached bool
+		if word.Text[1] == '-' {
+			name, word.Text, attached = strings.Cut(word.Text, "=")
+		} else {
+			for letters := word.Text[1:]; ; {
+				name, letters = "-"+letters[:1], letters[1:]
+				if letters == "" || Listed(valued, name) {
+					word.Text, attached = strings.TrimPrefix(letters, "="), letters != ""
+					break
+				}
+				given = append(given, option{name: name})
+			}
+		}
+		if !attached && len(words) > 0 && Listed(valued, name) {
+			word, words = words[0], words[1:]
+		}
+		given = append(given, option{name: name, value: word, after: words})
+	}
+	return given, words
+}
+
+// Listed reports whether word is in a list separated by spaces. Tables of
+// programs and options are kept as such lists, which cost nothing at start-up.
+func Listed(list, word string) bool {
+	if word == "" || strings.Contains(word, " ") {
+		return false
+	}
+	for from := 0; ; {
+		i := strings.Index(list[from:], word)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return true
+		}
+		from = end
+	}
+}
