@@ -28,6 +28,15 @@ type Command struct {
 	ClearsEnv bool
 	// Chdir is each directory that a wrapper entered, as env -C does.
 	Chdir []Word
+
+	// The rest is set by Started alone.
+
+	// Launched says that a launcher such as npx started the command.
+	Launched bool
+	// Launcher says that the command does nothing but start the ones after it.
+	Launcher bool
+	// Packages is what a launcher was told to provide, as with npx -p node@22.
+	Packages []string
 }
 
 // Word is one word of a command.

@@ -17,12 +17,14 @@ const (
 // Unwrap returns what an argument list really starts, read through env, nice,
 // nohup, time, timeout, cross-env, exec, command and a shell's -c. A script
 // may start several commands or none. The parser runs only for a script.
-func Unwrap(argv []string) []Command {
+func Unwrap(argv []string) []Command { return fromArgs(argv).Unwrap() }
+
+func fromArgs(argv []string) Command {
 	words := make([]Word, len(argv))
 	for i, arg := range argv {
 		words[i] = Word{Text: arg, Literal: true}
 	}
-	return Command{Words: words}.Unwrap()
+	return Command{Words: words}
 }
 
 // Unwrap is the function Unwrap for a command of a script. Offsets and context
@@ -36,6 +38,7 @@ func (c Command) Unwrap() []Command {
 type unwrapper struct {
 	commands []Command
 	budget   int
+	launch   bool // also read through launchers
 }
 
 func (u *unwrapper) read(c Command, depth int) {
@@ -45,8 +48,11 @@ func (u *unwrapper) read(c Command, depth int) {
 		wraps = false
 	}
 	if !wraps {
+		inner = nil
+		if u.launch && depth < maxWrappers {
+			c, inner = u.launched(c)
+		}
 		u.commands = append(u.commands, c)
-		return
 	}
 	for _, next := range inner {
 		if next.Context.Has(Unread) {
