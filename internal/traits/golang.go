@@ -1,0 +1,135 @@
+package traits
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/shell"
+)
+
+// maxFile is far above any real go.work or Go settings file.
+const maxFile = 4 << 20
+
+// goSettings is the go command's variables: the environment's, or else those
+// that go env -w wrote.
+type goSettings struct{ env, written []string }
+
+func readGoSettings(env []string) goSettings {
+	text, _ := readSmall(goSettingsFile(env)) // go also takes an unreadable file for an empty one
+	return goSettings{env: env, written: strings.Split(text, "\n")}
+}
+
+func (s goSettings) get(name string) string {
+	return cmp.Or(getenv(s.env, name), getenv(s.written, name))
+}
+
+// goSettingsFile is what go env GOENV prints. It follows os.UserConfigDir,
+// but in the command's environment.
+func goSettingsFile(env []string) string {
+	if file := getenv(env, "GOENV"); file == "off" {
+		return ""
+	} else if file != "" {
+		return file
+	}
+	base, below := getenv(env, "HOME"), ".config"
+	switch xdg := getenv(env, "XDG_CONFIG_HOME"); {
+	case runtime.GOOS == "windows":
+		base, below = getenv(env, "AppData"), ""
+	case runtime.GOOS == "darwin":
+		below = "Library/Application Support"
+	case xdg != "":
+		base, below = xdg, ""
+	}
+	if base == "" {
+		return ""
+	}
+	return filepath.Join(base, below, "go", "env")
+}
+
+// directories returns where the commands may look for a go.work from: dir, and
+// wherever cd, env -C, go -C or make -C leads.
+func directories(dir string, commands []shell.Command) []string {
+	dirs, current := []string{dir}, dir
+	for _, c := range commands {
+		here, program := current, c.Program()
+		for _, w := range c.Chdir {
+			here = absolute(here, w.Text)
+		}
+		if program == "cd" && len(c.Words) > 1 {
+			here = absolute(here, c.Words[len(c.Words)-1].Text)
+			if c.Context.Has(shell.Subshell) { // the next cd may start from either place
+				dirs = append(dirs, absolute(dir, c.Words[len(c.Words)-1].Text))
+			}
+			current = here
+		} else if program == "go" || program == "make" {
+			if i := slices.Index(c.Args(), "-C"); i > 0 && i+1 < len(c.Words) {
+				here = absolute(here, c.Words[i+1].Text)
+			}
+		}
+		dirs = append(dirs, here)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// workspaces returns the go.work files in use, and GOWORK in a form that is the
+// same in every clone.
+func workspaces(gowork, root string, dirs []string) (portable string, files []string) {
+	if gowork == "off" {
+		return gowork, nil
+	}
+	if gowork != "" && gowork != "auto" {
+		file := absolute(root, gowork)
+		return relative(root, file), []string{file}
+	}
+	for _, dir := range dirs {
+		for ; ; dir = filepath.Dir(dir) {
+			file := filepath.Join(dir, "go.work")
+			if info, err := os.Stat(file); err == nil && !info.IsDir() {
+				files = append(files, file)
+				break
+			}
+			if dir == filepath.Dir(dir) {
+				break
+			}
+		}
+	}
+	slices.Sort(files)
+	return "", slices.Compact(files)
+}
+
+func workspaceInputs(root string, files []string, fingerprinted func(string) bool) []check.Input {
+	var inputs []check.Input
+	for _, file := range files {
+		input := check.Input{Kind: check.File, Name: relative(root, file)}
+		if text, ok := readSmall(file); ok {
+			if filepath.IsLocal(input.Name) && fingerprinted(input.Name) {
+				continue
+			}
+			input.Digest = check.Digest(strings.ReplaceAll(text, "\r\n", "\n"))
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs
+}
+
+func relative(root, file string) string {
+	if rel, err := filepath.Rel(root, file); err == nil {
+		file = rel
+	}
+	return filepath.ToSlash(file)
+}
+
+// readSmall reads a regular file. It never opens a FIFO, which would block.
+func readSmall(file string) (string, bool) {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return "", false
+	}
+	text, err := os.ReadFile(file)
+	return string(text), err == nil
+}
