@@ -1,0 +1,142 @@
+// Package cache finds the folder where hushrun keeps its files on this
+// machine, and writes and trims the files in it.
+package cache
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// format names the folder of this version of the layout. Other versions' folders are left alone.
+const format = "v1"
+
+// ErrOff means that the user asked for nothing to be kept.
+var ErrOff = errors.New("HUSHRUN_CACHE_DIR is set to nothing")
+
+// Dir is a folder in the cache. The empty Dir keeps nothing: it reads as
+// missing and refuses writes.
+type Dir string
+
+// Open returns the cache: in HUSHRUN_CACHE_DIR, or else in the user's cache
+// folder. Where that can't be written, as in many sandboxes, it is in a temp
+// folder that this user alone owns.
+func Open() (Dir, error) {
+	base, set := os.LookupEnv("HUSHRUN_CACHE_DIR")
+	var err error
+	switch {
+	case set && base == "":
+		return "", ErrOff
+	case set:
+		base, err = filepath.Abs(base)
+	default:
+		base, err = os.UserCacheDir()
+		base = filepath.Join(base, "hushrun")
+	}
+	if err == nil {
+		if err = prepare(filepath.Join(base, format)); err == nil {
+			return Dir(filepath.Join(base, format)), nil
+		}
+	}
+	temp := filepath.Join(os.TempDir(), fmt.Sprintf("hushrun-%d-%s", os.Getuid(), Name(base)[:8]))
+	_ = os.Mkdir(temp, 0o700) // whether it was there before or not, only the next check matters
+	if info, statErr := os.Lstat(temp); statErr != nil || !info.IsDir() || !private(info) || prepare(filepath.Join(temp, format)) != nil {
+		return "", fmt.Errorf("the cache can't be written: %w", err)
+	}
+	return Dir(filepath.Join(temp, format)), nil
+}
+
+// prepare proves that dir can be written by opening a file in it, since a
+// sandbox may refuse what the permissions allow. The file also keeps a cache
+// that lies inside a working tree out of its fingerprint.
+func prepare(dir string) error {
+	file, err := Dir(dir).OpenFile(".gitignore", os.O_WRONLY|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() == 0 {
+		_, _ = file.WriteString("*\n") // a full disk still holds results worth reading
+	}
+	return nil
+}
+
+// Name returns a file name that stands for the given texts.
+func Name(texts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(texts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Sub returns a folder below d. It is made when something is first written to it.
+func (d Dir) Sub(name string) Dir { return Dir(d.Path(name)) }
+
+// Path returns the path of a file in d, or "" if d keeps nothing.
+func (d Dir) Path(name string) string {
+	if d == "" {
+		return ""
+	}
+	return filepath.Join(string(d), name)
+}
+
+// OpenFile opens a file that only this user can read, making d if flag creates the file.
+func (d Dir) OpenFile(name string, flag int) (*os.File, error) {
+	file, err := os.OpenFile(d.Path(name), flag, 0o600)
+	if errors.Is(err, fs.ErrNotExist) && flag&os.O_CREATE != 0 && d != "" {
+		if err = os.MkdirAll(string(d), 0o700); err == nil {
+			file, err = os.OpenFile(d.Path(name), flag, 0o600)
+		}
+	}
+	return file, err
+}
+
+// Replace puts a whole file in place of name. A reader sees the old file, the
+// new one or none. Nothing is synced, so it suits only files whose loss costs time.
+func (d Dir) Replace(name string, write func(*os.File) error) error {
+	temp := name + "." + rand.Text()[:10]
+	file, err := d.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(write(file), file.Close()); err == nil {
+		_ = os.Remove(d.Path(name)) // ext4 starts writing to disk when a rename replaces a file
+		err = os.Rename(d.Path(temp), d.Path(name))
+	}
+	if err != nil {
+		_ = os.Remove(d.Path(temp))
+	}
+	return err
+}
+
+// WriteFile is Replace for bytes at hand.
+func (d Dir) WriteFile(name string, data []byte) error {
+	return d.Replace(name, func(file *os.File) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
+// Trim removes the files that were written longest ago, until d holds at most
+// maxFiles files and maxBytes bytes. The newest file always stays.
+func (d Dir) Trim(maxFiles int, maxBytes int64) {
+	entries, _ := os.ReadDir(string(d))
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var size int64
+	for i, info := range files {
+		if size += info.Size(); i > 0 && (i >= maxFiles || size > maxBytes) {
+			_ = os.RemoveAll(d.Path(info.Name()))
+		}
+	}
+}

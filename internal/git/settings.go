@@ -1,0 +1,148 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Settings is what hushrun needs of a repository's git configuration.
+type Settings struct {
+	SHA256   bool
+	FileMode bool
+	Symlinks bool
+	AutoCRLF bool
+	Sparse   bool
+	// Origin is the origin remote's URL, without credentials.
+	Origin   string
+	UserName string
+	// Rules holds the settings that bear on what git ignores or converts, as text.
+	Rules string
+	// ConfigFiles, IgnoreFiles and AttributeFiles are the files outside the
+	// working tree that git reads, or would read if they existed.
+	ConfigFiles, IgnoreFiles, AttributeFiles []string
+}
+
+// SettingsEnv returns the variables that change where git finds its settings.
+func SettingsEnv() []string {
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return !slices.ContainsFunc([]string{"GIT_CONFIG_", "GIT_ATTR_", "HOME=", "XDG_CONFIG_HOME="}, func(prefix string) bool {
+			return strings.HasPrefix(pair, prefix)
+		})
+	})
+	slices.Sort(env)
+	return env
+}
+
+// Settings asks git for the configuration in force.
+func (r Repo) Settings(ctx context.Context) (Settings, error) {
+	out, err := r.Command("config", "--list", "--show-origin", "-z").Output(ctx)
+	if err != nil {
+		return Settings{}, err
+	}
+	home, _ := os.UserHomeDir()
+	home = cmp.Or(os.Getenv("HOME"), home)
+	userDir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	s := Settings{FileMode: true, Symlinks: true, ConfigFiles: []string{
+		filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"),
+		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")), filepath.Join(userDir, "config"),
+	}}
+	s.IgnoreFiles = []string{filepath.Join(userDir, "ignore"), filepath.Join(r.CommonDir, "info", "exclude")}
+	s.AttributeFiles = []string{filepath.Join(userDir, "attributes"), filepath.Join(r.CommonDir, "info", "attributes")}
+	for _, dir := range systemDirs() {
+		s.ConfigFiles = append(s.ConfigFiles, cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), filepath.Join(dir, "gitconfig")))
+		s.AttributeFiles = append(s.AttributeFiles, filepath.Join(dir, "gitattributes"))
+	}
+	for pair := range slices.Chunk(fields(out), 2) {
+		base := r.Root
+		if file, ok := strings.CutPrefix(pair[0], "file:"); ok {
+			s.ConfigFiles = append(s.ConfigFiles, resolve(r.Root, file))
+			base = filepath.Dir(resolve(r.Root, file))
+		}
+		key, value, hasValue := strings.Cut(pair[len(pair)-1], "\n")
+		if !hasValue {
+			value = "true"
+		}
+		s.set(key, value)
+		switch {
+		case key == "core.excludesfile":
+			s.IgnoreFiles[0] = r.expand(ctx, r.Root, value)
+		case key == "core.attributesfile":
+			s.AttributeFiles[0] = r.expand(ctx, r.Root, value)
+		case strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
+			s.ConfigFiles = append(s.ConfigFiles, r.expand(ctx, base, value))
+			if strings.HasPrefix(key, "includeif.onbranch:") {
+				s.ConfigFiles = append(s.ConfigFiles, filepath.Join(r.GitDir, "HEAD"))
+			}
+		}
+	}
+	slices.Sort(s.ConfigFiles)
+	s.ConfigFiles = slices.Compact(s.ConfigFiles)
+	return s, nil
+}
+
+func (s *Settings) set(key, value string) {
+	on := !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
+	switch key {
+	case "extensions.objectformat":
+		s.SHA256 = value == "sha256"
+	case "core.filemode":
+		s.FileMode = on
+	case "core.symlinks":
+		s.Symlinks = on
+	case "core.autocrlf":
+		s.AutoCRLF = on
+	case "core.sparsecheckout":
+		s.Sparse = on
+	case "core.ignorecase", "core.eol", "core.precomposeunicode", "attr.tree":
+	case "remote.origin.url":
+		s.Origin = cmp.Or(s.Origin, withoutCredentials(value)) // git fetches from the first
+		return
+	case "user.name":
+		s.UserName = value
+		return
+	default:
+		if !strings.HasPrefix(key, "filter.") {
+			return
+		}
+	}
+	s.Rules += key + "=" + value + "\n"
+}
+
+// expand resolves a path from a config file as git does.
+func (r Repo) expand(ctx context.Context, base, path string) string {
+	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "%(") {
+		if expanded, err := r.Line(ctx, "-c", "hushrun.path="+path, "config", "--type=path", "hushrun.path"); err == nil {
+			path = expanded
+		}
+	}
+	return resolve(base, path)
+}
+
+// systemDirs returns where git's system-wide files may be: /etc, or beside the installation.
+func systemDirs() []string {
+	dirs := []string{"/etc"}
+	if program, err := exec.LookPath("git"); err == nil {
+		if prefix := filepath.Dir(filepath.Dir(program)); prefix != "/usr" && prefix != "/" {
+			dirs = append(dirs, filepath.Join(prefix, "etc"))
+		}
+	}
+	return dirs
+}
+
+func withoutCredentials(remote string) string {
+	parsed, err := url.Parse(remote)
+	if err != nil && strings.Contains(remote, "://") {
+		return remote[strings.LastIndex(remote, "@")+1:]
+	}
+	if err != nil || parsed.User == nil {
+		return remote
+	}
+	parsed.User = nil
+	return parsed.String()
+}

@@ -1,0 +1,96 @@
+package source
+
+import (
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/git/index"
+)
+
+// The notes of a gitlink whose commit doesn't tell what is on disk.
+const (
+	notCheckedOut = "not checked out"
+	dirtyPrefix   = "dirty "
+)
+
+// visitNested handles a directory that is, or was, a submodule or another
+// repository. It reports true if the directory is a repository of its own,
+// which has its own rules and its own snapshot.
+func (s *scan) visitNested(v *visit) (bool, error) {
+	e := v.self
+	if !e.dir.hasGit && !e.is(gitlink) && e.mode != index.ModeGitlink {
+		return false, nil
+	}
+	before, path := e.version(), strings.TrimSuffix(v.path, "/")
+	repo, isRepo := git.Repo{}, false
+	if e.dir.hasGit && !e.is(tracked) {
+		repo, isRepo = git.At(filepath.Join(s.w.repo.Root, path))
+	}
+	switch {
+	case isRepo:
+		s.merge(v, nil)
+		if err := s.scanNested(e, path, repo); err != nil {
+			return true, fmt.Errorf("in %s: %w", path, err)
+		}
+	case !e.is(gitlink):
+		e.mode, e.id, e.note = index.ModeTree, "", ""
+	case e.note != notCheckedOut || s.indexChanged:
+		all, err := s.index()
+		if err != nil {
+			return false, err
+		}
+		e.mode, e.id, e.note = index.ModeGitlink, "", notCheckedOut
+		if staged := all.Find("", path); staged != nil {
+			e.id = staged.ID
+		}
+	}
+	if e.version() != before {
+		s.dirtied(e.dir)
+		s.logChange(logged{path: path, before: before, after: e})
+	}
+	return isRepo, nil
+}
+
+func (s *scan) scanNested(e *entry, path string, repo git.Repo) error {
+	nested := s.w.nestedAt(repo)
+	changes, err := nested.scan(s.ctx, s.logging)
+	if err != nil {
+		return err
+	}
+	if len(changes) > 0 {
+		s.logChange(logged{path: path, before: e.version(), after: e, touched: true})
+	}
+	commit, err := repo.Head(s.ctx)
+	if err != nil {
+		return err
+	}
+	if commit != nested.head.Commit {
+		nested.head, nested.unsaved = head{Commit: commit}, true
+		if commit != "" {
+			if nested.head.Tree, err = repo.Resolve(s.ctx, commit, "tree"); err != nil {
+				return err
+			}
+		}
+	}
+	id, _ := hex.DecodeString(commit)
+	e.mode, e.id, e.note = index.ModeGitlink, string(id), ""
+	if now := nested.hashes.fingerprint(nested.root.sum); now.ID != nested.head.Tree || now.Filtered != "" {
+		e.note = dirtyPrefix + now.ID + now.Filtered
+	}
+	return nil
+}
+
+// head remembers the tree of a nested repository's commit.
+type head struct{ Commit, Tree string }
+
+func (w *Worktree) nestedAt(repo git.Repo) *Worktree {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.nested[repo] == nil {
+		w.nested[repo] = newWorktree(repo, w.options)
+	}
+	return w.nested[repo]
+}

@@ -1,0 +1,199 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/cache"
+	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/git/index"
+)
+
+// Options adjusts how a working tree is read.
+type Options struct {
+	// Cache is where snapshots are kept between runs.
+	Cache cache.Dir
+	// NoFilters keeps git from starting clean filters, which a repository can
+	// name. A changed file that has one then counts with its bytes on disk.
+	NoFilters bool
+}
+
+// Worktree is the files of a working tree, as of its last scan.
+type Worktree struct {
+	Tree
+	repo    git.Repo
+	options Options
+
+	top      entry // the root's stamp and directory
+	index    entry // the index's stamp
+	settings git.Settings
+	sources  string // a digest of all that settings and the rules outside the tree came from
+	rules    string // a digest of those rules alone
+	newRules bool   // they have changed since the last scan
+	outer    conversions
+	head     head
+	unsaved  bool
+
+	mu     sync.Mutex
+	nested map[git.Repo]*Worktree
+}
+
+func newWorktree(repo git.Repo, options Options) *Worktree {
+	return &Worktree{Tree: Tree{rootPath: repo.Root}, repo: repo, options: options, nested: map[git.Repo]*Worktree{}}
+}
+
+// Open returns a working tree that is ready to be scanned, with its git settings read.
+func Open(ctx context.Context, repo git.Repo, options Options) (*Worktree, error) {
+	w := newWorktree(repo, options)
+	return w, w.refreshSettings(ctx)
+}
+
+// Settings returns the repository's git settings.
+func (w *Worktree) Settings() git.Settings { return w.settings }
+
+// Scan brings the tree up to date with the disk. Where no file has changed
+// since the snapshot, it costs one lstat a file and starts no process. It
+// never writes to the repository. After an error the tree must not be used.
+func (w *Worktree) Scan(ctx context.Context) error {
+	_, err := w.scanFiles(ctx, false)
+	return err
+}
+
+// Rescan is Scan for a tree that was scanned before. It returns what happened to its files in between.
+func (w *Worktree) Rescan(ctx context.Context) ([]Change, error) { return w.scan(ctx, true) }
+
+func (w *Worktree) scan(ctx context.Context, logging bool) ([]Change, error) {
+	if err := w.refreshSettings(ctx); err != nil {
+		return nil, err
+	}
+	return w.scanFiles(ctx, logging)
+}
+
+func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err error) {
+	defer func() {
+		if err != nil {
+			w.top, w.unsaved = entry{}, false // half a scan is no ground for the next
+		}
+	}()
+	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: git.Ignorer{Repo: w.repo}}
+	defer s.ignorer.Close()
+	if s.root, err = cwd.open(w.repo.Root); err != nil {
+		return nil, cantRead("", err)
+	}
+	defer s.root.close()
+	if w.top.dir == nil {
+		w.top, w.index = entry{dir: &dir{dirty: true}}, entry{flags: young}
+	}
+	indexPath := filepath.Join(w.repo.GitDir, "index")
+	if err := errors.Join(s.restampOwn(&w.top, w.repo.Root), s.restampOwn(&w.index, indexPath)); err != nil {
+		return nil, err
+	}
+	// The stamp is taken first, so an index that is replaced meanwhile only looks older than it is.
+	s.indexChanged, s.indexTime = w.index.is(stale), w.index.stamp.mtime
+	s.index = sync.OnceValues(func() (index.Entries, error) { return index.Read(indexPath, w.hashes.size()) })
+	top := &visit{self: &w.top, conversions: w.outer, reclassify: w.newRules, reconvert: w.newRules}
+	w.newRules = false
+	if err := s.run(top); err != nil {
+		return nil, err
+	}
+	if err := s.convert(); err != nil {
+		return nil, err
+	}
+	if s.learned.Load() || len(s.pending) > 0 {
+		(&summer{hashKind: w.hashes}).update(w.top.dir)
+	}
+	w.root, w.unsaved = w.top.dir, w.unsaved || s.learned.Load()
+	return s.changes(), nil
+}
+
+// restampOwn takes the stamp of the root or of the index, which are in no directory of the tree.
+func (s *scan) restampOwn(e *entry, path string) error {
+	now, err := cwd.lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		now = stamp{}
+	} else if err != nil {
+		return cantRead(path, err)
+	}
+	// Where the index is a link, its stamp says nothing of what it holds.
+	isYoung := now.youngAt(s.now) || now.kind() == typeLink
+	if now != e.stamp || isYoung != e.is(young) {
+		s.learned.Store(true)
+	}
+	e.set(stale, now != e.stamp || e.is(young))
+	e.set(young, isYoung)
+	e.stamp = now
+	return nil
+}
+
+// refreshSettings asks git for its settings, unless nothing that they come from has changed.
+func (w *Worktree) refreshSettings(ctx context.Context) error {
+	if sources, _, outer := w.readSources(); sources == w.sources {
+		w.outer = outer
+		return nil
+	}
+	confirmed := make(chan error)
+	go func() { confirmed <- w.repo.Confirm(ctx) }()
+	settings, err := w.repo.Settings(ctx)
+	if refusal := <-confirmed; refusal != nil {
+		return refusal
+	} else if err != nil {
+		return err
+	}
+	if settings.SHA256 != w.settings.SHA256 {
+		w.top = entry{}
+	}
+	oldRules := w.rules
+	w.settings, w.hashes, w.unsaved = settings, hashKind{settings.SHA256}, true
+	w.sources, w.rules, w.outer = w.readSources()
+	w.newRules = w.newRules || w.rules != oldRules
+	return nil
+}
+
+// readSources digests the files outside the tree that git's answers depend
+// on. They are few and small, so they are read and need no stamps.
+func (w *Worktree) readSources() (sources, rules string, outer conversions) {
+	h := sha256.New()
+	add := func(path string) []byte {
+		text, err := readSmall(cwd, path, maxRulesFile)
+		fmt.Fprintf(h, "%s\x00%t %d\x00", path, err == nil, len(text))
+		h.Write(text)
+		return text
+	}
+	if w.settings.AutoCRLF {
+		outer = lineEndings
+	}
+	h.Write([]byte(w.settings.Rules))
+	for _, path := range w.settings.IgnoreFiles {
+		add(path)
+	}
+	for _, path := range w.settings.AttributeFiles {
+		outer |= conversionsIn(add(path))
+	}
+	rules = hexOf(string(h.Sum(nil)))
+	for _, path := range w.settings.ConfigFiles {
+		add(path)
+	}
+	h.Write([]byte(strings.Join(slices.Concat(git.SettingsEnv(), []string{w.repo.GitDir, w.repo.CommonDir}), "\x00")))
+	return hexOf(string(h.Sum(nil))), rules, outer
+}
+
+// Ignores reports whether a path, relative to the root, is ignored or lies in an ignored directory.
+func (w *Worktree) Ignores(path string) bool {
+	d := w.root
+	for name := range strings.SplitSeq(path, "/") {
+		e := d.find(name)
+		if e == nil || e.dir == nil {
+			return e != nil && e.ignored()
+		}
+		d = e.dir
+	}
+	return false
+}
