@@ -2,8 +2,8 @@ package check
 
 import "time"
 
-// Result is one finished run of a check. It never changes once recorded, and
-// holds none of the command's words, which may contain secrets.
+// Result is one finished run of a check. It never changes once recorded. Stored,
+// it holds none of the command's words, which may contain secrets.
 type Result struct {
 	// ID is random, and tells a result from its copies in other stores.
 	ID       string        `json:"id"`
@@ -20,6 +20,12 @@ type Result struct {
 	Place Place `json:"place,omitzero"`
 	// Setup is a digest of the files that defined the CI job, where hushrun reads them.
 	Setup string `json:"setup,omitempty"`
+	// WouldSkip is the ID of the pass that this run would have skipped on, had
+	// shadow mode not made it run.
+	WouldSkip string `json:"wouldSkip,omitempty"`
+	// Args are the command's words. They are never stored: a team server is
+	// sent a redacted copy to show.
+	Args []string `json:"-"`
 }
 
 // Outcome is how a run ended.
