@@ -1,0 +1,175 @@
+package gitref
+
+import (
+	"bytes"
+	"compress/zlib"
+	"slices"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+const (
+	// baseBudget bounds the base as git sends it, compressed. With recentBudget
+	// and the segments that wait to be folded, a whole fetch is under 200 KB.
+	baseBudget   = 140_000
+	recentBudget = 24_000
+
+	// maxKept is more entries than baseBudget ever holds.
+	maxKept = 8000
+	// failureShare is how many entries of whole keys are kept for each failure
+	// that outlives its key's passes.
+	failureShare = 4
+	// busyKey is the number of results past which a key keeps only the newest
+	// of those that say the same thing.
+	busyKey = 64
+
+	retention = check.DefaultMaxAge
+)
+
+// compact returns the newest keys that fit in baseBudget, without what has expired.
+func (s segment) compact(now time.Time) segment {
+	p := pruner{histories: s.histories(), horizon: s.horizon, places: map[string]*check.Place{}}
+	p.passCutoff, p.settled = cutoff(now), min(clamp(now.Unix()), medianTime(s.entries))
+	for keep := maxKept; ; {
+		kept := p.keep(keep)
+		data := kept.encode()
+		over := max(float64(wireSize(data))/baseBudget, float64(len(data))/maxSegment)
+		if over <= 1 {
+			return kept
+		}
+		keep = int(float64(min(keep, len(kept.entries))) / over * 0.99)
+	}
+}
+
+// cutoff is the time before which a pass has expired.
+func cutoff(now time.Time) uint32 { return clamp(now.Add(-retention).Unix()) }
+
+func medianTime(entries []entry) uint32 {
+	if len(entries) == 0 {
+		return 0
+	}
+	times := make([]uint32, len(entries))
+	for i, e := range entries {
+		times[i] = e.at
+	}
+	slices.Sort(times)
+	return times[(len(times)-1)/2]
+}
+
+func wireSize(data []byte) int {
+	var out bytes.Buffer
+	w := zlib.NewWriter(&out)
+	_, _ = w.Write(data) // a bytes.Buffer doesn't fail
+	_ = w.Close()
+	return out.Len()
+}
+
+type pruner struct {
+	histories  [][]entry
+	horizon    uint32
+	passCutoff uint32
+	// settled is a time that this machine and half of the results agree has
+	// come. It caps the horizon, which one wrong clock could put out of reach.
+	settled uint32
+	places  map[string]*check.Place // by details; nil where they can't be read
+}
+
+// keep returns the newest keys whole, up to limit entries. Of the other keys it
+// keeps the failures that still stand, so that an older pass in some machine's
+// own store doesn't come back to life. Those go for want of room only, never by
+// a clock.
+func (p pruner) keep(limit int) segment {
+	out := segment{horizon: p.horizon}
+	room, failureRoom := limit, limit/failureShare
+	var kept [][]entry
+	for _, history := range slices.Backward(p.histories) {
+		history = thin(history)
+		// A key of more than an eighth of the room would push out too many others.
+		if len(history) <= min(room, limit/8) && slices.ContainsFunc(history, p.livePass) {
+			kept, room = append(kept, history), room-len(history)
+			continue
+		}
+		var failures []entry
+		for _, failure := range p.standing(history) {
+			if failureRoom > 0 {
+				failures, failureRoom = append(failures, failure), failureRoom-1
+			} else {
+				out.horizon = max(out.horizon, min(failure.at, p.settled))
+			}
+		}
+		kept = append(kept, failures)
+	}
+	slices.Reverse(kept)
+	out.entries = slices.Concat(kept...)
+	return out
+}
+
+func (p pruner) livePass(e entry) bool { return !e.failed && e.at >= p.passCutoff }
+
+// standing returns the failures that some asker may find uncleared.
+func (p pruner) standing(history []entry) []entry {
+	if !slices.ContainsFunc(history, func(e entry) bool { return e.failed }) {
+		return nil
+	}
+	var failures []entry
+	passedLater := map[check.Place]bool{}
+	for _, e := range slices.Backward(history) {
+		place := p.place(e)
+		switch {
+		case !e.failed && place != nil:
+			passedLater[*place], passedLater[check.Place{}] = true, true
+		case e.failed && (place == nil || !passedLater[*place]):
+			failures = append(failures, e)
+		}
+	}
+	slices.Reverse(failures)
+	return failures
+}
+
+func (p pruner) place(e entry) *check.Place {
+	place, ok := p.places[string(e.details)]
+	if !ok {
+		if d, err := parseDetails(e.details); err == nil {
+			place = &d.Place
+		}
+		p.places[string(e.details)] = place
+	}
+	return place
+}
+
+// thin drops the results of a busy key that a later one repeats.
+func thin(history []entry) []entry {
+	if len(history) <= busyKey {
+		return history
+	}
+	type statement struct {
+		failed  bool
+		details string
+	}
+	var kept []entry
+	said := map[statement]bool{}
+	for _, e := range slices.Backward(history) {
+		if s := (statement{e.failed, string(e.details)}); !said[s] {
+			said[s], kept = true, append(kept, e)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// hasExpiredKey reports whether some key has passes, and only expired ones.
+func (s segment) hasExpiredKey(now time.Time) bool {
+	newest := map[shortKey]uint32{}
+	for _, e := range s.entries {
+		if !e.failed {
+			newest[e.key] = max(newest[e.key], e.at)
+		}
+	}
+	for _, at := range newest {
+		if at < cutoff(now) {
+			return true
+		}
+	}
+	return false
+}
