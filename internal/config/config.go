@@ -1,0 +1,121 @@
+// Package config reads hushrun.yaml and the "hushrun" key of package.json, and
+// answers which settings apply to one check.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/rule"
+)
+
+// FileName is the configuration file, at the repository's root.
+const FileName = "hushrun.yaml"
+
+// Config is a repository's configuration. The zero value is that of a
+// repository with none.
+//
+// Every glob in it is valid, clean, relative to the root and written with
+// slashes. One that matches a directory covers everything below it.
+type Config struct {
+	// Repository is a name such as github.com/acme/shop, or empty for origin's.
+	Repository string
+	Backend    Backend
+	Shadow     bool
+	Exclude    []string
+	// CountsFrom, here and below, is nil where the file says nothing, and points
+	// to the zero rule where it says "anywhere".
+	CountsFrom *rule.Rule
+	Scopes     map[string]Scope
+	Checks     map[string]Check
+	Stages     map[string]Stage
+}
+
+// Scope is a part of the tree. With no Include it starts from the whole tree.
+type Scope struct {
+	Include, Exclude []string
+	CountsFrom       *rule.Rule
+}
+
+// Check holds the settings of one check name, in every scope.
+type Check struct {
+	// Deployment is true for a check of a live system, which never skips.
+	Deployment bool
+	CountsFrom *rule.Rule
+	InputEnv   []string
+	InputFiles []string // globs
+	Outputs    []string // globs
+	MaxAge     time.Duration
+}
+
+// Stage is a deploy gate. It requires at least one check.
+type Stage struct {
+	Require []string
+}
+
+// Settings is what applies to one check in one scope.
+type Settings struct {
+	// Scope is empty for the whole tree.
+	Scope            string
+	Include, Exclude []string
+	Rule             rule.Rule
+	// OwnRule is true when the check itself has a counts_from, even "anywhere".
+	OwnRule    bool
+	Deployment bool
+	InputEnv   []string
+	InputFiles []string // globs
+	Outputs    []string // globs
+	// MaxAge is never zero: it is check.DefaultMaxAge unless the file says otherwise.
+	MaxAge time.Duration
+}
+
+// Resolve returns the settings of the named check. An empty scope means the
+// only scope when there is exactly one, and otherwise the whole tree. The
+// slices in the result may be the Config's own, and must not be changed.
+func (c *Config) Resolve(name, scope string) (Settings, error) {
+	if scope == "" && len(c.Scopes) == 1 {
+		for scope = range c.Scopes {
+			break
+		}
+	}
+	s, ok := c.Scopes[scope]
+	if scope != "" && !ok {
+		return Settings{}, c.unknownScope(scope)
+	}
+	k := c.Checks[name]
+	return Settings{
+		Scope:      scope,
+		Include:    s.Include,
+		Exclude:    slices.Concat(c.Exclude, s.Exclude),
+		Rule:       *cmp.Or(k.CountsFrom, s.CountsFrom, c.CountsFrom, new(rule.Rule)),
+		OwnRule:    k.CountsFrom != nil,
+		Deployment: k.Deployment,
+		InputEnv:   k.InputEnv,
+		InputFiles: k.InputFiles,
+		Outputs:    k.Outputs,
+		MaxAge:     cmp.Or(k.MaxAge, check.DefaultMaxAge),
+	}, nil
+}
+
+func (c *Config) unknownScope(scope string) error {
+	if len(c.Scopes) == 0 {
+		return fmt.Errorf("there is no scope %.80q. Declare it under scopes in %s, or leave out --scope", scope, FileName)
+	}
+	names := slices.Sorted(maps.Keys(c.Scopes))
+	return fmt.Errorf("%s has no scope %.80q. Did you mean %q?", FileName, scope, nearest(scope, names)) //nolint:revive,staticcheck // A question.
+}
+
+// nearest returns the first of the known words that is fewest edits from word.
+func nearest(word string, known []string) string {
+	word = strings.ToLower(word[:min(len(word), 80)])
+	return slices.MinFunc(known, func(a, b string) int {
+		return levenshtein.ComputeDistance(word, a) - levenshtein.ComputeDistance(word, b)
+	})
+}
