@@ -43,7 +43,7 @@ type Remote struct {
 	closing chan struct{}
 	mode    atomic.Int32
 
-	requests, open, sent atomic.Int64
+	requests, sent atomic.Int64
 }
 
 // NewRemote serves an empty repository until the test ends. initArgs go to
@@ -76,9 +76,6 @@ func (r *Remote) Stop() { r.server.Close() }
 // Requests counts the HTTP requests so far.
 func (r *Remote) Requests() int64 { return r.requests.Load() }
 
-// Waiting counts the requests whose client still waits for an answer.
-func (r *Remote) Waiting() int64 { return r.open.Load() }
-
 // BytesSent counts the bytes of all response bodies so far.
 func (r *Remote) BytesSent() int64 { return r.sent.Load() }
 
@@ -95,8 +92,6 @@ func Header() string {
 
 func (r *Remote) serve(program string, w http.ResponseWriter, request *http.Request) {
 	r.requests.Add(1)
-	r.open.Add(1)
-	defer r.open.Add(-1)
 	// CGI needs a length, and git sends large bodies in chunks.
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
