@@ -140,5 +140,11 @@ func probesFor(n need, target Target, commands []shell.Command) []*probe {
 	if len(probes) == 0 {
 		add(path, "this", strings.Fields(t.programs)...)
 	}
+	// Maven and Gradle start the java in JAVA_HOME, whatever PATH finds.
+	if home, _ := shell.LookupEnv(target.Env, "JAVA_HOME"); t.name == "java" && home != "" {
+		if path.dirs = []string{filepath.Join(home, "bin")}; path.find("java") != "" {
+			add(path, "the one in JAVA_HOME", "java")
+		}
+	}
 	return probes
 }

@@ -201,6 +201,9 @@ func (w *walker) value(a *syntax.Assign) Word {
 // span returns a node's offsets, always within the source.
 func (w *walker) span(n syntax.Node) (start, end int) {
 	end = min(int(n.End().Offset()), len(w.source))
+	if end > 0 && strings.HasPrefix(w.source[end-1:], "\r\n") { // the parser counts the CR as part of the last word
+		end--
+	}
 	return min(int(n.Pos().Offset()), end), end
 }
 

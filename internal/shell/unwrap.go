@@ -43,15 +43,14 @@ type unwrapper struct {
 
 func (u *unwrapper) read(c Command, depth int) {
 	inner, wraps := u.peel(c)
-	if wraps && depth == maxWrappers {
-		c.Context |= Unread
-		wraps = false
+	if !wraps && u.launch {
+		c, inner = u.launched(c)
+	}
+	if depth == maxWrappers && len(inner) > 0 {
+		u.commands = append(u.commands, unread(c)...)
+		return
 	}
 	if !wraps {
-		inner = nil
-		if u.launch && depth < maxWrappers {
-			c, inner = u.launched(c)
-		}
 		u.commands = append(u.commands, c)
 	}
 	for _, next := range inner {
@@ -123,6 +122,7 @@ func (u *unwrapper) env(c Command) ([]Command, bool) {
 			c.ClearsEnv, c.Env = true, nil
 		case "-u", "--unset":
 			c.Unset = append(slices.Clip(c.Unset), o.value.Text)
+			c.Env = slices.DeleteFunc(slices.Clone(c.Env), func(a Assignment) bool { return a.Name == o.value.Text })
 		case "-C", "--chdir":
 			c.Chdir = append(slices.Clip(c.Chdir), o.value)
 		case "-P": // BSD's: where to look for the program
@@ -140,7 +140,10 @@ func (u *unwrapper) env(c Command) ([]Command, bool) {
 	}
 	c, rest = c.assign(rest)
 	c.Words = rest
-	return []Command{c}, len(c.Words) > 0
+	if len(rest) == 0 {
+		return nil, false
+	}
+	return []Command{c}, true
 }
 
 // assign adds the leading NAME=value words to c.Env, and returns the others.

@@ -21,6 +21,7 @@ var signs = [...]struct {
 	{watches, "tsc tsgo vue-tsc vitest mocha ava tap rollup webpack babel swc sass", "-w"},
 	{watches, "vitest", "watch dev"},
 	{watches, "cargo dotnet turbo nx tsx ginkgo webpack", "watch"},
+	{watches, "npm pnpm yarn bun make", "watch test:watch"},
 	{watches, "gradle gradlew", "-t --continuous"},
 	{watches, "playwright", "--ui"},
 	{watches, "cypress", "open"},

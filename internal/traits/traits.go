@@ -26,7 +26,8 @@ type Traits struct {
 // Read returns the traits of a command that is run with env.
 func Read(argv, env []string) Traits {
 	var t Traits
-	for _, c := range shell.Started(argv) {
+	commands := shell.Started(argv)
+	for _, c := range commands {
 		program, args := c.Program(), c.Args()
 		if len(args) > 0 {
 			args = args[1:]
@@ -38,7 +39,7 @@ func Read(argv, env []string) Traits {
 			t.readVariable(a.Name, a.Value.Text)
 		}
 	}
-	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && readersOf(shell.Started(argv))&python != 0 {
+	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && readersOf(commands)&python != 0 {
 		t.readVariable("PYTEST_ADDOPTS", options)
 	}
 	for name := range strings.FieldsSeq(coverageVariables) {
