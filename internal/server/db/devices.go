@@ -1,0 +1,118 @@
+package db
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"math/big"
+	"strings"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+const (
+	deviceLife  = 15 * time.Minute
+	machineLife = 366 * 24 * time.Hour
+)
+
+// Device is a sign-in from a terminal that waits for approval.
+type Device struct {
+	UserCode string
+	// Machine and Org are the terminal's own word. Address is where it called from.
+	Machine, Org, Address string
+}
+
+// newUserCode returns eight consonants, which spell no word: 34 bits.
+func newUserCode() string {
+	const letters = "BCDFGHJKLMNPQRSTVWXZ"
+	code := make([]byte, 8)
+	for i := range code {
+		n, _ := rand.Int(rand.Reader, big.NewInt(int64(len(letters)))) // rand.Reader doesn't fail
+		code[i] = letters[n.Int64()]
+	}
+	return normalCode(string(code))
+}
+
+// normalCode gives a code as it is shown, however it was typed.
+func normalCode(typed string) string {
+	code := strings.Map(func(r rune) rune {
+		if r < 'A' || r > 'Z' {
+			return -1
+		}
+		return r
+	}, strings.ToUpper(typed))
+	half := len(code) / 2
+	return code[:half] + "-" + code[half:]
+}
+
+func checkKey(key []byte) error {
+	if len(key) != ed25519.PublicKeySize {
+		return api.Refuse(api.Invalid, "the public key isn't the %d bytes of an Ed25519 key", ed25519.PublicKeySize)
+	}
+	return nil
+}
+
+// StartDevice opens a sign-in, and returns its secret and the code to show.
+func (d *DB) StartDevice(ctx context.Context, r api.DeviceRequest, address string) (deviceCode, userCode string, err error) {
+	if err := checkKey(r.PublicKey); err != nil {
+		return "", "", err
+	}
+	deviceCode, userCode = rand.Text(), newUserCode()
+	return deviceCode, userCode, d.write(ctx, func(t *tx) error {
+		t.exec(`INSERT INTO devices (hash, user_code, public_key, machine, org, address, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			hash(deviceCode), userCode, r.PublicKey, label(r.Machine), label(r.Org), label(address), t.now.Add(deviceLife).UnixMilli())
+		return nil
+	})
+}
+
+func unknownCode() error {
+	return api.Refuse(api.NotFound, "no sign-in is waiting with that code").Advise("Check the code, or run hushrun login again")
+}
+
+const waitingDevice = `user_code = $1 AND expires_at > $2 AND approved_by IS NULL`
+
+// Device finds a sign-in that waits for approval.
+func (d *DB) Device(ctx context.Context, userCode string) (Device, error) {
+	device, err := one(d.read(ctx), func(v *Device) []any { return []any{&v.UserCode, &v.Machine, &v.Org, &v.Address} },
+		`SELECT user_code, machine, org, address FROM devices WHERE `+waitingDevice, normalCode(userCode), d.Now().UnixMilli())
+	return device, orElse(err, unknownCode())
+}
+
+// AnswerDevice approves a sign-in as user, or denies it.
+func (d *DB) AnswerDevice(ctx context.Context, user User, userCode string, approve bool) error {
+	return d.write(ctx, func(t *tx) error {
+		statement, args := `DELETE FROM devices`, []any{normalCode(userCode), t.now.UnixMilli()}
+		if approve {
+			statement, args = `UPDATE devices SET approved_by = $3`, append(args, user.ID)
+		}
+		if t.exec(statement+` WHERE `+waitingDevice, args...) == 0 {
+			return unknownCode()
+		}
+		return nil
+	})
+}
+
+// ClaimDevice binds token to the machine of an approved sign-in, once.
+func (d *DB) ClaimDevice(ctx context.Context, deviceCode, token string) (issued api.Issued, err error) {
+	gone := api.Refuse(api.NotFound, "the sign-in was denied, or wasn't approved within %.0f minutes", deviceLife.Minutes()).Advise("Run hushrun login again")
+	approved, err := one(d.read(ctx), column[bool], `SELECT approved_by IS NOT NULL FROM devices WHERE hash = $1 AND expires_at > $2`, hash(deviceCode), d.Now().UnixMilli())
+	if err != nil {
+		return issued, orElse(err, gone)
+	}
+	if !approved {
+		return issued, api.Refuse(api.Pending, "the sign-in isn't approved yet")
+	}
+	err = d.write(ctx, func(t *tx) error {
+		c, err := one(t, func(c *Caller) []any { return []any{&c.PublicKey, &c.Name, &c.UserID} },
+			`DELETE FROM devices WHERE hash = $1 RETURNING public_key, machine, approved_by`, hash(deviceCode))
+		if err != nil {
+			return orElse(err, gone)
+		}
+		c.Kind = check.Person
+		issued, err = t.issue(token, c, machineLife)
+		return err
+	})
+	return issued, err
+}

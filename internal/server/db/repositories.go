@@ -1,0 +1,187 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+const maxPolicyNames = 200
+
+// Repository holds results, and the settings that govern them.
+type Repository struct {
+	ID     int64
+	Name   string
+	Policy api.Policy
+	// CIIssuer and CIID name the CI that may speak for it. They are empty until it is connected.
+	CIIssuer, CIID string
+	DefaultBranch  string
+}
+
+const selectRepositories = `SELECT id, name, policy, ci_issuer, ci_id, default_branch FROM repositories WHERE org_id = $1 `
+
+func repositoryFields(r *Repository) []any {
+	return []any{&r.ID, &r.Name, jsonColumn[api.Policy]{&r.Policy}, &r.CIIssuer, &r.CIID, &r.DefaultBranch}
+}
+
+// jsonColumn scans a column of JSON text. Empty text is the zero value.
+type jsonColumn[T any] struct{ value *T }
+
+func (c jsonColumn[T]) Scan(value any) error {
+	text, ok := value.(string)
+	switch {
+	case !ok:
+		return fmt.Errorf("a JSON column holds a %T", value)
+	case text == "", text == "{}":
+		return nil
+	}
+	return json.Unmarshal([]byte(text), c.value)
+}
+
+func toJSON[T api.Policy | Job | check.Result](value T) string {
+	text, _ := json.Marshal(value) // these types hold nothing that can't be marshalled
+	return string(text)
+}
+
+// repositoryName is the form in which names are kept. Hosts ignore case in them.
+func repositoryName(name string) (string, error) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if name == "" || name != api.Printable(name, 255) || strings.Contains(name, "://") || strings.Contains(name, "@") {
+		return "", api.Refuse(api.Invalid, "the repository has no usable name").Advise("Name it as in github.com/acme/shop, with repository in hushrun.yaml")
+	}
+	return name, nil
+}
+
+// repository finds a repository, and adds it if it is new.
+func (t *tx) repository(orgID int64, name string) (Repository, error) {
+	name, err := repositoryName(name)
+	if err != nil {
+		return Repository{}, err
+	}
+	if r, err := one(t, repositoryFields, selectRepositories+`AND name = $2`, orgID, name); !errors.Is(err, sql.ErrNoRows) {
+		return r, err
+	}
+	t.exec(`INSERT INTO repositories (org_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, orgID, name)
+	return one(t, repositoryFields, selectRepositories+`AND name = $2`, orgID, name)
+}
+
+// Repositories lists an organization's repositories.
+func (d *DB) Repositories(ctx context.Context, m Member) ([]Repository, error) {
+	return all(d.read(ctx), repositoryFields, selectRepositories+`ORDER BY name`, m.OrgID)
+}
+
+// Repository returns one repository of m's organization.
+func (d *DB) Repository(ctx context.Context, m Member, id int64) (Repository, error) {
+	return repositoryByID(d.read(ctx), m.OrgID, id)
+}
+
+func repositoryByID(q querier, orgID, id int64) (Repository, error) {
+	r, err := one(q, repositoryFields, selectRepositories+`AND id = $2`, orgID, id)
+	return r, orElse(err, api.Refuse(api.NotFound, "there is no such repository"))
+}
+
+// AddRepository adds a repository ahead of its first result, which would add it too.
+func (d *DB) AddRepository(ctx context.Context, m Member, name string) (r Repository, err error) {
+	err = d.act(ctx, m, func(t *tx, m Member) (err error) {
+		r, err = t.repository(m.OrgID, name)
+		return err
+	})
+	return r, err
+}
+
+// SetPolicy changes a repository's settings.
+func (d *DB) SetPolicy(ctx context.Context, m Member, id int64, policy api.Policy) error {
+	names := slices.Concat(policy.CIOnlyChecks, policy.CIOnlyStages)
+	if len(names) > maxPolicyNames {
+		return api.Refuse(api.Invalid, "at most %d checks and stages can be named", maxPolicyNames)
+	}
+	for _, name := range names {
+		if err := check.ValidateName(name); err != nil {
+			return api.Refuse(api.Invalid, "%v", err)
+		}
+	}
+	return d.administer(ctx, m, func(t *tx) error {
+		r, err := repositoryByID(t, m.OrgID, id)
+		if err != nil {
+			return err
+		}
+		t.exec(`UPDATE repositories SET policy = $1 WHERE id = $2`, toJSON(policy), id)
+		t.audit(m, "repository.settings", "%s: CI-only %t; CI-only checks %v; CI-only stages %v", r.Name, policy.CIOnly, policy.CIOnlyChecks, policy.CIOnlyStages)
+		return nil
+	})
+}
+
+// Connect pins a repository to a CI. Any member may make the first connection;
+// changing it takes an admin. The caller checks that the issuer is trusted.
+func (d *DB) Connect(ctx context.Context, m Member, c api.Connection) error {
+	c.ID, c.DefaultBranch = strings.TrimSpace(c.ID), cmp.Or(strings.TrimPrefix(label(c.DefaultBranch), "refs/heads/"), "main")
+	if c.ID == "" || len(c.ID) > 20 || strings.Trim(c.ID, "0123456789") != "" {
+		return api.Refuse(api.Invalid, "the id is a number: GitHub's repository id, or GitLab's project ID")
+	}
+	return d.act(ctx, m, func(t *tx, m Member) error {
+		r, err := t.repository(m.OrgID, c.Repository)
+		if err != nil {
+			return err
+		}
+		sameCI := r.CIIssuer == c.Issuer && r.CIID == c.ID
+		if sameCI && r.DefaultBranch == c.DefaultBranch {
+			return nil
+		}
+		if r.CIIssuer != "" && !m.Admin() {
+			return api.Refuse(api.Forbidden, "%s is connected already, and only an admin can change that", r.Name)
+		}
+		others, err := all(t, repositoryFields, selectRepositories+`AND ci_issuer = $2 AND ci_id = $3 AND id <> $4`, m.OrgID, c.Issuer, c.ID, r.ID)
+		if len(others) > 0 {
+			return api.Refuse(api.Conflict, "that id is connected to %s", others[0].Name)
+		}
+		var withdrawn int64
+		if sameCI {
+			// What ran on the branch that was taken for the default no longer opens a stage.
+			t.exec(`UPDATE results SET on_default_branch = FALSE WHERE repo_id = $1 AND on_default_branch`, r.ID)
+		} else {
+			withdrawn = t.cutOffCI(m.OrgID, r.ID)
+		}
+		t.exec(`UPDATE repositories SET ci_issuer = $1, ci_id = $2, default_branch = $3 WHERE id = $4`, c.Issuer, c.ID, c.DefaultBranch, r.ID)
+		t.audit(m, "repository.connect", "%s to id %s of %s, default branch %s; passes withdrawn: %d", r.Name, c.ID, c.Issuer, c.DefaultBranch, withdrawn)
+		return err
+	})
+}
+
+// Disconnect stops a repository's CI from signing in, and withdraws its passes.
+func (d *DB) Disconnect(ctx context.Context, m Member, id int64) error {
+	return d.administer(ctx, m, func(t *tx) error {
+		r, err := repositoryByID(t, m.OrgID, id)
+		if err != nil {
+			return err
+		}
+		t.exec(`UPDATE repositories SET ci_issuer = '', ci_id = '', default_branch = '' WHERE id = $1`, id)
+		t.audit(m, "repository.disconnect", "%s; passes withdrawn: %d", r.Name, t.cutOffCI(m.OrgID, id))
+		return nil
+	})
+}
+
+func (t *tx) cutOffCI(orgID, repoID int64) (withdrawn int64) {
+	t.exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND kind = 'ci' AND repo_id = $2`, orgID, repoID)
+	return t.withdraw(orgID, `repo_id = $2 AND kind = 'ci'`, repoID)
+}
+
+// ConnectedRepository finds the repository that a CI is pinned to. It refuses
+// with NotFound, whether or not the organization exists.
+func (d *DB) ConnectedRepository(ctx context.Context, org, issuer, ciID string) (int64, error) {
+	id, err := one(d.read(ctx), column[int64], `SELECT r.id FROM repositories r JOIN orgs o ON o.id = r.org_id
+		WHERE o.name = $1 AND r.ci_issuer = $2 AND r.ci_id = $3 AND r.ci_issuer <> ''`, org, issuer, label(ciID))
+	return id, orElse(err, notConnected(ciID))
+}
+
+func notConnected(ciID string) error {
+	return api.Refuse(api.NotFound, "this CI isn't connected to a repository there").
+		Advise("A member connects it on the repository's page, with the id %s", label(ciID))
+}

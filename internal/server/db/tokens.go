@@ -1,0 +1,108 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// CreateToken makes token an agent token that belongs to m.
+func (d *DB) CreateToken(ctx context.Context, m Member, token string, r api.TokenRequest) (issued api.Issued, err error) {
+	c := Caller{Kind: check.Agent, Name: label(r.Name), PublicKey: r.PublicKey, UserID: m.ID, OrgID: m.OrgID, ReadOnly: r.ReadOnly}
+	if c.Name == "" {
+		return issued, api.Refuse(api.Invalid, "a token needs a name")
+	}
+	if r.Days < 1 || r.Days > api.MaxTokenDays {
+		return issued, api.Refuse(api.Invalid, "a token lasts from 1 to %d days", api.MaxTokenDays)
+	}
+	err = d.act(ctx, m, func(t *tx, m Member) (err error) {
+		var repo Repository
+		if r.Repository != "" {
+			if repo, err = t.repository(m.OrgID, r.Repository); err != nil {
+				return err
+			}
+		}
+		c.RepoID = repo.ID
+		if issued, err = t.issue(token, c, time.Duration(r.Days)*24*time.Hour); err != nil {
+			return err
+		}
+		t.audit(m, "token.create", "%s (%d), for %s, %d days, read-only %t", c.Name, issued.ID, cmp.Or(repo.Name, "all repositories"), r.Days, r.ReadOnly)
+		return nil
+	})
+	return issued, err
+}
+
+// selectTokens takes the time as $1, and as $2 the organization whose bars count.
+const selectTokens = `SELECT c.id, c.name, u.name, coalesce(r.name, ''), c.read_only, c.created_at, c.expires_at, c.recorded_at,
+		CASE WHEN EXISTS (SELECT 1 FROM barred_machines b WHERE b.org_id = $2 AND b.credential_id = c.id) THEN 'revoked'
+			WHEN c.state = 'active' AND c.expires_at <= $1 THEN 'expired' ELSE c.state END
+	FROM credentials c JOIN users u ON u.id = c.user_id LEFT JOIN repositories r ON r.id = c.repo_id `
+
+func tokenFields(i *api.TokenInfo) []any {
+	return []any{&i.ID, &i.Name, &i.Owner, &i.Repository, &i.ReadOnly, millis{&i.CreatedAt}, millis{&i.ExpiresAt}, millis{&i.RecordedAt}, &i.State}
+}
+
+// revocable lists the credentials of one kind that m may revoke: their own, or
+// for an admin everyone's. An id other than 0 picks one.
+func revocable(q querier, now time.Time, m Member, kind check.RunnerKind, id int64) ([]api.TokenInfo, error) {
+	return all(q, tokenFields, selectTokens+`JOIN members m ON m.user_id = c.user_id AND m.org_id = $2
+		WHERE c.kind = $3 AND coalesce(c.org_id, $2) = $2 AND (c.user_id = $4 OR $5) AND $6 IN (c.id, 0) ORDER BY c.id DESC`,
+		now.UnixMilli(), m.OrgID, kind, m.ID, m.Admin(), id)
+}
+
+// Tokens lists the agent tokens, or for check.Person the machines, that m may revoke.
+func (d *DB) Tokens(ctx context.Context, m Member, kind check.RunnerKind) ([]api.TokenInfo, error) {
+	tokens, err := revocable(d.read(ctx), d.Now(), m, kind, 0)
+	return append([]api.TokenInfo{}, tokens...), err
+}
+
+// Revoke ends an agent token, or for check.Person a machine's place in this one
+// organization, and withdraws its passes there.
+func (d *DB) Revoke(ctx context.Context, m Member, kind check.RunnerKind, id int64) (withdrawn int64, err error) {
+	err = d.act(ctx, m, func(t *tx, m Member) error {
+		found, err := revocable(t, t.now, m, kind, id)
+		if err != nil || id == 0 || len(found) == 0 {
+			return cmp.Or[error](err, api.Refuse(api.NotFound, "%s has no token %d that you may revoke", m.Org, id))
+		}
+		action := "token.revoke"
+		if kind == check.Person {
+			action = "machine.revoke"
+			t.exec(`INSERT INTO barred_machines (org_id, credential_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, m.OrgID, id)
+		} else {
+			t.exec(`UPDATE credentials SET state = 'revoked' WHERE id = $1`, id)
+		}
+		withdrawn = t.withdraw(m.OrgID, `credential_id = $2`, id)
+		t.audit(m, action, "%s (%d) of %s; passes withdrawn: %d", found[0].Name, id, found[0].Owner, withdrawn)
+		return nil
+	})
+	return withdrawn, err
+}
+
+// OwnMachines lists the machines that a person signed in from.
+func (d *DB) OwnMachines(ctx context.Context, user User) ([]api.TokenInfo, error) {
+	return all(d.read(ctx), tokenFields, selectTokens+`WHERE c.kind = 'person' AND c.user_id = $3 ORDER BY c.id DESC`, d.Now().UnixMilli(), 0, user.ID)
+}
+
+// RevokeOwnMachine ends a machine's token, and withdraws its passes in every organization.
+func (d *DB) RevokeOwnMachine(ctx context.Context, user User, id int64) error {
+	return d.write(ctx, func(t *tx) error {
+		memberships, err := all(t, memberFields, selectMembers+`WHERE u.id = $1 ORDER BY o.id`, user.ID)
+		if err != nil {
+			return err
+		}
+		for _, m := range memberships { // before the token's row, as recording locks them
+			t.lockOrg(m.OrgID)
+		}
+		name, err := one(t, column[string], `UPDATE credentials SET state = 'revoked' WHERE id = $1 AND user_id = $2 AND kind = 'person' RETURNING name`, id, user.ID)
+		if err != nil {
+			return orElse(err, api.Refuse(api.NotFound, "you have no such machine"))
+		}
+		for _, m := range memberships {
+			t.audit(m, "machine.revoke", "%s (%d) of %s; passes withdrawn: %d", name, id, user.Name, t.withdraw(m.OrgID, `credential_id = $2`, id))
+		}
+		return nil
+	})
+}
