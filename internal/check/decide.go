@@ -133,10 +133,10 @@ func (s Standing) cleared(failedAt Place, passedLater map[Place]bool) bool {
 	return passedLater[Place{}] || passedLater[s.Place]
 }
 
-// Flaky reports whether failure contradicts an earlier pass. Legs that merely
-// differ from each other aren't flaky, so a job is compared only with itself.
-func Flaky(history []Result, failure Result) bool {
+// Flaky reports whether a result contradicts an earlier one of the same key.
+// Legs that merely differ from each other aren't flaky, so one job is never compared with another.
+func Flaky(history []Result, result Result) bool {
 	return slices.ContainsFunc(history, func(r Result) bool {
-		return r.Outcome == Passed && (r.Place == failure.Place || !r.Place.InCI() || !failure.Place.InCI())
+		return r.Outcome != result.Outcome && (r.Place == result.Place || !r.Place.InCI() || !result.Place.InCI())
 	})
 }

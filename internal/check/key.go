@@ -102,3 +102,28 @@ func (k *Key) UnmarshalText(text []byte) error {
 	_, err := hex.Decode(k[:], text)
 	return err
 }
+
+// Masked returns the spec with digests in place of its arguments, which may hold secrets.
+func (s Spec) Masked() Spec {
+	s.Args = slices.Clone(s.Args)
+	for i, arg := range s.Args {
+		s.Args[i] = Digest(arg)[:12]
+	}
+	return s
+}
+
+// DifferingInputs names the inputs that aren't the same in both lists.
+func DifferingInputs(a, b []Input) (names []string) {
+	lists := map[Input]int{}
+	for bit, list := range [][]Input{a, b} {
+		for _, in := range list {
+			lists[in] |= 1 << bit
+		}
+	}
+	for in, found := range lists {
+		if found != 0b11 {
+			names = append(names, in.Name)
+		}
+	}
+	return sortedSet(names)
+}

@@ -72,28 +72,3 @@ func (r Repo) ListTree(ctx context.Context, tree string) ([]index.Entry, error) 
 	}
 	return entries, nil
 }
-
-// ReadBlobs returns the contents of the blobs with the given raw ids.
-func (r Repo) ReadBlobs(ctx context.Context, ids []string) ([][]byte, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	call := r.Command("cat-file", "--batch=%(objectsize)", "--buffer")
-	for _, id := range ids {
-		call.Stdin = append(hex.AppendEncode(call.Stdin, []byte(id)), '\n')
-	}
-	out, err := call.Output(ctx)
-	if err != nil {
-		return nil, err
-	}
-	blobs := make([][]byte, len(ids))
-	for i := range blobs {
-		head, rest, _ := bytes.Cut(out, []byte("\n"))
-		size, err := strconv.Atoi(string(head))
-		if err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("git can't read the object %x", ids[i])
-		}
-		blobs[i], out = rest[:size], rest[size+1:]
-	}
-	return blobs, nil
-}

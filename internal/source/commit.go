@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
 	"path"
@@ -12,8 +13,18 @@ import (
 	"github.com/hushrun/hushrun/internal/git/index"
 )
 
+// Commit is the files of a commit.
+type Commit struct {
+	Tree
+	blobs *git.Blobs
+	read  func(id string) ([]byte, error)
+}
+
+// Close ends the git process that reads the commit's files.
+func (c *Commit) Close() { c.blobs.Close() }
+
 // ReadCommit returns the files of the commit or tree that rev names.
-func ReadCommit(ctx context.Context, repo git.Repo, rev string) (*Tree, error) {
+func ReadCommit(ctx context.Context, repo git.Repo, rev string) (*Commit, error) {
 	treeID, err := repo.Resolve(ctx, rev, "tree")
 	if err != nil {
 		return nil, err
@@ -23,9 +34,9 @@ func ReadCommit(ctx context.Context, repo git.Repo, rev string) (*Tree, error) {
 		return nil, err
 	}
 	id, _ := hex.DecodeString(treeID)
-	t := &Tree{root: &dir{sum: sum{id: string(id)}}, hashes: hashKind{len(id) > 20}, rootPath: repo.Root}
-	dirs := map[string]*dir{"": t.root}
-	var links []index.Entry
+	c := &Commit{Tree: Tree{&dir{sum: sum{id: string(id)}}, hashKind{len(id) > sha1.Size}, repo.Root}, blobs: repo.NewBlobs()}
+	c.read = func(id string) ([]byte, error) { return c.blobs.Read(ctx, id, maxCommittedFile) }
+	dirs := map[string]*dir{"": c.root}
 	for _, item := range listed {
 		parentPath, name := path.Split(item.Path)
 		parent, e := dirs[parentPath], entry{name: name, id: item.ID, mode: item.Mode}
@@ -37,7 +48,11 @@ func ReadCommit(ctx context.Context, repo git.Repo, rev string) (*Tree, error) {
 			e.id, e.dir = "", &dir{sum: sum{id: item.ID}}
 			dirs[item.Path+"/"] = e.dir
 		case index.ModeLink:
-			links = append(links, item)
+			target, err := c.read(item.ID)
+			if err != nil {
+				return nil, err
+			}
+			e.note = string(target)
 			for end := 0; end <= len(parentPath); end++ {
 				if end == 0 || parentPath[end-1] == '/' {
 					dirs[parentPath[:end]].sum.links = true
@@ -49,17 +64,5 @@ func ReadCommit(ctx context.Context, repo git.Repo, rev string) (*Tree, error) {
 	for _, d := range dirs {
 		slices.SortFunc(d.entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	}
-	return t, t.readTargets(ctx, repo, links)
-}
-
-func (t *Tree) readTargets(ctx context.Context, repo git.Repo, links []index.Entry) error {
-	ids := make([]string, len(links))
-	for i, link := range links {
-		ids[i] = link.ID
-	}
-	targets, err := repo.ReadBlobs(ctx, ids)
-	for i, target := range targets {
-		t.lookup(strings.Split(links[i].Path, "/")).note = string(target)
-	}
-	return err
+	return c, nil
 }

@@ -26,7 +26,7 @@ type scan struct {
 	index        func() (index.Entries, error) // read when first needed
 	indexTime    int64
 	indexChanged bool
-	ignorer      git.Ignorer
+	ignorer      *git.Ignorer
 	logging      bool
 	learned      atomic.Bool // the snapshot on disk is out of date
 

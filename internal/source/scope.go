@@ -57,18 +57,18 @@ func (t *Tree) Select(scope Scope) *Selection {
 	s.filter.include.all = s.filter.include.all || len(scope.Include) == 0
 	s.root = t.root
 	if !s.filter.holdsAll() {
-		always, followed := slices.Clone(ciFiles), map[string]bool{}
+		always, held := slices.Clone(ciFiles), map[string]bool{}
+		hold := func(path string) {
+			if !held[path] && !s.filter.at(path).holdsAll() {
+				held[path], always = true, append(always, escapeGlob(path))
+			}
+		}
 		for count := 0; count < len(always); {
 			count, s.filter.always = len(always), newMatcher(always)
 			s.root = prune(t.root, s.filter, &summer{hashKind: t.hashes})
 			s.root.walkLinks("", func(link string) {
-				if !followed[link] {
-					followed[link] = true
-					t.follow(link, func(target string) {
-						if !s.filter.at(target).holdsAll() {
-							always = append(always, escapeGlob(target))
-						}
-					})
+				if target, inside := t.follow(link, hold); inside {
+					hold(target)
 				}
 			})
 		}
@@ -131,9 +131,9 @@ func (d *dir) walkLinks(path string, visit func(path string)) {
 	}
 }
 
-// follow resolves a link as the kernel would, and reports each link on the way
-// and the path at the end, unless that lies outside the repository.
-func (t *Tree) follow(link string, reached func(path string)) {
+// follow resolves a path as the kernel would, unless it leads out of the
+// repository. It tells passed of each link after the first.
+func (t *Tree) follow(link string, passed func(path string)) (target string, inside bool) {
 	const maxLinks = 40 // where Linux gives up
 	var at []string
 	todo := strings.Split(link, "/")
@@ -144,7 +144,7 @@ func (t *Tree) follow(link string, reached func(path string)) {
 		case name == "" || name == ".":
 			continue
 		case name == ".." && len(at) == 0:
-			return
+			return "", false
 		case name == "..":
 			at = at[:len(at)-1]
 			continue
@@ -155,19 +155,18 @@ func (t *Tree) follow(link string, reached func(path string)) {
 			continue
 		}
 		if links++; links > 1 {
-			reached(path.Join(append(at, name)...))
+			passed(path.Join(append(at, name)...))
 		}
-		target := e.note
+		target = e.note
 		if path.IsAbs(target) || filepath.IsAbs(target) {
-			inside, ok := strings.CutPrefix(target+"/", filepath.ToSlash(t.rootPath)+"/")
-			if !ok {
-				return
+			if target, inside = strings.CutPrefix(target+"/", filepath.ToSlash(t.rootPath)+"/"); !inside {
+				return "", false
 			}
-			at, target = nil, inside
+			at = nil
 		}
 		todo = append(strings.Split(target, "/"), todo...)
 	}
-	reached(path.Join(at...))
+	return path.Join(at...), len(todo) == 0
 }
 
 func (t *Tree) lookup(names []string) (e *entry) {
@@ -224,4 +223,10 @@ func (s *Selection) Departures() (found []string) {
 		}
 	})
 	return found
+}
+
+// Has reports whether the file with the given path is among them.
+func (s *Selection) Has(path string) bool {
+	e := (&Tree{root: s.root}).lookup(strings.Split(path, "/"))
+	return e != nil && e.leaf()
 }

@@ -83,7 +83,7 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 			w.top, w.unsaved = entry{}, false // half a scan is no ground for the next
 		}
 	}()
-	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: git.Ignorer{Repo: w.repo}}
+	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: w.repo.NewIgnorer()}
 	defer s.ignorer.Close()
 	if s.root, err = cwd.open(w.repo.Root); err != nil {
 		return nil, cantRead("", err)

@@ -1,0 +1,74 @@
+// Package harness builds the real binaries, and gives tests a machine of their
+// own: a new HOME, and none of the variables of the CI or agent that runs them.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	_ "github.com/hushrun/hushrun/internal/cli" // so that a change to the product voids go test's cached results
+)
+
+// binVariable holds the folder of the binaries that Main built.
+const binVariable = "E2E_BIN"
+
+// Marker is what the program "check" prints. It exits with $CHECK_EXIT, or 0.
+const Marker = "the check ran"
+
+// Main builds the named commands of this module, runs the tests and exits.
+func Main(m *testing.M, commands ...string) {
+	bin, err := os.MkdirTemp("", "hushrun-e2e-")
+	if err == nil {
+		err = build(bin, commands)
+	}
+	code := 1
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	} else {
+		code = m.Run()
+	}
+	_ = os.RemoveAll(bin)
+	os.Exit(code)
+}
+
+func build(bin string, commands []string) error {
+	args := []string{"build", "-o", bin + string(filepath.Separator)}
+	for _, command := range commands {
+		args = append(args, "github.com/hushrun/hushrun/cmd/"+command)
+	}
+	cmd := exec.Command("go", args...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	script := "#!/bin/sh\necho " + Marker + "\nexit ${CHECK_EXIT:-0}\n"
+	if err := os.WriteFile(filepath.Join(bin, "check"), []byte(script), 0o755); err != nil {
+		return err
+	}
+	if err := os.Chmod(bin, 0o755); err != nil { // some tests run as another user
+		return err
+	}
+	return os.Setenv(binVariable, bin)
+}
+
+// Binary returns the path of a command that Main built.
+func Binary(name string) string { return filepath.Join(os.Getenv(binVariable), name) }
+
+// Env returns the whole environment of a user with the given home, and makes that folder.
+func Env(home string) []string {
+	_ = os.MkdirAll(filepath.Join(home, "tmp"), 0o755)
+	path := []string{os.Getenv(binVariable), os.Getenv("PATH")}
+	if tools := os.Getenv("HUSHRUN_TEST_TOOLS"); tools != "" {
+		path = append(path, tools)
+	}
+	return []string{
+		"HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"), "PATH=" + strings.Join(path, string(filepath.ListSeparator)),
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		"npm_config_update_notifier=false", "GOTOOLCHAIN=local",
+	}
+}

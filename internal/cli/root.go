@@ -1,0 +1,128 @@
+// Package cli is hushrun's command line: flags and wiring, a file per command.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/proc"
+)
+
+// The exit statuses of hushrun's own.
+const (
+	exitFailed   = 1
+	exitUsage    = 2
+	exitNotReady = 10
+)
+
+// app is what every command shares.
+type app struct {
+	stdout io.Writer
+	out    lines.Printer
+	// exit is how the process ends if the command returns no error.
+	exit proc.Exit
+}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs a command line, and returns how the process is to end.
+func Main(args []string) proc.Exit {
+	a := &app{stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
+	root := a.root()
+	root.SetArgs(args)
+	// cobra rejects unknown commands, flags and arguments before any command starts.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteContextC(context.Background())
+	var usage usageError
+	var badConfig *config.Error
+	switch {
+	case err == nil:
+		return a.exit
+	case !started || errors.As(err, &usage):
+		a.out.Say("%s. See %s --help", oneLine(err), cmd.CommandPath())
+		return proc.Exit{Code: exitUsage}
+	case errors.As(err, &badConfig):
+		a.out.Say("%v", err)
+		return proc.Exit{Code: exitUsage}
+	}
+	a.out.Say("%v", err)
+	return proc.Exit{Code: max(a.exit.Code, exitFailed)}
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hushrun",
+		Short: "Skip a check that this exact code already passed",
+		Long: `hushrun skips a check (tests, lint, types) that this exact code already passed
+on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check and says why.`,
+		Example: `  hushrun run -- go test ./...    run the tests, or skip them if these files passed
+  hushrun why                     say why each check would run or skip now
+  hushrun ready                   list what CI would still run on this commit`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		a.runCommand(),
+		a.fingerprintCommand(),
+		a.versionCommand(),
+	)
+	return root
+}
+
+// oneLine folds cobra's suggestions into its error.
+func oneLine(err error) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(err.Error()), " "), ".")
+}
+
+// format is the value of --format.
+type format string
+
+const (
+	textFormat format = "text"
+	jsonFormat format = "json"
+)
+
+func (f *format) String() string { return string(*f) }
+
+func (f *format) Type() string { return "text|json" }
+
+func (f *format) Set(value string) error {
+	if *f = format(value); *f != textFormat && *f != jsonFormat {
+		return errors.New("it must be text or json")
+	}
+	return nil
+}
+
+// formatFlag adds --format to a command that reports.
+func formatFlag(cmd *cobra.Command) *format {
+	value := textFormat
+	cmd.Flags().Var(&value, "format", "how to print the report")
+	return &value
+}
+
+// printJSON prints a report on stdout.
+func printJSON[Report any](a *app, report Report) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// printf prints one line of a report on stdout. Whatever is in it stays text.
+func (a *app) printf(format string, args ...any) {
+	fmt.Fprintln(a.stdout, lines.Inert(fmt.Sprintf(format, args...)))
+}

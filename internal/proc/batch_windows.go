@@ -1,0 +1,41 @@
+package proc
+
+import "strings"
+
+// batchCommandLine returns the command line with which cmd.exe runs a .cmd or
+// .bat file, such as npm's shims, with every argument kept as text.
+//
+// A shim hands %* to its program, so cmd.exe reads the words twice. Inside
+// quotes nothing but % and the quote itself is special either time, and a
+// doubled quote keeps cmd.exe inside them.
+func batchCommandLine(script string, args []string) string {
+	line := `cmd.exe /e:on /v:off /d /s /c "` + quoteForBatch(script)
+	for _, arg := range args {
+		line += " " + quoteForBatch(arg)
+	}
+	return line + `"`
+}
+
+func quoteForBatch(word string) string {
+	if word != "" && !strings.ContainsAny(word, " \t\r\n\"%!^&|<>()=,;`'") {
+		return word
+	}
+	var quoted strings.Builder
+	backslashes := 0 // those before a quote must be doubled for the program that reads the word
+	for _, r := range word {
+		switch r {
+		case '"':
+			quoted.WriteString(strings.Repeat(`\`, backslashes) + `""`)
+		case '%':
+			quoted.WriteString("%%cd:~,%") // a % and an empty substring, which ends any variable's name
+		case '\r', '\n':
+			quoted.WriteByte(' ') // cmd.exe would end the command here
+		default:
+			quoted.WriteRune(r)
+		}
+		if backslashes++; r != '\\' {
+			backslashes = 0
+		}
+	}
+	return `"` + quoted.String() + strings.Repeat(`\`, backslashes) + `"`
+}

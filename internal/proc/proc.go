@@ -1,0 +1,102 @@
+// Package proc runs a check's command so that it behaves as it would bare: it
+// inherits the terminal, the streams and the process group. It also tells what
+// stdin holds, and which processes are this one's ancestors.
+package proc
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+)
+
+// The statuses of a command that didn't start, as a shell gives them.
+const (
+	CannotStart = 126
+	NotFound    = 127
+)
+
+// Command is a child to run.
+type Command struct {
+	Args []string
+	Env  []string
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the number of the signal that ended it.
+	Code int
+	// Signal is the signal that ended it, or nil.
+	Signal os.Signal
+	// Crashed says that Signal came from a fault of its own, such as SIGSEGV.
+	Crashed bool
+	// Interrupted says that it was asked to stop, whatever it made of that.
+	Interrupted bool
+	// Interactive says that it took the terminal raw, as a watcher does to read keys.
+	Interactive bool
+	// StartErr is why it didn't start.
+	StartErr error
+}
+
+func startFailed(err error) Exit {
+	var pathErr *fs.PathError
+	switch {
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		return Exit{Code: NotFound, StartErr: errors.New("command not found")}
+	case errors.As(err, &pathErr):
+		err = pathErr.Err
+	}
+	return Exit{Code: CannotStart, StartErr: err}
+}
+
+// lookPath finds a program as a shell does, relative PATH entries included.
+func lookPath(program string) (string, error) {
+	path, err := exec.LookPath(program)
+	if errors.Is(err, exec.ErrDot) {
+		err = nil
+	}
+	return path, err
+}
+
+// watchRaw polls the terminal until stop is called, which reports whether it
+// was ever raw. Nothing announces a change of mode. Polls thin out after the
+// first second, as a person takes longer than 20 ms to see a prompt and quit.
+func watchRaw(isRaw func() bool) (stop func() bool) {
+	done, seen := make(chan struct{}), make(chan bool, 1)
+	go func() {
+		for polls := 0; !isRaw(); polls++ {
+			select {
+			case <-done:
+				seen <- isRaw()
+				return
+			case <-time.After(time.Duration(2+min(polls/500, 1)*18) * time.Millisecond):
+			}
+		}
+		seen <- true
+	}()
+	return func() bool {
+		close(done)
+		return <-seen
+	}
+}
+
+// Ancestors returns the ids of this process's parent, its parent and so on.
+func Ancestors() []int {
+	var ids []int
+	for id := os.Getppid(); id > 0 && !slices.Contains(ids, id); id = describe(id).parent {
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// Suspended reports whether a process is stopped, as after Ctrl-Z.
+func Suspended(id int) bool { return describe(id).stopped }
+
+// process is a row of the system's process table. It is zero for a process that is gone.
+type process struct {
+	id, parent, group int
+	name              string
+	stopped           bool
+}

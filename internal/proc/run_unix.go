@@ -1,0 +1,184 @@
+//go:build unix
+
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// Run runs a command to its end, passing on the signals that this process gets
+// meanwhile. It doesn't wait for what the command leaves in the background.
+func Run(c Command) Exit {
+	signals := make(chan os.Signal, 16)
+	for _, sig := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2} {
+		if !signal.Ignored(sig) { // as under nohup, where the child must inherit the ignoring
+			signal.Notify(signals, sig)
+		}
+	}
+	defer signal.Stop(signals)
+	stopWatching := func() bool { return false }
+	if term.IsTerminal(0) && !rawTerminal() {
+		stopWatching = watchRaw(rawTerminal)
+	}
+	child, err := start(c)
+	if err != nil {
+		stopWatching()
+		return startFailed(err)
+	}
+	ended := make(chan unix.WaitStatus)
+	go func() { ended <- wait(child) }()
+	var exit Exit
+	var family []int
+	for {
+		select {
+		case sig := <-signals:
+			exit.Interrupted = exit.Interrupted || interrupts(sig)
+			if sig == unix.SIGTERM || sig == unix.SIGHUP {
+				family = append(family, descendants(child)...)
+			}
+			// A terminal sends these two to the whole foreground group itself.
+			if sig != unix.SIGINT && sig != unix.SIGQUIT || !inForeground() {
+				_ = unix.Kill(child, sig.(syscall.Signal))
+			}
+		case status := <-ended:
+			signal.Stop(signals) // which first delivers a Ctrl-C that the child was quicker to act on
+			for len(signals) > 0 {
+				exit.Interrupted = interrupts(<-signals) || exit.Interrupted
+			}
+			endOrphans(family)
+			exit.Interactive, exit.Code = stopWatching(), status.ExitStatus()
+			if sig := status.Signal(); status.Signaled() {
+				exit.Code, exit.Signal = 128+int(sig), sig
+				exit.Crashed = slices.Contains([]syscall.Signal{unix.SIGSEGV, unix.SIGABRT, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP}, sig)
+			}
+			return exit
+		}
+	}
+}
+
+func interrupts(sig os.Signal) bool { return sig != unix.SIGUSR1 && sig != unix.SIGUSR2 }
+
+func start(c Command) (int, error) {
+	path, err := lookPath(c.Args[0])
+	if err != nil {
+		return 0, whyNotFound(c.Args[0], err)
+	}
+	attr := &syscall.ProcAttr{Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: childAttributes()}
+	child, err := syscall.ForkExec(path, c.Args, attr)
+	if errors.Is(err, unix.ENOEXEC) && isText(path) { // a script without #!, which a shell would run itself
+		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, c.Args[1:]...), attr)
+	}
+	return child, err
+}
+
+// whyNotFound tells a program on PATH that can't be executed from one that isn't there.
+func whyNotFound(program string, err error) error {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if info, statErr := os.Stat(filepath.Join(dir, program)); statErr == nil && !info.IsDir() && !strings.Contains(program, "/") {
+			return fs.ErrPermission
+		}
+	}
+	return err
+}
+
+func isText(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 80)
+	n, _ := file.Read(head)
+	return !slices.Contains(head[:n], 0)
+}
+
+func wait(child int) (status unix.WaitStatus) {
+	for {
+		_, err := unix.Wait4(child, &status, 0, nil)
+		if err == nil {
+			return status
+		} else if !errors.Is(err, unix.EINTR) {
+			return CannotStart << 8 // never a pass
+		}
+	}
+}
+
+// descendants returns the processes below parent that share this one's group.
+// One that has left the group, such as a daemon, is meant to outlive it.
+func descendants(parent int) []int {
+	table, group := processes(), unix.Getpgrp()
+	ids := []int{parent}
+	for i := 0; i < len(ids); i++ {
+		for _, p := range table {
+			if p.parent == ids[i] && p.group == group && !slices.Contains(ids, p.id) {
+				ids = append(ids, p.id)
+			}
+		}
+	}
+	return ids[1:]
+}
+
+// endOrphans ends what a terminated child left behind, as `sh -c` does with its command.
+func endOrphans(family []int) {
+	for _, id := range family {
+		if describe(id).group == unix.Getpgrp() {
+			_ = unix.Kill(id, unix.SIGTERM)
+		}
+	}
+}
+
+func inForeground() bool {
+	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(tty)
+	group, err := unix.IoctlGetInt(tty, unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}
+
+// rawTerminal reports whether stdin is raw for this job. While the job is in
+// the background, the mode is that of the shell's line editor.
+func rawTerminal() bool {
+	if group, err := unix.IoctlGetInt(0, unix.TIOCGPGRP); err == nil && group != unix.Getpgrp() {
+		return false
+	}
+	mode, err := unix.IoctlGetTermios(0, getTermios)
+	return err == nil && mode.Lflag&unix.ICANON == 0
+}
+
+// Mirror ends this process the way the command ended: by the same signal, or with the same status.
+func (e Exit) Mirror() {
+	if sig, ok := e.Signal.(syscall.Signal); ok {
+		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) // the child's core is the one to keep
+		if sig == unix.SIGINT || sig == unix.SIGTERM || sig == unix.SIGHUP || sig == unix.SIGKILL {
+			_ = unix.Kill(os.Getpid(), sig)
+			time.Sleep(time.Second) // another thread may take the signal
+		} else { // Go would print a stack or ignore it; exec restores the default action
+			_ = unix.Exec("/bin/sh", []string{"sh", "-c", fmt.Sprintf("kill -%d $$; exit %d", sig, e.Code)}, nil)
+		}
+	}
+	os.Exit(e.Code)
+}
+
+// Stderr returns the error stream as a file whose closed pipe is only an error.
+// Writing to a closed os.Stderr would end the process with SIGPIPE.
+func Stderr() *os.File {
+	fd, err := unix.FcntlInt(2, unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
+		return os.Stderr
+	}
+	return os.NewFile(uintptr(fd), "stderr")
+}

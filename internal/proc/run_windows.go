@@ -1,0 +1,99 @@
+package proc
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Run runs a command to its end. The console sends Ctrl-C to the child itself.
+// It doesn't wait for what the command leaves in the background.
+func Run(c Command) Exit {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	path, err := lookPath(c.Args[0])
+	if err != nil {
+		return startFailed(err)
+	}
+	cmd := &exec.Cmd{Path: path, Args: c.Args, Env: c.Env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".cmd" || ext == ".bat" {
+		cmd.Path = cmp.Or(os.Getenv("ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
+		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: batchCommandLine(path, c.Args[1:])}
+	}
+	stopWatching := func() bool { return false }
+	if _, isConsole := consoleMode(); isConsole && !rawConsole() {
+		stopWatching = watchRaw(rawConsole)
+	}
+	if err := cmd.Start(); err != nil {
+		stopWatching()
+		return startFailed(err)
+	}
+	release := bind(cmd.Process.Pid)
+	_ = cmd.Wait() // the status is in ProcessState, and is -1 without one
+	release()
+	signal.Stop(signals)
+	code := cmd.ProcessState.ExitCode()
+	return Exit{Code: code, Interactive: stopWatching(), Interrupted: len(signals) > 0 || uint32(code) == uint32(windows.STATUS_CONTROL_C_EXIT)}
+}
+
+// bind has the child and its own children die if this process is killed before release.
+func bind(id int) (release func()) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return func() {}
+	}
+	limit := func(flags uint32) {
+		info := windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION{}
+		info.BasicLimitInformation.LimitFlags = flags | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+		_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
+	}
+	limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+	if child, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(id)); err == nil {
+		_ = windows.AssignProcessToJobObject(job, child)
+		_ = windows.CloseHandle(child)
+	}
+	return func() {
+		limit(0)
+		_ = windows.CloseHandle(job)
+	}
+}
+
+func consoleMode() (mode uint32, isConsole bool) {
+	err := windows.GetConsoleMode(windows.Stdin, &mode)
+	return mode, err == nil
+}
+
+func rawConsole() bool {
+	mode, isConsole := consoleMode()
+	return isConsole && mode&windows.ENABLE_LINE_INPUT == 0
+}
+
+// describe reads the whole process table, which is the only way to a parent's id.
+func describe(id int) process {
+	table, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
+	if err != nil {
+		return process{}
+	}
+	defer windows.CloseHandle(table) //nolint:errcheck // it was only read
+	row := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
+	for err := windows.Process32First(table, &row); err == nil; err = windows.Process32Next(table, &row) {
+		if int(row.ProcessID) == id {
+			return process{id: id, parent: int(row.ParentProcessID)}
+		}
+	}
+	return process{}
+}
+
+// Mirror ends this process with the command's status.
+func (e Exit) Mirror() { os.Exit(e.Code) }
+
+// Stderr returns the error stream.
+func Stderr() *os.File { return os.Stderr }

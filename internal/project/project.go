@@ -1,0 +1,172 @@
+// Package project opens the repository that hushrun was called in: its
+// configuration, its files and its results. It makes every key.
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/hushrun/hushrun/internal/cache"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/results/backend"
+	"github.com/hushrun/hushrun/internal/results/local"
+	"github.com/hushrun/hushrun/internal/source"
+)
+
+// Project is a repository as this process sees it.
+type Project struct {
+	Repo git.Repo
+	// Dir is the current directory, relative to the root and with slashes.
+	Dir string
+	// FS is the files that Config came from: the working tree's, or a commit's.
+	FS     fs.FS
+	Config *config.Config
+	Here   place.Here
+	// Terminal says that a person may be reading stderr.
+	Terminal bool
+	// Files hasn't been scanned yet when Open returns.
+	Files *source.Worktree
+	// Name is the repository's name, such as github.com/acme/shop, or its path if it has no origin.
+	Name string
+	// Cache is empty where nothing can be kept, and CacheErr says why.
+	Cache    cache.Dir
+	CacheErr error
+	// Backend names where Results shares.
+	Backend config.Backend
+	Results *backend.Backend
+
+	commit  *source.Commit
+	scratch string
+}
+
+// Options adjusts Open.
+type Options struct {
+	// NoFilters keeps git from starting the clean filters that a repository names.
+	NoFilters bool
+	// Rev names a commit whose files and configuration stand in for the working tree's.
+	Rev string
+	// LocalOnly leaves the shared store closed.
+	LocalOnly bool
+}
+
+// Locate returns the repository that holds the current directory, and that directory's path in it.
+func Locate() (repo git.Repo, dir string, err error) {
+	if dir, err = os.Getwd(); err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return repo, "", fmt.Errorf("can't find the current directory: %w", err)
+	}
+	if repo, err = git.Find(dir); err != nil {
+		return repo, "", err
+	}
+	dir, err = filepath.Rel(repo.Root, dir)
+	return repo, filepath.ToSlash(dir), err
+}
+
+// Open opens the project around the current directory. The caller closes it.
+func Open(ctx context.Context, options Options) (p *Project, err error) {
+	p = &Project{Terminal: term.IsTerminal(2)}
+	if p.Repo, p.Dir, err = Locate(); err != nil {
+		return nil, err
+	}
+	p.FS = os.DirFS(p.Repo.Root)
+	if options.Rev != "" {
+		if p.commit, err = source.ReadCommit(ctx, p.Repo, options.Rev); err != nil {
+			return nil, err
+		}
+		p.FS = p.commit
+	}
+	if p.Config, err = config.Load(p.FS); err != nil {
+		return nil, err
+	}
+	p.Backend = p.Config.Backend
+	if text, set := os.LookupEnv("HUSHRUN_BACKEND"); set {
+		if p.Backend, err = config.ParseBackend(text); err != nil {
+			return nil, fmt.Errorf("HUSHRUN_BACKEND: %w", err)
+		}
+	}
+	p.Cache, p.CacheErr = cache.Open()
+	if p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters}); err != nil {
+		return nil, err
+	}
+	settings := p.Files.Settings()
+	p.Here = place.Detect(os.Getenv, p.Terminal || term.IsTerminal(0) || term.IsTerminal(1))
+	if p.Here.Runner.Kind == check.Person {
+		p.Here.Runner.Name = settings.UserName
+	}
+	p.Name = cmp.Or(p.Config.Repository, repositoryName(settings.Origin), filepath.Dir(p.Repo.CommonDir))
+	p.Results = &backend.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
+	if !options.LocalOnly {
+		p.Results.Shared = p.openShared()
+	}
+	return p, nil
+}
+
+// Tree returns the files of the commit that was opened, or else scans the working tree.
+func (p *Project) Tree(ctx context.Context) (*source.Tree, error) {
+	if p.commit != nil {
+		return &p.commit.Tree, nil
+	}
+	return &p.Files.Tree, p.Files.Scan(ctx)
+}
+
+// Work returns a folder for files that this process needs: the cache or, where
+// that keeps nothing, a temp folder that Close removes.
+func (p *Project) Work() cache.Dir {
+	if p.Cache != "" {
+		return p.Cache
+	}
+	if p.scratch == "" {
+		p.scratch, _ = os.MkdirTemp("", "hushrun-")
+	}
+	return cache.Dir(p.scratch)
+}
+
+// Close keeps what was learned of the files for the next run.
+func (p *Project) Close() {
+	if p.commit != nil {
+		p.commit.Close()
+	}
+	if p.scratch != "" {
+		_ = os.RemoveAll(p.scratch)
+	}
+}
+
+// repositoryName gives one name to a remote's HTTPS, SSH and scp-like URLs.
+func repositoryName(remote string) string {
+	scheme, rest, isURL := strings.Cut(remote, "://")
+	host, path, isSCP := strings.Cut(remote, ":")
+	switch {
+	case isURL && scheme != "file":
+		host, path, _ = strings.Cut(rest, "/")
+		host, _, _ = strings.Cut(host, ":")
+	case isURL:
+		host, path = "", rest
+	case !isSCP || len(host) < 2 || strings.Contains(host, "/"):
+		host, path = "", remote
+	}
+	if path = strings.TrimSuffix(strings.TrimRight(path, "/"), ".git"); host == "" {
+		return strings.TrimRight(strings.TrimSuffix(path, "/."), "/")
+	}
+	return strings.ToLower(host[strings.LastIndex(host, "@")+1:]) + "/" + strings.TrimLeft(path, "/")
+}
+
+// Program returns how a user calls hushrun here. It is through npx only where
+// the package is installed, since the registry's package of that name isn't ours.
+func (p *Project) Program() string {
+	if _, err := os.Stat(filepath.Join(p.Repo.Root, "node_modules", ".bin", "hushrun")); err == nil {
+		return "npx hushrun"
+	}
+	return "hushrun"
+}

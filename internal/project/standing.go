@@ -1,0 +1,28 @@
+package project
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// Question returns what check.Decide is to be asked for a subject, by this
+// process. It reads the CI files only inside CI.
+func (p *Project) Question(s *Subject) (check.Question, error) {
+	standing, ok := catalog.StandingWithoutFiles(p.Here)
+	if !ok {
+		var err error
+		if standing, err = catalog.Load(p.FS).Standing(p.Here, s.Call, s.Needs()); err != nil {
+			return check.Question{}, err
+		}
+	}
+	return s.Question(standing), nil
+}
+
+// Question returns what check.Decide is to be asked for the subject, by someone with the given standing.
+func (s *Subject) Question(standing check.Standing) check.Question {
+	standing.NeverSkip = cmp.Or(s.NeverSkips(), standing.NeverSkip)
+	return check.Question{Standing: standing, Now: time.Now(), MaxAge: s.Settings.MaxAge}
+}

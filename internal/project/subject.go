@@ -1,0 +1,129 @@
+package project
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/shell"
+	"github.com/hushrun/hushrun/internal/source"
+	"github.com/hushrun/hushrun/internal/traits"
+)
+
+// Subject is one check on one version of the code.
+type Subject struct {
+	catalog.Call
+	Settings config.Settings
+	Traits   traits.Traits
+	Files    *source.Selection
+	Spec     check.Spec
+	Key      check.Key
+	// InputFiles describes each declared input file as it was when it was read.
+	InputFiles map[string]fs.FileInfo
+}
+
+// Subject makes the key of a call, on the given files and with the given environment.
+func (p *Project) Subject(call catalog.Call, tree *source.Tree, env []string) (*Subject, error) {
+	settings, err := p.Config.Resolve(call.Name, call.Scope)
+	if err != nil {
+		return nil, err
+	}
+	s := &Subject{Call: call, Settings: settings, Traits: traits.Read(call.Args, env)}
+	s.Files = tree.Select(source.Scope{Include: settings.Include, Exclude: settings.Exclude})
+	if len(settings.Include)+len(settings.Exclude) > 0 && s.Files.Empty() {
+		return nil, fmt.Errorf("the globs of %s in %s match no file", cmp.Or(settings.Scope, "exclude"), config.FileName)
+	}
+	s.Spec = check.Spec{
+		Name: call.Name, Args: call.Args, Dir: call.Dir, Include: settings.Include, Exclude: settings.Exclude,
+		Fingerprint: s.Files.ID, Rule: settings.Rule.String(),
+		Inputs: traits.Hidden(p.Repo.Root, call.Dir, call.Args, env, s.Files.Has),
+	}
+	if s.Files.Filtered != "" {
+		s.Spec.Inputs = append(s.Spec.Inputs, check.Input{Kind: check.File, Name: "(filtered files)", Digest: s.Files.Filtered})
+	}
+	s.Spec.Inputs = append(s.Spec.Inputs, variableInputs(settings, env)...)
+	if err := s.addInputFiles(os.DirFS(p.Repo.Root)); err != nil {
+		return nil, err
+	}
+	s.Key = s.Spec.Key()
+	return s, nil
+}
+
+func variableInputs(settings config.Settings, env []string) (inputs []check.Input) {
+	for _, name := range settings.InputEnv {
+		input := check.Input{Kind: check.Variable, Name: name}
+		if value, set := shell.LookupEnv(env, name); set {
+			input.Digest = check.Digest(value)
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs
+}
+
+// addInputFiles reads the declared files from disk, since they may be ignored ones.
+func (s *Subject) addInputFiles(root fs.FS) error {
+	s.InputFiles = map[string]fs.FileInfo{}
+	for _, glob := range s.Settings.InputFiles {
+		s.Spec.Inputs = append(s.Spec.Inputs, check.Input{Kind: check.File, Name: glob})
+		for _, pattern := range []string{glob, path.Join(glob, "**")} {
+			err := doublestar.GlobWalk(root, pattern, func(name string, _ fs.DirEntry) error {
+				info, err := fs.Stat(root, name)
+				if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || s.InputFiles[name] != nil) {
+					return nil
+				} else if err != nil {
+					return err
+				}
+				digest, err := digestFile(root, name)
+				s.InputFiles[name], s.Spec.Inputs = info, append(s.Spec.Inputs, check.Input{Kind: check.File, Name: name, Digest: digest})
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("can't read the input %s: %w", glob, err)
+			}
+		}
+	}
+	return nil
+}
+
+func digestFile(root fs.FS, name string) (string, error) {
+	file, err := root.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	h := sha256.New()
+	_, err = io.Copy(h, file)
+	return hex.EncodeToString(h.Sum(nil)), err
+}
+
+// Declared returns the inputs that hushrun.yaml declares for the check.
+func (s *Subject) Declared() []check.Input {
+	return slices.DeleteFunc(slices.Clone(s.Spec.Inputs), func(in check.Input) bool {
+		return !slices.Contains(s.Settings.InputEnv, in.Name) && !slices.Contains(s.Settings.InputFiles, in.Name)
+	})
+}
+
+// Needs returns what the catalog must know of the check to judge a job.
+func (s *Subject) Needs() catalog.Needs {
+	return catalog.Needs{OwnRule: s.Settings.OwnRule, KeyedEnv: slices.Concat(s.Settings.InputEnv, traits.HiddenVariables())}
+}
+
+// NeverSkips says why the check itself takes no pass, wherever it runs, or is empty.
+func (s *Subject) NeverSkips() string {
+	if s.Settings.Deployment {
+		return "it tests a live system (kind: deployment)"
+	}
+	return s.Traits.NeverSkips
+}

@@ -1,0 +1,88 @@
+// Package backend joins this machine's results with those that a team shares.
+package backend
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/results"
+	"github.com/hushrun/hushrun/internal/results/local"
+)
+
+// Backend is the local store and, where the repository names one, a shared store.
+type Backend struct {
+	Local *local.Store
+	// Shared is nil where results stay on this machine.
+	Shared results.Shared
+	// InCI makes the shared store the only source of passes, since it alone
+	// knows of failures elsewhere and of what the team lets CI reuse.
+	InCI bool
+}
+
+// Lookup returns what is known of each key. If the shared store doesn't answer
+// it returns that error too, beside the results that still count without it.
+func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histories, error) {
+	own, err := b.Local.Lookup(ctx, keys...)
+	if b.Shared == nil || err != nil {
+		return own, err
+	}
+	shared, err := b.Shared.Lookup(ctx, keys...)
+	var notShared *results.NotSharedError
+	if errors.As(err, &notShared) && notShared.SignedOut {
+		return own, err
+	}
+	merged := results.Histories{}
+	for _, key := range keys {
+		if history := b.merge(own[key], shared[key]); len(history) > 0 {
+			merged[key] = history
+		}
+	}
+	return merged, err
+}
+
+// merge orders a key's results. Nothing says when a result that the shared
+// store lacks ran beside its own. So such a failure counts as newer than them
+// all, and such a pass as older than any failure that this machine hadn't seen.
+func (b *Backend) merge(own, shared []check.Result) []check.Result {
+	var before, after []check.Result
+	for i, r := range own {
+		at := indexOf(shared, r.ID)
+		switch outranked := slices.ContainsFunc(shared[at+1:], func(s check.Result) bool {
+			return s.Outcome == check.Failed && (at >= 0 || indexOf(own[:i], s.ID) < 0)
+		}); {
+		case at >= 0:
+			if r.Outcome == check.Passed && !outranked && len(after) > 0 {
+				after = append(after, r)
+			}
+		case r.Outcome == check.Failed:
+			after = append(after, r)
+		case b.InCI:
+		case outranked:
+			before = append(before, r)
+		default:
+			after = append(after, r)
+		}
+	}
+	return slices.Concat(before, shared, after)
+}
+
+func indexOf(history []check.Result, id string) int {
+	return slices.IndexFunc(history, func(r check.Result) bool { return r.ID == id })
+}
+
+// Record keeps a result in both stores, and returns the error of each. seen is
+// the history that the run began with. Its failures are copied here first, so
+// that a pass which can't be shared still answers them on this machine.
+func (b *Backend) Record(ctx context.Context, result check.Result, seen []check.Result) (localErr, sharedErr error) {
+	if b.Shared == nil {
+		return b.Local.Record(ctx, result), nil
+	}
+	for _, r := range seen {
+		if r.Outcome == check.Failed && !b.InCI {
+			_ = b.Local.Record(ctx, r) // without it the check only runs again
+		}
+	}
+	return b.Local.Record(ctx, result), b.Shared.Record(ctx, result)
+}

@@ -1,0 +1,81 @@
+package local
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// A repository's journal is two files, the older replaced when the newer is full.
+const (
+	bytesPerJournal = 1 << 20
+	journalFiles    = 256
+	journalBytes    = 32 << 20
+)
+
+// Event is one call of a check on this machine, as `stats` and `why` need it.
+// No skip ever rests on one.
+type Event struct {
+	At   time.Time `json:"at"`
+	Name string    `json:"name"`
+	Key  check.Key `json:"key"`
+	Kind EventKind `json:"kind"`
+	// Duration is how long the run took or, for a skip, how long the pass did.
+	Duration time.Duration `json:"durationNs"`
+	// Flaky marks a failure on code that had passed, or a pass on code that had failed.
+	Flaky bool `json:"flaky,omitempty"`
+	// WouldSkip marks a run that only shadow mode kept from being skipped.
+	WouldSkip bool `json:"wouldSkip,omitempty"`
+	// Spec is what the key was made of, with digests in place of the arguments,
+	// which may hold secrets. Tree is the id of the whole working tree.
+	Spec *check.Spec `json:"spec,omitempty"`
+	Tree string      `json:"tree,omitempty"`
+}
+
+// EventKind is what came of a call.
+type EventKind string
+
+// The kinds of event.
+const (
+	Skipped    EventKind = "skipped"
+	Passed     EventKind = "passed"
+	Failed     EventKind = "failed"
+	Unrecorded EventKind = "unrecorded"
+)
+
+// Log adds an event to the repository's journal, if it can.
+func (s *Store) Log(event Event) {
+	dir := s.dir.Sub("journals")
+	file, err := dir.OpenFile(s.repository, os.O_WRONLY|os.O_APPEND|os.O_CREATE)
+	if err != nil {
+		return
+	}
+	line, _ := json.Marshal(event)
+	_, _ = file.Write(append(line, '\n'))
+	info, err := file.Stat()
+	_ = file.Close()
+	switch {
+	case err != nil:
+	case info.Size() > bytesPerJournal:
+		_ = os.Rename(dir.Path(s.repository), dir.Path(s.repository+".old"))
+	case info.Size() == int64(len(line)+1):
+		dir.Trim(journalFiles, journalBytes)
+	}
+}
+
+// Events returns the repository's journal, oldest first.
+func (s *Store) Events() (events []Event) {
+	for _, name := range []string{s.repository + ".old", s.repository} {
+		data, _ := readFile(s.dir.Sub("journals").Path(name), 4*bytesPerJournal)
+		for line := range bytes.Lines(data) {
+			var event Event
+			if json.Unmarshal(line, &event) == nil {
+				events = append(events, event)
+			}
+		}
+	}
+	return events
+}

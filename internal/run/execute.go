@@ -1,0 +1,199 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/drift"
+	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/live"
+	"github.com/hushrun/hushrun/internal/proc"
+	"github.com/hushrun/hushrun/internal/results/local"
+	"github.com/hushrun/hushrun/internal/rule"
+)
+
+// finished is a command that has run.
+type finished struct {
+	exit    proc.Exit
+	took    time.Duration
+	nested  []live.Report
+	drifted string // before it ran
+}
+
+// execute runs the command, and records its result if that says something of the code.
+func (r *run) execute(ctx context.Context) proc.Exit {
+	var done finished
+	var nest *live.Nest
+	if err := safely(func() (err error) {
+		if nest, err = live.NewNest(r.project.Work(), r.call.Force || r.outer.Forced()); err != nil {
+			return fmt.Errorf("the cache can't be written: %w", err)
+		}
+		r.outer.Tell(live.Report{Name: r.call.Name})
+		done.drifted = r.drift()
+		why := r.why()
+		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.drifted); doubt != "" {
+			why = lines.WontCount(doubt)
+		}
+		r.out.Say("%s", lines.Running(r.call.Name, why))
+		return nil
+	}); err != nil {
+		exit := r.bare(err.Error())
+		if exit.Code != 0 {
+			r.project.Results.Local.Drop(r.subject.Key) // the failure can't be recorded, so no pass may outlive it
+		}
+		return exit
+	}
+	start := time.Now()
+	done.exit = r.start(nest.Env(r.env))
+	done.took = time.Since(start)
+	if err := safely(func() (err error) {
+		if done.nested, err = nest.Close(); err != nil {
+			r.doubt = err.Error()
+		}
+		r.finish(ctx, done)
+		return nil
+	}); err != nil {
+		r.out.Say("%s wasn't recorded: %v", r.call.Name, err)
+	}
+	return done.exit
+}
+
+func (r *run) measure(ctx context.Context) rule.Measurement {
+	if r.subject.Settings.Rule.IsZero() {
+		return rule.Measurement{}
+	}
+	return r.subject.Settings.Rule.Measure(ctx, rule.Target{Root: r.project.Repo.Root, Dir: r.call.Dir, Args: r.call.Args, Env: r.env})
+}
+
+func (r *run) drift() string {
+	root := r.project.Repo.Root
+	return drift.Find(root, filepath.Join(root, r.call.Dir))
+}
+
+// finish decides what becomes of the result, and says so.
+func (r *run) finish(ctx context.Context, done finished) {
+	exit, store := done.exit, r.project.Results.Local
+	if exit.StartErr != nil {
+		r.tellCI(string(check.Failed), r.call.Name+" couldn't start")
+		return
+	}
+	end := lines.Ending{Name: r.call.Name, Took: done.took, Code: exit.Code, Interrupted: exit.Interrupted}
+	if exit.Signal != nil {
+		end.Signal = exit.Signal.String()
+	}
+	event := local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
+	var changed changedFiles
+	if !exit.Interrupted {
+		measured := r.measure(ctx)
+		end.Measured, end.Unmet, end.Unrecorded = measured.Summary, measured.Unmet, r.doubtAfter(done)
+		var err error
+		if changed, err = r.changedFiles(ctx); err != nil {
+			end.Unrecorded = cmp.Or(end.Unrecorded, err.Error())
+		}
+		end.FilesChanged = len(changed.paths) > 0
+		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
+			result := r.result(done, measured.Tools)
+			end.Flaky = check.Flaky(r.history, result)
+			if end.Unrecorded = r.record(ctx, result); end.Unrecorded == "" {
+				event.Kind, event.Flaky = local.EventKind(result.Outcome), end.Flaky
+				r.outer.Tell(live.Report{Name: r.call.Name, Counted: r.subject.NeverSkips() == "", Inputs: r.subject.Declared()})
+			}
+		}
+	}
+	r.out.Say("%s", end)
+	if end.FilesChanged && end.Unmet == "" {
+		r.out.Say("%s", lines.Changed(changed.paths, changed.touched != ""))
+	}
+	r.note(end, changed)
+	r.remember(&event)
+	store.Log(event)
+	r.tellCI(string(outcomeOf(exit)), end.String())
+}
+
+// doubtAfter says why the command's exit says nothing of the code, or is empty.
+func (r *run) doubtAfter(done finished) string {
+	exit := done.exit
+	switch {
+	case r.doubt != "":
+		return r.doubt
+	case exit.Signal != nil && !exit.Crashed:
+		return "a signal ended it"
+	case exit.Code == proc.NotFound || exit.Code == proc.CannotStart:
+		return "that status means that a command couldn't start"
+	case exit.Interactive:
+		return "it took over the terminal, as a watcher does"
+	case r.input.Changed():
+		if r.input.HoldsRefs() {
+			r.updateHabit(func(habit *local.Note) { habit.ReadsRefs = true })
+		}
+		return "it was given input on stdin"
+	}
+	for _, inner := range done.nested {
+		if !inner.Counted {
+			return "it wraps " + inner.Name + ", whose run didn't count"
+		}
+		for _, input := range inner.Inputs {
+			if !slices.Contains(r.subject.Spec.Inputs, input) {
+				return fmt.Sprintf("it wraps %s, whose input %s isn't among its own inputs", inner.Name, input.Name)
+			}
+		}
+	}
+	if drifted := cmp.Or(done.drifted, r.drift()); drifted != "" || exit.Code == 0 || r.project.Here.InCI() {
+		return drifted
+	}
+	// Only a failure has CI's files read outside CI: it may be for want of what CI provides.
+	return catalog.Load(r.project.FS).NeedsCI(r.call)
+}
+
+func (r *run) result(done finished, tools []check.Tool) check.Result {
+	here := r.project.Here
+	return check.Result{
+		ID: rand.Text(), Key: r.subject.Key, Name: r.call.Name, Args: r.call.Args,
+		Outcome: outcomeOf(done.exit), ExitCode: done.exit.Code, At: time.Now().UTC().Truncate(time.Millisecond), Duration: done.took,
+		By: here.Runner, Platform: here.Platform, Tools: tools,
+		Place: r.question.Place, Setup: r.question.Setup, WouldSkip: r.wouldSkip,
+	}
+}
+
+// record returns why no store took the result, or "".
+func (r *run) record(ctx context.Context, result check.Result) string {
+	localErr, sharedErr := r.project.Results.Record(ctx, result, r.history)
+	r.tellNotShared(sharedErr)
+	if localErr != nil && (sharedErr != nil || r.project.Results.Shared == nil) {
+		return localErr.Error()
+	}
+	return ""
+}
+
+// note leaves for `ready`, and for the next run, what a run without a result has shown.
+func (r *run) note(end lines.Ending, changed changedFiles) {
+	note := local.Note{Unmet: end.Unmet, Touched: changed.touched}
+	switch {
+	case end.Interrupted:
+		return
+	case end.Code != 0 || end.Unmet != "" || changed.touched != "":
+	case end.FilesChanged:
+		note.Unrecorded = "it changes " + lines.List(changed.paths)
+	default:
+		note.Unrecorded = end.Unrecorded
+	}
+	if err := r.project.Results.Local.SetNote(r.subject.Key, note); err != nil && note.Unmet != "" && r.subject.Settings.Rule.NamesTools() {
+		r.out.Say("%s: the cache keeps nothing, so ready can't learn that this run didn't count", r.call.Name)
+	}
+}
+
+// remember adds to an event what `why` needs to compare a later key with this one.
+func (r *run) remember(event *local.Event) {
+	spec := r.subject.Spec.Masked()
+	event.Spec = &spec
+	if r.subject.Key[0] < 16 { // now and then
+		live.Sweep(r.project.Cache)
+	}
+}
