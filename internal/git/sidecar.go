@@ -20,7 +20,8 @@ import (
 // nothing else, so it writes nothing there and runs none of its hooks. Each
 // file travels as a ref to a commit without parents.
 //
-// One caller at a time may use a Sidecar's directory.
+// One caller at a time may use a Sidecar's directory. A terminal's signals
+// don't reach its git processes: cancel the context to end them.
 type Sidecar struct {
 	dir    string
 	prefix string // of the refs, ending in a slash
@@ -81,6 +82,11 @@ func (s *Sidecar) usage() (files int, size int64) {
 	return files, size
 }
 
+func (s *Sidecar) overfull() bool {
+	_, size := s.usage()
+	return size > sidecarMaxFetch
+}
+
 func (s *Sidecar) discard() { _ = os.RemoveAll(s.dir) }
 
 // Fetch downloads the refs that are new, and lists all that the remote has.
@@ -91,6 +97,9 @@ func (s *Sidecar) Fetch(ctx context.Context) ([]SidecarRef, error) {
 	go s.watchSize(ctx, stop)
 	_, err := s.output(ctx, nil, "fetch", "--quiet", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head",
 		"--no-recurse-submodules", "--no-show-forced-updates", "origin", "+"+s.prefix+"*:"+s.prefix+"*")
+	if err == nil && s.overfull() {
+		err = ErrSidecarFull
+	}
 	if err != nil {
 		s.discard()
 		return nil, err
@@ -128,7 +137,7 @@ func (s *Sidecar) watchSize(ctx context.Context, stop context.CancelCauseFunc) {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
-			if _, size := s.usage(); size > sidecarMaxFetch {
+			if s.overfull() {
 				stop(ErrSidecarFull)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -69,14 +70,14 @@ func reachesOrigin(key string) bool {
 // environment hands the settings to git in variables, so that a credential
 // reaches neither a file nor a command line.
 func (s sidecarSettings) environment(o SidecarOptions) []string {
-	pairs := append(s.pairs[:len(s.pairs):len(s.pairs)],
-		[2]string{"credential.interactive", "false"},
-		[2]string{"core.fsync", "none"},
-		[2]string{"fetch.unpackLimit", "1"},             // a pack goes straight to disk, where its size is watched
-		[2]string{"fetch.negotiationAlgorithm", "noop"}, // the commits share no history
-		[2]string{"fastimport.unpackLimit", "0"},
-		[2]string{"core.bigFileThreshold", "4m"}, // larger blobs are streamed, not held in memory
-	)
+	pairs := slices.Concat(s.pairs, [][2]string{
+		{"credential.interactive", "false"},
+		{"core.fsync", "none"},
+		{"fetch.unpackLimit", "1"},             // a pack goes straight to disk, where its size is watched
+		{"fetch.negotiationAlgorithm", "noop"}, // the commits share no history
+		{"fastimport.unpackLimit", "0"},
+		{"core.bigFileThreshold", "4m"}, // larger blobs are streamed, not held in memory
+	})
 	env := []string{
 		"GIT_DIR=" + o.Dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + filepath.Join(o.Dir, "global"),
 		"GIT_CONFIG_PARAMETERS=", fmt.Sprint("GIT_CONFIG_COUNT=", len(pairs)), "GCM_INTERACTIVE=never",

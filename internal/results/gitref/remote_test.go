@@ -116,6 +116,7 @@ func TestNothingPrompts(t *testing.T) {
 }
 
 func TestARelativeRemoteAndTheUsersSSHCommand(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t)
 	laptop, job := m.laptop(), m.job()
 	relative, err := filepath.Rel(laptop.repo.Root, m.Dir)
@@ -131,6 +132,7 @@ func TestARelativeRemoteAndTheUsersSSHCommand(t *testing.T) {
 }
 
 func TestResultsGoLaterWhenTheRemoteFails(t *testing.T) {
+	t.Parallel()
 	for cause, mode := range map[string]gittest.Mode{
 		"hidden ref": gittest.RefusesRefs, "403": gittest.ReadOnly, "didn't answer in time": gittest.Hangs,
 	} {
@@ -146,7 +148,7 @@ func TestResultsGoLaterWhenTheRemoteFails(t *testing.T) {
 			wantReason(t, laptop, "test", check.HasPass)
 
 			m.SetMode(gittest.Working)
-			laptop.timeout = exchangeTimeout
+			laptop.timeout = time.Minute
 			synced(t, laptop)
 			wantReason(t, m.job(), "test", check.HasPass)
 			if mode == gittest.Hangs {
@@ -157,6 +159,7 @@ func TestResultsGoLaterWhenTheRemoteFails(t *testing.T) {
 }
 
 func TestAJobAsksAFailedRemoteOnce(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t)
 	job := m.job()
 	m.SetMode(gittest.Hangs)
@@ -175,6 +178,7 @@ func TestAJobAsksAFailedRemoteOnce(t *testing.T) {
 }
 
 func TestAReadOnlyJobSkipsAndSaysSoOnce(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t)
 	record(t, m.job(), "test", check.Passed)
 	m.SetMode(gittest.ReadOnly)
@@ -197,6 +201,7 @@ func TestAReadOnlyJobSkipsAndSaysSoOnce(t *testing.T) {
 }
 
 func TestTheRemotesWordsAreInert(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	laptop := m.laptop()
 	noisy := script(t, filepath.Join(t.TempDir(), "upload-pack"), `printf 'fatal: no\033]0;title\007\rentry\n' >&2; exit 1`)
@@ -208,6 +213,7 @@ func TestTheRemotesWordsAreInert(t *testing.T) {
 }
 
 func TestTooMuchDataIsRefused(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	for i := range maxTotal/maxSegment + 1 {
 		m.plant(newName(1), bytes.Repeat([]byte{byte(i)}, maxSegment))
@@ -215,7 +221,23 @@ func TestTooMuchDataIsRefused(t *testing.T) {
 	wantNotShared(t, m.laptop().Sync(t.Context()), "too much data", false)
 }
 
+func TestAHugeDownloadIsRefusedAndRemoved(t *testing.T) {
+	t.Parallel()
+	m, noise := newTeam(t).overFile(), make([]byte, 17<<20)
+	rand.Read(noise)
+	file := filepath.Join(t.TempDir(), "noise")
+	must(t, os.WriteFile(file, noise, 0o600))
+	gittest.Git(t, m.Dir, "config", "core.compression", "0")
+	gittest.Git(t, m.Dir, "update-ref", refPrefix+newName(1), gittest.Git(t, m.Dir, "hash-object", "-w", file))
+	laptop := m.laptop()
+	wantNotShared(t, laptop.Sync(t.Context()), "too much data", false)
+	if _, err := os.Stat(filepath.Join(laptop.dir, "sidecar")); err == nil {
+		t.Error("the download is still in the cache")
+	}
+}
+
 func TestTheSidecarStaysSmall(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	laptop, noise := m.laptop(), make([]byte, maxSegment)
 	for i := range 5 {

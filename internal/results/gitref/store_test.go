@@ -17,6 +17,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
+	t.Parallel()
 	t.Run("laptop", func(t *testing.T) {
 		storetest.Run(t, func(t *testing.T) results.Store { return newTeam(t).laptop() })
 	})
@@ -26,6 +27,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestResultsTravelBothWays(t *testing.T) {
+	t.Parallel()
 	for name, m := range map[string]team{
 		"http": newTeam(t), "file": newTeam(t).overFile(), "sha256": newTeam(t, "--object-format=sha256"),
 	} {
@@ -74,6 +76,7 @@ func TestWarmPathsNeedNoGit(t *testing.T) {
 }
 
 func TestAPassNeverBuriesAFailureThatItHadNotSeen(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	laptop := synced(t, m.laptop())
 	record(t, m.job(), "test", check.Failed)
@@ -88,6 +91,7 @@ func TestAPassNeverBuriesAFailureThatItHadNotSeen(t *testing.T) {
 }
 
 func TestAFailureFromAnOldJobComesLast(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	slow, laptop := m.job(), m.laptop()
 	wantReason(t, slow, "test", check.NoPass)
@@ -100,6 +104,7 @@ func TestAFailureFromAnOldJobComesLast(t *testing.T) {
 }
 
 func TestTwentyWritersLoseNothing(t *testing.T) {
+	t.Parallel()
 	for name, m := range map[string]team{"http": newTeam(t), "file": newTeam(t).overFile()} {
 		t.Run(name, func(t *testing.T) {
 			const writers, rounds = 20, 2 // in the second round every writer tries to fold
@@ -108,7 +113,6 @@ func TestTwentyWritersLoseNothing(t *testing.T) {
 				var group sync.WaitGroup
 				for i := range writers {
 					s := m.machine(repo, []string{"", "job"}[i%2])
-					s.timeout = time.Minute
 					group.Go(func() {
 						err := s.Record(t.Context(), storetest.Result("test", check.Passed))
 						if err == nil && s.job == "" {
@@ -129,6 +133,7 @@ func TestTwentyWritersLoseNothing(t *testing.T) {
 }
 
 func TestFoldingBoundsTheRefsAndKeepsSyncsSmall(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t)
 	m.plant(newName(0), segment{entries: traffic(t, 1, 4000, time.Now())}.encode())
 	writer, reader := m.overFile().laptop(), synced(t, m.laptop())
@@ -153,6 +158,7 @@ func TestFoldingBoundsTheRefsAndKeepsSyncsSmall(t *testing.T) {
 }
 
 func TestExpiryDropsPassesAndNoClockDropsAFailure(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	laptop := m.laptop()
 	record(t, laptop, "lint", check.Passed)
@@ -180,6 +186,7 @@ func TestExpiryDropsPassesAndNoClockDropsAFailure(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsKeptAndIgnored(t *testing.T) {
+	t.Parallel()
 	m := newTeam(t).overFile()
 	future := entryOf(t, storetest.Result("future", check.Passed))
 	future.details[0]++
@@ -215,6 +222,7 @@ func TestWhatCannotBeReadIsKeptAndIgnored(t *testing.T) {
 }
 
 func TestADamagedCopyIsAnErrorUntilTheNextSync(t *testing.T) {
+	t.Parallel()
 	laptop := newTeam(t).overFile().laptop()
 	record(t, laptop, "test", check.Failed)
 	synced(t, laptop)
@@ -228,6 +236,7 @@ func TestADamagedCopyIsAnErrorUntilTheNextSync(t *testing.T) {
 }
 
 func TestAFullOutboxLosesPassesFirst(t *testing.T) {
+	t.Parallel()
 	laptop := newTeam(t).overFile().laptop()
 	record(t, laptop, "test", check.Failed)
 	for i := range maxWaiting {

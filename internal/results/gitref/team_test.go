@@ -65,7 +65,9 @@ func (m team) clone() git.Repo {
 
 // machine returns a store with an empty cache.
 func (m team) machine(repo git.Repo, ciRun string) *Store {
-	return Open(Options{Repo: repo, CacheDir: m.t.TempDir(), RemoteURL: m.url, CIRun: ciRun, Now: time.Now})
+	s := Open(Options{Repo: repo, CacheDir: m.t.TempDir(), RemoteURL: m.url, CIRun: ciRun, Now: time.Now})
+	s.timeout = time.Minute // a busy machine isn't a remote that hangs
+	return s
 }
 
 func (m team) laptop() *Store { return m.machine(m.clone(), "") }
