@@ -114,6 +114,15 @@ func (d Dir) Replace(name string, write func(*os.File) error) error {
 	return err
 }
 
+// Link gives a file of the cache a second name, in d.
+func (d Dir) Link(path, name string) error {
+	err := os.Link(path, d.Path(name))
+	if errors.Is(err, fs.ErrNotExist) && d != "" && os.MkdirAll(string(d), 0o700) == nil {
+		err = os.Link(path, d.Path(name))
+	}
+	return err
+}
+
 // WriteFile is Replace for bytes at hand.
 func (d Dir) WriteFile(name string, data []byte) error {
 	return d.Replace(name, func(file *os.File) error {

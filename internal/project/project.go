@@ -135,6 +135,7 @@ func (p *Project) Work() cache.Dir {
 
 // Close keeps what was learned of the files for the next run.
 func (p *Project) Close() {
+	p.Files.Save()
 	if p.commit != nil {
 		p.commit.Close()
 	}

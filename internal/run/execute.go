@@ -193,6 +193,9 @@ func (r *run) note(end lines.Ending, changed changedFiles) {
 func (r *run) remember(event *local.Event) {
 	spec := r.subject.Spec.Masked()
 	event.Spec = &spec
+	if event.Kind == local.Passed {
+		event.Tree = r.project.Files.Keep()
+	}
 	if r.subject.Key[0] < 16 { // now and then
 		live.Sweep(r.project.Cache)
 	}

@@ -88,9 +88,14 @@ type head struct{ Commit, Tree string }
 
 func (w *Worktree) nestedAt(repo git.Repo) *Worktree {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.nested[repo] == nil {
-		w.nested[repo] = newWorktree(repo, w.options)
+	nested, known := w.nested[repo]
+	if !known {
+		nested = newWorktree(repo, w.options)
+		w.nested[repo] = nested
 	}
-	return w.nested[repo]
+	w.mu.Unlock()
+	if !known {
+		nested.load(nested.snapshots().Path(nested.snapshotName()))
+	}
+	return nested
 }

@@ -32,18 +32,24 @@ type Worktree struct {
 	repo    git.Repo
 	options Options
 
-	top      entry // the root's stamp and directory
-	index    entry // the index's stamp
-	settings git.Settings
-	sources  string // a digest of all that settings and the rules outside the tree came from
-	rules    string // a digest of those rules alone
-	newRules bool   // they have changed since the last scan
-	outer    conversions
-	head     head
-	unsaved  bool
+	remembered
+	outer    conversions // those that the settings and the files outside the tree mention
+	newRules bool        // rules has changed since the last scan
+	loaded   bool        // there is a snapshot on disk
+	unsaved  bool        // and it is out of date
 
 	mu     sync.Mutex
 	nested map[git.Repo]*Worktree
+}
+
+// remembered is what a snapshot keeps of a Worktree.
+type remembered struct {
+	top      entry // the root's stamp and directory
+	index    entry // the index's stamp
+	settings git.Settings
+	sources  string // a digest of all that the settings and the rules outside the tree came from
+	rules    string // a digest of those rules alone
+	head     head
 }
 
 func newWorktree(repo git.Repo, options Options) *Worktree {
@@ -53,6 +59,7 @@ func newWorktree(repo git.Repo, options Options) *Worktree {
 // Open returns a working tree that is ready to be scanned, with its git settings read.
 func Open(ctx context.Context, repo git.Repo, options Options) (*Worktree, error) {
 	w := newWorktree(repo, options)
+	w.load(w.snapshots().Path(w.snapshotName()))
 	return w, w.refreshSettings(ctx)
 }
 
@@ -80,7 +87,7 @@ func (w *Worktree) scan(ctx context.Context, logging bool) ([]Change, error) {
 func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err error) {
 	defer func() {
 		if err != nil {
-			w.top, w.unsaved = entry{}, false // half a scan is no ground for the next
+			w.top, w.root = entry{}, nil // half a scan is no ground for the next
 		}
 	}()
 	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: w.repo.NewIgnorer()}
