@@ -69,6 +69,6 @@ func Env(home string) []string {
 		"HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"), "PATH=" + strings.Join(path, string(filepath.ListSeparator)),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
-		"npm_config_update_notifier=false", "GOTOOLCHAIN=local",
+		"npm_config_update_notifier=false", "GOTOOLCHAIN=local", binVariable + "=" + os.Getenv(binVariable),
 	}
 }
