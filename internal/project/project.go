@@ -108,7 +108,7 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 	p.Name = cmp.Or(p.Config.Repository, repositoryName(settings.Origin), filepath.Dir(p.Repo.CommonDir))
 	p.Results = &backend.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
 	if !options.LocalOnly {
-		p.Results.Shared = p.openShared()
+		p.Results.Shared = p.openShared(ctx)
 	}
 	return p, nil
 }
