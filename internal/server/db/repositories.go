@@ -54,7 +54,7 @@ func toJSON[T api.Policy | Job | check.Result](value T) string {
 // repositoryName is the form in which names are kept. Hosts ignore case in them.
 func repositoryName(name string) (string, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
-	if name == "" || name != api.Printable(name, 255) || strings.Contains(name, "://") || strings.Contains(name, "@") {
+	if name == "" || name != api.Printable(name, 255) || strings.Contains(name, "://") || strings.HasPrefix(name, "git@") {
 		return "", api.Refuse(api.Invalid, "the repository has no usable name").Advise("Name it as in github.com/acme/shop, with repository in hushrun.yaml")
 	}
 	return name, nil

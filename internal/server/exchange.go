@@ -1,0 +1,129 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
+)
+
+// access is what a route of the API asks of its caller.
+type access int
+
+const (
+	anyone    access = iota
+	bearer           // a token that works in the route's organization
+	keyHolder        // that, and a fresh signature by the token's key
+	person           // that, from a person's machine
+)
+
+// call is a request that has passed its route's access check.
+type call struct {
+	*http.Request
+	caller db.Caller
+	member db.Member // for access person
+	// afterwards, if the handler sets it, runs once the answer has been sent.
+	afterwards func(context.Context) error
+}
+
+// none is the body of a request or an answer that has nothing to say.
+type none struct{}
+
+// endpoint makes a handler that checks access, reads an In and answers an Out.
+func endpoint[In, Out any](s *Server, needs access, handle func(*call, In) (Out, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		var out Out
+		c := &call{Request: r}
+		body, err := s.authorize(c, needs)
+		if _, empty := any(in).(none); err == nil && !empty {
+			if err = json.Unmarshal(body, &in); err != nil {
+				err = api.Refuse(api.Invalid, "the request's body can't be read: %v", err)
+			}
+		}
+		if err == nil {
+			out, err = handle(c, in)
+		}
+		s.reply(w, r, out, err)
+		if err == nil && c.afterwards != nil {
+			_ = http.NewResponseController(w).Flush() // the caller may have gone, and needn't wait
+			if err := c.afterwards(context.WithoutCancel(r.Context())); err != nil {
+				s.log.Warn("work after an answer failed", "route", r.Pattern, "error", err)
+			}
+		}
+	})
+}
+
+// authorize fills in who is calling, and returns the request's body. A stranger's
+// body is read only on the routes that are open to anyone, and then only 64 KiB.
+func (s *Server) authorize(c *call, needs access) (body []byte, err error) {
+	if needs == anyone {
+		return readBody(http.MaxBytesReader(nil, c.Body, 64<<10))
+	}
+	token, ok := strings.CutPrefix(c.Header.Get("Authorization"), "Bearer ")
+	if !ok {
+		return nil, api.Refuse(api.BadToken, "the request has no token")
+	}
+	if c.caller, err = s.db.Authenticate(c.Context(), token, c.PathValue("org")); err != nil {
+		return nil, err
+	}
+	if body, err = readBody(c.Body); err != nil || needs == bearer {
+		return body, err
+	}
+	if needs == person && c.caller.Kind != check.Person {
+		return nil, api.Refuse(api.Forbidden, "only a person can do that, from a machine signed in with hushrun login")
+	}
+	signed := api.Signed{Method: c.Method, Path: c.URL.Path, Token: token, Body: body}
+	nonce, err := signed.Verify(c.Header.Get(api.SignatureHeader), c.caller.PublicKey, s.db.Now())
+	if err == nil {
+		err = s.db.UseNonce(c.Context(), nonce)
+	}
+	if err == nil && needs == person {
+		c.member, err = s.db.Member(c.Context(), c.caller.UserID, c.PathValue("org"))
+	}
+	return body, err
+}
+
+func readBody(from io.Reader) ([]byte, error) {
+	body, err := io.ReadAll(from)
+	var tooLarge *http.MaxBytesError
+	switch {
+	case errors.As(err, &tooLarge):
+		return nil, api.Refuse(api.TooLarge, "the request is over %d KiB", tooLarge.Limit>>10)
+	case err != nil:
+		return nil, api.Refuse(api.Unavailable, "the request's body was cut short")
+	}
+	return body, nil
+}
+
+// reply writes answer or, if there is one, err. A fault is logged, and not shown.
+func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err error) {
+	status := http.StatusOK
+	var body []byte
+	if err == nil {
+		body, err = json.Marshal(answer)
+	}
+	if err != nil {
+		var refusal *api.Error
+		if !errors.As(err, &refusal) {
+			s.log.Error("request failed", "route", r.Pattern, "error", err)
+			refusal = api.Refuse(api.Unavailable, "the server has a fault, which is in its log")
+		}
+		status = refusal.Code.Status()
+		body, _ = json.Marshal(refusal) // it holds only strings
+	}
+	header := w.Header()
+	header.Set(api.AnswerHeader, "1")
+	header.Set("Content-Type", "application/json")
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // nobody is left to tell
+}

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"context"
+	_ "embed" // for the API's description
+	"net/http"
+	"strconv"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/auth"
+)
+
+//go:embed openapi.yaml
+var description []byte
+
+func (s *Server) apiRoutes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /api/v1/openapi.yaml":              http.HandlerFunc(describe),
+		"POST /api/v1/device":                   endpoint(s, anyone, s.startDevice),
+		"POST /api/v1/device/token":             endpoint(s, anyone, s.pollDevice),
+		"GET /api/v1/self":                      endpoint(s, bearer, s.whoami),
+		"DELETE /api/v1/self":                   endpoint(s, keyHolder, s.logout),
+		"POST /api/v1/orgs/{org}/ci":            endpoint(s, anyone, s.exchangeCI),
+		"POST /api/v1/orgs/{org}/lookup":        endpoint(s, bearer, s.lookup),
+		"POST /api/v1/orgs/{org}/skips":         endpoint(s, bearer, s.reportSkips),
+		"POST /api/v1/orgs/{org}/results":       endpoint(s, keyHolder, s.record),
+		"GET /api/v1/orgs/{org}/tokens":         endpoint(s, person, s.listTokens),
+		"POST /api/v1/orgs/{org}/tokens":        endpoint(s, person, s.createToken),
+		"DELETE /api/v1/orgs/{org}/tokens/{id}": endpoint(s, person, s.revokeToken),
+		"POST /api/v1/orgs/{org}/connections":   endpoint(s, person, s.connect),
+	}
+}
+
+func describe(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = w.Write(description)
+}
+
+func (s *Server) startDevice(c *call, in api.DeviceRequest) (api.DeviceGrant, error) {
+	address := auth.Address(c.Request, s.config.BehindProxy)
+	if err := s.guesses.Allow("device " + address); err != nil {
+		return api.DeviceGrant{}, err
+	}
+	deviceCode, userCode, err := s.db.StartDevice(c.Context(), in, address)
+	return api.DeviceGrant{DeviceCode: deviceCode, UserCode: userCode, Server: s.config.Origin, IntervalSeconds: 1}, err
+}
+
+func (s *Server) pollDevice(c *call, in api.DevicePoll) (api.Issued, error) {
+	return s.db.ClaimDevice(c.Context(), in.DeviceCode, api.NewToken(check.Person, s.config.Origin))
+}
+
+func (s *Server) whoami(c *call, _ none) (api.Identity, error) {
+	return s.db.Identity(c.Context(), c.caller)
+}
+
+func (s *Server) logout(c *call, _ none) (none, error) {
+	return none{}, s.db.SignOut(c.Context(), c.caller)
+}
+
+func (s *Server) exchangeCI(c *call, in api.CIExchange) (api.Issued, error) {
+	return s.ci.Exchange(c.Context(), c.PathValue("org"), in)
+}
+
+func (s *Server) lookup(c *call, in api.Lookup) (api.Answer, error) {
+	if len(in.Skips) > 0 {
+		_, _ = s.reportSkips(c, api.SkipReport{Repository: in.Repository, Skips: in.Skips})
+	}
+	return s.db.Lookup(c.Context(), c.caller, in)
+}
+
+// reportSkips answers before it writes, so that a skip never waits for a disk.
+func (s *Server) reportSkips(c *call, in api.SkipReport) (none, error) {
+	c.afterwards = func(ctx context.Context) error { return s.db.RecordSkips(ctx, c.caller, in) }
+	return none{}, nil
+}
+
+func (s *Server) record(c *call, in api.Submission) (none, error) {
+	return none{}, s.db.Record(c.Context(), c.caller, in)
+}
+
+func (s *Server) listTokens(c *call, _ none) (api.TokenList, error) {
+	tokens, err := s.db.Tokens(c.Context(), c.member, check.Agent)
+	return api.TokenList{Tokens: tokens}, err
+}
+
+func (s *Server) createToken(c *call, in api.TokenRequest) (api.Issued, error) {
+	return s.db.CreateToken(c.Context(), c.member, api.NewToken(check.Agent, s.config.Origin), in)
+}
+
+func (s *Server) revokeToken(c *call, _ none) (api.Revoked, error) {
+	id, _ := strconv.ParseInt(c.PathValue("id"), 10, 64) // no token has the ID 0
+	withdrawn, err := s.db.Revoke(c.Context(), c.member, check.Agent, id)
+	return api.Revoked{Withdrawn: withdrawn}, err
+}
+
+func (s *Server) connect(c *call, in api.Connection) (none, error) {
+	return none{}, s.ci.Connect(c.Context(), c.member, in)
+}

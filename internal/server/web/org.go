@@ -1,0 +1,97 @@
+package web
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
+)
+
+func (s *site) orgPage(p *page) error {
+	repositories, reposErr := s.DB.Repositories(p.Context(), p.Member)
+	usage, usageErr := s.DB.Usage(p.Context(), p.Member)
+	if err := errors.Join(reposErr, usageErr); err != nil {
+		return err
+	}
+	return s.render(p, "org", struct {
+		Repositories []db.Repository
+		Usage        db.Usage
+		Backend      string
+	}{repositories, usage, s.Origin + p.Org()})
+}
+
+func (s *site) membersPage(p *page) error { return s.showMembers(p, "") }
+
+// showMembers shows the members, and the link of an invitation that was just made.
+func (s *site) showMembers(p *page, link string) error {
+	members, membersErr := s.DB.Members(p.Context(), p.Member)
+	invitations, invitationsErr := s.DB.Invitations(p.Context(), p.Member)
+	if err := errors.Join(membersErr, invitationsErr); err != nil {
+		return err
+	}
+	roles := slices.DeleteFunc([]db.Role{db.RoleMember, db.RoleAdmin, db.RoleOwner}, func(r db.Role) bool { return !p.Member.Manages(r) })
+	return s.render(p, "members", struct {
+		Members     []db.Member
+		Invitations []db.Invitation
+		Roles       []db.Role
+		Link        string
+	}{members, invitations, roles, link})
+}
+
+func (s *site) invite(p *page) error {
+	secret, err := s.DB.Invite(p.Context(), p.Member, db.Role(p.PostFormValue("role")), p.PostFormValue("note"))
+	if err != nil {
+		return err
+	}
+	return s.showMembers(p, s.Origin+"/join/"+secret)
+}
+
+func (s *site) cancelInvitation(p *page) error {
+	return p.then(p.Org()+"/members", s.DB.CancelInvitation(p.Context(), p.Member, p.id("id")))
+}
+
+func (s *site) setRole(p *page) error {
+	return p.then(p.Org()+"/members", s.DB.SetRole(p.Context(), p.Member, p.id("id"), db.Role(p.PostFormValue("role"))))
+}
+
+func (s *site) removeMember(p *page) error {
+	next := p.Org() + "/members"
+	if p.id("id") == p.User.ID {
+		next = "/"
+	}
+	return p.then(next, s.DB.RemoveMember(p.Context(), p.Member, p.id("id")))
+}
+
+func (s *site) tokensPage(p *page) error {
+	tokens, tokensErr := s.DB.Tokens(p.Context(), p.Member, check.Agent)
+	machines, machinesErr := s.DB.Tokens(p.Context(), p.Member, check.Person)
+	if err := errors.Join(tokensErr, machinesErr); err != nil {
+		return err
+	}
+	return s.render(p, "tokens", struct{ Tokens, Machines []api.TokenInfo }{tokens, machines})
+}
+
+func (s *site) revokeToken(p *page) error   { return s.revoke(p, check.Agent) }
+func (s *site) revokeMachine(p *page) error { return s.revoke(p, check.Person) }
+
+func (s *site) revoke(p *page, kind check.RunnerKind) error {
+	_, err := s.DB.Revoke(p.Context(), p.Member, kind, p.id("id"))
+	return p.then(p.Org()+"/tokens", err)
+}
+
+func (s *site) auditPage(p *page) error {
+	acts, err := s.DB.Audit(p.Context(), p.Member, p.before())
+	if err != nil {
+		return err
+	}
+	var older int64
+	if len(acts) == db.PageSize {
+		older = acts[len(acts)-1].ID
+	}
+	return s.render(p, "audit", struct {
+		Acts  []db.Act
+		Older int64
+	}{acts, older})
+}
