@@ -26,12 +26,11 @@ type sighting struct {
 
 // compare walks the lockfile's graph on disk, breadth first, so that a direct
 // dependency is named before the ones that it brought.
-func compare(project string, lock *lockfile) (mismatch, bool) {
-	d := &disk{project: project}
+func (d *disk) compare(lock *lockfile) (mismatch, bool) {
 	var level []visit
 	for _, importer := range lock.importers {
 		if filepath.IsLocal(importer.dir) {
-			level = append(level, visit{filepath.Join(project, importer.dir), &locked{deps: importer.deps}})
+			level = append(level, visit{filepath.Join(d.project, importer.dir), &locked{deps: importer.deps}})
 		}
 	}
 	seen := map[visit]bool{}

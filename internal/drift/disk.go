@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/tidwall/gjson"
@@ -80,6 +81,22 @@ func (f *folder) list(dir, scope string) {
 			f.slots[scope+name] = &slot{path: dir + separator + name, isLink: !entry.IsDir()}
 		}
 	}
+}
+
+// readAhead reads the top packages on another core while a lockfile is parsed.
+// It has ended when stop returns.
+func (d *disk) readAhead() (stop func()) {
+	var stopped atomic.Bool
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		for _, s := range d.folder(d.project).slots {
+			if stopped.Load() {
+				return
+			}
+			d.load(s)
+		}
+	})
+	return func() { stopped.Store(true); reader.Wait() }
 }
 
 // resolve returns what Node.js would load for name, and whether it lies in the

@@ -40,13 +40,15 @@ func Find(root, dir string) string {
 			continue
 		}
 		var clauses []string
-		candidates := inUse(project)
+		candidates, d := inUse(project), &disk{project: project}
 		for _, kind := range candidates {
+			stop := d.readAhead()
 			lock := kind.read(project, readFile(filepath.Join(project, kind.file)))
+			stop()
 			for _, importer := range lock.importers {
 				workspaces = append(workspaces, filepath.Join(project, importer.dir))
 			}
-			if found, ok := compare(project, lock); ok {
+			if found, ok := d.compare(lock); ok {
 				clauses = append(clauses, found.clause(kind, root, level))
 			}
 		}

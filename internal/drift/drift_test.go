@@ -63,6 +63,18 @@ func TestAbsenceIsNotDrift(t *testing.T) {
 	})
 }
 
+func TestAPartialInstallMayHoistOtherVersions(t *testing.T) {
+	eachFormat(t, func(p tree, f format) {
+		p.remove("node_modules/pad", "node_modules/log/node_modules")
+		p.install("node_modules/@s/ms", "1.0.0")
+		if f.text == berry || f.text == bunLock {
+			p.want(".", "")
+		} else {
+			p.want(".", "@s/ms is installed at 1.0.0")
+		}
+	})
+}
+
 func TestBundledPackagesAreNotDrift(t *testing.T) {
 	eachFormat(t, func(p tree, _ format) {
 		p.write("node_modules/log/package.json", `{"version": "1.0.0", "bundleDependencies": ["@s/ms"]}`)
@@ -197,7 +209,7 @@ func FuzzLockfiles(f *testing.F) {
 	p := installedProject(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, kind := range kinds() {
-			if found, ok := compare(p.root, kind.read(p.root, text)); ok && (found.locked == "" || found.locked == found.installed) {
+			if found, ok := (&disk{project: p.root}).compare(kind.read(p.root, text)); ok && (found.locked == "" || found.locked == found.installed) {
 				t.Errorf("%s gave %+v", kind.file, found)
 			}
 		}
