@@ -71,7 +71,7 @@ func isAbsolute(glob string) bool {
 // hasSeparatingBackslash tells api\*.go, a Windows path, from app/\[id\], an escape.
 func hasSeparatingBackslash(glob string) bool {
 	return slices.ContainsFunc(strings.Split(glob, `\`)[1:], func(after string) bool {
-		return after == "" || !strings.Contains("[]{}()?!,", after[:1])
+		return after == "" || !strings.ContainsAny(after[:1], "[]{}()?!,")
 	})
 }
 

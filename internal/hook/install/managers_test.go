@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hushrun/hushrun/internal/git"
 )
 
 // managed is a repository whose hooks come from a real tool.
@@ -113,6 +115,19 @@ func TestSharedPrefersTheManager(t *testing.T) {
 	p.install(Husky)
 	p.opts.Shared = false
 	p.install(Husky)
+	p.wantWorking(true)
+}
+
+func TestHuskyInANewWorktree(t *testing.T) {
+	p := managers()[0].project(t, fileHooks)
+	p.run("husky")
+	p.install(Husky)
+	p.run("git add . && git commit -q -m hooks && git worktree add -q ../linked")
+	p.Repo, _ = git.At(filepath.Join(p.base, "linked"))
+	if state := p.status(); state.Installed() || !strings.Contains(state.Problem, "husky isn't set up") {
+		t.Errorf("the state is %+v", state)
+	}
+	p.run("husky")
 	p.wantWorking(true)
 }
 

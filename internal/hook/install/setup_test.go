@@ -155,7 +155,7 @@ func (p *project) takeLog(name string) string {
 	return read(filepath.Join(p.logs, name)).text
 }
 
-func (p *project) install(want Via) Report {
+func (p *project) install(want Via) {
 	p.Helper()
 	report, err := Install(p.Context(), p.Repo, p.opts)
 	if err != nil || report.Via != want {
@@ -171,7 +171,6 @@ func (p *project) install(want Via) Report {
 		p.Errorf("a second Install gave %+v, %v", again, err)
 	}
 	p.wantFiles(before)
-	return report
 }
 
 func (p *project) uninstall() {
