@@ -78,6 +78,10 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 	root.AddCommand(
 		a.runCommand(),
 		a.fingerprintCommand(),
+		a.loginCommand(),
+		a.logoutCommand(),
+		a.whoamiCommand(),
+		a.tokenCommand(),
 		a.versionCommand(),
 	)
 	return root

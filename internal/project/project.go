@@ -20,6 +20,7 @@ import (
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/results/backend"
 	"github.com/hushrun/hushrun/internal/results/local"
+	"github.com/hushrun/hushrun/internal/results/remote"
 	"github.com/hushrun/hushrun/internal/source"
 )
 
@@ -44,6 +45,9 @@ type Project struct {
 	// Backend names where Results shares.
 	Backend config.Backend
 	Results *backend.Backend
+	// Server is Results.Shared where that is a team server, and otherwise nil.
+	// After a lookup it knows the repository's policy.
+	Server *remote.Store
 
 	commit  *source.Commit
 	scratch string
@@ -90,11 +94,8 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 	if p.Config, err = config.Load(p.FS); err != nil {
 		return nil, err
 	}
-	p.Backend = p.Config.Backend
-	if text, set := os.LookupEnv("HUSHRUN_BACKEND"); set {
-		if p.Backend, err = config.ParseBackend(text); err != nil {
-			return nil, fmt.Errorf("HUSHRUN_BACKEND: %w", err)
-		}
+	if p.Backend, err = ChooseBackend(p.Config.Backend); err != nil {
+		return nil, err
 	}
 	p.Cache, p.CacheErr = cache.Open()
 	if p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters}); err != nil {
@@ -136,6 +137,9 @@ func (p *Project) Work() cache.Dir {
 // Close keeps what was learned of the files for the next run.
 func (p *Project) Close() {
 	p.Files.Save()
+	if p.Server != nil {
+		p.Server.Close()
+	}
 	if p.commit != nil {
 		p.commit.Close()
 	}

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/results"
 	"github.com/hushrun/hushrun/internal/results/gitref"
+	"github.com/hushrun/hushrun/internal/results/remote"
 )
 
 // openShared opens the store that the backend names, or returns nil for none.
@@ -16,8 +20,36 @@ func (p *Project) openShared(ctx context.Context) results.Shared {
 	switch p.Backend.Kind {
 	case config.GitBackend:
 		return p.openGitStore()
+	case config.ServerBackend:
+		p.Server = remote.Open(ctx, remote.Options{
+			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Getenv: os.Getenv,
+			Head: func() string {
+				commit, _ := p.Repo.Line(ctx, "rev-parse", "--quiet", "--verify", "HEAD") // none before the first commit
+				return commit
+			},
+		})
+		return p.Server
 	}
 	return nil
+}
+
+// ChooseBackend returns the backend that a variable names, or else the repository's own.
+func ChooseBackend(own config.Backend) (config.Backend, error) {
+	variable := "HUSHRUN_BACKEND"
+	text, set := os.LookupEnv(variable)
+	if !set {
+		variable = string(credential.AgentVariable)
+		agent, err := credential.ParseAgent(os.Getenv(variable))
+		if err != nil {
+			return own, nil //nolint:nilerr // It is unset, or signing in will report it.
+		}
+		text = agent.Backend
+	}
+	backend, err := config.ParseBackend(text)
+	if err != nil {
+		return backend, fmt.Errorf("%s: %w", variable, err)
+	}
+	return backend, nil
 }
 
 func (p *Project) openGitStore() results.Shared {

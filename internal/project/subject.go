@@ -58,6 +58,9 @@ func (p *Project) Subject(call catalog.Call, tree *source.Tree, env []string) (*
 		return nil, err
 	}
 	s.Key = s.Spec.Key()
+	if p.Server != nil {
+		p.Server.Name(s.Key, s.Name)
+	}
 	return s, nil
 }
 

@@ -80,6 +80,9 @@ func (r *run) why() string {
 	if r.call.Force || r.doubt != "" {
 		return r.question.NeverSkip
 	}
+	if server := r.project.Server; server != nil && r.verdict.Reason == check.NoPass && r.project.Here.InCI() && server.Policy().CIOnlyFor(r.call.Name) {
+		return "CI reuses only CI's results here, and has no pass yet for this exact code"
+	}
 	return lines.Why(r.verdict, r.question)
 }
 

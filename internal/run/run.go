@@ -154,6 +154,9 @@ func (r *run) skip(ctx context.Context) {
 	r.outer.Tell(live.Report{Name: r.call.Name, Counted: true, Inputs: r.subject.Declared()})
 	r.project.Results.Local.Log(local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Skipped, Duration: pass.Duration})
 	r.tellCI("skipped", line)
+	if server := r.project.Server; server != nil {
+		server.Skipped(ctx, r.call.Name, pass)
+	}
 }
 
 // bare runs the command with nothing looked up and nothing recorded. With no cause it prints nothing.

@@ -35,11 +35,27 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histor
 	}
 	merged := results.Histories{}
 	for _, key := range keys {
-		if history := b.merge(own[key], shared[key]); len(history) > 0 {
+		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
 			merged[key] = history
 		}
 	}
 	return merged, err
+}
+
+// withoutWithdrawn leaves out the passes that the shared store has withdrawn.
+// Outside CI it also erases the key's passes here, so that none comes back when
+// that store is out of reach. In CI a pass may be barred for this job alone.
+func (b *Backend) withoutWithdrawn(ctx context.Context, key check.Key, own []check.Result) []check.Result {
+	store, ok := b.Shared.(interface{ Withdrawn(id string) bool })
+	if !ok || b.InCI || !slices.ContainsFunc(own, func(r check.Result) bool { return store.Withdrawn(r.ID) }) {
+		return own
+	}
+	b.Local.Drop(key)
+	failures := slices.DeleteFunc(own, func(r check.Result) bool { return r.Outcome == check.Passed })
+	for _, r := range failures {
+		_ = b.Local.Record(ctx, r) // no pass is left for it to outrank
+	}
+	return failures
 }
 
 // merge orders a key's results. Nothing says when a result that the shared

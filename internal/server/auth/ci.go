@@ -139,14 +139,10 @@ func (c claims) gitHub(issuer string) (place.Here, db.Job) {
 		"HUSHRUN_PROVIDER": place.GitHub, "GITHUB_WORKFLOW_REF": c.WorkflowRef, "GITHUB_REPOSITORY": c.Repository,
 		"GITHUB_RUN_ID": c.RunID, "GITHUB_SERVER_URL": gitHubSite(issuer),
 	})
-	job := db.Job{RepositoryID: c.RepositoryID, Workflow: here.Workflow, Event: c.EventName, RunURL: here.RunURL}
-	switch branch, onBranch := strings.CutPrefix(c.Ref, "refs/heads/"); c.EventName {
-	case "pull_request_target", "workflow_run":
-		job.Untrusted = "a job started by " + c.EventName + " may run a stranger's code, so it records nothing"
-	case "push", "schedule", "workflow_dispatch": // other events carry the default branch's ref, whatever they check out
-		if onBranch {
-			job.Branch = branch
-		}
+	job := db.Job{RepositoryID: c.RepositoryID, Workflow: here.Workflow, Event: c.EventName, RunURL: here.RunURL, Untrusted: credential.Untrusted(c.EventName)}
+	// Other events carry the default branch's ref, whatever they check out.
+	if branch, ok := strings.CutPrefix(c.Ref, "refs/heads/"); ok && slices.Contains([]string{"push", "schedule", "workflow_dispatch"}, c.EventName) {
+		job.Branch = branch
 	}
 	if here.Workflow == "" {
 		job.Untrusted = "the job's ID token names no workflow, so it records nothing"
