@@ -80,9 +80,9 @@ func (r Repo) Line(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// Confirm asks git whether it accepts this working tree as Find found it. git
+// confirm asks git whether it accepts this working tree as Find found it. git
 // refuses one that another user owns.
-func (r Repo) Confirm(ctx context.Context) error {
+func (r Repo) confirm(ctx context.Context) error {
 	top, err := r.Line(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func SettingsEnv() []string {
 	return env
 }
 
-// Settings asks git for the configuration in force.
+// Settings asks git for the configuration in force. It fails if git doesn't accept the working tree.
 func (r Repo) Settings(ctx context.Context) (Settings, error) {
 	out, err := r.Command("config", "--list", "--show-origin", "-z").Output(ctx)
 	if err != nil {
@@ -58,11 +58,13 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 		s.ConfigFiles = append(s.ConfigFiles, cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), filepath.Join(dir, "gitconfig")))
 		s.AttributeFiles = append(s.AttributeFiles, filepath.Join(dir, "gitattributes"))
 	}
+	var readOwn, redirected bool
 	for pair := range slices.Chunk(fields(out), 2) {
 		base := r.Root
 		if file, ok := strings.CutPrefix(pair[0], "file:"); ok {
 			s.ConfigFiles = append(s.ConfigFiles, resolve(r.Root, file))
 			base = filepath.Dir(resolve(r.Root, file))
+			readOwn = readOwn || base == r.CommonDir
 		}
 		key, value, hasValue := strings.Cut(pair[len(pair)-1], "\n")
 		if !hasValue {
@@ -70,6 +72,8 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 		}
 		s.set(key, value)
 		switch {
+		case key == "core.worktree", key == "core.bare" && value != "false":
+			redirected = true
 		case key == "core.excludesfile":
 			s.IgnoreFiles[0] = r.expand(ctx, r.Root, value)
 		case key == "core.attributesfile":
@@ -83,7 +87,10 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 	}
 	slices.Sort(s.ConfigFiles)
 	s.ConfigFiles = slices.Compact(s.ConfigFiles)
-	return s, nil
+	if !readOwn || redirected { // git leaves out the config of a repository that it refuses
+		err = r.confirm(ctx)
+	}
+	return s, err
 }
 
 func (s *Settings) set(key, value string) {

@@ -39,6 +39,20 @@ func ReadInput() Input {
 	return in
 }
 
+// Settled returns the state of stdin once an empty pipe has had a moment to
+// close. A parent with no input to give closes its end just after it starts
+// this process, which would otherwise look like input that ended during the run.
+func (in Input) Settled() Input {
+	const moment = 20 * time.Millisecond
+	for deadline := time.Now().Add(moment); in.open && in.waiting == 0 && !in.given && time.Now().Before(deadline); {
+		if stdinState() != in {
+			return ReadInput()
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return in
+}
+
 // Given reports whether stdin holds input for the check. The refs that git
 // gives a hook don't count: they are for the hook, whose checks leave them unread.
 func (in Input) Given() bool { return in.given }

@@ -36,7 +36,8 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
 		r.outer.Tell(live.Report{Name: r.call.Name})
-		done.drifted = r.drift()
+		done.drifted, r.input = r.drift(), r.input.Settled()
+		r.doubt = r.doubtBefore()
 		why := r.why()
 		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.drifted); doubt != "" {
 			why = lines.WontCount(doubt)

@@ -13,23 +13,45 @@ import (
 
 const directoriesAreStamped = true
 
-// folder is an open directory. Looking a name up in it spares the kernel the walk from the root.
-type folder int
-
-const cwd = folder(unix.AT_FDCWD)
-
-func (f folder) open(path string) (folder, error) {
-	fd, err := retry(func() (int, error) {
-		return unix.Openat(int(f), path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	})
-	return folder(fd), err
+// folder is a directory, as a path below an open one. Measured, that is faster
+// than opening each directory for the nine or so files in it.
+type folder struct {
+	base int
+	path string // empty, or ending in a slash
 }
 
-func (f folder) close() { _ = unix.Close(int(f)) }
+var cwd = folder{base: unix.AT_FDCWD}
+
+// openRoot returns a folder that must be closed. Threads that share one
+// contend for its reference count, so each opens its own.
+func openRoot(path string) (folder, error) {
+	fd, err := cwd.open(path, unix.O_DIRECTORY)
+	return folder{base: int(fd)}, err
+}
+
+func (f folder) close() { _ = unix.Close(f.base) }
+
+// below returns the folder at a path below the root f.
+func (f folder) below(path string) folder { return folder{f.base, path} }
+
+// open doesn't block if the name has just become a FIFO.
+func (f folder) open(name string, flags int) (descriptor, error) {
+	fd, err := retry(func() (int, error) {
+		return unix.Openat(f.base, f.path+name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC|flags, 0)
+	})
+	return descriptor(fd), err
+}
+
+func (f folder) openFile(name string) (io.ReadCloser, error) { return f.open(name, 0) }
 
 func (f folder) names(buffer []byte) (names []string, err error) {
+	dir, err := f.open(".", unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
 	for {
-		n, err := retry(func() (int, error) { return unix.ReadDirent(int(f), buffer) })
+		n, err := retry(func() (int, error) { return unix.ReadDirent(int(dir), buffer) })
 		if n <= 0 {
 			return names, err
 		}
@@ -39,22 +61,14 @@ func (f folder) names(buffer []byte) (names []string, err error) {
 
 func (f folder) lstat(name string) (stamp, error) {
 	var st unix.Stat_t
-	_, err := retry(func() (int, error) { return 0, unix.Fstatat(int(f), name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	_, err := retry(func() (int, error) { return 0, f.fstatat(name, &st) })
 	//nolint:unconvert // Mode is narrower on macOS
 	return stamp{size: st.Size, inode: st.Ino, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), mode: uint32(st.Mode)}, err
 }
 
 func (f folder) readLink(name string, buffer []byte) (string, error) {
-	n, err := unix.Readlinkat(int(f), name, buffer)
+	n, err := unix.Readlinkat(f.base, f.path+name, buffer)
 	return string(buffer[:max(n, 0)]), err
-}
-
-// openFile doesn't block if the file has just become a FIFO.
-func (f folder) openFile(name string) (io.ReadCloser, error) {
-	fd, err := retry(func() (int, error) {
-		return unix.Openat(int(f), name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	})
-	return descriptor(fd), err
 }
 
 // descriptor is a file without os.File's registration with the poller, which

@@ -22,7 +22,9 @@ const cwd = folder("")
 
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
 
-func (f folder) open(path string) (folder, error) { return folder(f.path(path)), nil }
+func openRoot(path string) (folder, error) { return folder(path), nil }
+
+func (f folder) below(path string) folder { return folder(f.path(path)) }
 
 func (f folder) close() {}
 

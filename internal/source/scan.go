@@ -58,14 +58,19 @@ func (s *scan) run(top *visit) error {
 	s.queue = []*visit{top}
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) - 1 {
-		workers.Go(s.work)
+		workers.Go(func() {
+			if root, err := openRoot(s.w.repo.Root); err == nil { // or else the others do its share
+				defer root.close()
+				s.work(root)
+			}
+		})
 	}
-	s.work()
+	s.work(s.root)
 	workers.Wait()
 	return s.err
 }
 
-func (s *scan) work() {
+func (s *scan) work(root folder) {
 	var below []*visit
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -78,6 +83,7 @@ func (s *scan) work() {
 		s.queue = s.queue[:len(s.queue)-1]
 		s.busy++
 		s.mu.Unlock()
+		v.folder = root.below(v.path)
 		err := guard(func() error { return s.visit(v) })
 		below = v.appendBelow(below[:0])
 		s.mu.Lock()
@@ -116,10 +122,6 @@ func (v *visit) appendBelow(below []*visit) []*visit {
 
 func (s *scan) visit(v *visit) (err error) {
 	d := v.self.dir
-	if v.folder, err = s.root.open("./" + v.path); err != nil {
-		return cantRead(v.path, err)
-	}
-	defer v.folder.close()
 	var names []string
 	relist := v.self.is(stale) || d.hasGit && v.path != "" || !v.self.stamp.vouchesForNames()
 	v.self.set(stale|touched, false)

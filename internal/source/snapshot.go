@@ -19,7 +19,7 @@ const snapshotFormat = "hushrun snapshot 1\n"
 // The bounds of the snapshots of working trees, and of those kept for `why`.
 // One takes about 85 bytes a file.
 const (
-	maxSnapshots, maxSnapshotBytes = 512, 256 << 20
+	maxSnapshots, maxSnapshotBytes = 256, 256 << 20
 	maxKept, maxKeptBytes          = 32, 64 << 20
 )
 
@@ -36,7 +36,9 @@ func (w *Worktree) Save() {
 	if !w.unsaved || w.root == nil || w.newRules {
 		return
 	}
-	if w.snapshots().Replace(w.snapshotName(), w.write) == nil && !w.loaded {
+	// Trimming reads every snapshot's size, so a small tree leaves it to one new tree in eight.
+	name := w.snapshotName()
+	if _, entries := w.root.count(); w.snapshots().Replace(name, w.write) == nil && !w.loaded && (entries > 5000 || name < "2") {
 		w.snapshots().Trim(maxSnapshots, maxSnapshotBytes)
 	}
 	w.unsaved, w.loaded = false, true
@@ -93,12 +95,17 @@ func (d *dir) count() (dirs, entries int) {
 
 // load fills w from a snapshot, or leaves it as it is.
 func (w *Worktree) load(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSnapshotBytes {
+	found, err := cwd.lstat(path)
+	if err != nil || found.kind() != typeFile || found.size < crc32.Size || found.size > maxSnapshotBytes {
 		return false
 	}
-	data, err := os.ReadFile(path)
-	end := len(data) - crc32.Size
-	if err != nil || end < len(snapshotFormat) || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	file, err := cwd.openFile(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	data, end := prefault(make([]byte, found.size)), found.size-crc32.Size
+	if _, err := io.ReadFull(file, data); err != nil || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return false
 	}
 	return w.decode(data[:end])
@@ -113,7 +120,7 @@ func (w *Worktree) decode(data []byte) bool {
 	var dirs, entries int
 	c.count(&dirs)
 	c.count(&entries)
-	c.dirs, c.entries = make([]dir, dirs), make([]entry, entries)
+	c.dirs, c.entries = prefault(make([]dir, dirs)), prefault(make([]entry, entries))
 	read := newWorktree(w.repo, w.options)
 	if c.worktree(read); c.damaged || read.top.dir == nil {
 		return false

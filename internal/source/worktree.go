@@ -92,7 +92,7 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 	}()
 	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: w.repo.NewIgnorer()}
 	defer s.ignorer.Close()
-	if s.root, err = cwd.open(w.repo.Root); err != nil {
+	if s.root, err = openRoot(w.repo.Root); err != nil {
 		return nil, cantRead("", err)
 	}
 	defer s.root.close()
@@ -146,12 +146,8 @@ func (w *Worktree) refreshSettings(ctx context.Context) error {
 		w.outer = outer
 		return nil
 	}
-	confirmed := make(chan error)
-	go func() { confirmed <- w.repo.Confirm(ctx) }()
 	settings, err := w.repo.Settings(ctx)
-	if refusal := <-confirmed; refusal != nil {
-		return refusal
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	if settings.SHA256 != w.settings.SHA256 {
