@@ -1,5 +1,16 @@
 package catalog
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/shell"
+	"github.com/hushrun/hushrun/internal/traits"
+)
+
 // Call is one hushrun run, as it will really be invoked.
 type Call struct {
 	Name string
@@ -27,10 +38,98 @@ type Variable struct {
 	Known bool
 }
 
-// JobCall is a call that the running job will make.
-type JobCall struct {
-	Call
-	// Env is what the job's files set for this call. An earlier step's process
-	// may lack some of it, and it matters where a variable is in the key.
-	Env []Variable
+// callOf returns the call that a wrapped command makes.
+func callOf(c *trace.Command) Call {
+	call := Call{Name: expr.Show(c.Name), Dir: expr.Show(c.Dir), Scope: expr.Show(c.Scope), Force: c.Force}
+	for _, arg := range c.Args {
+		call.Args = append(call.Args, expr.Show(arg))
+	}
+	call.Unknown = !expr.Known(c.Name + c.Dir + c.Scope + strings.Join(c.Args, ""))
+	return call
+}
+
+// id is equal for calls of the same check.
+func (c Call) id() string {
+	return strings.Join(append([]string{c.Name, c.Dir, c.Scope}, c.Args...), "\x00")
+}
+
+func variablesOf(c *trace.Command) []Variable {
+	var env []Variable
+	for _, v := range c.Env() {
+		env = append(env, Variable{expr.Show(v.Name), expr.Show(v.Value), expr.Known(v.Name + v.Value)})
+	}
+	return env
+}
+
+// mayBe reports whether a wrapped command could turn out to be the call. An
+// unknown word may become any number of words, and no scope may mean the only one.
+func mayBe(c *trace.Command, call Call) bool {
+	fits := func(written, actual string) bool { return written == actual || !expr.Known(written) }
+	if !fits(c.Name, call.Name) || !fits(c.Dir, call.Dir) || c.Scope != "" && call.Scope != "" && !fits(c.Scope, call.Scope) {
+		return false
+	}
+	first := slices.IndexFunc(c.Args, func(arg string) bool { return !expr.Known(arg) })
+	if first < 0 {
+		return slices.Equal(c.Args, call.Args)
+	}
+	last := len(c.Args)
+	for expr.Known(c.Args[last-1]) {
+		last--
+	}
+	head, tail := c.Args[:first], c.Args[last:]
+	return len(head)+len(tail) <= len(call.Args) && slices.Equal(head, call.Args[:first]) && slices.Equal(tail, call.Args[len(call.Args)-len(tail):])
+}
+
+// asksFor reports whether a task runner's words name the check, as in turbo run web#test.
+func asksFor(runner *trace.Command, name string) bool {
+	return slices.ContainsFunc(runner.Words[1:], func(word string) bool {
+		for task := range strings.SplitSeq(word[strings.LastIndexAny(word, "=#")+1:], ",") {
+			_, afterProject, _ := strings.Cut(task, ":")
+			if task != "" && check.DeriveName(task, "") == name || afterProject == name {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// origins returns the leg's commands that make the call, or ask a task runner for it.
+func (l *Leg) origins(call Call) []*trace.Command {
+	var found []*trace.Command
+	for _, c := range l.Commands {
+		if c.Kind == trace.Wrapped && mayBe(c, call) || c.Kind == trace.Runner && asksFor(c, call.Name) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// ofKind returns the leg's commands of one kind.
+func (l *Leg) ofKind(kind trace.Kind) []*trace.Command {
+	return slices.DeleteFunc(slices.Clone(l.Commands), func(c *trace.Command) bool { return c.Kind != kind })
+}
+
+func (n Needs) keys(name string) bool {
+	return slices.ContainsFunc(n.KeyedEnv, func(keyed string) bool { return shell.SameName(keyed, name) })
+}
+
+// keyedApart reports whether the calls that two sets of commands make are sure
+// to have different keys. Hidden arguments prove nothing, since they join a
+// key only where they can reach the command.
+func (n Needs) keyedApart(these, those []*trace.Command) bool {
+	differ := func(a, b *trace.Command) bool {
+		return slices.ContainsFunc(n.KeyedEnv, func(name string) bool {
+			x, _ := a.Lookup(name)
+			y, _ := b.Lookup(name)
+			return x != y && expr.Known(x+y) && !slices.Contains(traits.HiddenVariables(), name)
+		})
+	}
+	for _, a := range these {
+		for _, b := range those {
+			if !differ(a, b) {
+				return false
+			}
+		}
+	}
+	return true
 }

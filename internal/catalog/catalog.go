@@ -1,75 +1,99 @@
 // Package catalog reads from a repository's files which checks it has, and
-// where CI runs them. It starts nothing, and never guesses.
+// where CI runs them. It starts nothing, and what it doesn't understand never
+// earns a skip.
+//
+// Below it, tree parses files, expr evaluates expressions, pipeline turns CI
+// files into legs and steps, npm and makefile read scripts, and trace follows
+// a leg's commands through them all.
 package catalog
 
 import (
-	"errors"
 	"io/fs"
+	"maps"
+	"slices"
+	"sync"
 
-	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/place"
 )
 
-// Catalog is one version of a repository's files.
-type Catalog struct{ fsys fs.FS }
+// Catalog is one version of a repository's files. It is safe for concurrent
+// use, and reads one file at a time.
+type Catalog struct {
+	mu        sync.Mutex
+	fsys      fs.FS
+	pipelines *pipeline.Reader
+	tracer    *trace.Reader
+	legs      map[query][]*Leg
+}
+
+// Leg is one leg of a job, and all that it does.
+type Leg struct {
+	*pipeline.Leg
+	*trace.Trace
+}
+
+// query selects legs: one job's, or without a job, all that the event starts.
+type query struct {
+	provider, workflow, job string
+	event                   pipeline.Event
+}
 
 // Load returns the catalog of the repository whose root is fsys. Files are read when first needed.
-func Load(fsys fs.FS) *Catalog { return &Catalog{fsys} }
+func Load(fsys fs.FS) *Catalog {
+	return &Catalog{fsys: fsys, pipelines: pipeline.NewReader(fsys), tracer: trace.NewReader(fsys), legs: map[query][]*Leg{}}
+}
 
-// StandingWithoutFiles is the standing outside CI, and on a CI whose files
-// hushrun doesn't read. ok is false where (*Catalog).Standing must be asked.
-func StandingWithoutFiles(here place.Here) (standing check.Standing, ok bool) {
-	standing.Place = here.Place()
-	if here.Manual {
-		standing.NeverSkip = "this pipeline was scheduled or started by hand"
+func (c *Catalog) find(q query) []*Leg {
+	legs, ok := c.legs[q]
+	if ok {
+		return legs
 	}
-	return standing, here.Provider != place.GitHub && here.Provider != place.GitLab
-}
-
-var errUnread = errors.New("this build doesn't read CI files yet")
-
-// Standing says which passes the running job takes for a call.
-func (c *Catalog) Standing(here place.Here, _ Call, _ Needs) (check.Standing, error) {
-	if standing, ok := StandingWithoutFiles(here); ok {
-		return standing, nil
+	var found []*pipeline.Leg
+	switch {
+	case q.provider == place.GitLab:
+		found = slices.DeleteFunc(c.pipelines.GitLab(q.workflow, q.event), func(leg *pipeline.Leg) bool {
+			return q.job == "" && !leg.Runs || q.job != "" && leg.Job != q.job
+		})
+	case q.job == "":
+		found = c.pipelines.GitHub(q.event)
+	default:
+		found = c.pipelines.Workflow(q.workflow, q.job, q.event)
 	}
-	return check.Standing{}, errUnread
+	for _, leg := range found {
+		legs = append(legs, &Leg{leg, c.tracer.Leg(leg)})
+	}
+	c.legs[q] = legs
+	return legs
 }
 
-// Push is a branch that is pushed and gets a pull request.
-type Push struct{ Branch, DefaultBranch string }
-
-// Check is a wrapped check.
-type Check struct {
-	Call
-	// Command is what to type at the root to make this call.
-	Command string
-	// Uncalled marks a package script or Make target that no readable CI file calls. It has no Sites.
-	Uncalled bool
-	Sites    []Site
+// everyLeg returns the legs that any event may start.
+func (c *Catalog) everyLeg() []*Leg {
+	return slices.Concat(c.find(query{provider: place.GitHub}), c.find(query{provider: place.GitLab, workflow: pipeline.GitLabFile}))
 }
 
-// Site is one leg of one job, on one event, that makes a call.
-type Site struct {
-	// Label names the job for people, as in "test (22) in ci.yml".
-	Label string
-	// Env is what the files set for the call there.
-	Env []Variable
+// Legs returns every leg that a push starts, once for each event, with all its
+// commands, wrapped or not.
+func (c *Catalog) Legs(push Push) []*Leg {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var legs []*Leg
+	for _, q := range push.queries() {
+		legs = append(legs, c.find(q)...)
+	}
+	return legs
 }
 
-// Checks lists the wrapped checks that CI would run for a push.
-func (c *Catalog) Checks(Push) []Check { return nil }
-
-// Standing is what (*Catalog).Standing will give in that job.
-func (Site) Standing(Needs) (check.Standing, error) { return check.Standing{}, errUnread }
-
-// NeedsCI says why the check can't work on a laptop, or is empty.
-func (Check) NeedsCI() string { return "" }
-
-// NeedsCI says why a call made outside CI lacks what every job gives it, or is empty.
-func (c *Catalog) NeedsCI(Call) string { return "" }
-
-// Job lists the calls of the running job, and names anything else it does that matters.
-func (c *Catalog) Job(place.Here) (calls []JobCall, other string, err error) {
-	return nil, "", errUnread
+// Problems reads every CI file and package, and lists those that couldn't be read.
+func (c *Catalog) Problems() []pipeline.Problem {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.everyLeg()
+	c.tracer.Packages.All()
+	problems, unreadable := c.pipelines.Problems(), c.tracer.Packages.Unreadable
+	for _, file := range slices.Sorted(maps.Keys(unreadable)) {
+		problems = append(problems, pipeline.Problem{File: file, Err: unreadable[file]})
+	}
+	return problems
 }

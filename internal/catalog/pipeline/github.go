@@ -1,0 +1,258 @@
+package pipeline
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/place"
+)
+
+const workflowDir = ".github/workflows"
+
+// GitHub returns the legs that an event starts, in all workflows.
+func (r *Reader) GitHub(event Event) []*Leg {
+	entries, _ := fs.ReadDir(r.fsys, workflowDir) // a repository needs no workflows
+	var files []string
+	for _, entry := range entries {
+		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == ".yml" || ext == ".yaml") {
+			files = append(files, workflowDir+"/"+entry.Name())
+		}
+	}
+	r.load(files...)
+	var legs []*Leg
+	for _, file := range files {
+		if triggers(r.document(file).root.Get("on"), event) {
+			legs = append(legs, r.Workflow(file, "", event)...)
+		}
+	}
+	return slices.DeleteFunc(legs, func(leg *Leg) bool { return !leg.Runs })
+}
+
+// Workflow returns the legs of one workflow and of those that it calls,
+// whatever its triggers. A job key narrows them to that job.
+func (r *Reader) Workflow(file, job string, event Event) []*Leg {
+	w := workflowReader{Reader: r, job: job, github: eventContext(event), left: maxWork}
+	top := frame{
+		Leg:      Leg{Provider: place.GitHub, Workflow: file, Runs: true},
+		contexts: expr.Object{"github": eventContext(Event{}), "inputs": expr.Varying, "secrets": expr.Secret},
+	}
+	if event.Name == "push" || event.Name == "pull_request" || event.Name == "merge_group" {
+		w.noInputs = true
+	}
+	w.workflow(file, top, 0)
+	if w.left < 0 {
+		r.document(file).err = errTooLarge
+		return nil
+	}
+	return w.legs
+}
+
+// eventContext is the github context. Only conditions see an event's own
+// values: anywhere else they vary between the runs that share a place.
+func eventContext(event Event) expr.Object {
+	github := expr.Object{expr.Rest: expr.Varying, "token": expr.Secret, "workspace": expr.Root}
+	for name := range strings.FieldsSeq("repository repository_owner repository_id workflow job action server_url api_url graphql_url") {
+		github[name] = expr.Opaque
+	}
+	if event.Name != "" {
+		github["event_name"] = event.Name
+	}
+	switch kind, name, _ := strings.Cut(strings.TrimPrefix(event.Ref, "refs/"), "/"); {
+	case event.Name == "pull_request":
+		github["ref"], github["ref_name"], github["ref_type"] = "refs/pull/0/merge", "0/merge", "branch"
+		github["base_ref"], github["head_ref"] = cmp.Or(event.BaseRef, expr.Varying), cmp.Or(event.HeadRef, expr.Varying)
+	case event.Name == "push" && name != "":
+		github["ref"], github["ref_name"], github["ref_type"] = event.Ref, name, "branch"
+		github["base_ref"], github["head_ref"] = "", ""
+		github["event"] = expr.Object{expr.Rest: expr.Varying, "pull_request": nil, "inputs": nil}
+		if kind == "tags" {
+			github["ref_type"] = "tag"
+		}
+	}
+	return github
+}
+
+type workflowReader struct {
+	*Reader
+	job      string
+	github   expr.Object
+	noInputs bool // the event carries none
+	legs     []*Leg
+	left     budget
+}
+
+// frame is what a job inherits from the jobs that called its workflow.
+type frame struct {
+	Leg
+	contexts expr.Object
+}
+
+func with(object expr.Object, name string, value expr.Value) expr.Object {
+	object = maps.Clone(object)
+	object[name] = value
+	return object
+}
+
+// condition evaluates an if for this event. varies is false when the answer
+// is the same for every run.
+func (w *workflowReader) condition(text string, contexts expr.Object) (truth expr.Truth, varies bool) {
+	value := expr.Condition(text, contexts)
+	if truth = expr.Truthy(value); truth != expr.Maybe || !strings.Contains(expr.MarksOf(value), expr.Varying) {
+		return truth, false
+	}
+	contexts = with(contexts, "github", w.github)
+	if w.noInputs && contexts["inputs"] == expr.Varying {
+		contexts["inputs"] = nil
+	}
+	return expr.Truthy(expr.Condition(text, contexts)), true
+}
+
+func (w *workflowReader) workflow(file string, caller frame, depth int) {
+	d := w.document(file)
+	caller.Files = append(slices.Clip(caller.Files), d.file)
+	for key, job := range d.root.Get("jobs").Entries {
+		called, isLocal := localPath(job.Get("uses").String())
+		if job.Get("uses").Set() && (!isLocal || depth == maxNesting) || !isLocal && w.job != "" && key != w.job {
+			continue
+		}
+		truth, _ := w.condition(job.Get("if").String(), caller.contexts)
+		matrix, known := matrixLegs(job.Get("strategy", "matrix"), caller.contexts)
+		if !known {
+			matrix = []expr.Object{{expr.Rest: expr.Leg}}
+		}
+		for i, values := range matrix {
+			if !w.left.spend() {
+				return
+			}
+			f := caller
+			f.Job, f.Node, f.Runs, f.Many = key, job, f.Runs && truth != expr.No, f.Many || !known
+			f.Label += key + legLabel(values)
+			f.contexts = with(f.contexts, "strategy", expr.Opaque)
+			if f.contexts["matrix"], f.Matrix = nil, ""; values != nil {
+				f.contexts["matrix"], f.Matrix = values, expr.JSON(values)
+			}
+			if known {
+				f.contexts["strategy"] = expr.Object{expr.Rest: expr.Opaque, "job-index": float64(i), "job-total": float64(len(matrix))}
+			}
+			f.Identity += key + f.Matrix + "/"
+			if !isLocal {
+				w.legs = append(w.legs, w.leg(d.root, f))
+				continue
+			}
+			declared := w.document(called).root.Get("on", "workflow_call", "inputs")
+			f.contexts = expr.Object{"github": f.contexts["github"], "secrets": expr.Secret, "inputs": inputs(declared, job.Get("with"), f.contexts)}
+			f.Label, f.Called = f.Label+" / ", true
+			w.workflow(called, f, depth+1)
+		}
+	}
+}
+
+// localPath returns the path that a uses names in this repository.
+func localPath(uses string) (string, bool) {
+	rest, ok := strings.CutPrefix(uses, "./")
+	return path.Clean(rest), ok
+}
+
+// inputs returns what a called workflow or an action is given, over its defaults.
+func inputs(declared, given *tree.Node, contexts expr.Object) expr.Object {
+	values := expr.Object{}
+	for name, input := range declared.Entries {
+		value := valueOf(input.Get("default"), contexts)
+		if value == nil {
+			switch value = ""; input.Get("type").String() {
+			case "boolean":
+				value = false
+			case "number":
+				value = 0.0
+			}
+		}
+		values[name] = value
+	}
+	for name, value := range given.Entries {
+		values[name] = valueOf(value, contexts)
+	}
+	return values
+}
+
+// variables evaluates an env or a with.
+func variables(n *tree.Node, contexts expr.Object) []Variable {
+	var list []Variable
+	values, _ := valueOf(n, contexts).(expr.Object)
+	if values == nil && n.Set() { // one expression gives them all
+		return []Variable{{expr.Opaque, expr.Varying}}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		list = append(list, Variable{name, expr.Text(values[name])})
+	}
+	return list
+}
+
+// withEnv adds variables to the env context. An earlier step may have set any other.
+func withEnv(contexts expr.Object, added []Variable) expr.Object {
+	if len(added) == 0 {
+		return contexts
+	}
+	env := expr.Object{expr.Rest: expr.Varying}
+	if outer, ok := contexts["env"].(expr.Object); ok {
+		env = maps.Clone(outer)
+	}
+	for _, v := range added {
+		env[v.Name] = v.Value
+	}
+	return with(contexts, "env", env)
+}
+
+func (w *workflowReader) leg(workflow *tree.Node, f frame) *Leg {
+	leg, job := &f.Leg, f.Node
+	leg.Label += " in " + path.Base(leg.Workflow)
+	os := expr.Opaque
+	if labels := job.Get("runs-on").List(); len(labels) == 1 {
+		leg.Platform, os = platformOf(expr.Text(valueOf(labels[0], f.contexts)))
+	}
+	leg.Env = append(variables(workflow.Get("env"), f.contexts), variables(job.Get("env"), f.contexts)...)
+
+	container, services := valueOf(job.Get("container"), f.contexts), valueOf(job.Get("services"), f.contexts)
+	if expr.Truthy(container) != expr.No {
+		leg.Given = "runs in a container"
+	}
+	if expr.Truthy(services) != expr.No {
+		leg.Needs = "has a service"
+		if names := job.Get("services").Keys; len(names) > 0 {
+			leg.Needs = "has a " + names[0].Text + " service"
+		}
+		leg.Given = leg.Needs
+	}
+	for _, image := range append([]*tree.Node{job.Get("container")}, job.Get("services").List()...) {
+		if variesBesidesCredentials(valueOf(image, f.contexts)) {
+			leg.Doubt = "has a container whose settings can change between runs"
+		}
+	}
+	if job.Get("outputs").Set() {
+		leg.Does = "sets outputs for other jobs"
+	}
+
+	contexts := with(withEnv(f.contexts, leg.Env), "runner", expr.Object{expr.Rest: expr.Opaque, "os": os})
+	contexts["job"] = expr.Opaque
+	defaults := tree.Merge(workflow.Get("defaults", "run"), job.Get("defaults", "run"))
+	w.steps(leg, job.Get("steps"), block{Step{Runs: expr.Yes}, defaults, contexts, 0})
+	return leg
+}
+
+func variesBesidesCredentials(value expr.Value) bool {
+	object, ok := value.(expr.Object)
+	if !ok {
+		return strings.Contains(expr.MarksOf(value), expr.Varying)
+	}
+	for key, item := range object {
+		if key != "credentials" && variesBesidesCredentials(item) {
+			return true
+		}
+	}
+	return false
+}

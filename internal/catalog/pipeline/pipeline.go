@@ -1,0 +1,164 @@
+// Package pipeline reads GitHub workflows and .gitlab-ci.yml into one shape:
+// legs of jobs, each a list of steps with its expressions filled in. Text that
+// the files don't give holds a mark of package expr.
+package pipeline
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+)
+
+const (
+	// maxLegs is GitHub's limit on a matrix, and above GitLab's.
+	maxLegs = 256
+	// maxNesting is how deep both let workflows, actions, extends and references go.
+	maxNesting = 11
+	// maxWork bounds the legs and steps made from one file, since nesting multiplies them.
+	maxWork = 100_000
+)
+
+// Event is what started a run, as place.Here words it. The zero Event could be anything.
+type Event struct {
+	Name, Ref, HeadRef, BaseRef, DefaultBranch string
+}
+
+// Leg is one leg of one job, for one event.
+type Leg struct {
+	// Provider, Workflow and Job are what the running job's environment says.
+	Provider, Workflow, Job string
+	// Label names the leg for people.
+	Label string
+	// Identity differs between legs that share a Job: it holds callers, inputs and matrix values.
+	Identity string
+	// Node is the job's map, and Files are all the files that define it.
+	Node  *tree.Node
+	Files []*tree.File
+	// Runs is false when the event doesn't start this leg by itself.
+	Runs bool
+	// Matrix is what toJSON(matrix) gives, normalised.
+	Matrix string
+	// Many says that this stands for the legs of a matrix made at run time.
+	Many bool
+	// Called says that another job called the workflow that holds this one.
+	Called bool
+	// Platform is predicted from the runner's label, or is empty.
+	Platform string
+	Env      []Variable
+	Steps    []Step
+	// The rest are clauses, such as "has a postgres service", or empty.
+	Given string // what the job is given that a laptop lacks
+	Needs string // the same, where a check can't work without it
+	Doubt string // what may change between runs with no file changing
+	Does  string // what it does besides its steps
+}
+
+// Variable is a variable, or an action's input.
+type Variable struct{ Name, Value string }
+
+// Step is a script or an action. The steps of a local composite action take its place.
+type Step struct {
+	// Node is the step's map on GitHub, and the script's string on GitLab.
+	Node *tree.Node
+	// Runs says whether the step runs for this event, where no step fails.
+	Runs expr.Truth
+	// If is the step's condition, where that can differ between runs of the leg.
+	If  string
+	Env []Variable
+	// Dir is the working directory, relative to the root.
+	Dir string
+	// Script is Source's text with expressions filled in.
+	Script string
+	Source *tree.Node
+	// Continues says that the script runs in the shell of the step before.
+	Continues bool
+	// Uses is an action without its version, and With is its inputs.
+	Uses string
+	With []Variable
+	// Unread says why the step isn't understood, or is empty.
+	Unread string
+
+	contexts expr.Object
+}
+
+// Origin maps an offset in Script to one in Source's text.
+func (s *Step) Origin(offset int) (int, bool) {
+	if s.contexts == nil {
+		return offset, s.Script == s.Source.Text
+	}
+	return expr.Origin(s.Source.Text, s.contexts, offset)
+}
+
+// Problem is a file that couldn't be read.
+type Problem struct {
+	File string
+	Err  error
+}
+
+func (p Problem) Error() string { return p.File + " can't be read: " + p.Err.Error() }
+
+// Reader reads each file once. It isn't safe for concurrent use.
+type Reader struct {
+	fsys      fs.FS
+	documents map[string]*document
+}
+
+type document struct {
+	file *tree.File
+	root *tree.Node
+	err  error
+}
+
+// NewReader returns a reader of the repository whose root is fsys.
+func NewReader(fsys fs.FS) *Reader { return &Reader{fsys, map[string]*document{}} }
+
+// load reads the files in turn, since fsys may not allow more, and parses them all at once.
+func (r *Reader) load(paths ...string) {
+	var parsing sync.WaitGroup
+	for _, path := range paths {
+		if r.documents[path] != nil {
+			continue
+		}
+		d := &document{}
+		r.documents[path] = d
+		if d.file, d.err = tree.Read(r.fsys, path); d.err == nil {
+			parsing.Go(func() {
+				if d.root, d.err = tree.YAML(d.file); d.root != nil && !d.root.Is(tree.Map) {
+					d.root, d.err = nil, errors.New("it isn't a map of keys")
+				}
+			})
+		}
+	}
+	parsing.Wait()
+}
+
+func (r *Reader) document(path string) *document {
+	r.load(path)
+	return r.documents[path]
+}
+
+// Problems lists the files so far that exist and couldn't be read.
+func (r *Reader) Problems() []Problem {
+	var problems []Problem
+	for _, path := range slices.Sorted(maps.Keys(r.documents)) {
+		if err := r.documents[path].err; err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
+			problems = append(problems, Problem{path, err})
+		}
+	}
+	return problems
+}
+
+// budget counts the work left for one file.
+type budget int
+
+func (b *budget) spend() bool {
+	*b--
+	return *b >= 0
+}
+
+var errTooLarge = errors.New("it expands to too many legs and steps")

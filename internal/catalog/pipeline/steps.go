@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/shell"
+)
+
+// block is what the steps of a job or a composite action have in common.
+type block struct {
+	outer    Step
+	defaults *tree.Node
+	contexts expr.Object
+	depth    int
+}
+
+// steps appends a job's or a composite action's steps to the leg.
+func (w *workflowReader) steps(leg *Leg, list *tree.Node, b block) {
+	outputs := expr.Object{expr.Rest: expr.Varying}
+	for _, n := range list.List() {
+		if !w.left.spend() {
+			return
+		}
+		if len(outputs) > 1 {
+			b.contexts = with(b.contexts, "steps", maps.Clone(outputs))
+		}
+		own := variables(n.Get("env"), b.contexts)
+		contexts := withEnv(b.contexts, own)
+		step := Step{Node: n, If: b.outer.If, Env: append(slices.Clip(b.outer.Env), own...), contexts: contexts}
+		truth, varies := w.condition(n.Get("if").String(), contexts)
+		if step.Runs = min(truth, b.outer.Runs); varies {
+			step.If += n.Get("if").String() + "\n"
+		}
+		uses := n.Get("uses").String()
+		switch dir, isLocal := localPath(uses); {
+		case n.Get("run").Set():
+			step.script(b.defaults)
+		case isLocal && w.composite(leg, dir, step, b.depth):
+			continue
+		case uses != "":
+			step.Uses, _, _ = strings.Cut(uses, "@")
+			step.With = variables(n.Get("with"), contexts)
+		default:
+			step.Unread = "has a step of a kind that hushrun doesn't know"
+			// Commands that it holds still show where checks run.
+			leg.Steps = append(leg.Steps, step)
+			for _, nested := range n.Entries {
+				if nested.Is(tree.List) && b.depth < maxNesting {
+					w.steps(leg, nested, block{step, b.defaults, contexts, b.depth + 1})
+				}
+			}
+			continue
+		}
+		leg.Steps = append(leg.Steps, step)
+		switch id := n.Get("id").String(); {
+		case id == "":
+		case strings.Contains(step.Script, " ready") && strings.Contains(step.Script, "--job"), strings.Contains(step.Uses, "hushrun"):
+			// What matters is the course of the job when it doesn't skip.
+			outputs[id] = expr.Object{expr.Rest: expr.Opaque, "outputs": expr.Object{"skip": "false"}}
+		case strings.HasPrefix(step.Uses, "actions/cache"), strings.HasPrefix(step.Uses, "actions/setup-"):
+			outputs[id] = expr.Opaque
+		}
+	}
+}
+
+// script fills in a run step.
+func (s *Step) script(defaults *tree.Node) {
+	setting := func(key string) string {
+		return expr.Text(valueOf(cmp.Or(s.Node.Get(key), defaults.Get(key)), s.contexts))
+	}
+	s.Source, s.Dir = s.Node.Get("run"), setting("working-directory")
+	s.Script = expr.Text(expr.Expand(s.Source.Text, s.contexts))
+	// PowerShell and cmd spell a simple command as sh does; the rest of them reads as unknown commands.
+	if program, _, _ := strings.Cut(setting("shell"), " "); program != "" && !shell.Listed("bash sh zsh pwsh powershell cmd", shell.ProgramName(program)) {
+		s.Unread = "has a step in " + expr.Show(program)
+	}
+}
+
+// composite appends the steps of the local action in dir, if it is a composite one.
+func (w *workflowReader) composite(leg *Leg, dir string, step Step, depth int) bool {
+	d := w.document(path.Join(dir, "action.yml"))
+	if d.file == nil {
+		d = w.document(path.Join(dir, "action.yaml"))
+	}
+	if d.file != nil {
+		leg.Files = append(slices.Clip(leg.Files), d.file)
+	}
+	if d.root.Get("runs", "using").String() != "composite" || depth == maxNesting {
+		return false
+	}
+	given := inputs(d.root.Get("inputs"), step.Node.Get("with"), step.contexts)
+	for name, value := range given {
+		given[name] = expr.Text(value) // an action's inputs are all strings
+	}
+	contexts := with(step.contexts, "inputs", given)
+	github, _ := contexts["github"].(expr.Object)
+	contexts["github"], contexts["steps"] = with(github, "action_path", expr.Root+"/"+dir), expr.Varying
+	w.steps(leg, d.root.Get("runs", "steps"), block{step, nil, contexts, depth + 1})
+	return true
+}

@@ -1,0 +1,216 @@
+package trace
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/shell"
+)
+
+// The tables list programs, and programs with their verb as program:verb.
+const (
+	inert = "echo printf true : pwd ls cat which type command date env printenv uname nproc df du free sleep head tail wc sort cut tr " +
+		"dirname basename jq whoami id shopt trap ulimit umask mkdir chmod return " +
+		"git:status git:log git:show git:rev-parse git:describe git:branch git:ls-files git:config git:fetch apt-get:update apt:update apk:update rustup:show"
+	asserts = "test [ grep false exit diff cmp sha256sum shasum git:diff"
+	setup   = "corepack nvm fnm go:mod:download go:mod:verify cargo:fetch rustup:toolchain rustup:component rustup:default rustup:update rustup:target " +
+		"rustup:install rustup:override git:submodule git:lfs uv:python uv:venv venv virtualenv mise:install asdf:install playwright:install " +
+		"playwright:install-deps cypress:install dotnet:restore dotnet:tool:restore swift:package:resolve xcode-select"
+	checks = "eslint oxlint biome prettier stylelint markdownlint markdownlint-cli2 cspell knip publint xo standard vitest jest mocha ava tsd svelte-check " +
+		"node:--test bun:test deno:test deno:lint deno:check playwright:test next:lint " +
+		"go:test go:vet golangci-lint staticcheck govulncheck gofmt gofumpt goimports gotestsum " +
+		"cargo:test cargo:nextest cargo:check cargo:clippy cargo:build cargo:doc " +
+		"pytest unittest mypy pyright flake8 pylint ruff:check codespell rubocop rspec phpunit phpstan " +
+		"swiftlint swift:test shellcheck actionlint yamllint hadolint typos npm:audit pnpm:audit"
+	// formatters are checks only when told to be.
+	formatters = "black isort ruff:format cargo:fmt deno:fmt dprint oxfmt tsc vue-tsc tsgo"
+	runners    = "turbo nx lerna moon wireit concurrently just task mage rake tox nox mise:run"
+
+	toolchainActions = "pnpm/action-setup oven-sh/setup-bun denoland/setup-deno astral-sh/setup-uv hynek/setup-cached-uv ruby/setup-ruby " +
+		"dtolnay/rust-toolchain actions-rs/toolchain actions-rust-lang/setup-rust-toolchain jdx/mise-action volta-cli/action asdf-vm/actions/install " +
+		"gradle/actions/setup-gradle swift-actions/setup-swift maxim-lobanov/setup-xcode shivammathur/setup-php erlef/setup-beam snok/install-poetry " +
+		"pdm-project/setup-pdm extractions/setup-just arduino/setup-task go-task/setup-task taiki-e/install-action bahmutov/npm-install"
+	inertActions = "swatinem/rust-cache step-security/harden-runner mozilla-actions/sccache-action dorny/paths-filter tj-actions/changed-files " +
+		"styfle/cancel-workflow-action gradle/actions/wrapper-validation actions/cache/save"
+	// These leave nothing behind for a check, but the job exists for them too.
+	reportingActions = "actions/upload-artifact codecov/codecov-action coverallsapp/github-action golangci/golangci-lint-action " +
+		"crate-ci/typos actions/dependency-review-action astral-sh/ruff-action"
+)
+
+// listed reports whether a table has the command's program, or that with its verbs.
+func listed(table string, words []string) bool {
+	entry := shell.ProgramName(words[0])
+	for _, verb := range words[1:min(3, len(words))] {
+		if shell.Listed(table, entry) {
+			return true
+		}
+		entry += ":" + verb
+	}
+	return shell.Listed(table, entry)
+}
+
+func hasAny(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(w string) bool {
+		name, _, _ := strings.Cut(w, "=")
+		return shell.Listed(list, name)
+	})
+}
+
+// classify gives the kind of a command that isn't followed. What no table has is Other.
+func (t *tracer) classify(words []string, s scope) Kind {
+	switch line := strings.Join(words, " "); {
+	case len(words) == 2 && shell.Listed("--version -version version -V", words[1]), line == "node -v",
+		strings.HasPrefix(line, "go env") && !hasAny(words, "-w"), listed(inert, words),
+		words[0] == "tee" && allReports(words[1:]):
+		return Inert
+	case listed(asserts, words):
+		if s.context.Has(shell.Condition) || line == "exit 0" {
+			return Inert
+		}
+		return Check
+	case listed(setup, words), t.installsPinned(words, s), t.installsTool(words, s):
+		return Setup
+	case Fixes(words):
+		return Other
+	case listed(checks, words), strings.HasPrefix(line, "go build") && strings.HasSuffix(line, "./...") && !hasAny(words, "-o"),
+		listed(formatters, words) && (hasAny(words, "--check --check-only --diff check --noEmit") || s.via != nil && isTypeCheck(s.via.Name)):
+		return Check
+	case listed(runners, words), !expr.Known(shell.ProgramName(words[0])):
+		return Runner
+	}
+	return Other
+}
+
+func allReports(files []string) bool {
+	return !slices.ContainsFunc(files, func(file string) bool { return file != "-a" && !isReport(file) })
+}
+
+// Fixes reports whether a command is told to rewrite files.
+func Fixes(words []string) bool {
+	return hasAny(words, "--fix --write --apply --autocorrect --update-snapshots --updateSnapshot") ||
+		listed("gofmt gofumpt goimports prettier", words) && hasAny(words, "-w") || listed("jest vitest", words) && hasAny(words, "-u --update") ||
+		listed("black isort ruff:format cargo:fmt deno:fmt go:fmt", words) && !hasAny(words, "--check --check-only --diff")
+}
+
+// installsPinned reports whether a command installs what a file of the repository pins.
+func (t *tracer) installsPinned(words []string, s scope) bool {
+	if hasAny(words, "-U --upgrade --upgrade-package --resolution --prerelease") {
+		return listed("pip:install pip3:install", words) && len(words) == 4 && slices.Contains(words, "pip")
+	}
+	for _, tool := range [...]struct{ commands, lockfile string }{
+		{"uv:sync", "uv.lock"}, {"poetry:install poetry:sync", "poetry.lock"}, {"pdm:install pdm:sync", "pdm.lock"},
+		{"pipenv:sync", "Pipfile.lock"}, {"bundle:install bundle:config", "Gemfile.lock"}, {"composer:install", "composer.lock"}, {"deno:install", "deno.lock"},
+	} {
+		if listed(tool.commands, words) {
+			return t.hasAbove(s.dir, tool.lockfile)
+		}
+	}
+	if !listed("pip:install pip3:install uv:pip:install pipx:install uv:tool:install", words) {
+		return false
+	}
+	for i := slices.Index(words, "install") + 1; i < len(words); i++ {
+		switch word := words[i]; {
+		case word == "-r" && i+1 < len(words):
+			i++
+			if file, err := tree.Read(t.fsys, join(s.dir, words[i])); err != nil || !allPinned(file.Text) {
+				return false
+			}
+		case !strings.HasPrefix(word, "-") && !strings.Contains(word, "==") && !shell.Listed("pip uv poetry pdm pipenv", word):
+			return false
+		}
+	}
+	return true
+}
+
+func allPinned(requirements string) bool {
+	for line := range strings.Lines(requirements) {
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); line != "" && !strings.Contains(line, "==") && !strings.HasPrefix(line, "--hash") {
+			return false
+		}
+	}
+	return true
+}
+
+// installsTool reports whether a command is part of installing hushrun, git or a pinned tool.
+func (t *tracer) installsTool(words []string, s scope) bool {
+	last := words[len(words)-1]
+	names := func(parts ...string) bool {
+		line := strings.ToLower(strings.Join(words[1:], " "))
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
+	}
+	switch {
+	case listed("curl wget tar unzip install mv cp ln sh bash go:install go:build gh:release:download", words) && names("hushrun") && !slices.Contains(words, "run"):
+		return true
+	case listed("curl wget", words):
+		return names("sh.rustup.rs", "astral.sh/uv", "bun.sh/install", "get.pnpm.io") ||
+			t.step != nil && strings.Contains(strings.ToLower(t.step.Script), "hushrun") && names("install.sh")
+	case listed("sh bash tar", words) && s.context.Has(shell.Stdin):
+		return len(t.Commands) > 0 && t.Commands[len(t.Commands)-1].Kind == Setup
+	case listed("go:install", words):
+		return strings.Contains(last, "@v") || last == "tool"
+	case listed("cargo:install", words):
+		return hasAny(words, "--locked") && (hasAny(words, "--version") || names("@"))
+	case listed("apt-get apt apk", words):
+		return !slices.ContainsFunc(words[1:], func(w string) bool {
+			return !strings.HasPrefix(w, "-") && !shell.Listed("install add update git git-lfs curl wget ca-certificates make bash", w)
+		})
+	}
+	return false
+}
+
+// actionKind gives the kind of an action that isn't read.
+func actionKind(name string, given map[string]string) Kind {
+	switch {
+	case name == "actions/checkout" && given["repository"] == "", shell.Listed(inertActions, name):
+		return Inert
+	case name == "actions/cache", name == "actions/cache/restore":
+		if slices.ContainsFunc(strings.Fields(given["path"]), isOutput) {
+			return Other
+		}
+		return Inert
+	case strings.HasPrefix(name, "actions/setup-"), shell.Listed(toolchainActions, name), strings.Contains(name, "hushrun"):
+		return Setup
+	case shell.Listed(reportingActions, name):
+		return Check
+	}
+	return Other
+}
+
+// isOutput reports whether a cached path may hold another job's build, and not downloads.
+func isOutput(name string) bool {
+	name = strings.TrimPrefix(name, expr.Root+"/")
+	if strings.ContainsAny(name[:min(1, len(name))], "~/!$") || !expr.Known(name) || strings.Contains(strings.ToLower(name), "cache") {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(path.Clean(name), "/"), func(part string) bool {
+		return shell.Listed("node_modules .npm .pnpm-store .yarn .bun .turbo .nx vendor .venv venv .pip .cargo target .go .gradle .m2 .build", part)
+	})
+}
+
+func nameParts(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
+// NamesCheck reports whether a script, target or task is named as checks are.
+func NamesCheck(name string) bool {
+	parts := nameParts(name)
+	return hasAny(parts, "test tests lint check checks typecheck types vet spec unit verify") && !hasAny(parts, "build fix publish release deploy")
+}
+
+func isTypeCheck(name string) bool { return hasAny(nameParts(name), "typecheck check lint") }
+
+func isBuild(name string) bool {
+	return hasAny(nameParts(name), "build compile generate codegen bundle") && !hasAny(nameParts(name), "check lint")
+}
+
+// onlyChecks reports whether a task runner is given checks and nothing else.
+func onlyChecks(words []string) bool {
+	tasks := slices.DeleteFunc(slices.Clone(words[1:]), func(w string) bool {
+		return strings.HasPrefix(w, "-") || shell.Listed("run run-many affected", w)
+	})
+	return len(tasks) > 0 && !slices.ContainsFunc(tasks, func(task string) bool { return !NamesCheck(task) })
+}

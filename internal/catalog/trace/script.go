@@ -1,0 +1,299 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/npm"
+	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/shell"
+)
+
+// uncertain holds the constructs under which a command may not run, or not once.
+const uncertain = shell.Branch | shell.Loop | shell.Function
+
+// script follows shell text, and leaves s as the shell would be after it.
+func (t *tracer) script(text string, s *scope) {
+	p, ok := t.scripts[text]
+	if !ok {
+		p.Script, p.err = shell.Parse(text)
+		t.scripts[text] = p
+	}
+	if p.err != nil || s.depth > maxDepth {
+		s.start, s.end = 0, len(text)
+		t.affect(t.record(Runner, []string{expr.Marks(text + expr.Opaque)}, *s), "runs a script that hushrun can't read")
+		return
+	}
+	var outer []scope // the shells around the open parentheses
+	from, writes, base := 0, 0, s.context
+	for _, c := range p.Commands {
+		if t.left--; t.left < 0 {
+			break
+		}
+		if c.Context.Has(shell.Substitution) {
+			inner := *s
+			t.simple(c, text, base, &inner)
+			continue
+		}
+		outer = crossParentheses(text[min(from, c.Start):c.Start], outer, s)
+		from = c.End
+		if t.writesEnv(c, text, s) {
+			writes++
+		} else {
+			t.simple(c, text, base, s)
+		}
+	}
+	crossParentheses(text[from:], outer, s)
+	s.context = base
+	if writes == 0 && strings.Contains(text, "GITHUB_ENV") {
+		t.export(expr.Opaque, expr.Varying)
+	}
+}
+
+// crossParentheses enters and leaves the subshells in the text between two commands.
+func crossParentheses(gap string, outer []scope, s *scope) []scope {
+	for line := range strings.Lines(gap) {
+		line, _, _ = strings.Cut(line, "#")
+		for _, c := range line {
+			if c == '(' {
+				outer = append(outer, *s)
+			} else if last := len(outer) - 1; c == ')' && last >= 0 {
+				*s, outer = outer[last], outer[:last]
+			}
+		}
+	}
+	return outer
+}
+
+// output returns the file that a command's output is redirected to, or "" for a pipe.
+func output(c shell.Command, script string) string {
+	if !c.Context.Has(shell.Stdout) || c.Context.Has(shell.Substitution) {
+		return ""
+	}
+	rest := strings.NewReplacer("2>&1", "", "2>", "").Replace(script[c.End:min(len(script), c.End+maxValue)])
+	i := strings.IndexAny(rest, ">|")
+	if i < 0 {
+		return expr.Opaque // the redirection comes first
+	}
+	if fields := strings.Fields(strings.TrimLeft(rest[i:], ">")); rest[i] == '>' && len(fields) > 0 {
+		return fields[0]
+	}
+	return ""
+}
+
+// writesEnv handles a command that writes to GITHUB_ENV, and reports whether it was one.
+func (t *tracer) writesEnv(c shell.Command, script string, s *scope) bool {
+	names := func(text string) bool { return strings.Contains(text, "GITHUB_ENV") }
+	if !names(script) || !names(output(c, script)) && !slices.ContainsFunc(c.Args(), names) {
+		return false
+	}
+	name, value := expr.Opaque, expr.Varying
+	if c.Program() == "echo" && len(c.Words) == 2 {
+		before, after, assigns := strings.Cut(c.Words[1].Text, "=")
+		if assigns && !strings.ContainsAny(before, "$< ") && !strings.Contains(after, "\n") {
+			name, value = before, s.expand(shell.Word{Text: after, Literal: c.Words[1].Literal}, true)
+		}
+	}
+	if (c.Context | s.context).Has(uncertain | shell.AfterAnd) {
+		value += expr.Varying
+	}
+	t.export(name, value)
+	return true
+}
+
+// export sets a variable for the job's later steps.
+func (t *tracer) export(name, value string) {
+	if t.jobEnv = t.jobEnv.with(name, value); !Harmless(t.jobEnv.Variable) {
+		t.sets = append(t.sets, name)
+	}
+}
+
+// simple follows one command of a script.
+func (t *tracer) simple(written shell.Command, script string, base shell.Context, s *scope) {
+	for i, c := range written.Unwrap() {
+		if i == 0 && c.Context.Has(shell.Inline) && written.Program() != "eval" {
+			child := *s
+			s = &child
+		}
+		s.context, s.start, s.end = base|c.Context, written.Start, written.End
+		words := s.words(c, script)
+		if s.builtin(c, words) {
+			continue
+		}
+		own := *s
+		for _, a := range c.Env {
+			own.env = own.env.with(a.Name, own.expand(a.Value, true))
+		}
+		for _, name := range c.Unset {
+			own.env = own.env.with(name, expr.Opaque)
+		}
+		for _, dir := range c.Chdir {
+			own.dir = join(own.dir, own.expand(dir, false))
+		}
+		if words[0] == "source" || words[0] == "." {
+			if t.source(words, &own) {
+				s.dir, s.env, s.exportAll = own.dir, own.env, own.exportAll
+			}
+			continue
+		}
+		first := len(t.Commands)
+		if c.Context.Has(shell.Unread) || c.ClearsEnv {
+			t.note(Runner, []string{words[0] + expr.Opaque}, own)
+		} else {
+			t.command(words, own)
+		}
+		if file := output(written, script); file != "" && !isReport(file) && first < len(t.Commands) {
+			if kind := t.Commands[first].Kind; kind != Wrapped && kind != Followed {
+				t.affect(t.Commands[first], "writes "+expr.Show(file))
+			} else {
+				t.Does = cmp.Or(t.Does, "writes "+expr.Show(file))
+			}
+		}
+	}
+}
+
+// isReport reports whether a file is one that no check reads.
+func isReport(file string) bool {
+	return shell.Listed("/dev/null /dev/stderr &2 GITHUB_OUTPUT GITHUB_PATH GITHUB_STEP_SUMMARY", strings.Trim(file, `"${};)`))
+}
+
+// builtin applies a command that changes the shell itself, and reports whether it was one.
+func (s *scope) builtin(c shell.Command, words []string) bool {
+	doubt := ""
+	if c.Context.Has(uncertain|shell.AfterAnd) || s.context.Has(uncertain) {
+		doubt = expr.Varying
+	}
+	switch program := strings.Join(words[:min(1, len(words))], ""); program {
+	case "", "export", "declare", "local", "readonly":
+		exports := program == "export" || s.exportAll || slices.Contains(words, "-x")
+		for _, a := range c.Env {
+			old := s.env.find(a.Name)
+			s.env = s.env.with(a.Name, s.expand(a.Value, true)+doubt)
+			s.env.local = !exports && (old == nil || old.local)
+		}
+		for _, name := range words[min(1, len(words)):] {
+			if old := s.env.find(name); exports && old != nil {
+				s.env = s.env.with(name, old.Value+doubt)
+			} else if exports && !expr.Known(name) {
+				s.env = s.env.with(expr.Opaque, expr.Varying)
+			}
+		}
+	case "unset":
+		for _, name := range words[1:] {
+			if old := s.env.find(name); old != nil && !old.local {
+				s.env = s.env.with(name, expr.Opaque+doubt)
+			}
+		}
+	case "cd", "pushd", "popd":
+		if last := words[len(words)-1]; len(words) == 1 || last == "-" || c.Context.Has(uncertain) || c.Context.Has(shell.Inline) && c.Context.Has(shell.Subshell) {
+			s.dir = expr.Opaque
+		} else {
+			s.dir = join(s.dir, last)
+		}
+	case "set":
+		s.exportAll = s.exportAll || slices.ContainsFunc(words[1:], func(w string) bool {
+			return w == "allexport" || strings.HasPrefix(w, "-") && strings.Contains(w, "a")
+		})
+	case "shift":
+		s.params = nil
+	default:
+		return false
+	}
+	return true
+}
+
+// source follows a file that is read into the current shell, and reports whether it could.
+func (t *tracer) source(words []string, s *scope) bool {
+	name := words[min(1, len(words)-1)]
+	if strings.HasSuffix(name, "/activate") || strings.Contains(name, ".cargo/env") || strings.Contains(name, "nvm.sh") {
+		t.note(Setup, words, *s)
+		return false
+	}
+	file, err := tree.Read(t.fsys, join(s.dir, name))
+	if err != nil {
+		t.note(Other, words, *s)
+		return false
+	}
+	t.record(Followed, words, *s)
+	t.Course = append(t.Course, file.Text)
+	s.source, s.depth = tree.Script(file), s.depth+1
+	t.script(file.Text, s)
+	return true
+}
+
+// scriptFile follows a shell script of the repository, and reports whether words start one.
+func (t *tracer) scriptFile(words []string, s scope) bool {
+	params, byShell := words, shell.Listed("sh bash dash zsh", shell.ProgramName(words[0]))
+	if byShell {
+		params = params[1:]
+		for len(params) > 0 && (strings.HasPrefix(params[0], "-") || params[0] == "pipefail") {
+			params = params[1:]
+		}
+	}
+	if len(params) == 0 || !byShell && !strings.Contains(params[0], "/") {
+		return false
+	}
+	file, err := tree.Read(t.fsys, join(s.dir, params[0]))
+	if err != nil || !byShell && !isShellScript(file) {
+		return false
+	}
+	t.record(Followed, words, s)
+	t.Course = append(t.Course, file.Text)
+	via := &Via{Name: file.Path}
+	if expr.Known(strings.Join(words, "") + s.dir) {
+		via.Line = npm.In(s.dir, words)
+	}
+	s = t.enter(s, via)
+	s.params, s.source = append([]string{file.Path}, params[1:]...), tree.Script(file)
+	t.script(file.Text, &s)
+	return true
+}
+
+func isShellScript(file *tree.File) bool {
+	first, _, _ := strings.Cut(file.Text, "\n")
+	if !strings.HasPrefix(first, "#!") {
+		return strings.HasSuffix(file.Path, ".sh")
+	}
+	return slices.ContainsFunc(strings.Fields(first), func(w string) bool { return shell.Listed("sh bash dash zsh", shell.ProgramName(w)) })
+}
+
+// enter returns the scope of a new shell that runs via.
+func (t *tracer) enter(s scope, via *Via) scope {
+	via.given, via.Outer = t.Given, s.via
+	s.via, s.depth, s.params, s.exportAll, s.source = via, s.depth+1, nil, false, nil
+	return s
+}
+
+// action notes a step that uses an action, and reports whether it put the
+// repository somewhere else than the workspace's root.
+func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
+	name, words, given := strings.ToLower(step.Uses), []string{step.Uses}, map[string]string{}
+	for _, input := range step.With {
+		given[input.Name] = input.Value
+		if !strings.Contains(input.Name, "cache") && !strings.Contains(input.Name, "key") && !strings.Contains(input.Name, "token") && input.Name != "save-if" {
+			words = append(words, input.Name+"="+input.Value)
+		}
+	}
+	kind := actionKind(name, given)
+	c := t.record(kind, words, s)
+	switch {
+	case name == "actions/checkout" && given["repository"] == "":
+		return join(".", given["path"]) != "."
+	case kind == Setup:
+		t.changes++
+		t.doubt(c, "uses", false)
+	case kind == Check:
+		t.Does = cmp.Or(t.Does, "uses "+step.Uses)
+	case kind == Other && strings.Contains(name, "download-artifact"):
+		c.Words = words[:1]
+		t.affect(c, "downloads an artifact")
+	case kind == Other && strings.HasPrefix(name, "actions/cache"):
+		t.affect(c, "restores files from a cache")
+	case kind == Other:
+		t.affect(c, "uses "+step.Uses)
+	}
+	return false
+}
