@@ -1,0 +1,22 @@
+# Puts hushrun on PATH from the release at $HUSHRUN_FROM. If it can't be had,
+# wrapped commands still run, without skipping. Include this file, and in a job:
+#
+#   before_script:
+#     - !reference [.hushrun, before_script]
+#
+# Written by: go test ./internal/release -update
+.hushrun:
+  before_script:
+    - |
+      hushrun_dir=$(mktemp -d) && export PATH="$hushrun_dir:$PATH" && (cd "$hushrun_dir" || exit
+      command -v hushrun >/dev/null || { cat >hushrun && chmod +x hushrun; } <<'EOF'
+      #!/bin/sh
+      echo "hushrun: running without skipping: hushrun isn't installed on this machine" >&2
+      case "$*" in hook*) exit ;; ready*--job*) [ -n "$GITHUB_OUTPUT" ] && echo skip=false >>"$GITHUB_OUTPUT" && exit ;; esac
+      while [ $# -gt 1 ]; do case $1 in --) shift && exec "$@" ;; --dry-run*) break ;; esac; shift; done; exit 10
+      EOF
+      from="${HUSHRUN_FROM:-}"
+      [ -n "$from" ] || exit 0
+      { curl -fsSLm60 -o get "$from/install.sh" || wget -q -T30 -t1 -O get "$from/install.sh"; } 2>/dev/null &&
+        sh get --from "$from" --to . || echo "hushrun: couldn't be installed from $from" >&2
+      ) || true
