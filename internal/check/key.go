@@ -21,7 +21,9 @@ type Key [sha256.Size]byte
 // Spec is everything that a key is made of.
 type Spec struct {
 	Name string   `json:"name"`
-	Args []string `json:"args"`
+	Args []string `json:"-"`
+	// ArgDigests stands in for Args in a spec that is stored, since arguments may hold secrets.
+	ArgDigests []string `json:"args"`
 	// Dir is relative to the repository's root, with slashes; "." is the root.
 	Dir string `json:"dir"`
 	// Include and Exclude are the globs of the scope. No Include means the whole tree.
@@ -71,7 +73,7 @@ func (s Spec) Key() Key {
 	}
 	put(keyFormat)
 	put("name", s.Name)
-	put("args", s.Args...)
+	put("args", s.Masked().ArgDigests...)
 	put("dir", s.Dir)
 	put("include", sortedSet(s.Include)...)
 	put("exclude", sortedSet(s.Exclude)...)
@@ -103,12 +105,14 @@ func (k *Key) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Masked returns the spec with digests in place of its arguments, which may hold secrets.
+// Masked returns the spec with ArgDigests in place of Args. It has the same key.
 func (s Spec) Masked() Spec {
-	s.Args = slices.Clone(s.Args)
-	for i, arg := range s.Args {
-		s.Args[i] = Digest(arg)[:12]
+	if s.ArgDigests == nil {
+		for _, arg := range s.Args {
+			s.ArgDigests = append(s.ArgDigests, Digest(arg))
+		}
 	}
+	s.Args = nil
 	return s
 }
 

@@ -35,8 +35,11 @@ type Project struct {
 	Here   place.Here
 	// Terminal says that a person may be reading stderr.
 	Terminal bool
-	// Files hasn't been scanned yet when Open returns.
-	Files *source.Worktree
+	// Files is the working tree. Open scans it only for Options.Compare, and FilesErr says why it couldn't.
+	Files    *source.Worktree
+	FilesErr error
+	// Commit is the commit that Options.Rev named, or nil.
+	Commit *source.Commit
 	// Name is the repository's name, such as github.com/acme/shop, or its path if it has no origin.
 	Name string
 	// Cache is empty where nothing can be kept, and CacheErr says why.
@@ -49,7 +52,6 @@ type Project struct {
 	// After a lookup it knows the repository's policy.
 	Server *remote.Store
 
-	commit  *source.Commit
 	scratch string
 }
 
@@ -59,6 +61,8 @@ type Options struct {
 	NoFilters bool
 	// Rev names a commit whose files and configuration stand in for the working tree's.
 	Rev string
+	// Compare has the working tree scanned beside Rev.
+	Compare bool
 	// LocalOnly leaves the shared store closed.
 	LocalOnly bool
 }
@@ -84,21 +88,24 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 	if p.Repo, p.Dir, err = Locate(); err != nil {
 		return nil, err
 	}
+	p.Cache, p.CacheErr = cache.Open()
+	if p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters}); err != nil {
+		return nil, err
+	}
 	p.FS = os.DirFS(p.Repo.Root)
 	if options.Rev != "" {
-		if p.commit, err = source.ReadCommit(ctx, p.Repo, options.Rev); err != nil {
+		if options.Compare {
+			p.FilesErr = p.Files.Scan(ctx) // first, since the commit then shares its directories
+		}
+		if p.Commit, err = p.Files.Commit(ctx, options.Rev); err != nil {
 			return nil, err
 		}
-		p.FS = p.commit
+		p.FS = p.Commit
 	}
 	if p.Config, err = config.Load(p.FS); err != nil {
 		return nil, err
 	}
 	if p.Backend, err = ChooseBackend(p.Config.Backend); err != nil {
-		return nil, err
-	}
-	p.Cache, p.CacheErr = cache.Open()
-	if p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters}); err != nil {
 		return nil, err
 	}
 	settings := p.Files.Settings()
@@ -116,8 +123,8 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 
 // Tree returns the files of the commit that was opened, or else scans the working tree.
 func (p *Project) Tree(ctx context.Context) (*source.Tree, error) {
-	if p.commit != nil {
-		return &p.commit.Tree, nil
+	if p.Commit != nil {
+		return &p.Commit.Tree, nil
 	}
 	return &p.Files.Tree, p.Files.Scan(ctx)
 }
@@ -140,8 +147,8 @@ func (p *Project) Close() {
 	if p.Server != nil {
 		p.Server.Close()
 	}
-	if p.commit != nil {
-		p.commit.Close()
+	if p.Commit != nil {
+		p.Commit.Close()
 	}
 	if p.scratch != "" {
 		_ = os.RemoveAll(p.scratch)

@@ -24,7 +24,7 @@ func (p *Project) openShared(ctx context.Context) results.Shared {
 		p.Server = remote.Open(ctx, remote.Options{
 			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Getenv: os.Getenv,
 			Head: func() string {
-				commit, _ := p.Repo.Line(ctx, "rev-parse", "--quiet", "--verify", "HEAD") // none before the first commit
+				commit, _ := p.Repo.Head(ctx) // none before the first commit
 				return commit
 			},
 		})

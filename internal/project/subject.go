@@ -17,6 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/results/local"
 	"github.com/hushrun/hushrun/internal/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/traits"
@@ -36,6 +37,36 @@ type Subject struct {
 
 // Subject makes the key of a call, on the given files and with the given environment.
 func (p *Project) Subject(call catalog.Call, tree *source.Tree, env []string) (*Subject, error) {
+	return p.subject(call, tree, env, func(string) bool { return true })
+}
+
+// SubjectInCI is Subject for a new checkout of tree, which lacks this one's ignored files.
+func (p *Project) SubjectInCI(call catalog.Call, tree *source.Tree, env []string) (*Subject, error) {
+	return p.subject(call, tree, env, tree.Select(source.Scope{}).Has)
+}
+
+// Recall is Subject for a call that the journal knows only by its arguments' digests.
+func (p *Project) Recall(call *local.Call, tree *source.Tree, env []string) (*Subject, error) {
+	s, err := p.Subject(catalog.Call{Name: call.Spec.Name, Args: []string{call.Program}, Dir: call.Spec.Dir, Scope: call.Scope}, tree, env)
+	if err != nil {
+		return nil, err
+	}
+	s.Args, s.Spec.ArgDigests = nil, call.Spec.ArgDigests
+	s.Key, s.Traits.NeverSkips = s.Spec.Key(), call.NeverSkips
+	return s, nil
+}
+
+// Journaled returns the call as the journal keeps it.
+func (s *Subject) Journaled() *local.Call {
+	call := &local.Call{Spec: s.Spec.Masked(), Scope: s.Scope, Program: "sh", NeverSkips: s.Traits.NeverSkips}
+	if started := slices.DeleteFunc(shell.Started(s.Args), func(c shell.Command) bool { return c.Launcher }); len(started) == 1 {
+		call.Program = started[0].Program()
+	}
+	return call
+}
+
+// subject takes from the disk only the files for which present is true.
+func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, present func(path string) bool) (*Subject, error) {
 	settings, err := p.Config.Resolve(call.Name, call.Scope)
 	if err != nil {
 		return nil, err
@@ -48,13 +79,13 @@ func (p *Project) Subject(call catalog.Call, tree *source.Tree, env []string) (*
 	s.Spec = check.Spec{
 		Name: call.Name, Args: call.Args, Dir: call.Dir, Include: settings.Include, Exclude: settings.Exclude,
 		Fingerprint: s.Files.ID, Rule: settings.Rule.String(),
-		Inputs: traits.Hidden(p.Repo.Root, call.Dir, call.Args, env, s.Files.Has),
+		Inputs: traits.Hidden(p.Repo.Root, call.Dir, call.Args, env, func(path string) bool { return s.Files.Has(path) || !present(path) }),
 	}
 	if s.Files.Filtered != "" {
 		s.Spec.Inputs = append(s.Spec.Inputs, check.Input{Kind: check.File, Name: "(filtered files)", Digest: s.Files.Filtered})
 	}
 	s.Spec.Inputs = append(s.Spec.Inputs, variableInputs(settings, env)...)
-	if err := s.addInputFiles(os.DirFS(p.Repo.Root)); err != nil {
+	if err := s.addInputFiles(os.DirFS(p.Repo.Root), present); err != nil {
 		return nil, err
 	}
 	s.Key = s.Spec.Key()
@@ -76,14 +107,14 @@ func variableInputs(settings config.Settings, env []string) (inputs []check.Inpu
 }
 
 // addInputFiles reads the declared files from disk, since they may be ignored ones.
-func (s *Subject) addInputFiles(root fs.FS) error {
+func (s *Subject) addInputFiles(root fs.FS, present func(string) bool) error {
 	s.InputFiles = map[string]fs.FileInfo{}
 	for _, glob := range s.Settings.InputFiles {
 		s.Spec.Inputs = append(s.Spec.Inputs, check.Input{Kind: check.File, Name: glob})
 		for _, pattern := range []string{glob, path.Join(glob, "**")} {
 			err := doublestar.GlobWalk(root, pattern, func(name string, _ fs.DirEntry) error {
 				info, err := fs.Stat(root, name)
-				if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || s.InputFiles[name] != nil) {
+				if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || s.InputFiles[name] != nil || !present(name)) {
 					return nil
 				} else if err != nil {
 					return err

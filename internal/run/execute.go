@@ -179,7 +179,8 @@ func (r *run) note(end lines.Ending, changed changedFiles) {
 	switch {
 	case end.Interrupted:
 		return
-	case end.Code != 0 || end.Unmet != "" || changed.touched != "":
+	case end.Code != 0 || end.Unmet != "":
+	case changed.touched != "" && r.project.Results.Local.Note(r.subject.Key).Touched == "": // the next run may be recorded
 	case end.FilesChanged:
 		note.Unrecorded = "it changes " + lines.List(changed.paths)
 	default:
@@ -192,8 +193,7 @@ func (r *run) note(end lines.Ending, changed changedFiles) {
 
 // remember adds to an event what `why` needs to compare a later key with this one.
 func (r *run) remember(event *local.Event) {
-	spec := r.subject.Spec.Masked()
-	event.Spec = &spec
+	event.Call = r.subject.Journaled()
 	if event.Kind == local.Passed {
 		event.Tree = r.project.Files.Keep()
 	}

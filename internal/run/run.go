@@ -152,7 +152,7 @@ func (r *run) skip(ctx context.Context) {
 	line := lines.Skipped(r.call.Name, pass, r.question.Now)
 	r.out.Say("%s", line)
 	r.outer.Tell(live.Report{Name: r.call.Name, Counted: true, Inputs: r.subject.Declared()})
-	r.project.Results.Local.Log(local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Skipped, Duration: pass.Duration})
+	r.project.Results.Local.Log(local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Skipped, Duration: pass.Duration, Call: r.subject.Journaled()})
 	r.tellCI("skipped", line)
 	if server := r.project.Server; server != nil {
 		server.Skipped(ctx, r.call.Name, pass)

@@ -12,9 +12,6 @@ import (
 	"github.com/hushrun/hushrun/internal/git/index"
 )
 
-// maxCommittedFile is far above any configuration or CI file, which is all that is read from a commit.
-const maxCommittedFile = 16 << 20
-
 // Open makes a commit an fs.FS. It follows links that stay inside the repository.
 func (c *Commit) Open(name string) (fs.File, error) {
 	e := &entry{mode: index.ModeTree, dir: c.root}
@@ -24,22 +21,25 @@ func (c *Commit) Open(name string) (fs.File, error) {
 			e = c.lookup(strings.Split(target, "/"))
 		}
 	}
-	if e == nil {
+	if e == nil || name != "." && !e.committed() {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	file := &committedFile{info: committedInfo{name: path.Base(name), mode: e.mode}}
-	if e.dir != nil {
+	if e.mode == index.ModeTree {
 		file.entries = e.dir.entries
 	} else if e.mode != index.ModeGitlink {
-		content, err := c.read(e.id)
+		blob, err := c.read(hexOf(e.id))
 		if err != nil {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 		}
-		file.content.Reset(content)
-		file.info.size = int64(len(content))
+		file.content.Reset(blob[0].Content)
+		file.info.size = file.content.Size()
 	}
 	return file, nil
 }
+
+// committed is false for the ignored files and empty directories in what a commit shares with the working tree.
+func (e *entry) committed() bool { return e.mode != 0 && e.sum().id != "" }
 
 type committedFile struct {
 	info    committedInfo
@@ -59,9 +59,10 @@ func (f *committedFile) Read(buffer []byte) (int, error) {
 }
 
 func (f *committedFile) ReadDir(n int) (list []fs.DirEntry, err error) {
-	for len(f.entries) > 0 && (n <= 0 || len(list) < n) {
-		list = append(list, fs.FileInfoToDirEntry(committedInfo{name: f.entries[0].name, mode: f.entries[0].mode}))
-		f.entries = f.entries[1:]
+	for ; len(f.entries) > 0 && (n <= 0 || len(list) < n); f.entries = f.entries[1:] {
+		if e := &f.entries[0]; e.committed() {
+			list = append(list, fs.FileInfoToDirEntry(committedInfo{name: e.name, mode: e.mode}))
+		}
 	}
 	if n > 0 && len(list) == 0 {
 		err = io.EOF

@@ -70,7 +70,7 @@ func (s *scan) scanNested(e *entry, path string, repo git.Repo) error {
 	if commit != nested.head.Commit {
 		nested.head, nested.unsaved = head{Commit: commit}, true
 		if commit != "" {
-			if nested.head.Tree, err = repo.Resolve(s.ctx, commit, "tree"); err != nil {
+			if nested.head.Tree, err = repo.TreeOf(s.ctx, commit); err != nil {
 				return err
 			}
 		}

@@ -53,6 +53,17 @@ func (f filter) holds(name string, mode uint32) bool {
 // Select returns the files of a scope: those that its globs choose, the CI
 // files, and whatever their links lead to inside the repository.
 func (t *Tree) Select(scope Scope) *Selection {
+	name := strings.Join(scope.Include, "\x00") + "\x01" + strings.Join(scope.Exclude, "\x00")
+	if t.selections == nil {
+		t.selections = map[string]*Selection{}
+	}
+	if t.selections[name] == nil {
+		t.selections[name] = t.choose(scope)
+	}
+	return t.selections[name]
+}
+
+func (t *Tree) choose(scope Scope) *Selection {
 	s := &Selection{filter: filter{newMatcher(scope.Include), newMatcher(scope.Exclude), matcher{}}}
 	s.filter.include.all = s.filter.include.all || len(scope.Include) == 0
 	s.root = t.root

@@ -11,8 +11,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
-
-	"github.com/hushrun/hushrun/internal/git"
 )
 
 func TestScopes(t *testing.T) {
@@ -22,8 +20,8 @@ for f in api/main.go api/README.md api/db/x.go web/app.ts lib/a lib/deep/b lib/u
 ln -s ../lib/a api/a; ln -s ../lib/deep api/deep; ln -s ../via/c api/c; ln -s real via; ln -s '../lib/[x]' api/x
 ln -s loop api/loop; ln -s /etc/passwd api/outside; ln -s ../../lib/unused api/above
 git add -A; git commit -qm files`)
-	repo, _ := git.At(root)
-	commit, err := ReadCommit(t.Context(), repo, "HEAD")
+	shell(t, root, "git clone -q . ../other; cd ../other; echo 2 >api/main.go; echo '*.ts' >.gitignore; echo 1 >lib/x.ts")
+	commit, err := scanned(t, t, root+"/../other", "").Commit(t.Context(), "HEAD")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,6 +77,15 @@ func TestMatcherAgreesWithDoublestar(t *testing.T) {
 			if got := (filter{include: newMatcher([]string{glob})}).at(parent).include.matches(name); got != want {
 				t.Fatalf("%s matches %s: %t", glob, file, got)
 			}
+		}
+	})
+}
+
+func FuzzParseTree(f *testing.F) {
+	f.Add([]byte("100644 a\x0001234567890123456789" + "40000 b\x0001234567890123456789"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if entries, _ := parseTree(content, 20); len(entries)*22 > len(content) {
+			t.Errorf("%d bytes gave %d entries", len(content), len(entries))
 		}
 	})
 }

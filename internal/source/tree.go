@@ -37,6 +37,8 @@ type Tree struct {
 	hashes hashKind
 	// rootPath is where the working tree lies, for links with absolute targets.
 	rootPath string
+	// selections remembers each scope's files until the next scan.
+	selections map[string]*Selection
 }
 
 // dir is a directory that isn't ignored, or a nested repository.

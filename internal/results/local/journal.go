@@ -28,11 +28,20 @@ type Event struct {
 	// Flaky marks a failure on code that had passed, or a pass on code that had failed.
 	Flaky bool `json:"flaky,omitempty"`
 	// WouldSkip marks a run that only shadow mode kept from being skipped.
-	WouldSkip bool `json:"wouldSkip,omitempty"`
-	// Spec is what the key was made of, with digests in place of the arguments,
-	// which may hold secrets. Tree is the id of the whole working tree.
-	Spec *check.Spec `json:"spec,omitempty"`
-	Tree string      `json:"tree,omitempty"`
+	WouldSkip bool  `json:"wouldSkip,omitempty"`
+	Call      *Call `json:"call,omitempty"`
+	// Tree is the id of the whole working tree, for a pass.
+	Tree string `json:"tree,omitempty"`
+}
+
+// Call is enough of a call to make its key again, without its words, which may hold secrets.
+type Call struct {
+	Spec check.Spec `json:"spec"`
+	// Scope is the value of --scope.
+	Scope string `json:"scope,omitempty"`
+	// Program and NeverSkips are what its words showed.
+	Program    string `json:"program"`
+	NeverSkips string `json:"neverSkips,omitempty"`
 }
 
 // EventKind is what came of a call.
