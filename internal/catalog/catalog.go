@@ -61,8 +61,8 @@ func (c *Catalog) find(q query) []*Leg {
 	default:
 		found = c.pipelines.Workflow(q.workflow, q.job, q.event)
 	}
-	for _, leg := range found {
-		legs = append(legs, &Leg{leg, c.tracer.Leg(leg)})
+	for i, traced := range c.tracer.Legs(found) {
+		legs = append(legs, &Leg{found[i], traced})
 	}
 	c.legs[q] = legs
 	return legs
@@ -82,7 +82,7 @@ func (c *Catalog) Legs(push Push) []*Leg {
 	for _, q := range push.queries() {
 		legs = append(legs, c.find(q)...)
 	}
-	return legs
+	return slices.DeleteFunc(legs, func(leg *Leg) bool { return leg.Unread })
 }
 
 // Problems reads every CI file and package, and lists those that couldn't be read.

@@ -102,8 +102,10 @@ func (s suspect) ambiguous() error {
 
 // notFound says why the running job isn't in the files.
 func (c *Catalog) notFound(here place.Here) string {
-	if problems := c.pipelines.Problems(); len(problems) > 0 {
-		return problems[0].Error()
+	for _, problem := range c.pipelines.Problems() {
+		if problem.File == here.Workflow {
+			return problem.Error()
+		}
 	}
 	return fmt.Sprintf("hushrun can't find job %q in %q", here.Job, here.Workflow)
 }

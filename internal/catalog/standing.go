@@ -82,7 +82,7 @@ func suspectsOf(legs []*Leg, call Call) []suspect {
 			others := slices.DeleteFunc(slices.Concat(s.ofKind(trace.Other), s.ofKind(trace.Wrapped)), func(c *trace.Command) bool {
 				return c.Step.Uses != "" || c.Kind == trace.Wrapped && len(s.commands) > 0
 			})
-			if suspects[i].commands = append(s.commands, others...); len(suspects[i].commands) == 0 {
+			if suspects[i].commands = slices.Concat(s.commands, others); len(suspects[i].commands) == 0 {
 				suspects[i].commands = []*trace.Command{s.End}
 			}
 		}
@@ -201,6 +201,9 @@ func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) s
 		if leg.Workflow == s.Workflow && leg.Job == s.Job && leg.Identity == s.Identity {
 			continue
 		}
+		if leg.Unread {
+			return leg.Workflow + " can't be read, and may run this check too"
+		}
 		rivals := leg.origins(call)
 		for _, runner := range leg.ofKind(trace.Runner) {
 			if slices.ContainsFunc(s.commands, func(own *trace.Command) bool { return own.Dir == runner.Dir && slices.Equal(own.Words, runner.Words) }) {
@@ -209,11 +212,6 @@ func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) s
 		}
 		if !needs.keyedApart(s.commands, rivals) {
 			return "job " + leg.Label + " runs this check too"
-		}
-	}
-	for _, problem := range c.pipelines.Problems() {
-		if strings.HasPrefix(problem.File, ".github/workflows/") == (here.Provider == place.GitHub) {
-			return problem.File + " can't be read, and may run this check too"
 		}
 	}
 	return ""

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/hushrun/hushrun/internal/check"
@@ -278,5 +280,33 @@ func TestGitLab(t *testing.T) {
 			fsys := repo(".gitlab-ci.yml", c.file, "ci/shared.yml", ".shared: {variables: {SHARED: 1}}")
 			expect(t, standingOf(t, fsys, onGitLab(c.job)), nil, c.want)
 		})
+	}
+}
+
+func TestOurOwnInstallersAreSetUp(t *testing.T) {
+	shipped := func(pattern string) string {
+		names, _ := filepath.Glob("../../packaging/" + pattern)
+		if len(names) != 1 {
+			t.Fatalf("%s matches %q", pattern, names)
+		}
+		text, err := os.ReadFile(names[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	const job = "\nvariables: {HUSHRUN_FROM: $URL}\ntest: {before_script: [!reference [.hushrun, before_script]], script: npm test}"
+	for _, c := range []struct {
+		here  place.Here
+		files []string
+	}{
+		{onPush("test"), []string{ci, workflow("", "uses: ./tools\nwith: {from: '${{ vars.URL }}'}", "run: npm test"), "tools/action.yml", shipped("action/action.yml")}},
+		{onGitLab("test"), []string{".gitlab-ci.yml", "include: ci.yml" + job, "ci.yml", shipped("gitlab/*.yml")}},
+		{onGitLab("test"), []string{".gitlab-ci.yml", "include: https://acme.example/download/hushrun.yml" + job}},
+	} {
+		expect(t, standingOf(t, repo(c.files...), c.here), nil, "plain")
+		if _, other, err := Load(repo(c.files...)).Job(c.here); other != "" || err != nil {
+			t.Errorf("got %q, %v", other, err)
+		}
 	}
 }

@@ -15,6 +15,26 @@ const (
 	maxText = 256 << 10
 )
 
+// Contexts holds what an expression can name, such as github and matrix. It never changes.
+type Contexts struct {
+	name  string
+	value Value
+	outer *Contexts
+}
+
+// With returns the contexts with one added or replaced.
+func (c *Contexts) With(name string, value Value) *Contexts { return &Contexts{name, value, c} }
+
+// Get returns a context. One that wasn't given, such as vars or needs, is Varying.
+func (c *Contexts) Get(name string) Value {
+	for ; c != nil; c = c.outer {
+		if c.name == name {
+			return c.value
+		}
+	}
+	return Varying
+}
+
 // cut splits text around its first ${{ }}, whose strings may hold braces.
 func cut(text string) (before, expression, after string, found bool) {
 	before, rest, found := strings.Cut(text, "${{")
@@ -30,7 +50,7 @@ func cut(text string) (before, expression, after string, found bool) {
 
 // Expand returns the value of a workflow's string: its expression's, if it is
 // all one expression, and otherwise the text with each expression filled in.
-func Expand(text string, contexts Object) Value {
+func Expand(text string, contexts *Contexts) Value {
 	if before, expression, after, found := cut(text); !found {
 		return text
 	} else if before == "" && strings.TrimSpace(after) == "" {
@@ -51,7 +71,7 @@ func Expand(text string, contexts Object) Value {
 
 // Origin maps a byte offset in Expand's text back to the string as written.
 // ok is false inside what an expression gave.
-func Origin(text string, contexts Object, offset int) (written int, ok bool) {
+func Origin(text string, contexts *Contexts, offset int) (written int, ok bool) {
 	for rest := text; ; {
 		before, expression, after, found := cut(rest)
 		if offset <= len(before) || !found {
@@ -65,7 +85,7 @@ func Origin(text string, contexts Object, offset int) (written int, ok bool) {
 }
 
 // Condition returns the value of an if, on the course where no step fails.
-func Condition(text string, contexts Object) Value {
+func Condition(text string, contexts *Contexts) Value {
 	switch text = strings.TrimSpace(text); {
 	case text == "":
 		return true
@@ -76,7 +96,7 @@ func Condition(text string, contexts Object) Value {
 }
 
 // evaluate gives Varying for an expression that it can't read.
-func evaluate(expression string, contexts Object) Value {
+func evaluate(expression string, contexts *Contexts) Value {
 	if len(expression) > maxExpression {
 		return Varying
 	}
@@ -90,7 +110,7 @@ func evaluate(expression string, contexts Object) Value {
 
 type parser struct {
 	scanner
-	contexts Object
+	contexts *Contexts
 }
 
 func (p *parser) or() Value {
@@ -194,10 +214,7 @@ func (p *parser) primary() Value {
 		}
 		return call(name, args)
 	default:
-		if context, ok := p.contexts[name]; ok {
-			return context
-		}
-		return Varying
+		return p.contexts.Get(name)
 	}
 }
 

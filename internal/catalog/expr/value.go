@@ -23,17 +23,22 @@ const (
 )
 
 // Known reports whether text holds no mark.
-func Known(text string) bool { return !strings.Contains(text, "\xef\xb7") || Marks(text) == "" }
+func Known(text string) bool { return Marks(text) == "" }
 
 // Marks returns the marks in text, each once.
 func Marks(text string) string {
+	const size = len(Opaque) // every mark is as long, and starts with the same byte
 	found := ""
-	for _, mark := range marks {
-		if strings.ContainsRune(text, mark) {
-			found += string(mark)
+	for {
+		i := strings.IndexByte(text, Opaque[0])
+		if i < 0 || i+size > len(text) {
+			return found
 		}
+		if mark := text[i : i+size]; strings.Contains(marks, mark) && !strings.Contains(found, mark) {
+			found += mark
+		}
+		text = text[i+1:]
 	}
-	return found
 }
 
 // Show replaces each mark with an ellipsis.

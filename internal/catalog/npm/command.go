@@ -100,7 +100,7 @@ func (c *Command) option(name, value string) {
 		c.AtRoot = true
 	case name == "--if-present":
 		c.IfPresent = true
-	case name == "-g", name == "--global":
+	case shell.Listed("-g -fg -gf --global", name):
 		c.Global = true
 	case name == "--ignore-scripts":
 		c.noHooks = true

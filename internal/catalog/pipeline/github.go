@@ -5,8 +5,11 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
@@ -18,20 +21,32 @@ const workflowDir = ".github/workflows"
 // GitHub returns the legs that an event starts, in all workflows.
 func (r *Reader) GitHub(event Event) []*Leg {
 	entries, _ := fs.ReadDir(r.fsys, workflowDir) // a repository needs no workflows
-	var files []string
-	for _, entry := range entries {
-		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == ".yml" || ext == ".yaml") {
-			files = append(files, workflowDir+"/"+entry.Name())
+	legs := make([][]*Leg, len(entries))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	for i, entry := range entries {
+		if ext := path.Ext(entry.Name()); entry.IsDir() || ext != ".yml" && ext != ".yaml" {
+			continue
 		}
+		reading.Go(func() error {
+			file := workflowDir + "/" + entry.Name()
+			d := r.open(file)
+			if d.file != nil && !strings.Contains(d.file.Text, event.Name) {
+				return nil // parsing is most of the cost
+			}
+			if triggers(d.root().Get("on"), event) {
+				legs[i] = r.Workflow(file, "", event)
+			} else if d.root() != nil {
+				return nil
+			}
+			if r.failed(file) {
+				legs[i] = []*Leg{{Workflow: file, Unread: true, Runs: true}}
+			}
+			return nil
+		})
 	}
-	r.load(files...)
-	var legs []*Leg
-	for _, file := range files {
-		if triggers(r.document(file).root.Get("on"), event) {
-			legs = append(legs, r.Workflow(file, "", event)...)
-		}
-	}
-	return slices.DeleteFunc(legs, func(leg *Leg) bool { return !leg.Runs })
+	_ = reading.Wait() // a file's error is kept as a Problem
+	return slices.DeleteFunc(slices.Concat(legs...), func(leg *Leg) bool { return !leg.Runs })
 }
 
 // Workflow returns the legs of one workflow and of those that it calls,
@@ -40,14 +55,14 @@ func (r *Reader) Workflow(file, job string, event Event) []*Leg {
 	w := workflowReader{Reader: r, job: job, github: eventContext(event), left: maxWork}
 	top := frame{
 		Leg:      Leg{Provider: place.GitHub, Workflow: file, Runs: true},
-		contexts: expr.Object{"github": eventContext(Event{}), "inputs": expr.Varying, "secrets": expr.Secret},
+		contexts: new(expr.Contexts).With("secrets", expr.Secret).With("github", eventContext(Event{})),
 	}
 	if event.Name == "push" || event.Name == "pull_request" || event.Name == "merge_group" {
 		w.noInputs = true
 	}
 	w.workflow(file, top, 0)
 	if w.left < 0 {
-		r.document(file).err = errTooLarge
+		r.report(file, errTooLarge)
 		return nil
 	}
 	return w.legs
@@ -90,33 +105,27 @@ type workflowReader struct {
 // frame is what a job inherits from the jobs that called its workflow.
 type frame struct {
 	Leg
-	contexts expr.Object
-}
-
-func with(object expr.Object, name string, value expr.Value) expr.Object {
-	object = maps.Clone(object)
-	object[name] = value
-	return object
+	contexts *expr.Contexts
 }
 
 // condition evaluates an if for this event. varies is false when the answer
 // is the same for every run.
-func (w *workflowReader) condition(text string, contexts expr.Object) (truth expr.Truth, varies bool) {
+func (w *workflowReader) condition(text string, contexts *expr.Contexts) (truth expr.Truth, varies bool) {
 	value := expr.Condition(text, contexts)
 	if truth = expr.Truthy(value); truth != expr.Maybe || !strings.Contains(expr.MarksOf(value), expr.Varying) {
 		return truth, false
 	}
-	contexts = with(contexts, "github", w.github)
-	if w.noInputs && contexts["inputs"] == expr.Varying {
-		contexts["inputs"] = nil
+	if contexts.Get("inputs") == expr.Varying && w.noInputs {
+		contexts = contexts.With("inputs", nil)
 	}
+	contexts = contexts.With("github", w.github)
 	return expr.Truthy(expr.Condition(text, contexts)), true
 }
 
 func (w *workflowReader) workflow(file string, caller frame, depth int) {
-	d := w.document(file)
+	d := w.open(file)
 	caller.Files = append(slices.Clip(caller.Files), d.file)
-	for key, job := range d.root.Get("jobs").Entries {
+	for key, job := range d.root().Get("jobs").Entries {
 		called, isLocal := localPath(job.Get("uses").String())
 		if job.Get("uses").Set() && (!isLocal || depth == maxNesting) || !isLocal && w.job != "" && key != w.job {
 			continue
@@ -133,20 +142,19 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 			f := caller
 			f.Job, f.Node, f.Runs, f.Many = key, job, f.Runs && truth != expr.No, f.Many || !known
 			f.Label += key + legLabel(values)
-			f.contexts = with(f.contexts, "strategy", expr.Opaque)
-			if f.contexts["matrix"], f.Matrix = nil, ""; values != nil {
-				f.contexts["matrix"], f.Matrix = values, expr.JSON(values)
+			if f.contexts, f.Matrix = f.contexts.With("strategy", expr.Opaque).With("matrix", nil), ""; values != nil {
+				f.contexts, f.Matrix = f.contexts.With("matrix", values), expr.JSON(values)
 			}
 			if known {
-				f.contexts["strategy"] = expr.Object{expr.Rest: expr.Opaque, "job-index": float64(i), "job-total": float64(len(matrix))}
+				f.contexts = f.contexts.With("strategy", expr.Object{expr.Rest: expr.Opaque, "job-index": float64(i), "job-total": float64(len(matrix))})
 			}
 			f.Identity += key + f.Matrix + "/"
 			if !isLocal {
-				w.legs = append(w.legs, w.leg(d.root, f))
+				w.legs = append(w.legs, w.leg(d.root(), f))
 				continue
 			}
-			declared := w.document(called).root.Get("on", "workflow_call", "inputs")
-			f.contexts = expr.Object{"github": f.contexts["github"], "secrets": expr.Secret, "inputs": inputs(declared, job.Get("with"), f.contexts)}
+			declared := w.open(called).root().Get("on", "workflow_call", "inputs")
+			f.contexts = caller.contexts.With("inputs", inputs(declared, job.Get("with"), f.contexts))
 			f.Label, f.Called = f.Label+" / ", true
 			w.workflow(called, f, depth+1)
 		}
@@ -160,7 +168,7 @@ func localPath(uses string) (string, bool) {
 }
 
 // inputs returns what a called workflow or an action is given, over its defaults.
-func inputs(declared, given *tree.Node, contexts expr.Object) expr.Object {
+func inputs(declared, given *tree.Node, contexts *expr.Contexts) expr.Object {
 	values := expr.Object{}
 	for name, input := range declared.Entries {
 		value := valueOf(input.Get("default"), contexts)
@@ -181,31 +189,30 @@ func inputs(declared, given *tree.Node, contexts expr.Object) expr.Object {
 }
 
 // variables evaluates an env or a with.
-func variables(n *tree.Node, contexts expr.Object) []Variable {
+func variables(n *tree.Node, contexts *expr.Contexts) []Variable {
 	var list []Variable
-	values, _ := valueOf(n, contexts).(expr.Object)
-	if values == nil && n.Set() { // one expression gives them all
+	if n.Set() && !n.Is(tree.Map) { // one expression gives them all
 		return []Variable{{expr.Opaque, expr.Varying}}
 	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		list = append(list, Variable{name, expr.Text(values[name])})
+	for name, value := range n.Entries {
+		list = append(list, Variable{name, expr.Text(valueOf(value, contexts))})
 	}
 	return list
 }
 
 // withEnv adds variables to the env context. An earlier step may have set any other.
-func withEnv(contexts expr.Object, added []Variable) expr.Object {
+func withEnv(contexts *expr.Contexts, added []Variable) *expr.Contexts {
 	if len(added) == 0 {
 		return contexts
 	}
 	env := expr.Object{expr.Rest: expr.Varying}
-	if outer, ok := contexts["env"].(expr.Object); ok {
+	if outer, ok := contexts.Get("env").(expr.Object); ok {
 		env = maps.Clone(outer)
 	}
 	for _, v := range added {
 		env[v.Name] = v.Value
 	}
-	return with(contexts, "env", env)
+	return contexts.With("env", env)
 }
 
 func (w *workflowReader) leg(workflow *tree.Node, f frame) *Leg {
@@ -237,8 +244,7 @@ func (w *workflowReader) leg(workflow *tree.Node, f frame) *Leg {
 		leg.Does = "sets outputs for other jobs"
 	}
 
-	contexts := with(withEnv(f.contexts, leg.Env), "runner", expr.Object{expr.Rest: expr.Opaque, "os": os})
-	contexts["job"] = expr.Opaque
+	contexts := withEnv(f.contexts, leg.Env).With("runner", expr.Object{expr.Rest: expr.Opaque, "os": os}).With("job", expr.Opaque)
 	defaults := tree.Merge(workflow.Get("defaults", "run"), job.Get("defaults", "run"))
 	w.steps(leg, job.Get("steps"), block{Step{Runs: expr.Yes}, defaults, contexts, 0})
 	return leg

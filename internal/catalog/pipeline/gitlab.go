@@ -50,7 +50,7 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 			c.left -= budget(1 + len(leg.Steps) + len(leg.Env))
 		}
 		if c.left < 0 {
-			r.document(file).err = errTooLarge
+			r.report(file, errTooLarge)
 			return nil
 		}
 	}
@@ -174,6 +174,9 @@ func (c *configuration) steps(job *tree.Node) []Step {
 	}
 	for _, key := range [...]string{"before_script", "script", "after_script"} {
 		for i, n := range c.flatten(c.setting(job, key), 0) {
+			if n.Is(tree.Reference) && len(n.Items) > 0 && n.Items[0].Text == installer {
+				continue
+			}
 			step := Step{Node: n, Source: n, Script: withoutInputs(n.String()), Runs: expr.Yes, Continues: key != "after_script" || i > 0}
 			if n.Is(tree.Reference) || n.Is(tree.Map) || n.Is(tree.List) {
 				step.Unread = "has a script that hushrun can't find"

@@ -14,6 +14,9 @@ import (
 // maxIncludes is GitLab's own limit.
 const maxIncludes = 150
 
+// installer is the template in hushrun's own snippet, which may be included from a server.
+const installer = ".hushrun"
+
 // configuration is a .gitlab-ci.yml with its local includes merged in.
 type configuration struct {
 	root  *tree.Node
@@ -26,8 +29,8 @@ type configuration struct {
 
 // include merges a file into the configuration, over the files that it includes.
 func (c *configuration) include(r *Reader, file string, conditional bool) {
-	d := r.document(file)
-	if d.err != nil || len(c.files) > maxIncludes {
+	d := r.open(file)
+	if d.root() == nil || len(c.files) > maxIncludes {
 		c.unread = cmp.Or(c.unread, file)
 		return
 	}
@@ -35,7 +38,7 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 		return
 	}
 	c.files = append(c.files, d.file)
-	for _, entry := range d.root.Get("include").List() {
+	for _, entry := range d.root().Get("include").List() {
 		local := cmp.Or(entry.String(), entry.Get("local").String())
 		if local == "" || strings.Contains(local, "://") || strings.Contains(local, "$") {
 			name := cmp.Or(local, entry.Get("remote").String(), entry.Get("template").String(), entry.Get("component").String(), entry.Get("project").String(), "a file")
@@ -56,12 +59,12 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 			c.include(r, file, conditional || entry.Get("rules").Set())
 		}
 	}
-	for key := range d.root.Entries {
+	for key := range d.root().Entries {
 		if conditional && key != "include" && key != "stages" && (isKeyword(key) || key[:min(1, len(key))] == "." || c.root.Get(key) != nil) {
 			c.doubt = file
 		}
 	}
-	c.root = tree.Merge(c.root, d.root)
+	c.root = tree.Merge(c.root, d.root())
 }
 
 // job returns a job or template with its extends applied.
@@ -76,7 +79,7 @@ func (c *configuration) job(name string, depth int) *tree.Node {
 	var base *tree.Node
 	for _, parent := range own.Get("extends").Strings() {
 		template := c.job(parent, depth+1)
-		if template == nil {
+		if template == nil && parent != installer {
 			c.unread = cmp.Or(c.unread, parent)
 		}
 		base = tree.Merge(base, template)

@@ -12,7 +12,7 @@ import (
 )
 
 // valueOf converts a node, filling in its expressions.
-func valueOf(n *tree.Node, contexts expr.Object) expr.Value {
+func valueOf(n *tree.Node, contexts *expr.Contexts) expr.Value {
 	switch {
 	case !n.Set():
 		return nil
@@ -40,7 +40,7 @@ func valueOf(n *tree.Node, contexts expr.Object) expr.Value {
 
 // matrixLegs expands a job's matrix. No matrix gives one nil leg. ok is false
 // when only the running workflow knows the legs.
-func matrixLegs(n *tree.Node, contexts expr.Object) (legs []expr.Object, ok bool) {
+func matrixLegs(n *tree.Node, contexts *expr.Contexts) (legs []expr.Object, ok bool) {
 	if !n.Set() {
 		return []expr.Object{nil}, true
 	}

@@ -45,6 +45,8 @@ type Leg struct {
 	Matrix string
 	// Many says that this stands for the legs of a matrix made at run time.
 	Many bool
+	// Unread says that this stands for the jobs of a workflow that can't be read. Only Workflow is set.
+	Unread bool
 	// Called says that another job called the workflow that holds this one.
 	Called bool
 	// Platform is predicted from the runner's label, or is empty.
@@ -83,7 +85,7 @@ type Step struct {
 	// Unread says why the step isn't understood, or is empty.
 	Unread string
 
-	contexts expr.Object
+	contexts *expr.Contexts
 }
 
 // Origin maps an offset in Script to one in Source's text.
@@ -102,53 +104,70 @@ type Problem struct {
 
 func (p Problem) Error() string { return p.File + " can't be read: " + p.Err.Error() }
 
-// Reader reads each file once. It isn't safe for concurrent use.
+// Reader reads each file once. Its methods mustn't be called at the same time.
 type Reader struct {
+	// mu guards the rest while workflows are read in parallel. fsys may not allow two reads at once.
+	mu        sync.Mutex
 	fsys      fs.FS
-	documents map[string]*document
+	documents map[string]document
+	problems  map[string]error
 }
 
+// document is a YAML file. file is nil if it couldn't be read, and root gives nil if it couldn't be parsed.
 type document struct {
 	file *tree.File
-	root *tree.Node
-	err  error
+	root func() *tree.Node
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
-func NewReader(fsys fs.FS) *Reader { return &Reader{fsys, map[string]*document{}} }
-
-// load reads the files in turn, since fsys may not allow more, and parses them all at once.
-func (r *Reader) load(paths ...string) {
-	var parsing sync.WaitGroup
-	for _, path := range paths {
-		if r.documents[path] != nil {
-			continue
-		}
-		d := &document{}
-		r.documents[path] = d
-		if d.file, d.err = tree.Read(r.fsys, path); d.err == nil {
-			parsing.Go(func() {
-				if d.root, d.err = tree.YAML(d.file); d.root != nil && !d.root.Is(tree.Map) {
-					d.root, d.err = nil, errors.New("it isn't a map of keys")
-				}
-			})
-		}
-	}
-	parsing.Wait()
+func NewReader(fsys fs.FS) *Reader {
+	return &Reader{fsys: fsys, documents: map[string]document{}, problems: map[string]error{}}
 }
 
-func (r *Reader) document(path string) *document {
-	r.load(path)
+// open reads a file, and leaves it to be parsed when that is needed.
+func (r *Reader) open(path string) document {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if d, ok := r.documents[path]; ok {
+		return d
+	}
+	file, err := tree.Read(r.fsys, path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && fs.ValidPath(path) {
+		r.problems[path] = err
+	}
+	r.documents[path] = document{file, sync.OnceValue(func() *tree.Node {
+		if file == nil {
+			return nil
+		}
+		root, err := tree.YAML(file)
+		if root != nil && !root.Is(tree.Map) {
+			root, err = nil, errors.New("it isn't a map of keys")
+		}
+		if err != nil {
+			r.report(path, err)
+		}
+		return root
+	})}
 	return r.documents[path]
+}
+
+func (r *Reader) report(path string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.problems[path] = err
+}
+
+func (r *Reader) failed(path string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.problems[path] != nil
 }
 
 // Problems lists the files so far that exist and couldn't be read.
 func (r *Reader) Problems() []Problem {
 	var problems []Problem
-	for _, path := range slices.Sorted(maps.Keys(r.documents)) {
-		if err := r.documents[path].err; err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
-			problems = append(problems, Problem{path, err})
-		}
+	for _, path := range slices.Sorted(maps.Keys(r.problems)) {
+		problems = append(problems, Problem{path, r.problems[path]})
 	}
 	return problems
 }

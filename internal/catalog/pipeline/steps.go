@@ -16,19 +16,21 @@ import (
 type block struct {
 	outer    Step
 	defaults *tree.Node
-	contexts expr.Object
+	contexts *expr.Contexts
 	depth    int
 }
 
 // steps appends a job's or a composite action's steps to the leg.
 func (w *workflowReader) steps(leg *Leg, list *tree.Node, b block) {
 	outputs := expr.Object{expr.Rest: expr.Varying}
+	named := len(outputs)
 	for _, n := range list.List() {
 		if !w.left.spend() {
 			return
 		}
-		if len(outputs) > 1 {
-			b.contexts = with(b.contexts, "steps", maps.Clone(outputs))
+		if len(outputs) > named {
+			named = len(outputs)
+			b.contexts = b.contexts.With("steps", maps.Clone(outputs))
 		}
 		own := variables(n.Get("env"), b.contexts)
 		contexts := withEnv(b.contexts, own)
@@ -60,7 +62,7 @@ func (w *workflowReader) steps(leg *Leg, list *tree.Node, b block) {
 		leg.Steps = append(leg.Steps, step)
 		switch id := n.Get("id").String(); {
 		case id == "":
-		case strings.Contains(step.Script, " ready") && strings.Contains(step.Script, "--job"), strings.Contains(step.Uses, "hushrun"):
+		case strings.Contains(step.Script, " ready") && strings.Contains(step.Script, "--job"):
 			// What matters is the course of the job when it doesn't skip.
 			outputs[id] = expr.Object{expr.Rest: expr.Opaque, "outputs": expr.Object{"skip": "false"}}
 		case strings.HasPrefix(step.Uses, "actions/cache"), strings.HasPrefix(step.Uses, "actions/setup-"):
@@ -84,23 +86,24 @@ func (s *Step) script(defaults *tree.Node) {
 
 // composite appends the steps of the local action in dir, if it is a composite one.
 func (w *workflowReader) composite(leg *Leg, dir string, step Step, depth int) bool {
-	d := w.document(path.Join(dir, "action.yml"))
+	d := w.open(path.Join(dir, "action.yml"))
 	if d.file == nil {
-		d = w.document(path.Join(dir, "action.yaml"))
+		d = w.open(path.Join(dir, "action.yaml"))
 	}
 	if d.file != nil {
 		leg.Files = append(slices.Clip(leg.Files), d.file)
 	}
-	if d.root.Get("runs", "using").String() != "composite" || depth == maxNesting {
+	if d.root().Get("runs", "using").String() != "composite" || depth == maxNesting {
 		return false
 	}
-	given := inputs(d.root.Get("inputs"), step.Node.Get("with"), step.contexts)
+	given := inputs(d.root().Get("inputs"), step.Node.Get("with"), step.contexts)
 	for name, value := range given {
 		given[name] = expr.Text(value) // an action's inputs are all strings
 	}
-	contexts := with(step.contexts, "inputs", given)
-	github, _ := contexts["github"].(expr.Object)
-	contexts["github"], contexts["steps"] = with(github, "action_path", expr.Root+"/"+dir), expr.Varying
-	w.steps(leg, d.root.Get("runs", "steps"), block{step, nil, contexts, depth + 1})
+	github, _ := step.contexts.Get("github").(expr.Object)
+	github = maps.Clone(github)
+	github["action_path"] = expr.Root + "/" + dir
+	contexts := step.contexts.With("inputs", given).With("github", github).With("steps", expr.Varying)
+	w.steps(leg, d.root().Get("runs", "steps"), block{step, nil, contexts, depth + 1})
 	return true
 }

@@ -86,7 +86,7 @@ func launched(words []string) []string {
 			return append([]string{"hushrun"}, rest[1:]...)
 		}
 		return nil
-	case "corepack pnpm", "corepack yarn", "sudo apt-get", "sudo apt", "sudo install", "sudo mv", "sudo tar", "sudo corepack", "sudo npm":
+	case "corepack pnpm", "corepack yarn", "sudo apt-get", "sudo apt", "sudo install", "sudo mv", "sudo tar", "sudo corepack", "sudo npm", "sudo xcode-select":
 		return words[1:]
 	default:
 		return nil
@@ -275,9 +275,9 @@ func (t *tracer) install(locked bool, words []string, s scope) {
 }
 
 // hasAbove reports whether dir, or a directory above it, holds one of the files.
-func (t *tracer) hasAbove(dir string, names ...string) bool {
+func (r *Reader) hasAbove(dir string, names ...string) bool {
 	for d := range npm.Upward(dir) {
-		if slices.ContainsFunc(names, func(name string) bool { return npm.Exists(t.fsys, path.Join(d, name)) }) {
+		if slices.ContainsFunc(names, func(name string) bool { return npm.Exists(r.fsys, path.Join(d, name)) }) {
 			return true
 		}
 	}

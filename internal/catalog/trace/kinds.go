@@ -14,7 +14,7 @@ import (
 const (
 	inert = "echo printf true : pwd ls cat which type command date env printenv uname nproc df du free sleep head tail wc sort cut tr " +
 		"dirname basename jq whoami id shopt trap ulimit umask mkdir chmod return " +
-		"git:status git:log git:show git:rev-parse git:describe git:branch git:ls-files git:config git:fetch apt-get:update apt:update apk:update rustup:show"
+		"go:list git:status git:log git:show git:rev-parse git:describe git:branch git:ls-files git:config git:fetch apt-get:update apt:update apk:update rustup:show"
 	asserts = "test [ grep false exit diff cmp sha256sum shasum git:diff"
 	setup   = "corepack nvm fnm go:mod:download go:mod:verify cargo:fetch rustup:toolchain rustup:component rustup:default rustup:update rustup:target " +
 		"rustup:install rustup:override git:submodule git:lfs uv:python uv:venv venv virtualenv mise:install asdf:install playwright:install " +
@@ -44,6 +44,9 @@ const (
 func listed(table string, words []string) bool {
 	entry := shell.ProgramName(words[0])
 	for _, verb := range words[1:min(3, len(words))] {
+		if !strings.Contains(table, entry) {
+			return false
+		}
 		if shell.Listed(table, entry) {
 			return true
 		}
@@ -59,24 +62,43 @@ func hasAny(words []string, list string) bool {
 	})
 }
 
+// usage is all that a command's kind depends on.
+type usage struct {
+	line, dir           string
+	tested, inTypeCheck bool
+}
+
 // classify gives the kind of a command that isn't followed. What no table has is Other.
 func (t *tracer) classify(words []string, s scope) Kind {
-	switch line := strings.Join(words, " "); {
+	if s.context.Has(shell.Stdin) && listed("sh bash tar", words) && len(t.Commands) > 0 && t.Commands[len(t.Commands)-1].Kind == Setup {
+		return Setup // the far end of an installer's pipe
+	}
+	u := usage{strings.Join(words, " "), s.dir, s.context.Has(shell.Condition), s.via != nil && isTypeCheck(s.via.Name)}
+	kind, ok := t.kinds[u]
+	if !ok {
+		kind = t.lookUp(words, u)
+		t.kinds[u] = kind
+	}
+	return kind
+}
+
+func (r *Reader) lookUp(words []string, u usage) Kind {
+	switch line := u.line; {
 	case len(words) == 2 && shell.Listed("--version -version version -V", words[1]), line == "node -v",
 		strings.HasPrefix(line, "go env") && !hasAny(words, "-w"), listed(inert, words),
-		words[0] == "tee" && allReports(words[1:]):
+		words[0] == "find" && !hasAny(words, "-delete -exec -execdir"), words[0] == "tee" && allReports(words[1:]):
 		return Inert
 	case listed(asserts, words):
-		if s.context.Has(shell.Condition) || line == "exit 0" {
+		if u.tested || line == "exit 0" {
 			return Inert
 		}
 		return Check
-	case listed(setup, words), t.installsPinned(words, s), t.installsTool(words, s):
+	case listed(setup, words), r.installsPinned(words, u.dir), installsTool(words):
 		return Setup
 	case Fixes(words):
 		return Other
 	case listed(checks, words), strings.HasPrefix(line, "go build") && strings.HasSuffix(line, "./...") && !hasAny(words, "-o"),
-		listed(formatters, words) && (hasAny(words, "--check --check-only --diff check --noEmit") || s.via != nil && isTypeCheck(s.via.Name)):
+		listed(formatters, words) && (hasAny(words, "--check --check-only --diff check --noEmit") || u.inTypeCheck):
 		return Check
 	case listed(runners, words), !expr.Known(shell.ProgramName(words[0])):
 		return Runner
@@ -96,7 +118,7 @@ func Fixes(words []string) bool {
 }
 
 // installsPinned reports whether a command installs what a file of the repository pins.
-func (t *tracer) installsPinned(words []string, s scope) bool {
+func (r *Reader) installsPinned(words []string, dir string) bool {
 	if hasAny(words, "-U --upgrade --upgrade-package --resolution --prerelease") {
 		return listed("pip:install pip3:install", words) && len(words) == 4 && slices.Contains(words, "pip")
 	}
@@ -105,7 +127,7 @@ func (t *tracer) installsPinned(words []string, s scope) bool {
 		{"pipenv:sync", "Pipfile.lock"}, {"bundle:install bundle:config", "Gemfile.lock"}, {"composer:install", "composer.lock"}, {"deno:install", "deno.lock"},
 	} {
 		if listed(tool.commands, words) {
-			return t.hasAbove(s.dir, tool.lockfile)
+			return r.hasAbove(dir, tool.lockfile)
 		}
 	}
 	if !listed("pip:install pip3:install uv:pip:install pipx:install uv:tool:install", words) {
@@ -115,7 +137,7 @@ func (t *tracer) installsPinned(words []string, s scope) bool {
 		switch word := words[i]; {
 		case word == "-r" && i+1 < len(words):
 			i++
-			if file, err := tree.Read(t.fsys, join(s.dir, words[i])); err != nil || !allPinned(file.Text) {
+			if file, err := tree.Read(r.fsys, join(dir, words[i])); err != nil || !allPinned(file.Text) {
 				return false
 			}
 		case !strings.HasPrefix(word, "-") && !strings.Contains(word, "==") && !shell.Listed("pip uv poetry pdm pipenv", word):
@@ -136,7 +158,7 @@ func allPinned(requirements string) bool {
 }
 
 // installsTool reports whether a command is part of installing hushrun, git or a pinned tool.
-func (t *tracer) installsTool(words []string, s scope) bool {
+func installsTool(words []string) bool {
 	last := words[len(words)-1]
 	names := func(parts ...string) bool {
 		line := strings.ToLower(strings.Join(words[1:], " "))
@@ -146,10 +168,7 @@ func (t *tracer) installsTool(words []string, s scope) bool {
 	case listed("curl wget tar unzip install mv cp ln sh bash go:install go:build gh:release:download", words) && names("hushrun") && !slices.Contains(words, "run"):
 		return true
 	case listed("curl wget", words):
-		return names("sh.rustup.rs", "astral.sh/uv", "bun.sh/install", "get.pnpm.io") ||
-			t.step != nil && strings.Contains(strings.ToLower(t.step.Script), "hushrun") && names("install.sh")
-	case listed("sh bash tar", words) && s.context.Has(shell.Stdin):
-		return len(t.Commands) > 0 && t.Commands[len(t.Commands)-1].Kind == Setup
+		return names("/download/install.sh", "astral.sh/uv", "sh.rustup.rs", "bun.sh/install", "get.pnpm.io")
 	case listed("go:install", words):
 		return strings.Contains(last, "@v") || last == "tool"
 	case listed("cargo:install", words):
@@ -160,6 +179,14 @@ func (t *tracer) installsTool(words []string, s scope) bool {
 		})
 	}
 	return false
+}
+
+// installsHushrun reports whether a command is plumbing of the step that
+// installs hushrun from HUSHRUN_FROM, as hushrun's own action and snippet do.
+func (t *tracer) installsHushrun(words []string, s scope) bool {
+	return t.step != nil && s.via == nil && strings.Contains(t.step.Script, "HUSHRUN_FROM") &&
+		listed("mktemp mkdir cat cp echo chmod curl wget sh command exit [", words) &&
+		(words[0] != "sh" || hasAny(words, "--from"))
 }
 
 // actionKind gives the kind of an action that isn't read.

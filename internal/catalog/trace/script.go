@@ -17,12 +17,8 @@ const uncertain = shell.Branch | shell.Loop | shell.Function
 
 // script follows shell text, and leaves s as the shell would be after it.
 func (t *tracer) script(text string, s *scope) {
-	p, ok := t.scripts[text]
-	if !ok {
-		p.Script, p.err = shell.Parse(text)
-		t.scripts[text] = p
-	}
-	if p.err != nil || s.depth > maxDepth {
+	p, err := t.parser(text)()
+	if err != nil || s.depth > maxDepth {
 		s.start, s.end = 0, len(text)
 		t.affect(t.record(Runner, []string{expr.Marks(text + expr.Opaque)}, *s), "runs a script that hushrun can't read")
 		return
@@ -73,7 +69,7 @@ func output(c shell.Command, script string) string {
 	if !c.Context.Has(shell.Stdout) || c.Context.Has(shell.Substitution) {
 		return ""
 	}
-	rest := strings.NewReplacer("2>&1", "", "2>", "").Replace(script[c.End:min(len(script), c.End+maxValue)])
+	rest := strings.ReplaceAll(script[c.End:min(len(script), c.End+maxValue)], " 2>", " ")
 	i := strings.IndexAny(rest, ">|")
 	if i < 0 {
 		return expr.Opaque // the redirection comes first
@@ -137,6 +133,10 @@ func (t *tracer) simple(written shell.Command, script string, base shell.Context
 			if t.source(words, &own) {
 				s.dir, s.env, s.exportAll = own.dir, own.env, own.exportAll
 			}
+			continue
+		}
+		if t.installsHushrun(words, own) {
+			t.note(Inert, words, own)
 			continue
 		}
 		first := len(t.Commands)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/makefile"
@@ -127,18 +128,14 @@ type Trace struct {
 type Reader struct {
 	Packages  *npm.Reader
 	fsys      fs.FS
-	scripts   map[string]parsed
+	scripts   map[string]func() (shell.Script, error)
 	makefiles map[string]*makefile.Makefile
-}
-
-type parsed struct {
-	shell.Script
-	err error
+	kinds     map[usage]Kind
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
 func NewReader(fsys fs.FS) *Reader {
-	return &Reader{npm.NewReader(fsys), fsys, map[string]parsed{}, map[string]*makefile.Makefile{}}
+	return &Reader{npm.NewReader(fsys), fsys, map[string]func() (shell.Script, error){}, map[string]*makefile.Makefile{}, map[usage]Kind{}}
 }
 
 type tracer struct {
@@ -161,8 +158,39 @@ func (r *Reader) Typed(line string) []*Command {
 	return t.Commands
 }
 
-// Leg traces one leg.
-func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
+// Legs traces each leg. Their scripts are parsed ahead, on another core.
+func (r *Reader) Legs(legs []*pipeline.Leg) []*Trace {
+	var ahead []func() (shell.Script, error)
+	for _, leg := range legs {
+		for _, step := range leg.Steps {
+			if step.Script != "" && step.Runs != expr.No {
+				ahead = append(ahead, r.parser(step.Script))
+			}
+		}
+	}
+	var parsing sync.WaitGroup
+	defer parsing.Wait()
+	parsing.Go(func() {
+		for _, parse := range slices.Backward(ahead) {
+			_, _ = parse() // kept for whoever asks next
+		}
+	})
+	traces := make([]*Trace, len(legs))
+	for i, leg := range legs {
+		traces[i] = r.leg(leg)
+	}
+	return traces
+}
+
+// parser returns a function that parses text once.
+func (r *Reader) parser(text string) func() (shell.Script, error) {
+	if r.scripts[text] == nil {
+		r.scripts[text] = sync.OnceValues(func() (shell.Script, error) { return shell.Parse(text) })
+	}
+	return r.scripts[text]
+}
+
+func (r *Reader) leg(leg *pipeline.Leg) *Trace {
 	t := &tracer{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
 	t.Given, t.Needs, t.Does = leg.Given, leg.Needs, leg.Does
 	if leg.Doubt != "" {
@@ -274,8 +302,9 @@ func (t *tracer) doubt(c *Command, verb string, byEnv bool) {
 	if !byEnv {
 		return
 	}
-	for _, v := range c.Env() {
-		if varies(v.Value) && !Harmless(v) && !slices.ContainsFunc(t.Doubts, func(d Doubt) bool { return d.Variable == v.Name && d.If == "" }) {
+	for b := c.env; b != nil; b = b.outer {
+		v := b.Variable
+		if varies(v.Value) && !b.local && !Harmless(v) && c.env.find(v.Name) == b && !slices.ContainsFunc(t.Doubts, func(d Doubt) bool { return d.Variable == v.Name && d.If == "" }) {
 			t.Doubts = append(t.Doubts, Doubt{Clause: "gives an earlier step " + expr.Show(v.Name) + ", which can change between runs", Variable: v.Name})
 		}
 	}
