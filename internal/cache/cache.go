@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // format names the folder of this version of the layout. Other versions' folders are left alone.
@@ -129,6 +130,17 @@ func (d Dir) WriteFile(name string, data []byte) error {
 		_, err := file.Write(data)
 		return err
 	})
+}
+
+// Recently reports whether it was called with the same words in the last day,
+// for what is to be said once. It is true where nothing can be kept.
+func (d Dir) Recently(words ...string) bool {
+	dir, name := d.Sub("told"), Name(words...)
+	if info, err := os.Stat(dir.Path(name)); err == nil && time.Since(info.ModTime()).Abs() < 24*time.Hour {
+		return true
+	}
+	defer dir.Trim(256, 0)
+	return dir.WriteFile(name, nil) != nil
 }
 
 // Trim removes the files that were written longest ago, until d holds at most

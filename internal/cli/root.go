@@ -77,7 +77,14 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 	}
 	root.AddCommand(
 		a.runCommand(),
+		a.readyCommand(),
+		a.whyCommand(),
+		a.forgetCommand(),
+		a.statsCommand(),
 		a.fingerprintCommand(),
+		a.hookCommand(),
+		a.syncCommand(),
+		a.doctorCommand(),
 		a.loginCommand(),
 		a.logoutCommand(),
 		a.whoamiCommand(),

@@ -13,7 +13,8 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var call catalog.Call
-	var dry bool
+	var dry, missing bool
+	var jobs int
 	cmd := &cobra.Command{
 		Use:   "run [flags] [NAME] -- COMMAND...",
 		Short: "Run a check, or skip it if this exact code already passed",
@@ -24,14 +25,25 @@ Without a NAME, a check is named after its package.json script, or else its prog
 		Example: `  hushrun run -- go test ./...
   hushrun run unit-node22 -- vitest run      name a variant
   hushrun run --force test -- vitest run     run it even after a pass
-  hushrun run --scope api -- go vet ./...    depend on one scope's files alone`,
+  hushrun run --scope api -- go vet ./...    depend on one scope's files alone
+  hushrun run --missing -j 4                 run what CI would, four at once`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&call.Scope, "scope", "", "the scope in hushrun.yaml whose files the check depends on")
 	flags.BoolVar(&call.Force, "force", false, "run even after a pass, and record the new result")
 	flags.BoolVar(&dry, "dry-run", false, "run nothing; exit 0 if the check would skip, 10 if it would run")
+	flags.BoolVar(&missing, "missing", false, "run the checks that ready lists as missing")
+	flags.IntVarP(&jobs, "jobs", "j", 1, "with --missing, how many to run at once")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		switch {
+		case missing && (len(args) > 0 || dry || call.Force || call.Scope != "" || jobs < 1):
+			return usagef("--missing takes no command, and no flag but -j with a number from 1")
+		case missing:
+			return a.runMissing(cmd.Context(), jobs)
+		case flags.Changed("jobs"):
+			return usagef("-j goes with --missing")
+		}
 		if call.Name, call.Args, err = nameAndCommand(args, cmd.ArgsLenAtDash()); err != nil {
 			return err
 		}

@@ -20,6 +20,13 @@ func (p Printer) Say(format string, args ...any) {
 	_, _ = io.WriteString(p.W, "hushrun: "+Inert(fmt.Sprintf(format, args...))+"\n")
 }
 
+// Continue prints lines that belong to the one before, without the prefix.
+func (p Printer) Continue(lines []string) {
+	for _, line := range lines {
+		_, _ = io.WriteString(p.W, Inert(line)+"\n")
+	}
+}
+
 // Inert escapes what a terminal or a CI log would act on: control characters,
 // marks that reorder text, and bytes that aren't UTF-8.
 func Inert(text string) string {

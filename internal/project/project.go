@@ -82,6 +82,17 @@ func Locate() (repo git.Repo, dir string, err error) {
 	return repo, filepath.ToSlash(dir), err
 }
 
+// Here says who and where this process is.
+func Here() place.Here {
+	return place.Detect(os.Getenv, term.IsTerminal(2) || term.IsTerminal(0) || term.IsTerminal(1))
+}
+
+// Off reports whether HUSHRUN_OFF asks for every command to run bare.
+func Off() bool {
+	value := os.Getenv("HUSHRUN_OFF")
+	return value != "" && value != "0" && value != "false"
+}
+
 // Open opens the project around the current directory. The caller closes it.
 func Open(ctx context.Context, options Options) (p *Project, err error) {
 	p = &Project{Terminal: term.IsTerminal(2)}
@@ -109,7 +120,7 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 		return nil, err
 	}
 	settings := p.Files.Settings()
-	p.Here = place.Detect(os.Getenv, p.Terminal || term.IsTerminal(0) || term.IsTerminal(1))
+	p.Here = Here()
 	if p.Here.Runner.Kind == check.Person {
 		p.Here.Runner.Name = settings.UserName
 	}

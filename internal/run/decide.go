@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"time"
 
 	"golang.org/x/term"
 
@@ -37,7 +36,7 @@ func (r *run) decide(ctx context.Context, count bool) (err error) {
 	if r.question.Place.Repeat, err = r.earlierCalls(count); err != nil {
 		return err
 	}
-	found, sharedErr := p.Results.Lookup(ctx, r.subject.Key)
+	found, sharedErr := p.Lookup(ctx, r.subject)
 	r.history = found[r.subject.Key]
 	r.tellNotShared(sharedErr)
 	r.input = proc.ReadInput() // as late as can be, for a producer that is slow to write
@@ -134,20 +133,11 @@ func (r *run) tellNotShared(err error) {
 	case err == nil || r.toldShared || isNotShared && notShared.Repeated:
 		return
 	case isNotShared && notShared.SignedOut && !r.project.Here.InCI():
-		if r.project.Terminal && r.firstToday("sign-in", notShared.Team) {
-			r.out.Say("sign in to share results with %s: %s login", notShared.Team, r.project.Program())
+		if r.project.Terminal && !r.project.Cache.Recently("sign-in", notShared.Team) {
+			r.out.Say("%s", r.project.NotShared(err))
 		}
 	default:
 		r.out.Say("%v", err)
 	}
 	r.toldShared = true
-}
-
-// firstToday reports whether a day has passed since it last reported true for the same words.
-func (r *run) firstToday(words ...string) bool {
-	dir, name := r.project.Cache.Sub("told"), cache.Name(words...)
-	if info, err := os.Stat(dir.Path(name)); err == nil && time.Since(info.ModTime()).Abs() < 24*time.Hour {
-		return false
-	}
-	return dir.WriteFile(name, nil) == nil
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/catalog"
@@ -17,7 +16,6 @@ import (
 	"github.com/hushrun/hushrun/internal/live"
 	"github.com/hushrun/hushrun/internal/proc"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/results/local"
 )
 
 // run is the state of one call.
@@ -45,7 +43,7 @@ type run struct {
 func Run(ctx context.Context, call catalog.Call, out lines.Printer) proc.Exit {
 	r := &run{call: call, env: os.Environ(), out: out}
 	defer r.close()
-	if off() {
+	if project.Off() {
 		return r.bare("")
 	}
 	if err := safely(func() error { return r.prepare(ctx) }); err != nil {
@@ -60,7 +58,7 @@ func Run(ctx context.Context, call catalog.Call, out lines.Printer) proc.Exit {
 
 // Dry reports whether Run would skip, and why. It starts no command, waits for no other run and records nothing.
 func Dry(ctx context.Context, call catalog.Call, out lines.Printer) (skips bool, why string) {
-	if off() {
+	if project.Off() {
 		return false, "HUSHRUN_OFF is set"
 	}
 	r := &run{call: call, env: os.Environ(), out: out}
@@ -74,11 +72,6 @@ func Dry(ctx context.Context, call catalog.Call, out lines.Printer) (skips bool,
 		return false, err.Error()
 	}
 	return r.verdict.Skip(), r.why()
-}
-
-func off() bool {
-	value := os.Getenv("HUSHRUN_OFF")
-	return value != "" && value != "0" && value != "false"
 }
 
 // safely turns a panic into an error, so that a fault in hushrun can't cost a check its run or its exit code.
@@ -152,11 +145,8 @@ func (r *run) skip(ctx context.Context) {
 	line := lines.Skipped(r.call.Name, pass, r.question.Now)
 	r.out.Say("%s", line)
 	r.outer.Tell(live.Report{Name: r.call.Name, Counted: true, Inputs: r.subject.Declared()})
-	r.project.Results.Local.Log(local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Skipped, Duration: pass.Duration, Call: r.subject.Journaled()})
 	r.tellCI("skipped", line)
-	if server := r.project.Server; server != nil {
-		server.Skipped(ctx, r.call.Name, pass)
-	}
+	r.project.Skipped(ctx, r.subject, pass)
 }
 
 // bare runs the command with nothing looked up and nothing recorded. With no cause it prints nothing.

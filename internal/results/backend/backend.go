@@ -19,6 +19,8 @@ type Backend struct {
 	// InCI makes the shared store the only source of passes, since it alone
 	// knows of failures elsewhere and of what the team lets CI reuse.
 	InCI bool
+
+	reached results.Histories // what the shared store gave the last Lookup
 }
 
 // Lookup returns what is known of each key. If the shared store doesn't answer
@@ -29,6 +31,7 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histor
 		return own, err
 	}
 	shared, err := b.Shared.Lookup(ctx, keys...)
+	b.reached = shared
 	var notShared *results.NotSharedError
 	if errors.As(err, &notShared) && notShared.SignedOut {
 		return own, err
@@ -41,6 +44,9 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histor
 	}
 	return merged, err
 }
+
+// Reached reports whether the last Lookup found a result in the shared store, or on its way there.
+func (b *Backend) Reached(r check.Result) bool { return indexOf(b.reached[r.Key], r.ID) >= 0 }
 
 // withoutWithdrawn leaves out the passes that the shared store has withdrawn.
 // Outside CI it also erases the key's passes here, so that none comes back when

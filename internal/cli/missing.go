@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/term"
+
+	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/ready"
+)
+
+// runMissing is `run --missing`. It asks about the working tree, since that is what the checks run on.
+func (a *app) runMissing(ctx context.Context, jobs int) error {
+	repo, _, err := project.Locate()
+	if err != nil {
+		return err
+	}
+	report, err := ready.Assess(ctx, ready.Options{Filters: true})
+	if err != nil {
+		return err
+	}
+	runner := ready.Runner{Root: repo.Root, Jobs: jobs, Stdout: a.stdout, Out: a.out, Progress: term.IsTerminal(2)}
+	failed, interrupted, err := runner.Run(ctx, report.Commands())
+	if interrupted != nil {
+		a.exit = *interrupted
+		a.exit.Code = max(a.exit.Code, exitFailed)
+	}
+	if interrupted != nil || err != nil {
+		return err
+	}
+	missing := report.In(ready.Missing)
+	for _, c := range missing {
+		if c.Run == "" {
+			a.out.Say("%s wasn't run: %s", c.Label(), c.Why)
+			a.exit.Code = exitFailed
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		return fmt.Errorf("failed: %s", lines.List(failed))
+	case len(missing) == 0:
+		a.out.Say("no check is missing")
+	case a.exit.Code == 0:
+		a.out.Say("%s passed", lines.Count(len(missing), "missing check"))
+	}
+	return nil
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/project"
+)
+
+func (a *app) syncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "sync",
+		Short: "Send this machine's results to the backend, and fetch the others'",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := project.Open(cmd.Context(), project.Options{})
+			if err != nil {
+				return err
+			}
+			defer p.Close()
+			if p.Results.Shared == nil {
+				return fmt.Errorf("there is no backend to sync with. Add backend: git to %s to share results through origin", config.FileName)
+			}
+			if err := p.Results.Shared.Sync(cmd.Context()); err != nil {
+				return errors.New(p.NotShared(err))
+			}
+			a.out.Say("results are in sync with %s", p.Backend)
+			return nil
+		},
+	}
+}

@@ -1,0 +1,41 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/results"
+	"github.com/hushrun/hushrun/internal/results/local"
+)
+
+// Lookup returns the results of the subjects, with one question to the backend.
+// An error says why the shared store took no part; the results still hold.
+func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (results.Histories, error) {
+	keys := make([]check.Key, len(subjects))
+	for i, s := range subjects {
+		if keys[i] = s.Key; p.Server != nil {
+			p.Server.Name(s.Key, s.Name)
+		}
+	}
+	return p.Results.Lookup(ctx, keys...)
+}
+
+// Skipped counts a skip, here and on a team server.
+func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
+	p.Results.Local.Log(local.Event{At: time.Now(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled()})
+	if p.Server != nil {
+		p.Server.Skipped(ctx, s.Name, pass)
+	}
+}
+
+// NotShared returns the line for an error of the shared store.
+func (p *Project) NotShared(err error) string {
+	var notShared *results.NotSharedError
+	if errors.As(err, &notShared) && notShared.SignedOut && p.Here.Runner.Kind == check.Person {
+		return fmt.Sprintf("sign in to share results with %s: %s login", notShared.Team, p.Program())
+	}
+	return err.Error()
+}
