@@ -135,6 +135,11 @@ func (s suspect) doubt(needs Needs) string {
 		if c.Kind != trace.Wrapped && !isTaskRunner(c) && strings.Contains(strings.Join(c.Words, ""), expr.Varying) {
 			return "starts this check with a value that can change between runs"
 		}
+		if c.Kind == trace.Wrapped && (c.Context.Has(shell.Branch) || c.Step.Runs == expr.Maybe) && slices.ContainsFunc(s.commands, func(other *trace.Command) bool {
+			return !slices.Equal(c.Env(), other.Env()) && !needs.keyedApart([]*trace.Command{c}, []*trace.Command{other})
+		}) {
+			return "runs this check with other variables in some runs"
+		}
 		for _, d := range c.Doubts {
 			// A step under the check's own condition ran whenever the check does.
 			if !needs.keys(d.Variable) && (d.If == "" || c.Step == nil || d.If != c.Step.If) {

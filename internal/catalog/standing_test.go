@@ -3,10 +3,12 @@ package catalog
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/release"
 )
 
 func TestWhatAnEarlierStepMeans(t *testing.T) {
@@ -84,6 +86,9 @@ func TestWhatTheCheckIsGiven(t *testing.T) {
 		{"", "run: set -a; MODE=fast; npm test", Needs{}, "not plain: sets MODE"},
 		{"", "run: MODE=fast; npm test", Needs{}, "plain"},
 		{"", "run: (export MODE=fast); (cd docs); npm test", Needs{}, "plain"},
+		{"", "run: |\n  (cat <<'END'\n  a)\n  END\n  cd docs)\n  npm test", Needs{}, "plain"},
+		{"", "run: if [ $A ]; then MODE=a npm test; else npm test; fi", Needs{}, "never: other variables"},
+		{"", "run: if [ $A ]; then MODE=a npm test; else npm test; fi", keyed, "plain"},
 		{"", "run: npm test --coverage", Needs{}, "not plain: npm_config_coverage"},
 		{"", "run: MODE=$GITHUB_REF_NAME npm test", Needs{}, "never: sets MODE"},
 		{"env: {MODE: '${{ vars.MODE }}'}", "run: npm test", Needs{OwnRule: true}, "never: sets MODE"},
@@ -296,14 +301,24 @@ func TestOurOwnInstallersAreSetUp(t *testing.T) {
 		return string(text)
 	}
 	const job = "\nvariables: {HUSHRUN_FROM: $URL}\ntest: {before_script: [!reference [.hushrun, before_script]], script: npm test}"
-	for _, c := range []struct {
+	type installing struct {
 		here  place.Here
 		files []string
-	}{
+	}
+	cases := []installing{
 		{onPush("test"), []string{ci, workflow("", "uses: ./tools\nwith: {from: '${{ vars.URL }}'}", "run: npm test"), "tools/action.yml", shipped("action/action.yml")}},
 		{onGitLab("test"), []string{".gitlab-ci.yml", "include: ci.yml" + job, "ci.yml", shipped("gitlab/*.yml")}},
 		{onGitLab("test"), []string{".gitlab-ci.yml", "include: https://acme.example/download/hushrun.yml" + job}},
+	}
+	for _, source := range []release.Source{
+		{}, {Kind: release.Git, Location: "https://acme.example/tool.git"}, {Kind: release.Tarball, Location: "tools/a.tgz", Local: true},
+		{Kind: release.Tarball, Location: "https://acme.example/a.tgz"}, {Kind: release.Folder, Location: "https://acme.example/download"},
 	} {
+		cases = append(cases,
+			installing{onPush("test"), []string{ci, workflow("", "shell: "+release.GitHubShell+"\nrun: "+strconv.Quote(source.GitHubScript()), "run: npm test")}},
+			installing{onGitLab("test"), []string{".gitlab-ci.yml", "test: {script: [" + strconv.Quote(source.GitLabScript()) + ", npm test]}"}})
+	}
+	for _, c := range cases {
 		expect(t, standingOf(t, repo(c.files...), c.here), nil, "plain")
 		if _, other, err := Load(repo(c.files...)).Job(c.here); other != "" || err != nil {
 			t.Errorf("got %q, %v", other, err)

@@ -28,16 +28,6 @@ const (
 	// formatters are checks only when told to be.
 	formatters = "black isort ruff:format cargo:fmt deno:fmt dprint oxfmt tsc vue-tsc tsgo"
 	runners    = "turbo nx lerna moon wireit concurrently just task mage rake tox nox mise:run"
-
-	toolchainActions = "pnpm/action-setup oven-sh/setup-bun denoland/setup-deno astral-sh/setup-uv hynek/setup-cached-uv ruby/setup-ruby " +
-		"dtolnay/rust-toolchain actions-rs/toolchain actions-rust-lang/setup-rust-toolchain jdx/mise-action volta-cli/action asdf-vm/actions/install " +
-		"gradle/actions/setup-gradle swift-actions/setup-swift maxim-lobanov/setup-xcode shivammathur/setup-php erlef/setup-beam snok/install-poetry " +
-		"pdm-project/setup-pdm extractions/setup-just arduino/setup-task go-task/setup-task taiki-e/install-action bahmutov/npm-install"
-	inertActions = "swatinem/rust-cache step-security/harden-runner mozilla-actions/sccache-action dorny/paths-filter tj-actions/changed-files " +
-		"styfle/cancel-workflow-action gradle/actions/wrapper-validation actions/cache/save"
-	// These leave nothing behind for a check, but the job exists for them too.
-	reportingActions = "actions/upload-artifact codecov/codecov-action coverallsapp/github-action golangci/golangci-lint-action " +
-		"crate-ci/typos actions/dependency-review-action astral-sh/ruff-action"
 )
 
 // listed reports whether a table has the command's program, or that with its verbs.
@@ -181,41 +171,14 @@ func installsTool(words []string) bool {
 	return false
 }
 
-// installsHushrun reports whether a command is plumbing of the step that
-// installs hushrun from HUSHRUN_FROM, as hushrun's own action and snippet do.
+// installsHushrun reports whether a command is plumbing of hushrun's own
+// install step, which works outside the repository.
 func (t *tracer) installsHushrun(words []string, s scope) bool {
-	return t.step != nil && s.via == nil && strings.Contains(t.step.Script, "HUSHRUN_FROM") &&
-		listed("mktemp mkdir cat cp echo chmod curl wget sh command exit [", words) &&
-		(words[0] != "sh" || hasAny(words, "--from"))
-}
-
-// actionKind gives the kind of an action that isn't read.
-func actionKind(name string, given map[string]string) Kind {
-	switch {
-	case name == "actions/checkout" && given["repository"] == "", shell.Listed(inertActions, name):
-		return Inert
-	case name == "actions/cache", name == "actions/cache/restore":
-		if slices.ContainsFunc(strings.Fields(given["path"]), isOutput) {
-			return Other
-		}
-		return Inert
-	case strings.HasPrefix(name, "actions/setup-"), shell.Listed(toolchainActions, name), strings.Contains(name, "hushrun"):
-		return Setup
-	case shell.Listed(reportingActions, name):
-		return Check
-	}
-	return Other
-}
-
-// isOutput reports whether a cached path may hold another job's build, and not downloads.
-func isOutput(name string) bool {
-	name = strings.TrimPrefix(name, expr.Root+"/")
-	if strings.ContainsAny(name[:min(1, len(name))], "~/!$") || !expr.Known(name) || strings.Contains(strings.ToLower(name), "cache") {
+	if t.step == nil || s.via != nil || !strings.Contains(t.step.Script, "command -v hushrun") {
 		return false
 	}
-	return !slices.ContainsFunc(strings.Split(path.Clean(name), "/"), func(part string) bool {
-		return shell.Listed("node_modules .npm .pnpm-store .yarn .bun .turbo .nx vendor .venv venv .pip .cargo target .go .gradle .m2 .build", part)
-	})
+	return listed("mktemp mkdir echo chmod command exit [", words) || listed("cp", words) && path.Base(words[len(words)-1]) == "hushrun" ||
+		listed("sh", words) && hasAny(words, "--from") || s.dir == expr.Opaque && listed("cat cp rm curl wget gzip tar git go:build", words)
 }
 
 func nameParts(name string) []string {

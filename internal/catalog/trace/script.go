@@ -7,7 +7,6 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
-	"github.com/hushrun/hushrun/internal/catalog/pipeline"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/shell"
 )
@@ -25,6 +24,8 @@ func (t *tracer) script(text string, s *scope) {
 	}
 	var outer []scope // the shells around the open parentheses
 	from, writes, base := 0, 0, s.context
+	mentionsEnv := strings.Contains(text, "GITHUB_ENV")
+	text = withoutHereDocuments(text)
 	for _, c := range p.Commands {
 		if t.left--; t.left < 0 {
 			break
@@ -35,7 +36,9 @@ func (t *tracer) script(text string, s *scope) {
 			continue
 		}
 		outer = crossParentheses(text[min(from, c.Start):c.Start], outer, s)
-		from = c.End
+		if from = c.End; len(outer) == 0 && c.Context.Has(shell.Subshell) && !c.Context.Has(shell.Stdin|shell.Stdout|shell.Background) {
+			s.dir = expr.Opaque // the count of parentheses was lost, as at a case's pattern
+		}
 		if t.writesEnv(c, text, s) {
 			writes++
 		} else {
@@ -44,40 +47,9 @@ func (t *tracer) script(text string, s *scope) {
 	}
 	crossParentheses(text[from:], outer, s)
 	s.context = base
-	if writes == 0 && strings.Contains(text, "GITHUB_ENV") {
+	if writes == 0 && mentionsEnv {
 		t.export(expr.Opaque, expr.Varying)
 	}
-}
-
-// crossParentheses enters and leaves the subshells in the text between two commands.
-func crossParentheses(gap string, outer []scope, s *scope) []scope {
-	for line := range strings.Lines(gap) {
-		line, _, _ = strings.Cut(line, "#")
-		for _, c := range line {
-			if c == '(' {
-				outer = append(outer, *s)
-			} else if last := len(outer) - 1; c == ')' && last >= 0 {
-				*s, outer = outer[last], outer[:last]
-			}
-		}
-	}
-	return outer
-}
-
-// output returns the file that a command's output is redirected to, or "" for a pipe.
-func output(c shell.Command, script string) string {
-	if !c.Context.Has(shell.Stdout) || c.Context.Has(shell.Substitution) {
-		return ""
-	}
-	rest := strings.ReplaceAll(script[c.End:min(len(script), c.End+maxValue)], " 2>", " ")
-	i := strings.IndexAny(rest, ">|")
-	if i < 0 {
-		return expr.Opaque // the redirection comes first
-	}
-	if fields := strings.Fields(strings.TrimLeft(rest[i:], ">")); rest[i] == '>' && len(fields) > 0 {
-		return fields[0]
-	}
-	return ""
 }
 
 // writesEnv handles a command that writes to GITHUB_ENV, and reports whether it was one.
@@ -265,35 +237,4 @@ func (t *tracer) enter(s scope, via *Via) scope {
 	via.given, via.Outer = t.Given, s.via
 	s.via, s.depth, s.params, s.exportAll, s.source = via, s.depth+1, nil, false, nil
 	return s
-}
-
-// action notes a step that uses an action, and reports whether it put the
-// repository somewhere else than the workspace's root.
-func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
-	name, words, given := strings.ToLower(step.Uses), []string{step.Uses}, map[string]string{}
-	for _, input := range step.With {
-		given[input.Name] = input.Value
-		if !strings.Contains(input.Name, "cache") && !strings.Contains(input.Name, "key") && !strings.Contains(input.Name, "token") && input.Name != "save-if" {
-			words = append(words, input.Name+"="+input.Value)
-		}
-	}
-	kind := actionKind(name, given)
-	c := t.record(kind, words, s)
-	switch {
-	case name == "actions/checkout" && given["repository"] == "":
-		return join(".", given["path"]) != "."
-	case kind == Setup:
-		t.changes++
-		t.doubt(c, "uses", false)
-	case kind == Check:
-		t.Does = cmp.Or(t.Does, "uses "+step.Uses)
-	case kind == Other && strings.Contains(name, "download-artifact"):
-		c.Words = words[:1]
-		t.affect(c, "downloads an artifact")
-	case kind == Other && strings.HasPrefix(name, "actions/cache"):
-		t.affect(c, "restores files from a cache")
-	case kind == Other:
-		t.affect(c, "uses "+step.Uses)
-	}
-	return false
 }
