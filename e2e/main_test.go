@@ -12,3 +12,9 @@ import (
 func TestMain(m *testing.M) { harness.Main(m, "hushrun") }
 
 func TestRun(t *testing.T) { harness.Scripts(t, "testdata/run", nil) }
+
+func TestCI(t *testing.T) { harness.Scripts(t, "testdata/ci", nil) }
+
+func TestReady(t *testing.T) { harness.Scripts(t, "testdata/ready", nil) }
+
+func TestHooks(t *testing.T) { harness.Scripts(t, "testdata/hooks", nil) }

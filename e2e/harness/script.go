@@ -24,6 +24,8 @@ const gitConfig = "[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = al
 //	exits N CMD...    runs a program, which must exit with status N
 //	runs [ARGS...]    `hushrun run ARGS` must run the program "check" and exit 0
 //	skips [ARGS...]   `hushrun run ARGS` must skip it
+//	github JOB [EVENT] enters a new run of that job of ci.yml, started by a push unless given
+//	laptop            leaves CI
 //
 // ARGS is "-- check" unless given.
 func Scripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
@@ -39,6 +41,7 @@ func Scripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "commit": commit, "sh": sh, "exits": exits, "runs": runs, "skips": skips,
+			"github": github, "laptop": laptop,
 		},
 	})
 }
