@@ -32,6 +32,8 @@ type Question struct {
 	Standing
 	Now    time.Time
 	MaxAge time.Duration
+	// NeedsOutputs says that the check declares outputs, which a skip must put back.
+	NeedsOutputs bool
 }
 
 // Reason is the ground of a verdict.
@@ -46,6 +48,7 @@ const (
 	FromFuture                  // Verdict.Result is dated after now
 	PassElsewhere               // Verdict.Result is a pass that this job can't take
 	Barred                      // Standing.NeverSkip says why
+	NoOutputs                   // Verdict.Result is a pass whose outputs the asker can't have
 )
 
 // Verdict says whether a check skips, and on what ground.
@@ -90,6 +93,8 @@ func (q Question) judge(pass Result) Reason {
 		return Expired
 	case age < -clockSlack:
 		return FromFuture
+	case q.NeedsOutputs && !q.hasOutputs(pass):
+		return NoOutputs
 	}
 	return HasPass
 }

@@ -51,6 +51,7 @@ type InputKind string
 const (
 	Variable InputKind = "variable"
 	File     InputKind = "file"
+	Output   InputKind = "output" // a glob of the files that a skip puts back
 )
 
 // Digest returns the digest that stands for a value in an Input.

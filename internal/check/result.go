@@ -23,6 +23,11 @@ type Result struct {
 	// WouldSkip is the ID of the pass that this run would have skipped on, had
 	// shadow mode not made it run.
 	WouldSkip string `json:"wouldSkip,omitempty"`
+	// Outputs is the files that a pass wrote, of those that its check declares.
+	Outputs Blob `json:"outputs,omitzero"`
+	// Log is what the command printed, and NoLog why there is none.
+	Log   Blob  `json:"log,omitzero"`
+	NoLog NoLog `json:"noLog,omitempty"`
 	// Args are the command's words. They are never stored: a team server is
 	// sent a redacted copy to show.
 	Args []string `json:"-"`

@@ -79,6 +79,7 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 		a.runCommand(),
 		a.readyCommand(),
 		a.whyCommand(),
+		a.logCommand(),
 		a.forgetCommand(),
 		a.statsCommand(),
 		a.fingerprintCommand(),

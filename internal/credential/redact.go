@@ -20,6 +20,9 @@ const (
 // secretName matches the name of a flag, variable or header that holds a secret.
 const secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|dsn|apikey|[_.-](?:key|pass|pwd|pat|auth))(?:[_.-][\w.-]*)?`
 
+// tokenShapes matches the tokens of well-known services.
+const tokenShapes = `\b(?:hr[uacs]_|gh[pousr]_|github_pat_|glpat-|npm_|xox[a-z]-|sk-|[sr]k_(?:live|test)_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`
+
 // Redact joins a command's words into a line that may leave this machine. It
 // masks the values of secret-looking variables in environ, whatever follows a
 // secret-looking name, passwords in addresses, and tokens of well-known shapes.
@@ -31,7 +34,7 @@ func Redact(args, environ []string) string {
 		whole   = regexp.MustCompile(`(?is)^(` + secretName + `\s*[=:]\s*)[^&;|]+$`)
 		inside  = regexp.MustCompile(`(?i)(` + secretName + `["']?\s*[=:]\s*(?:(?:bearer|basic|token)\s+)?|(?:^|\s)-` + secretName + `\s+|\bbearer\s+|\s(?:-u|--user)\s+[^\s:]*:)` + value)
 		address = regexp.MustCompile(`(://)[^/\s]+@`)
-		shaped  = regexp.MustCompile(`(?s)-----BEGIN .*|\b(?:hr[uacs]_|gh[pousr]_|github_pat_|glpat-|npm_|xox[a-z]-|sk-|[sr]k_(?:live|test)_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`)
+		shaped  = regexp.MustCompile(`(?s)-----BEGIN .*|` + tokenShapes)
 	)
 	known := secretValues(environ, named)
 	words := make([]string, len(args))

@@ -70,6 +70,8 @@ func Why(v check.Verdict, q check.Question) string {
 		return "its pass is dated in the future, so a clock is wrong"
 	case check.PassElsewhere:
 		return whyElsewhere(r, q)
+	case check.NoOutputs:
+		return whyNoOutputs(r)
 	case check.Barred:
 		return q.NeverSkip
 	default:

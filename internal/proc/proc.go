@@ -5,6 +5,7 @@ package proc
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -22,6 +23,15 @@ const (
 type Command struct {
 	Args []string
 	Env  []string
+	// Recorder, if set, gets a copy of stdout and stderr, neither of which may be a terminal.
+	Recorder Recorder
+}
+
+// Recorder takes a copy of a command's output. Its methods may be called at once.
+type Recorder interface {
+	io.Writer
+	// WriteSection takes output that went straight to a file.
+	WriteSection(*io.SectionReader)
 }
 
 // Exit is how a command ended.

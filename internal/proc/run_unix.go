@@ -32,7 +32,10 @@ func Run(c Command) Exit {
 	if term.IsTerminal(0) && !rawTerminal() {
 		stopWatching = watchRaw(rawTerminal)
 	}
-	child, err := start(c)
+	streams := newCapture(c.Recorder)
+	defer streams.finish()
+	child, err := start(c, streams.files)
+	streams.started()
 	if err != nil {
 		stopWatching()
 		return startFailed(err)
@@ -70,12 +73,12 @@ func Run(c Command) Exit {
 
 func interrupts(sig os.Signal) bool { return sig != unix.SIGUSR1 && sig != unix.SIGUSR2 }
 
-func start(c Command) (int, error) {
+func start(c Command, files []uintptr) (int, error) {
 	path, err := lookPath(c.Args[0])
 	if err != nil {
 		return 0, whyNotFound(c.Args[0], err)
 	}
-	attr := &syscall.ProcAttr{Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: childAttributes()}
+	attr := &syscall.ProcAttr{Env: c.Env, Files: files, Sys: childAttributes()}
 	child, err := syscall.ForkExec(path, c.Args, attr)
 	if errors.Is(err, unix.ENOEXEC) && isText(path) { // a script without #!, which a shell would run itself
 		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, c.Args[1:]...), attr)

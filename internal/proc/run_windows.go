@@ -2,12 +2,14 @@ package proc
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -28,6 +30,13 @@ func Run(c Command) Exit {
 		cmd.Path = cmp.Or(os.Getenv("ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
 		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: batchCommandLine(path, c.Args[1:])}
 	}
+	if c.Recorder != nil {
+		cmd.Stdout, cmd.Stderr = io.MultiWriter(os.Stdout, c.Recorder), io.MultiWriter(os.Stderr, c.Recorder)
+		cmd.WaitDelay = 2 * time.Second // for a process in the background that holds the pipes
+		if sameFile(os.Stdout, os.Stderr) {
+			cmd.Stderr = cmd.Stdout // one pipe for both keeps their order
+		}
+	}
 	stopWatching := func() bool { return false }
 	if _, isConsole := consoleMode(); isConsole && !rawConsole() {
 		stopWatching = watchRaw(rawConsole)
@@ -42,6 +51,16 @@ func Run(c Command) Exit {
 	signal.Stop(signals)
 	code := cmd.ProcessState.ExitCode()
 	return Exit{Code: code, Interactive: stopWatching(), Interrupted: len(signals) > 0 || uint32(code) == uint32(windows.STATUS_CONTROL_C_EXIT)}
+}
+
+// sameFile compares the objects behind two handles, since pipes have no identity that os.SameFile could use.
+func sameFile(a, b *os.File) bool {
+	compare := windows.NewLazySystemDLL("kernelbase.dll").NewProc("CompareObjectHandles")
+	if compare.Find() != nil {
+		return a.Fd() == b.Fd()
+	}
+	same, _, _ := compare.Call(a.Fd(), b.Fd())
+	return same != 0
 }
 
 // bind has the child and its own children die if this process is killed before release.

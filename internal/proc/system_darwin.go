@@ -2,6 +2,7 @@ package proc
 
 import (
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -42,3 +43,13 @@ func peekPipe() ([]byte, bool) { return nil, false }
 
 // producer finds none, since the process table doesn't show who writes to a pipe.
 func producer() string { return "" }
+
+// pathOf returns a path by which an open file can be opened again, or "".
+func pathOf(fd int) string {
+	var path [unix.PathMax]byte
+	_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), unix.F_GETPATH, uintptr(unsafe.Pointer(&path[0])))
+	return unix.ByteSliceToString(path[:])
+}
+
+// widenPipes does nothing, since macOS sizes pipes itself.
+func widenPipes(...int) {}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/results"
 	"github.com/hushrun/hushrun/internal/results/local"
 )
@@ -25,7 +26,10 @@ func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (results.His
 
 // Skipped counts a skip, here and on a team server.
 func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
-	p.Results.Local.Log(local.Event{At: time.Now(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled()})
+	p.Results.Local.Log(local.Event{
+		At: time.Now(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled(),
+		Checkout: p.Checkout(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: lines.Who(pass),
+	})
 	if p.Server != nil {
 		p.Server.Skipped(ctx, s.Name, pass)
 	}

@@ -24,5 +24,5 @@ func (p *Project) Question(s *Subject) (check.Question, error) {
 // Question returns what check.Decide is to be asked for the subject, by someone with the given standing.
 func (s *Subject) Question(standing check.Standing) check.Question {
 	standing.NeverSkip = cmp.Or(s.NeverSkips(), standing.NeverSkip)
-	return check.Question{Standing: standing, Now: time.Now(), MaxAge: s.Settings.MaxAge}
+	return check.Question{Standing: standing, Now: time.Now(), MaxAge: s.Settings.MaxAge, NeedsOutputs: len(s.Settings.Outputs) > 0}
 }

@@ -84,7 +84,7 @@ func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, pr
 	if s.Files.Filtered != "" {
 		s.Spec.Inputs = append(s.Spec.Inputs, check.Input{Kind: check.File, Name: "(filtered files)", Digest: s.Files.Filtered})
 	}
-	s.Spec.Inputs = append(s.Spec.Inputs, variableInputs(settings, env)...)
+	s.Spec.Inputs = slices.Concat(s.Spec.Inputs, variableInputs(settings, env), outputInputs(settings.Outputs))
 	if err := s.addInputFiles(os.DirFS(p.Repo.Root), present); err != nil {
 		return nil, err
 	}
@@ -142,10 +142,10 @@ func digestFile(root fs.FS, name string) (string, error) {
 	return hex.EncodeToString(h.Sum(nil)), err
 }
 
-// Declared returns the inputs that hushrun.yaml declares for the check.
+// Declared returns the inputs and outputs that hushrun.yaml declares for the check.
 func (s *Subject) Declared() []check.Input {
 	return slices.DeleteFunc(slices.Clone(s.Spec.Inputs), func(in check.Input) bool {
-		return !slices.Contains(s.Settings.InputEnv, in.Name) && !slices.Contains(s.Settings.InputFiles, in.Name)
+		return in.Kind != check.Output && !slices.Contains(s.Settings.InputEnv, in.Name) && !slices.Contains(s.Settings.InputFiles, in.Name)
 	})
 }
 

@@ -43,6 +43,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 			why = lines.WontCount(doubt)
 		}
 		r.out.Say("%s", lines.Running(r.call.Name, why))
+		r.watch()
 		return nil
 	}); err != nil {
 		exit := r.bare(err.Error())
@@ -90,6 +91,8 @@ func (r *run) finish(ctx context.Context, done finished) {
 		end.Signal = exit.Signal.String()
 	}
 	event := local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
+	event.Checkout, event.ExitCode = r.project.Checkout(), exit.Code
+	log := r.keepLog()
 	var changed changedFiles
 	if !exit.Interrupted {
 		measured := r.measure(ctx)
@@ -102,6 +105,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
 			result := r.result(done, measured.Tools)
 			end.Flaky = check.Flaky(r.history, result)
+			result.Log, result.NoLog = log()
 			if end.Unrecorded = r.record(ctx, result); end.Unrecorded == "" {
 				event.Kind, event.Flaky = local.EventKind(result.Outcome), end.Flaky
 				r.outer.Tell(live.Report{Name: r.call.Name, Counted: r.subject.NeverSkips() == "", Inputs: r.subject.Declared()})
@@ -114,6 +118,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 	}
 	r.note(end, changed)
 	r.remember(&event)
+	event.Log, event.NoLog = log()
 	store.Log(event)
 	r.tellCI(string(outcomeOf(exit)), end.String())
 }
@@ -142,7 +147,11 @@ func (r *run) doubtAfter(done finished) string {
 		}
 		for _, input := range inner.Inputs {
 			if !slices.Contains(r.subject.Spec.Inputs, input) {
-				return fmt.Sprintf("it wraps %s, whose input %s isn't among its own inputs", inner.Name, input.Name)
+				role := "input"
+				if input.Kind == check.Output {
+					role = "output"
+				}
+				return fmt.Sprintf("it wraps %s, whose %s %s isn't among its own %[2]ss", inner.Name, role, input.Name)
 			}
 		}
 	}
@@ -165,6 +174,9 @@ func (r *run) result(done finished, tools []check.Tool) check.Result {
 
 // record returns why no store took the result, or "".
 func (r *run) record(ctx context.Context, result check.Result) string {
+	if why := r.keepOutputs(ctx, &result); why != "" {
+		return why
+	}
 	localErr, sharedErr := r.project.Results.Record(ctx, result, r.history)
 	r.tellNotShared(sharedErr)
 	if localErr != nil && (sharedErr != nil || r.project.Results.Shared == nil) {

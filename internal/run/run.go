@@ -37,6 +37,7 @@ type run struct {
 	// doubt says why this run can leave no result, as far as that is known before it starts.
 	doubt      string
 	toldShared bool
+	kept       keepsakes
 }
 
 // Run skips a check or runs it. The call's Dir is filled in here.
@@ -49,7 +50,7 @@ func Run(ctx context.Context, call catalog.Call, out lines.Printer) proc.Exit {
 	if err := safely(func() error { return r.prepare(ctx) }); err != nil {
 		return r.bare(err.Error())
 	}
-	if r.verdict.Skip() {
+	if r.restoreOutputs(ctx); r.verdict.Skip() {
 		_ = safely(func() error { r.skip(ctx); return nil })
 		return proc.Exit{}
 	}
@@ -142,7 +143,7 @@ func (r *run) prepare(ctx context.Context) error {
 
 func (r *run) skip(ctx context.Context) {
 	pass := r.verdict.Result
-	line := lines.Skipped(r.call.Name, pass, r.question.Now)
+	line := lines.Skipped(r.call.Name, pass, r.question.Now) + lines.Restored(r.kept.restored)
 	r.out.Say("%s", line)
 	r.outer.Tell(live.Report{Name: r.call.Name, Counted: true, Inputs: r.subject.Declared()})
 	r.tellCI("skipped", line)
@@ -170,7 +171,7 @@ func (r *run) bare(cause string) proc.Exit {
 }
 
 func (r *run) start(env []string) proc.Exit {
-	exit := proc.Run(proc.Command{Args: r.call.Args, Env: env})
+	exit := proc.Run(proc.Command{Args: r.call.Args, Env: env, Recorder: r.recorder()})
 	if exit.StartErr != nil {
 		r.out.Say("%s can't start %s: %v", r.call.Name, r.call.Args[0], exit.StartErr)
 	}

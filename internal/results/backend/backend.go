@@ -75,8 +75,9 @@ func (b *Backend) merge(own, shared []check.Result) []check.Result {
 			return s.Outcome == check.Failed && (at >= 0 || indexOf(own[:i], s.ID) < 0)
 		}); {
 		case at >= 0:
+			shared[at] = withOwnBlobs(shared[at], r)
 			if r.Outcome == check.Passed && !outranked && len(after) > 0 {
-				after = append(after, r)
+				after = append(after, shared[at])
 			}
 		case r.Outcome == check.Failed:
 			after = append(after, r)

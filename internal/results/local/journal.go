@@ -32,6 +32,12 @@ type Event struct {
 	Call      *Call `json:"call,omitempty"`
 	// Tree is the id of the whole working tree, for a pass.
 	Tree string `json:"tree,omitempty"`
+	// The rest is for `log`. For a skip, Log and NoLog are those of the pass, which PassedBy recorded.
+	Checkout string      `json:"checkout,omitempty"`
+	ExitCode int         `json:"exitCode,omitempty"`
+	Log      check.Blob  `json:"log,omitzero"`
+	NoLog    check.NoLog `json:"noLog,omitempty"`
+	PassedBy string      `json:"passedBy,omitempty"`
 }
 
 // Call is enough of a call to make its key again, without its words, which may hold secrets.

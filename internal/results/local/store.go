@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/results"
@@ -51,6 +52,9 @@ func (s *Store) Lookup(_ context.Context, keys ...check.Key) (results.Histories,
 	for _, key := range keys {
 		records, _ := s.read(key)
 		for _, r := range records {
+			if r.Result.Outputs.Exists() && !blob.In(s.dir, check.OutputsBlob).Has(r.Result.Outputs) {
+				r.Result.Outputs = check.Blob{} // trimmed since
+			}
 			found[key] = append(found[key], r.Result)
 		}
 	}

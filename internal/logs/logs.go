@@ -1,0 +1,112 @@
+// Package logs keeps what a check printed, with its secrets masked.
+package logs
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/hushrun/hushrun/internal/blob"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// A long output is kept by its start and its end.
+const (
+	headBytes = 1 << 20
+	tailBytes = 3 << 20
+	// maxText leaves room for masks that are longer than their secrets, and for the line at the cut.
+	maxText = 8 << 20
+	// cutSlack is how much more is dropped on each side of the cut, at most. Half a secret wouldn't be recognised.
+	cutSlack = 4 << 10
+)
+
+// Transcript collects a command's output in bounded memory. Its zero value is
+// empty, and it is safe for concurrent use.
+type Transcript struct {
+	mu   sync.Mutex
+	head []byte
+	tail []byte // a ring, once it is full
+	next int    // where the ring is written next
+	size int64
+}
+
+// Write never fails.
+func (t *Transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.size += int64(len(p))
+	first := min(len(p), headBytes-len(t.head))
+	t.head = append(t.head, p[:first]...)
+	for rest := p[first:]; len(rest) > 0; {
+		if t.tail == nil {
+			t.tail = make([]byte, tailBytes)
+		}
+		n := copy(t.tail[t.next:], rest)
+		rest, t.next = rest[n:], (t.next+n)%tailBytes
+	}
+	return len(p), nil
+}
+
+// WriteSection is Write for a stretch of a file. It reads only what it keeps.
+func (t *Transcript) WriteSection(section *io.SectionReader) {
+	_, _ = io.CopyN(t, section, headBytes) // a log is as much as could be read
+	if middle := section.Size() - headBytes - tailBytes; middle > 0 {
+		_, _ = section.Seek(middle, io.SeekCurrent)
+		t.mu.Lock()
+		t.size += middle
+		t.mu.Unlock()
+	}
+	_, _ = io.Copy(t, section)
+}
+
+// Text returns what was kept, with a line in place of what wasn't.
+func (t *Transcript) Text() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.size <= headBytes+tailBytes {
+		return slices.Concat(t.head, t.tail[:t.size-int64(len(t.head))])
+	}
+	head, tail := t.head[:headBytes-cutSlack], slices.Concat(t.tail[t.next:], t.tail[:t.next])
+	head = t.head[:len(head)+bytes.LastIndexByte(t.head[len(head):], '\n')+1]
+	if end := bytes.IndexByte(tail[:cutSlack], '\n'); end >= 0 {
+		tail = tail[end+1:]
+	} else {
+		tail = tail[cutSlack:]
+	}
+	return slices.Concat(head, fmt.Appendf(nil, "\nhushrun: %d bytes of output weren't kept here\n\n", t.size-int64(len(head)+len(tail))), tail)
+}
+
+// Keep stores a text that has been masked.
+func Keep(store blob.Store, text []byte) (check.Blob, error) {
+	// Most logs are short, and the window is what an encoder costs to set up.
+	window := zstd.MinWindowSize
+	for window < min(len(text), 1<<20) {
+		window *= 2
+	}
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true))
+	if err != nil {
+		return check.Blob{}, err
+	}
+	return store.Put(func(w io.Writer) error {
+		_, err := w.Write(encoder.EncodeAll(text, nil))
+		return err
+	})
+}
+
+// Read returns the text of a log, which may have come from anyone.
+func Read(store blob.Store, b check.Blob) ([]byte, error) {
+	stored, err := store.Read(b)
+	if err != nil {
+		return nil, err
+	}
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxText))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	return decoder.DecodeAll(stored, nil)
+}

@@ -1,0 +1,173 @@
+package outputs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/hushrun/hushrun/internal/blob"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// maxWorkers bounds the memory of a restore, at about 4 MiB each.
+const maxWorkers = 8
+
+// Restore puts back the files of a bundle, and returns how many there are. They
+// are unpacked aside, and none is moved into place before the whole bundle has
+// passed every check.
+func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (int, error) {
+	bundle, err := store.Open(b)
+	if err != nil {
+		return 0, err
+	}
+	defer bundle.Close()
+	verified := meanwhile(func() error { return blob.Verify(bundle, b) })
+	frames, err := readIndex(bundle, b.Size)
+	var files []file
+	for _, f := range frames {
+		files = append(files, f.files...)
+	}
+	if err == nil {
+		err = d.admit(files)
+	}
+	if err != nil {
+		return 0, cmp.Or(verified(), err)
+	}
+	ignored := meanwhile(func() error { return d.requireIgnored(ctx, files) })
+	stage, err := d.newStage(files)
+	if err == nil {
+		defer stage.remove()
+		err = stage.unpack(ctx, bundle, frames)
+	}
+	if err := cmp.Or(verified(), ignored(), err); err != nil {
+		return 0, err
+	}
+	return len(files), stage.publish()
+}
+
+// meanwhile starts work, and returns a function that waits for it.
+func meanwhile(work func() error) func() error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	return func() error { return <-done }
+}
+
+// unpack gives each worker a stretch of frames of its own to begin with, so that
+// they create files in different folders and don't wait for one folder's lock.
+func (s *stage) unpack(ctx context.Context, bundle io.ReaderAt, frames []frame) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	workers, taken := min(runtime.GOMAXPROCS(0), maxWorkers, len(frames)), make([]atomic.Bool, len(frames))
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			u := unpacker{stage: s, bundle: bundle, decoder: newDecoder()}
+			defer u.decoder.Close()
+			for n := 0; n < len(frames) && ctx.Err() == nil; n++ {
+				if i := (worker*len(frames)/workers + n) % len(frames); !taken[i].Swap(true) {
+					if err := u.frame(frames[i]); err != nil {
+						fail(err)
+					}
+				}
+			}
+		})
+	}
+	group.Wait()
+	return context.Cause(ctx)
+}
+
+// unpacker is one worker, with buffers that it uses again.
+type unpacker struct {
+	*stage
+	bundle             io.ReaderAt
+	decoder            *zstd.Decoder
+	stored, plain, old []byte
+}
+
+// frame writes exactly the bytes that the index promised, whatever the frame holds.
+func (u *unpacker) frame(f frame) error {
+	size := f.size()
+	if size > frameBytes || f.stored > 2*frameBytes {
+		return u.stream(f)
+	}
+	u.stored = resized(u.stored, f.stored)
+	if _, err := u.bundle.ReadAt(u.stored, f.offset); err != nil {
+		return err
+	}
+	// The buffer's capacity limits the decoder. What is spare lets it copy in whole words.
+	u.plain = resized(u.plain, size+64)
+	plain, err := u.decoder.DecodeAll(u.stored, u.plain[:0])
+	if err != nil || int64(len(plain)) != size {
+		return errMalformed
+	}
+	for _, file := range f.files {
+		content := plain[:file.size]
+		if plain = plain[file.size:]; u.inPlace(file, content) {
+			u.keep(file)
+		} else if err := u.write(file, bytes.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stream unpacks a frame that is too large to hold.
+func (u *unpacker) stream(f frame) error {
+	if u.decoder.Reset(io.NewSectionReader(u.bundle, f.offset, f.stored)) != nil {
+		return errMalformed
+	}
+	for _, file := range f.files {
+		if err := u.write(file, io.LimitReader(u.decoder, file.size)); err != nil {
+			return err
+		}
+	}
+	if _, err := io.ReadFull(u.decoder, make([]byte, 1)); !errors.Is(err, io.EOF) {
+		return errMalformed
+	}
+	return nil
+}
+
+func (u *unpacker) write(f file, content io.Reader) error {
+	mode := fs.FileMode(0o666)
+	if f.executable {
+		mode = 0o777
+	}
+	out, err := create(u.staged(f.path), mode)
+	if err != nil {
+		return err
+	}
+	written, err := io.Copy(out, content)
+	if err == nil && written != f.size {
+		err = errMalformed
+	}
+	return errors.Join(err, out.Close())
+}
+
+// inPlace reports whether the working tree has this very file already. Reading
+// it costs far less than replacing it.
+func (u *unpacker) inPlace(f file, content []byte) bool {
+	path := u.onDisk(f.path)
+	if old, err := stampOf(path); err != nil || old.size != f.size || old.executable != f.executable {
+		return false
+	}
+	old, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer old.Close()
+	u.old = resized(u.old, f.size)
+	_, err = io.ReadFull(old, u.old)
+	return err == nil && bytes.Equal(u.old, content)
+}
+
+func resized(buffer []byte, size int64) []byte { return slices.Grow(buffer[:0], int(size))[:size] }

@@ -1,0 +1,217 @@
+//go:build unix
+
+package proc
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// capture copies a child's stdout and stderr to a Recorder. A stream that it
+// can't copy without harm is left alone.
+type capture struct {
+	// files is the child's stdin, stdout and stderr.
+	files  []uintptr
+	relays []*relay
+	marks  []mark
+}
+
+func newCapture(recorder Recorder) *capture {
+	c := &capture{files: []uintptr{0, 1, 2}}
+	var streams [3]unix.Stat_t
+	var null unix.Stat_t
+	if recorder == nil || errors.Join(unix.Fstat(1, &streams[1]), unix.Fstat(2, &streams[2]), unix.Stat(os.DevNull, &null)) != nil {
+		return c
+	}
+	for fd := 1; fd <= 2; fd++ {
+		switch st, kind := streams[fd], streams[fd].Mode&unix.S_IFMT; {
+		case fd == 2 && st.Dev == streams[1].Dev && st.Ino == streams[1].Ino && st.Ino != 0:
+			if len(c.relays) > 0 { // one pipe for both keeps their order
+				c.files[2] = c.files[1]
+			}
+		case kind == unix.S_IFREG:
+			c.marks = append(c.marks, markFile(fd, st.Size, recorder))
+		case kind == unix.S_IFIFO, kind == unix.S_IFSOCK, kind == unix.S_IFCHR && st.Rdev == null.Rdev:
+			if r, err := startRelay(fd, recorder); err == nil {
+				c.relays, c.files[fd] = append(c.relays, r), uintptr(r.inlet)
+			}
+		}
+	}
+	return c
+}
+
+// started closes this process's own way into each pipe.
+func (c *capture) started() {
+	for _, r := range c.relays {
+		_ = unix.Close(r.inlet)
+	}
+}
+
+// finish returns once all that the child wrote has been passed on.
+func (c *capture) finish() {
+	for _, r := range c.relays {
+		_ = unix.Close(r.stop)
+	}
+	for _, r := range c.relays {
+		r.running.Wait()
+	}
+	for _, m := range c.marks {
+		m.readBack()
+	}
+}
+
+// mark is where a file stood before the child. The child writes to the file
+// itself, since a pipe would slow it and make Node.js drop output at exit.
+type mark struct {
+	fd       int
+	offset   int64
+	recorder Recorder
+}
+
+func markFile(fd int, size int64, recorder Recorder) mark {
+	m := mark{fd, size, recorder}
+	if flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); flags&unix.O_APPEND == 0 {
+		m.offset, _ = unix.Seek(fd, 0, io.SeekCurrent)
+	}
+	return m
+}
+
+func (m mark) readBack() {
+	file, err := os.Open(pathOf(m.fd))
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if end, err := unix.Seek(m.fd, 0, io.SeekCurrent); err == nil && end > m.offset {
+		m.recorder.WriteSection(io.NewSectionReader(file, m.offset, end-m.offset))
+	}
+}
+
+// relay passes on what comes through a pipe, as it comes.
+type relay struct {
+	inlet, outlet int
+	// Closing stop makes stopped readable.
+	stop, stopped int
+	to            int
+	recorder      Recorder
+	buffer        []byte
+	running       sync.WaitGroup
+}
+
+func startRelay(to int, recorder Recorder) (*relay, error) {
+	data, err := newPipe()
+	if err != nil {
+		return nil, err
+	}
+	signal, err := newPipe()
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(data[0]), unix.Close(data[1]))
+	}
+	r := &relay{outlet: data[0], inlet: data[1], stopped: signal[0], stop: signal[1], to: to, recorder: recorder, buffer: make([]byte, 4<<10)}
+	r.running.Go(r.run)
+	return r, nil
+}
+
+func newPipe() (ends [2]int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err = unix.Pipe(ends[:]); err == nil {
+		unix.CloseOnExec(ends[0])
+		unix.CloseOnExec(ends[1])
+	}
+	return ends, err
+}
+
+// run ends by closing the pipe. So when nobody reads this process's output any
+// more, the child gets the SIGPIPE that it would have got bare.
+func (r *relay) run() {
+	defer unix.Close(r.outlet)
+	defer unix.Close(r.stopped)
+	watched := []unix.PollFd{{Fd: int32(r.stopped), Events: unix.POLLIN}, {Fd: int32(r.outlet), Events: unix.POLLIN}, {Fd: int32(r.to)}}
+	for {
+		switch _, err := unix.Poll(watched, -1); {
+		case err != nil: // a signal
+		case watched[0].Revents != 0:
+			r.drain()
+			return
+		case watched[1].Revents != 0:
+			if r.pass() == 0 {
+				return
+			}
+		case watched[2].Revents&unix.POLLNVAL != 0: // macOS can't poll a device
+			watched = append(watched[:2], unix.PollFd{Fd: -1})
+		default:
+			return
+		}
+	}
+}
+
+// pass moves what one read gives. It returns 0 when either end has closed.
+func (r *relay) pass() int {
+	n, err := unix.Read(r.outlet, r.buffer)
+	for errors.Is(err, unix.EINTR) {
+		n, err = unix.Read(r.outlet, r.buffer)
+	}
+	if err != nil {
+		return 0
+	}
+	err = writeAll(r.to, r.buffer[:n])
+	if _, _ = r.recorder.Write(r.buffer[:n]); err != nil {
+		return 0
+	}
+	if n == len(r.buffer) && n < relayBytes { // a check that prints much gets more room
+		r.buffer = make([]byte, relayBytes)
+		widenPipes(r.outlet, r.to)
+	}
+	return n
+}
+
+const relayBytes = 256 << 10
+
+// writeAll also waits on a stream that a parent has made non-blocking.
+func writeAll(fd int, data []byte) error {
+	for len(data) > 0 {
+		switch n, err := unix.Write(fd, data); {
+		case err == nil:
+			data = data[n:]
+		case errors.Is(err, unix.EAGAIN):
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, -1)
+		case !errors.Is(err, unix.EINTR):
+			return err
+		}
+	}
+	return nil
+}
+
+// drain passes on what the child left in the pipe, and no more, since a
+// process in the background may write for ever. If one holds the pipe, cat
+// takes it over, so that it can go on printing after this process has ended.
+func (r *relay) drain() {
+	waiting, _ := unix.IoctlGetInt(r.outlet, countBytes)
+	for left := int(int32(waiting)); left > 0; {
+		n := r.pass()
+		if left -= n; n == 0 {
+			return
+		}
+	}
+	watched := []unix.PollFd{{Fd: int32(r.outlet), Events: unix.POLLIN}}
+	if _, err := unix.Poll(watched, 0); err == nil && watched[0].Revents&unix.POLLHUP != 0 {
+		for r.pass() > 0 { //nolint:revive // The last writer has gone, so this ends.
+		}
+		return
+	}
+	cat, err := exec.LookPath("cat")
+	if err != nil {
+		cat = "/bin/cat"
+	}
+	// In a session of its own, it outlasts a signal that the background process outlasts.
+	_, _ = syscall.ForkExec(cat, []string{"cat"}, &syscall.ProcAttr{
+		Dir: "/", Files: []uintptr{uintptr(r.outlet), uintptr(r.to)}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+}

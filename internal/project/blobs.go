@@ -1,0 +1,45 @@
+package project
+
+import (
+	"context"
+	"io"
+
+	"github.com/hushrun/hushrun/internal/blob"
+	"github.com/hushrun/hushrun/internal/cache"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/outputs"
+	"github.com/hushrun/hushrun/internal/results"
+	"github.com/hushrun/hushrun/internal/source"
+)
+
+// Blobs returns this machine's store of one kind.
+func (p *Project) Blobs(kind check.BlobKind) blob.Store { return blob.In(p.Work(), kind) }
+
+// Obtain brings a blob of one of key's results to this machine, unless it is here.
+func (p *Project) Obtain(ctx context.Context, key check.Key, kind check.BlobKind, b check.Blob) error {
+	store := p.Blobs(kind)
+	if store.Has(b) {
+		return nil
+	}
+	carrier, ok := p.Results.Shared.(results.Carrier)
+	if !ok || b.Unshared {
+		return blob.ErrGone
+	}
+	return store.Receive(b, func(w io.Writer) error { return carrier.Fetch(ctx, key, kind, b, w) })
+}
+
+// Outputs returns the outputs that a check declares, in the working tree as last scanned.
+func (p *Project) Outputs(s *Subject) outputs.Declared {
+	return outputs.Declared{Repo: p.Repo, Globs: s.Settings.Outputs, IsCode: p.Files.Select(source.Scope{}).Has}
+}
+
+// Checkout stands for this working tree in the journal, which all clones of a repository share.
+func (p *Project) Checkout() string { return cache.Name(p.Repo.Root)[:8] }
+
+// outputInputs joins the globs to the key, so that no pass answers for outputs that it didn't keep.
+func outputInputs(globs []string) (inputs []check.Input) {
+	for _, glob := range globs {
+		inputs = append(inputs, check.Input{Kind: check.Output, Name: glob})
+	}
+	return inputs
+}
