@@ -27,7 +27,7 @@ The passes that it recorded still count. To withdraw them, revoke the machine on
 			}
 			var unreachable *api.UnreachableError
 			switch err := credential.Logout(cmd.Context(), server.Origin, os.Getenv); {
-			case errors.Is(err, credential.ErrSignedOut):
+			case credential.SignedOut(err):
 				a.out.Say("this machine wasn't signed in to %s", server.Origin)
 			case errors.As(err, &unreachable):
 				return fmt.Errorf("the token is removed from this machine, but %w. If it may have been copied, revoke the machine at %s/account", err, server.Origin)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -68,8 +67,8 @@ func detectHere() place.Here {
 // signIn returns a session with a server, and where its credential came from.
 func signIn(ctx context.Context, server config.Backend) (credential.Session, credential.Source, error) {
 	found, err := credential.Find(server, detectHere(), os.Getenv)
-	if errors.Is(err, credential.ErrSignedOut) {
-		return credential.Session{}, "", fmt.Errorf("%w. A person runs hushrun login; a sandbox needs an agent token from one", err)
+	if credential.SignedOut(err) {
+		return credential.Session{}, "", err
 	}
 	if err != nil {
 		return credential.Session{}, found.Source, err

@@ -26,8 +26,16 @@ const (
 	StoredLogin   Source = "hushrun login"
 )
 
-// ErrSignedOut means that there is no credential for a server.
-var ErrSignedOut = errors.New("this machine isn't signed in")
+// SignedOutError means that there is no credential for a server.
+type SignedOutError struct{ Cause, Remedy string }
+
+func (e *SignedOutError) Error() string { return e.Cause + ". " + e.Remedy }
+
+// SignedOut reports whether err is a *SignedOutError.
+func SignedOut(err error) bool {
+	_, is := errors.AsType[*SignedOutError](err)
+	return is
+}
 
 // Credential is a way to sign in to one server.
 type Credential struct {
@@ -43,7 +51,7 @@ type Credential struct {
 }
 
 // Find returns the credential for a server, without using the network. Its
-// error is ErrSignedOut or an *api.Error.
+// error is a *SignedOutError or an *api.Error.
 func Find(backend config.Backend, here place.Here, getenv func(string) string) (Credential, error) {
 	c := Credential{backend: backend, getenv: getenv}
 	switch {
@@ -74,18 +82,18 @@ func Find(backend config.Backend, here place.Here, getenv func(string) string) (
 // would speak as that person.
 func (c Credential) findInCI(here place.Here) (Credential, error) {
 	c.Owner = "job " + here.RunID
-	missing := api.Refuse(api.BadToken, "this job has no identity")
+	missing := func(remedy string) error { return &SignedOutError{"this job has no identity", remedy} }
 	switch here.Provider {
 	case place.GitHub:
 		if c.Source = GitHubActions; c.getenv("ACTIONS_ID_TOKEN_REQUEST_URL") == "" {
-			return c, missing.Advise("Give it the permission id-token: write. Pull requests from forks never get one")
+			return c, missing("Give it the permission id-token: write. Pull requests from forks never get one")
 		}
 	case place.GitLab:
 		if c.Source = GitLabCI; c.getenv(string(GitLabCI)) == "" {
-			return c, missing.Advise("Give it id_tokens: {HUSHRUN_ID_TOKEN: {aud: %s}}", c.backend)
+			return c, missing("Give it id_tokens: {HUSHRUN_ID_TOKEN: {aud: " + c.backend.String() + "}}")
 		}
 	default:
-		return c, missing.Advise("Set HUSHRUN_AGENT to a token from hushrun token create")
+		return c, missing("Set HUSHRUN_AGENT to a token from hushrun token create")
 	}
 	return c, nil
 }

@@ -13,8 +13,10 @@ import (
 
 // Key is a machine key. Only Public leaves the machine that holds it.
 type Key struct {
-	Public ed25519.PublicKey
-	PEM    string
+	Public  ed25519.PublicKey
+	Private ed25519.PrivateKey
+	// PEM is the private key as it is kept.
+	PEM string
 }
 
 // NewKey makes a machine key.
@@ -22,7 +24,7 @@ func NewKey() Key {
 	// Neither call fails: the system's random source doesn't, and x509 knows the type.
 	public, private, _ := ed25519.GenerateKey(nil)
 	der, _ := x509.MarshalPKCS8PrivateKey(private)
-	return Key{public, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))}
+	return Key{public, private, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))}
 }
 
 // parseKey reads a PEM block as secret stores hand it back: its line ends may

@@ -43,10 +43,14 @@ func loginDir(getenv func(string) string) string {
 	return filepath.Join(base, "hushrun", "credentials")
 }
 
+func noLogin() error {
+	return &SignedOutError{"this machine isn't signed in", "A person runs hushrun login; a sandbox needs an agent token from one"}
+}
+
 func loadLogin(origin string, getenv func(string) string) (storedLogin, error) {
 	dir := loginDir(getenv)
 	if dir == "" {
-		return storedLogin{}, ErrSignedOut
+		return storedLogin{}, noLogin()
 	}
 	return readLogin(filepath.Join(dir, api.Mark(origin)+".json"))
 }
@@ -55,7 +59,7 @@ func readLogin(path string) (storedLogin, error) {
 	var login storedLogin
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return login, ErrSignedOut
+		return login, noLogin()
 	}
 	if err != nil || json.Unmarshal(text, &login) != nil || login.Token == "" {
 		return login, api.Refuse(api.BadToken, "%s can't be read", path).Advise("Run hushrun login again")
@@ -156,11 +160,11 @@ func approve(ctx context.Context, client api.Client, org string, key Key, show f
 }
 
 // Logout forgets the stored token of a server, and asks the server to end it.
-// It returns ErrSignedOut if there was none, and an *api.UnreachableError if
+// It returns a *SignedOutError if there was none, and an *api.UnreachableError if
 // the token is forgotten but the server wasn't told.
 func Logout(ctx context.Context, origin string, getenv func(string) string) error {
 	login, err := loadLogin(origin, getenv)
-	if errors.Is(err, ErrSignedOut) {
+	if SignedOut(err) {
 		return err
 	}
 	if err := os.Remove(filepath.Join(loginDir(getenv), api.Mark(origin)+".json")); err != nil {

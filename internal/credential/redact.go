@@ -31,7 +31,7 @@ func Redact(args, environ []string) string {
 	var (
 		named   = regexp.MustCompile(`(?i)^` + secretName + `$`)
 		userOpt = regexp.MustCompile(`^(?:-u|--user)$`)
-		whole   = regexp.MustCompile(`(?is)^(` + secretName + `\s*[=:]\s*)[^&;|]+$`)
+		whole   = regexp.MustCompile(`(?is)^(` + secretName + `\s*[=:]\s*)(?:\S+|[^&;|]+)$`)
 		inside  = regexp.MustCompile(`(?i)(` + secretName + `["']?\s*[=:]\s*(?:(?:bearer|basic|token)\s+)?|(?:^|\s)-` + secretName + `\s+|\bbearer\s+|\s(?:-u|--user)\s+[^\s:]*:)` + value)
 		address = regexp.MustCompile(`(://)[^/\s]+@`)
 		shaped  = regexp.MustCompile(`(?s)-----BEGIN .*|` + tokenShapes)

@@ -113,11 +113,14 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err e
 	if err != nil {
 		var refusal *api.Error
 		if !errors.As(err, &refusal) {
-			s.log.Error("request failed", "route", r.Pattern, "error", err)
+			if r.Context().Err() == nil { // otherwise the caller gave up
+				s.log.Error("request failed", "route", r.Pattern, "error", err)
+			}
 			refusal = api.Refuse(api.Unavailable, "the server has a fault, which is in its log")
 		}
 		status = refusal.Code.Status()
-		body, _ = json.Marshal(refusal) // it holds only strings
+		w.Header().Set("Date", s.db.Now().UTC().Format(http.TimeFormat)) // the time to sign by, for a client whose clock is wrong
+		body, _ = json.Marshal(refusal)                                  // it holds only strings
 	}
 	header := w.Header()
 	header.Set(api.AnswerHeader, "1")

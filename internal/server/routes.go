@@ -64,15 +64,20 @@ func (s *Server) exchangeCI(c *call, in api.CIExchange) (api.Issued, error) {
 
 func (s *Server) lookup(c *call, in api.Lookup) (api.Answer, error) {
 	if len(in.Skips) > 0 {
-		_, _ = s.reportSkips(c, api.SkipReport{Repository: in.Repository, Skips: in.Skips})
+		s.keepSkips(c, api.SkipReport{Repository: in.Repository, Skips: in.Skips})
 	}
 	return s.db.Lookup(c.Context(), c.caller, in)
 }
 
-// reportSkips answers before it writes, so that a skip never waits for a disk.
 func (s *Server) reportSkips(c *call, in api.SkipReport) (none, error) {
-	c.afterwards = func(ctx context.Context) error { return s.db.RecordSkips(ctx, c.caller, in) }
-	return none{}, nil
+	s.keepSkips(c, in)
+	_, err := s.db.Lookup(c.Context(), c.caller, api.Lookup{Repository: in.Repository}) // refuses another repository's token
+	return none{}, err
+}
+
+// keepSkips writes after the answer, so that a skip never waits for a disk.
+func (s *Server) keepSkips(c *call, report api.SkipReport) {
+	c.afterwards = func(ctx context.Context) error { return s.db.RecordSkips(ctx, c.caller, report) }
 }
 
 func (s *Server) record(c *call, in api.Submission) (none, error) {

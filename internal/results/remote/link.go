@@ -39,6 +39,8 @@ type link struct {
 
 	mu     sync.Mutex
 	downAt time.Time
+	// downErr is what this process met, and nil if an earlier one left the memory.
+	downErr error
 }
 
 func newLink(ctx context.Context, options Options) *link {
@@ -72,7 +74,7 @@ func (l *link) session(ctx context.Context) (credential.Session, error) {
 			session, err = l.credential.SignIn(ctx, l.transport)
 			return err
 		})
-		if refusal := (*api.Error)(nil); errors.As(err, &refusal) {
+		if _, refused := errors.AsType[*api.Error](err); refused {
 			l.refused = err
 		}
 		if err != nil {
@@ -106,7 +108,7 @@ func (l *link) attempt(ctx context.Context, request func(context.Context) error)
 	if errors.As(err, &unreachable) && !refusedAtOnce && ctx.Err() == nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.downAt = time.Now()
+		l.downAt, l.downErr = time.Now(), err
 		_ = l.outages.WriteFile(api.Mark(l.options.Backend.Origin), nil) // without it the next run waits too
 	}
 	return err
@@ -119,7 +121,7 @@ func (l *link) outage() error {
 	if l.downAt.IsZero() || time.Since(l.downAt).Abs() > outageMemory {
 		return nil
 	}
-	return &api.UnreachableError{Origin: l.options.Backend.Origin, Err: errors.New("when last asked, at " + l.downAt.Format("15:04"))}
+	return cmp.Or[error](l.downErr, &api.UnreachableError{Origin: l.options.Backend.Origin, Err: errors.New("when last asked, at " + l.downAt.Format("15:04"))})
 }
 
 func (l *link) forgetOutage() {
@@ -139,13 +141,14 @@ func (l *link) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	notShared := &results.NotSharedError{Team: l.options.Backend.Org, Cause: err.Error(), SignedOut: errors.Is(err, credential.ErrSignedOut)}
+	notShared := &results.NotSharedError{Team: l.options.Backend.Org, Cause: err.Error()}
+	var signedOut *credential.SignedOutError
 	var refusal *api.Error
 	switch {
 	case errors.As(err, &refusal):
 		notShared.Cause, notShared.Remedy = refusal.Cause, refusal.Remedy
-	case notShared.SignedOut:
-		notShared.Remedy = "Run hushrun login"
+	case errors.As(err, &signedOut):
+		notShared.Cause, notShared.Remedy, notShared.SignedOut = signedOut.Cause, signedOut.Remedy, true
 	case l.options.Here.InCI():
 		notShared.Remedy = "Checks run until it is back"
 	default:

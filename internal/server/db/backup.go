@@ -128,14 +128,12 @@ func (d *DB) copyTable(to *tx, from querier, table string) error {
 		return err
 	}
 	var names, marks []string
-	var values []any
+	values, targets := make([]any, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
-		names, marks = append(names, quote(c.Name())), append(marks, "$"+strconv.Itoa(i+1))
-		switch c.DatabaseTypeName() {
-		case "BOOLEAN": // SQLite holds it as a number, which PostgreSQL wouldn't take
-			values = append(values, new(bool))
-		default:
-			values = append(values, new(any))
+		names, marks, targets[i] = append(names, quote(c.Name())), append(marks, "$"+strconv.Itoa(i+1)), &values[i]
+		if c.DatabaseTypeName() == "BOOLEAN" { // SQLite holds it as a number, which PostgreSQL wouldn't take
+			values[i] = new(bool)
+			targets[i] = values[i]
 		}
 	}
 	insert, err := to.sql.PrepareContext(to.ctx, fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, quote(table), strings.Join(names, ", "), strings.Join(marks, ", ")))
@@ -144,7 +142,7 @@ func (d *DB) copyTable(to *tx, from querier, table string) error {
 	}
 	defer insert.Close()
 	for rows.Next() {
-		if err := rows.Scan(values...); err != nil {
+		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
 		if _, err := insert.ExecContext(to.ctx, values...); err != nil {

@@ -49,7 +49,7 @@ func tokenFields(i *api.TokenInfo) []any {
 // for an admin everyone's. An id other than 0 picks one.
 func revocable(q querier, now time.Time, m Member, kind check.RunnerKind, id int64) ([]api.TokenInfo, error) {
 	return all(q, tokenFields, selectTokens+`JOIN members m ON m.user_id = c.user_id AND m.org_id = $2
-		WHERE c.kind = $3 AND coalesce(c.org_id, $2) = $2 AND (c.user_id = $4 OR $5) AND $6 IN (c.id, 0) ORDER BY c.id DESC`,
+		WHERE c.kind = $3 AND coalesce(c.org_id, $2) = $2 AND (c.user_id = $4 OR $5) AND (c.id = $6 OR $6 = 0) ORDER BY c.id DESC`,
 		now.UnixMilli(), m.OrgID, kind, m.ID, m.Admin(), id)
 }
 

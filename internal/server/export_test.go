@@ -1,0 +1,4 @@
+package server
+
+// Patterns lists every route.
+func (s *Server) Patterns() []string { return s.patterns }

@@ -1,0 +1,171 @@
+package server_test
+
+import (
+	"bytes"
+	"database/sql"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/results/storetest"
+	"github.com/hushrun/hushrun/internal/server/db"
+	st "github.com/hushrun/hushrun/internal/server/servertest"
+)
+
+func TestMonthlyLimit(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		st.Check(t, m.DB.SetLimit(t.Context(), st.Org, new(int64(3))))
+		var group sync.WaitGroup
+		for range 10 {
+			group.Go(func() {
+				if err := m.send(m.laptop, storetest.Result("test", check.Passed)); err != nil {
+					wantRefusal(t, err, api.OverLimit)
+				}
+			})
+		}
+		group.Wait()
+		kept := m.lookup(m.laptop, "test").Results
+		if len(kept) != 3 {
+			t.Fatalf("a limit of 3 let %d passes in", len(kept))
+		}
+		st.Check(t, m.send(m.laptop, kept[0]))
+		m.sees(m.laptop, "test", append(kept, m.record(m.laptop, "test", check.Failed))...)
+		m.Advance(32 * 24 * time.Hour) // the client signs again by the server's clock
+		m.record(m.laptop, "test", check.Passed)
+	})
+}
+
+func TestAnAnswerStaysSmallAndKeepsWhatDecides(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		failure := inJob("test", check.Failed, "windows")
+		st.Check(t, m.send(m.job(nil), failure))
+		for range 40 {
+			m.record(m.laptop, "test", check.Failed)
+			m.record(m.laptop, "test", check.Passed)
+		}
+		if got := m.lookup(m.laptop, "test").Results; len(got) != 65 || got[0].ID != failure.ID || got[64].Outcome != check.Passed {
+			t.Errorf("of 81 results, %d came back, from %+v", len(got), got[0])
+		}
+	})
+}
+
+func TestRetention(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		const day = 24 * time.Hour
+		m.record(m.laptop, "old", check.Passed)
+		m.record(m.laptop, "old", check.Failed)
+		m.Advance(5 * day)
+		pass := m.record(m.laptop, "test", check.Passed)
+		m.Advance(-5 * day) // another replica's clock
+		failure := m.record(m.laptop, "test", check.Failed)
+		m.Advance(12 * day)
+		_, err := m.DB.Sweep(t.Context(), 10*day)
+		st.Check(t, err)
+		m.sees(m.laptop, "old")
+		m.sees(m.laptop, "test", pass, failure)
+	})
+}
+
+func TestSkipsCountOnce(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		pass := m.record(m.laptop, "test", check.Passed)
+		skips := []api.Skip{{ID: "one", Key: pass.Key, Name: "test", Pass: pass.ID, Saved: time.Minute}, {ID: "two", Name: "Not A Name"}}
+		st.Check(t, m.laptop.ReportSkips(t.Context(), st.Org, api.SkipReport{Repository: st.Repository, Skips: skips}))
+		_, err := m.laptop.Lookup(t.Context(), st.Org, api.Lookup{Repository: st.Repository, Skips: skips})
+		st.Check(t, err)
+		m.Drain()
+		m.owner.Get(m.repo).Find(`passed 1 · failed 0 · skipped 1 · saved 1m0s`)
+	})
+}
+
+func TestBadInputIsRefused(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		for _, spoil := range []func(*api.Submission){
+			func(s *api.Submission) { s.Result.ID = "" },
+			func(s *api.Submission) { s.Result.ID = "a\x00b" },
+			func(s *api.Submission) { s.Result.Name = "<b>" },
+			func(s *api.Submission) { s.Result.Outcome = "skipped" },
+			func(s *api.Submission) { s.Repository = "a\x00b" },
+			func(s *api.Submission) { s.Repository = "https://user:secret@github.com/acme/shop" },
+		} {
+			s := api.Submission{Repository: st.Repository, Result: storetest.Result("test", check.Passed)}
+			spoil(&s)
+			wantRefusal(t, m.laptop.Record(t.Context(), st.Org, s), api.Invalid)
+		}
+		huge := storetest.Result("test", check.Passed)
+		huge.Platform = strings.Repeat("x", 20<<10)
+		wantRefusal(t, m.send(m.laptop, huge), api.TooLarge)
+		const path = "/api/v1/orgs/acme/lookup"
+		wantStatus(t, m.owner.Do(signed(m.owner, m.laptop, http.MethodPost, path, bytes.Repeat([]byte("["), 1<<20))), http.StatusBadRequest)
+		wantStatus(t, m.owner.Do(signed(m.owner, m.laptop, http.MethodPost, path, make([]byte, api.MaxBody+1))), http.StatusRequestEntityTooLarge)
+		wantStatus(t, m.owner.Get("/o/a%00b"), http.StatusBadRequest)
+		wantStatus(t, m.owner.Post("/signin", "email", "a\xffb"), http.StatusBadRequest)
+		m.sees(m.laptop, "test")
+	})
+}
+
+func TestRateLimit(t *testing.T) {
+	s := st.Start(t, st.SQLite, func(s *st.Server) { s.Config.RateLimit, s.Config.BehindProxy = 1, true })
+	b := st.NewBrowser(t, s.Config.Origin)
+	from := func(chain string) int {
+		req := b.Request(http.MethodGet, "/healthz")
+		req.Header.Set("X-Forwarded-For", chain)
+		return b.Do(req).Status
+	}
+	var statuses []int
+	for i := range 30 {
+		statuses = append(statuses, from(strings.Repeat("192.0.2.9, ", i)+"192.0.2.1"))
+	}
+	if statuses[0] != http.StatusOK || !slices.Contains(statuses, http.StatusTooManyRequests) || from("192.0.2.2") != http.StatusOK {
+		t.Errorf("the statuses are %v", statuses)
+	}
+}
+
+func TestBackupMovesBetweenDatabases(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		pass, backup := m.record(m.laptop, "test", check.Passed), filepath.Join(t.TempDir(), "backup.db")
+		st.Check(t, m.DB.Backup(t.Context(), backup))
+		if m.DB.Backup(t.Context(), backup) == nil {
+			t.Error("a backup overwrote a file")
+		}
+		st.EachDatabase(t, func(t *testing.T, database st.Database) {
+			location := database(t)
+			st.Check(t, db.Restore(t.Context(), backup, location))
+			if db.Restore(t.Context(), backup, location) == nil || db.Restore(t.Context(), "openapi.yaml", database(t)) == nil {
+				t.Error("a restore went into a database in use, or came from a file that isn't a backup")
+			}
+			m.Use(t, location)
+			m.sees(m.laptop, "test", pass, m.record(m.laptop, "test", check.Failed))
+		})
+	})
+}
+
+func TestReplicasMigrateTogetherAndRefuseANewerSchema(t *testing.T) {
+	location := st.Postgres(t)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			database, err := db.Open(t.Context(), location)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			database.Close()
+		})
+	}
+	group.Wait()
+	pool, err := sql.Open("pgx", location)
+	st.Check(t, err)
+	defer pool.Close()
+	_, err = pool.Exec(`INSERT INTO migrations VALUES (999)`)
+	st.Check(t, err)
+	if _, err := db.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), "newer hushrun-server") {
+		t.Errorf("opening a newer schema gave %v", err)
+	}
+}
