@@ -22,7 +22,8 @@ fetch() {
 		if has curl; then
 			curl -fsSL --proto-redir =https --connect-timeout 15 --max-time 300 -o "$work/$1" "$from/$1"
 		elif has wget; then
-			wget -q -T 15 -t 1 -O "$work/$1" "$from/$1"
+			# Some builds of BusyBox crash on wget -T.
+			timeout 300 wget -q -O "$work/$1" "$from/$1"
 		else
 			fail "downloading needs curl or wget"
 		fi

@@ -52,7 +52,7 @@ func (s Source) install(checkout string) string {
 		command = `git init -q src && cd src && GIT_TERMINAL_PROMPT=0 git fetch -q --depth 1 "$from" ` + ref + " && git checkout -q FETCH_HEAD &&\n" +
 			"  { [ -d bin ] || CGO_ENABLED=0 GOFLAGS='' GOOS='' GOARCH='' GOWORK=off go build -trimpath -o bin/ ./cmd/hushrun; } && rm -f ../hushrun && cp -R bin/. .."
 	case s.Kind == Tarball && s.Local:
-		command = `cp "$from" get && ` + unpack
+		command = `cp "$from" got && ` + unpack
 	case s.Kind == Tarball:
 		command = download("") + " &&\n  " + unpack
 	case s.Local:
@@ -64,14 +64,15 @@ func (s Source) install(checkout string) string {
 }
 
 // unpack tests the whole tarball first, so that a damaged one replaces nothing.
-const unpack = "gzip -t <get && tar -xzof get --strip-components=2 package/bin"
+const unpack = "gzip -t <got && tar -xzof got --strip-components=2 package/bin"
 
+// download bounds wget from outside, since some builds of BusyBox crash on -T.
 func download(file string) string {
-	return `{ curl -fsSLm60 -o get "$from` + file + `" || wget -q -T30 -t1 -O get "$from` + file + `"; } 2>/dev/null`
+	return `{ curl -fsSLm60 -o got "$from` + file + `" || timeout 60 wget -qO got "$from` + file + `"; } 2>/dev/null`
 }
 
 func fromRelease() string {
-	return download("/install.sh") + " &&\n" + `  sh get --from "$from" --to .`
+	return download("/install.sh") + " &&\n" + `  sh got --from "$from" --to .`
 }
 
 func attempt(from, command string) string {

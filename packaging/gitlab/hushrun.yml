@@ -17,6 +17,6 @@
       EOF
       from="${HUSHRUN_FROM:-}"
       [ -n "$from" ] || exit 0
-      { curl -fsSLm60 -o get "$from/install.sh" || wget -q -T30 -t1 -O get "$from/install.sh"; } 2>/dev/null &&
-        sh get --from "$from" --to . || echo "hushrun: couldn't be installed from $from" >&2
+      { curl -fsSLm60 -o got "$from/install.sh" || timeout 60 wget -qO got "$from/install.sh"; } 2>/dev/null &&
+        sh got --from "$from" --to . || echo "hushrun: couldn't be installed from $from" >&2
       ) || true

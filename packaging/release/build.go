@@ -58,7 +58,11 @@ func (o options) compile(scratch, program, platform string) (binary, error) {
 	}
 	stamps := fmt.Sprintf("-X %[1]s/internal/release.version=%[2]s -X %[1]s/internal/release.address=%[3]s", module, o.version, o.address)
 	output := filepath.Join(scratch, b.file.Path)
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w "+stamps, "-o", output, module+"/cmd/"+program)
+	git := "-buildvcs=auto"
+	if o.version != "" {
+		git = "-buildvcs=false" // so that the same code and version give the same bytes
+	}
+	cmd := exec.Command("go", "build", "-trimpath", git, "-ldflags=-s -w "+stamps, "-o", output, module+"/cmd/"+program)
 	// The builder's own settings must not narrow which processors can run a release.
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+b.os, "GOARCH="+b.arch, "GOAMD64=v1", "GOARM64=v8.0")
 	cmd.Stderr = os.Stderr

@@ -33,6 +33,7 @@ function isBinary(file) {
 // stays in the package, so installing another commit builds again.
 function build() {
   if (!__dirname.endsWith(path.join(path.sep, "packaging", "npm", "bin"))) return {};
+  if (require("node:tty").isatty(2)) say("building hushrun from its source, once");
   const binary = places.at(-1);
   const draft = `${binary}.${process.pid}`;
   // The check's own Go settings say nothing about how to build hushrun.

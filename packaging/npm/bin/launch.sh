@@ -15,7 +15,14 @@ Darwin*) hushrun_bin=darwin-$hushrun_arch/hushrun ;;
 MINGW* | MSYS* | CYGWIN*) hushrun_bin=hushrun.exe ;;
 *) hushrun_bin=other ;;
 esac
-[ ! -x "$hushrun_dir/$hushrun_bin" ] || exec "$hushrun_dir/$hushrun_bin" "$@"
+if [ -x "$hushrun_dir/$hushrun_bin" ]; then
+	# pnpm 10's shim stays on as the parent and passes no signal on, so on Linux
+	# its death is made to end the check.
+	if read -r hushrun_parent 2>/dev/null <"/proc/$PPID/comm" && [ "$hushrun_parent" = hushrun ] && setpriv --pdeathsig TERM true 2>/dev/null; then
+		exec setpriv --pdeathsig TERM "$hushrun_dir/$hushrun_bin" "$@"
+	fi
+	exec "$hushrun_dir/$hushrun_bin" "$@"
+fi
 
 # A package installed from hushrun's git repository holds the source instead.
 case $hushrun_dir in */packaging/npm/bin)
