@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
@@ -36,6 +37,7 @@ type Report struct {
 	Counted bool `json:"counted"`
 	// Inputs is what joined its key from outside the files.
 	Inputs []check.Input `json:"inputs,omitempty"`
+	MaxAge time.Duration `json:"maxAge,omitempty"`
 }
 
 // NewNest opens the nest of a check that is about to run.

@@ -47,6 +47,9 @@ type Here struct {
 	Manual bool
 }
 
+// Untrusted reports whether the job has the repository's rights while it may be running a fork's code.
+func (h Here) Untrusted() bool { return h.Event == "pull_request_target" || h.Event == "workflow_run" }
+
 // InCI reports whether this process belongs to a CI job.
 func (h Here) InCI() bool { return h.Provider != "" }
 

@@ -76,6 +76,9 @@ func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, pr
 	if len(settings.Include)+len(settings.Exclude) > 0 && s.Files.Empty() {
 		return nil, fmt.Errorf("the globs of %s in %s match no file", cmp.Or(settings.Scope, "exclude"), config.FileName)
 	}
+	if call.Scope == "" && settings.Scope != "" && !s.Files.Reaches(call.Dir) {
+		return nil, fmt.Errorf("it runs in %s, outside %s, the only scope in %s. Add a scope for it, or give --scope", call.Dir, settings.Scope, config.FileName)
+	}
 	s.Spec = check.Spec{
 		Name: call.Name, Args: call.Args, Dir: call.Dir, Include: settings.Include, Exclude: settings.Exclude,
 		Fingerprint: s.Files.ID, Rule: settings.Rule.String(),

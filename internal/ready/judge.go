@@ -63,7 +63,7 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 		} else if p.Config.Shadow {
 			standing.NeverSkip = "shadow is on, so every check runs"
 		}
-		q := it.subject.Question(standing)
+		q := it.subject.Question(withPlatform(standing, history))
 		switch verdict := check.Decide(history, q); {
 		case verdict.Skip():
 			jobs.pass = verdict.Result
@@ -92,6 +92,17 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 		jobs.wanting, jobs.closed = "", cmp.Or(jobs.closed, "it passed in another job, and CI takes no job's pass for another's")
 	}
 	return jobs
+}
+
+// withPlatform gives a job whose files don't name its platform, as on GitLab, that of its last result.
+func withPlatform(standing check.Standing, history []check.Result) check.Standing {
+	for _, r := range slices.Backward(history) {
+		guess := standing.Place
+		if guess.Platform = r.Place.Platform; standing.Place.InCI() && standing.Place.Platform == "" && guess == r.Place {
+			standing.Place = guess
+		}
+	}
+	return standing
 }
 
 // wontCount says why a run on this machine would leave no pass for the item's key, or is empty.

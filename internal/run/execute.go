@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/catalog"
@@ -108,7 +107,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 			result.Log, result.NoLog = log()
 			if end.Unrecorded = r.record(ctx, result); end.Unrecorded == "" {
 				event.Kind, event.Flaky = local.EventKind(result.Outcome), end.Flaky
-				r.outer.Tell(live.Report{Name: r.call.Name, Counted: r.subject.NeverSkips() == "", Inputs: r.subject.Declared()})
+				r.tellOuter()
 			}
 		}
 	}
@@ -129,6 +128,8 @@ func (r *run) doubtAfter(done finished) string {
 	switch {
 	case r.doubt != "":
 		return r.doubt
+	case r.project.Here.Untrusted():
+		return "a job that " + r.project.Here.Event + " starts may be running a fork's code"
 	case exit.Signal != nil && !exit.Crashed:
 		return "a signal ended it"
 	case exit.Code == proc.NotFound || exit.Code == proc.CannotStart:
@@ -142,17 +143,8 @@ func (r *run) doubtAfter(done finished) string {
 		return "it was given input on stdin"
 	}
 	for _, inner := range done.nested {
-		if !inner.Counted {
-			return "it wraps " + inner.Name + ", whose run didn't count"
-		}
-		for _, input := range inner.Inputs {
-			if !slices.Contains(r.subject.Spec.Inputs, input) {
-				role := "input"
-				if input.Kind == check.Output {
-					role = "output"
-				}
-				return fmt.Sprintf("it wraps %s, whose %s %s isn't among its own %[2]ss", inner.Name, role, input.Name)
-			}
+		if why := r.cantVouchFor(inner); why != "" {
+			return "it wraps " + inner.Name + ", whose " + why
 		}
 	}
 	if drifted := cmp.Or(done.drifted, r.drift()); drifted != "" || exit.Code == 0 || r.project.Here.InCI() {

@@ -145,7 +145,7 @@ func (r *run) skip(ctx context.Context) {
 	pass := r.verdict.Result
 	line := lines.Skipped(r.call.Name, pass, r.question.Now) + lines.Restored(r.kept.restored)
 	r.out.Say("%s", line)
-	r.outer.Tell(live.Report{Name: r.call.Name, Counted: true, Inputs: r.subject.Declared()})
+	r.tellOuter()
 	r.tellCI("skipped", line)
 	r.project.Skipped(ctx, r.subject, pass)
 }
