@@ -1,0 +1,67 @@
+// Command bench times hushrun beside `git status` and, if given one, Turborepo.
+// The check is `true`, so that only each tool's own cost is timed. It needs a Unix.
+//
+//	go run ./bench -files 1000,20000,100000
+//	go run ./bench -repo PATH -turbo node_modules/@turbo/linux-64/bin/turbo
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+func main() {
+	sizes := flag.String("files", "1000,20000", "sizes of the trees to generate")
+	repo := flag.String("repo", "", "a repository to clone, in place of generated trees")
+	turbo := flag.String("turbo", "", "Turborepo's native binary")
+	hushrun := flag.String("hushrun", "", "the binary to time, in place of one built from this checkout")
+	cases := flag.String("cases", "skip,dirty,miss,fresh,ready", "the cases to time")
+	seed := flag.Uint64("seed", 1, "the seed of generated trees")
+	runs := flag.Int("runs", 9, "runs of each tool in each case")
+	flag.Parse()
+
+	work, err := os.MkdirTemp("", "hushrun-bench-")
+	must(err)
+	defer os.RemoveAll(work)
+	if *hushrun == "" {
+		*hushrun = filepath.Join(work, "hushrun")
+		shell(".", `CGO_ENABLED=0 go build -o "$1" github.com/hushrun/hushrun/cmd/hushrun`, *hushrun)
+	}
+	if *repo != "" {
+		*sizes = "0"
+	}
+	for size := range strings.SplitSeq(*sizes, ",") {
+		r := race{work: work, tree: filepath.Join(work, "tree"+size), hushrun: absolute(*hushrun), turbo: absolute(*turbo), runs: *runs}
+		if *repo != "" {
+			shell(work, `git clone -q "$1" "$2"`, absolute(*repo), r.tree)
+		} else {
+			files, err := strconv.Atoi(size)
+			must(err)
+			generate(r.tree, files, *seed)
+		}
+		files := r.prepare()
+		for name := range strings.SplitSeq(*cases, ",") {
+			fmt.Printf("%7d files  %-5s  %s\n", files, name, r.time(name))
+		}
+	}
+}
+
+func absolute(path string) string {
+	if path == "" {
+		return ""
+	}
+	path, err := filepath.Abs(path)
+	must(err)
+	return path
+}
+
+func must(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
