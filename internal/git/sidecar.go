@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -91,12 +92,25 @@ func (s *Sidecar) discard() { _ = os.RemoveAll(s.dir) }
 
 // Fetch downloads the refs that are new, and lists all that the remote has.
 // After an error, which may leave git's locks behind, the Sidecar is gone.
-func (s *Sidecar) Fetch(ctx context.Context) ([]SidecarRef, error) {
+func (s *Sidecar) Fetch(ctx context.Context) ([]SidecarRef, error) { return s.fetch(ctx, s.prefix+"*") }
+
+// FetchFile downloads one ref's file, of at most limit bytes, and leaves nothing behind.
+func (s *Sidecar) FetchFile(ctx context.Context, name string, limit int64) ([]byte, error) {
+	defer s.discard()
+	refs, err := s.fetch(ctx, s.prefix+name)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.Read(ctx, slices.DeleteFunc(refs, func(ref SidecarRef) bool { return ref.Name != name }), limit, limit)
+	return slices.Concat(files...), err
+}
+
+func (s *Sidecar) fetch(ctx context.Context, pattern string) ([]SidecarRef, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go s.watchSize(ctx, stop)
 	_, err := s.output(ctx, nil, "fetch", "--quiet", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-show-forced-updates", "origin", "+"+s.prefix+"*:"+s.prefix+"*")
+		"--no-recurse-submodules", "--no-show-forced-updates", "origin", "+"+pattern+":"+pattern)
 	if err == nil && s.overfull() {
 		err = ErrSidecarFull
 	}
@@ -197,40 +211,3 @@ func readSidecarFile(batch *bufio.Reader, limit int64) ([]byte, error) {
 	_, err = io.ReadFull(batch, file)
 	return file[:size], err
 }
-
-// Push creates a ref that holds file on the remote, and deletes the refs that
-// it replaces. It changes nothing unless all of those are still there.
-func (s *Sidecar) Push(ctx context.Context, name string, file []byte, replaces ...SidecarRef) (SidecarRef, error) {
-	ref, message := s.prefix+name, "hushrun "+name+" [skip ci]\n"
-	script := fmt.Appendf(nil, "commit %s\ncommitter hushrun <hushrun@hushrun.invalid> now\ndata %d\n%sM 100644 inline %s\ndata %d\n%s\n",
-		ref, len(message), message, sidecarFile, len(file), file)
-	if _, err := s.output(ctx, script, "fast-import", "--quiet", "--date-format=now"); err != nil {
-		s.discard()
-		return SidecarRef{}, err
-	}
-	args, refspecs := []string{"push", "--porcelain", "--no-verify", "--no-thin"}, []string{"origin", ref + ":" + ref}
-	if len(replaces) > 0 {
-		args = append(args, "--atomic")
-	}
-	for _, old := range replaces {
-		args = append(args, "--force-with-lease="+s.prefix+old.Name+":"+old.ID)
-		refspecs = append(refspecs, ":"+s.prefix+old.Name)
-	}
-	report, err := s.output(ctx, nil, append(args, refspecs...)...)
-	if err != nil {
-		for line := range strings.Lines(report) {
-			if strings.HasPrefix(line, "!\t") {
-				return SidecarRef{}, &RefusedError{strings.TrimSpace(line[strings.LastIndexByte(line, '\t'):])}
-			}
-		}
-		return SidecarRef{}, err
-	}
-	return s.ref(name)
-}
-
-// RefusedError is a push that reached the remote, which kept its refs as they were.
-type RefusedError struct {
-	Summary string // git's, such as "[remote rejected] (pre-receive hook declined)"
-}
-
-func (e *RefusedError) Error() string { return "git says: " + e.Summary }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/results"
@@ -54,6 +55,7 @@ func ChooseBackend(own config.Backend) (config.Backend, error) {
 
 func (p *Project) openGitStore() results.Shared {
 	options := gitref.Options{Repo: p.Repo, CacheDir: p.Work().Path("git"), RemoteURL: p.Files.Settings().Origin, Now: time.Now}
+	options.Outputs = p.Blobs(check.OutputsBlob)
 	if p.Here.InCI() {
 		// A CI that doesn't name its runs fetches for each call, so that it never trusts an earlier job's copy.
 		options.CIRun = cmp.Or(p.Here.RunID, rand.Text()) + " " + p.Here.Job + " " + p.Here.Variant

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/gittest"
 	"github.com/hushrun/hushrun/internal/results/storetest"
 )
@@ -20,7 +21,7 @@ func crowdedTeam(b *testing.B) team {
 		writer.now = func() time.Time { return day }
 		must(b, writer.withRemote(b.Context(), func(x *exchange) error {
 			must(b, x.fetch())
-			must(b, x.push(x.parts.nextRank(), segment{entries: traffic(b, seed, n, day)}.encode(), nil))
+			must(b, x.push(git.SidecarPush{Name: newName(x.parts.nextRank()), File: segment{entries: traffic(b, seed, n, day)}.encode()}))
 			return x.tidy()
 		}))
 	}
@@ -28,12 +29,12 @@ func crowdedTeam(b *testing.B) team {
 		push(1000, time.Now().AddDate(0, 0, -daysAgo))
 	}
 	push(570, time.Now())
-	for len(m.refs()) < foldAt-2 {
+	for len(m.segments()) < foldAt-2 {
 		push(1, time.Now())
 	}
 	record(b, writer, "test", check.Passed)
 	synced(b, writer)
-	if refs := m.refs(); len(refs) != foldAt-1 {
+	if refs := m.segments(); len(refs) != foldAt-1 {
 		b.Fatalf("the remote has the refs %v", refs)
 	}
 	gittest.Git(b, m.Dir, "gc", "--quiet", "--prune=now") // as a host does

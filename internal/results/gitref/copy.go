@@ -34,7 +34,9 @@ func rankOf(name string) (int, bool) {
 // part is one ref of the remote and its segment.
 type part struct {
 	git.SidecarRef
-	data []byte // empty if the ref holds no segment that this version reads
+	// data is empty if the ref holds no segment that this version reads, or is
+	// an alias: one that names the same commit as a ref before it.
+	data []byte
 }
 
 func (p part) rank() int {
@@ -99,9 +101,18 @@ func (c remoteCopy) readable() remoteCopy {
 	return slices.DeleteFunc(slices.Clone(c), func(p part) bool { return len(p.data) == 0 })
 }
 
+// withAliases returns all the refs that name the commit of one of parts.
+func (c remoteCopy) withAliases(parts remoteCopy) remoteCopy {
+	ids := make(map[string]bool, len(parts))
+	for _, p := range parts {
+		ids[p.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c), func(p part) bool { return !ids[p.ID] })
+}
+
 func (c remoteCopy) nextRank() int {
 	rank := 0
-	for _, p := range c.readable() {
+	for _, p := range c.withAliases(c.readable()) {
 		rank = max(rank, p.rank())
 	}
 	return rank + 1

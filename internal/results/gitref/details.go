@@ -58,6 +58,9 @@ func newEntry(r check.Result, seen []byte) (entry, error) {
 		}
 		e.details = e.details[:1]
 	}
+	if !e.failed && r.Outputs.Exists() && r.Outputs.Size <= maxOutputs {
+		e = e.with(r.Outputs)
+	}
 	return e, nil
 }
 
@@ -105,6 +108,7 @@ func isControl(r rune) bool {
 // none for an unknown version or an invalid pass. An invalid failure still
 // counts, as one from outside CI about which nothing else is known.
 func (e entry) result(key check.Key) (check.Result, bool) {
+	_, e = e.outputs()
 	d, err := parseDetails(e.details)
 	if errors.Is(err, errUnknownVersion) || err != nil && !e.failed {
 		return check.Result{}, false

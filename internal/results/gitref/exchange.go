@@ -12,10 +12,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/proc"
 )
 
-// refPrefix holds this format's segments. The rest of refs/hushrun/ is never
-// fetched or changed, and is free for other formats and for larger content.
+// refPrefix holds this format's segments.
 const refPrefix = "refs/hushrun/v1/"
 
 // What a reader takes from the remote.
@@ -48,6 +48,8 @@ type exchange struct {
 }
 
 func (s *Store) withRemote(ctx context.Context, do func(*exchange) error) error {
+	ctx, resume := proc.PutOffSignals(ctx) // a signal doesn't reach git, which has a session of its own
+	defer resume()
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
@@ -78,15 +80,21 @@ func (x *exchange) fetch() error {
 	if len(refs) > maxRefs {
 		return git.ErrSidecarFull
 	}
-	files, err := x.sidecar.Read(x.ctx, refs, maxSegment, maxTotal)
+	first := map[string]bool{}
+	distinct := slices.DeleteFunc(slices.Clone(refs), func(ref git.SidecarRef) (alias bool) {
+		alias, first[ref.ID] = first[ref.ID], true
+		return alias
+	})
+	files, err := x.sidecar.Read(x.ctx, distinct, maxSegment, maxTotal)
 	if err != nil {
 		return err
 	}
 	x.parts, x.fetched = make(remoteCopy, len(refs)), true
-	for i, file := range files {
-		x.parts[i].SidecarRef = refs[i]
-		if new(segment).absorb(file, shortKey{}) == nil { // asking for one key checks all, and keeps next to nothing
-			x.parts[i].data = file
+	for i, ref := range refs {
+		x.parts[i].SidecarRef = ref
+		// Asking for one key checks all, and keeps next to nothing.
+		if at := slices.Index(distinct, ref); at >= 0 && new(segment).absorb(files[at], shortKey{}) == nil {
+			x.parts[i].data = files[at]
 		}
 	}
 	return x.parts.write(x.copyPath())
@@ -107,8 +115,8 @@ func (x *exchange) deliver() error {
 		return errCannotFold
 	}
 	for len(letters) > 0 {
-		batch, data := nextBatch(letters)
-		if err := x.send(batch, data); err != nil {
+		batch, outputs := x.attachments(nextBatch(letters))
+		if err := x.send(batch, git.SidecarPush{Name: newName(x.parts.nextRank()), File: segmentOf(batch), Attach: outputs}); err != nil {
 			return err
 		}
 		letters = letters[len(batch):]
@@ -119,21 +127,24 @@ func (x *exchange) deliver() error {
 	return x.forgetSent()
 }
 
-// nextBatch returns the first letters that fit in one segment, and that segment.
-func nextBatch(letters []letter) ([]letter, []byte) {
-	for ; ; letters = letters[:len(letters)/2] {
-		var batch segment
-		for _, l := range letters {
-			batch.entries = append(batch.entries, l.entry)
-		}
-		if data := batch.encode(); len(data) <= maxSegment || len(letters) == 1 {
-			return letters, data
-		}
+// nextBatch returns the first letters that fit in one segment.
+func nextBatch(letters []letter) []letter {
+	for len(letters) > 1 && len(segmentOf(letters)) > maxSegment {
+		letters = letters[:len(letters)/2]
 	}
+	return letters
 }
 
-func (x *exchange) send(letters []letter, data []byte) error {
-	if err := x.push(x.parts.nextRank(), data, nil); err != nil {
+func segmentOf(letters []letter) []byte {
+	var batch segment
+	for _, l := range letters {
+		batch.entries = append(batch.entries, l.entry)
+	}
+	return batch.encode()
+}
+
+func (x *exchange) send(letters []letter, change git.SidecarPush) error {
+	if err := x.push(change); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(x.sentDir(), 0o700); err != nil {
@@ -146,53 +157,24 @@ func (x *exchange) send(letters []letter, data []byte) error {
 	return nil
 }
 
-// push adds a segment in place of others, on the remote and then in the copy.
-func (x *exchange) push(rank int, data []byte, replaced remoteCopy) error {
-	old := make([]git.SidecarRef, len(replaced))
-	for i, p := range replaced {
-		old[i] = p.SidecarRef
-	}
-	ref, err := x.sidecar.Push(x.ctx, newName(rank), data, old...)
+// push makes a change on the remote, and then in the copy.
+func (x *exchange) push(change git.SidecarPush) error {
+	ref, err := x.sidecar.Push(x.ctx, change)
 	if err != nil {
 		return err
 	}
-	x.parts = append(slices.DeleteFunc(x.parts, func(p part) bool { return slices.Contains(old, p.SidecarRef) }), part{ref, data})
+	x.parts = slices.DeleteFunc(x.parts, func(p part) bool {
+		return slices.Contains(change.Move, p.SidecarRef) || slices.Contains(change.Delete, p.SidecarRef)
+	})
+	names := []string{ref.Name}
+	for _, moved := range change.Move {
+		names = append(names, moved.Name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		x.parts, change.File = append(x.parts, part{git.SidecarRef{Name: name, ID: ref.ID}, change.File}), nil
+	}
 	return x.parts.write(x.copyPath())
-}
-
-// tidy folds segments if there are many, or too large, or expired ones. The
-// base is left alone while the others are small together, so that most fetches
-// download only those.
-func (x *exchange) tidy() error {
-	parts := x.parts.readable()
-	all, err := parts.merged()
-	if err != nil {
-		return err
-	}
-	var recent remoteCopy
-	for _, p := range parts {
-		if p.rank() > 0 {
-			recent = append(recent, p)
-		}
-	}
-	joined, err := recent.merged()
-	if err != nil {
-		return err
-	}
-	data := joined.encode()
-	rebase := len(data) > maxSegment || wireSize(data) > recentBudget || len(parts)-len(recent) > 1 || all.hasExpiredKey(x.now().Add(-expirySlack))
-	switch {
-	case !rebase && len(parts) < foldAt:
-		return nil
-	case !x.fetched: // a job's copy is as old as the job, and others may have folded since
-		if err := x.fetch(); err != nil {
-			return err
-		}
-		return x.tidy()
-	case rebase:
-		return x.push(0, all.compact(x.now()).encode(), parts)
-	}
-	return x.push(recent[0].rank(), data, recent)
 }
 
 // forgetSent removes the whole form of the results that the remote has dropped.

@@ -29,7 +29,7 @@ const (
 
 // compact returns the newest keys that fit in baseBudget, without what has expired.
 func (s segment) compact(now time.Time) segment {
-	p := pruner{histories: s.histories(), horizon: s.horizon, places: map[string]*check.Place{}}
+	p := pruner{histories: s.shedOutputs().histories(), horizon: s.horizon, places: map[string]*check.Place{}}
 	p.passCutoff, p.settled = cutoff(now), min(clamp(now.Unix()), medianTime(s.entries))
 	for keep := maxKept; ; {
 		kept := p.keep(keep)
@@ -128,6 +128,7 @@ func (p pruner) standing(history []entry) []entry {
 }
 
 func (p pruner) place(e entry) *check.Place {
+	_, e = e.outputs()
 	place, ok := p.places[string(e.details)]
 	if !ok {
 		if d, err := parseDetails(e.details); err == nil {
@@ -150,7 +151,8 @@ func thin(history []entry) []entry {
 	var kept []entry
 	said := map[statement]bool{}
 	for _, e := range slices.Backward(history) {
-		if s := (statement{e.failed, string(e.details)}); !said[s] {
+		_, bare := e.outputs()
+		if s := (statement{e.failed, string(bare.details)}); !said[s] {
 			said[s], kept = true, append(kept, e)
 		}
 	}

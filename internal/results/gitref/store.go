@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/results"
@@ -29,15 +30,18 @@ type Options struct {
 	// CIRun is unique to this run of this CI job, and empty outside CI.
 	CIRun string
 	Now   func() time.Time
+	// Outputs is where the outputs of recorded passes are.
+	Outputs blob.Store
 }
 
-// Store is a results.Shared on origin. Outside CI only Sync starts git. In CI
+// Store is a results.Shared on origin. Outside CI only Sync and Fetch start git. In CI
 // a job's first call fetches, and Record pushes.
 type Store struct {
 	repo    git.Repo
 	dir     string
 	job     job // empty outside CI
 	outbox  outbox
+	outputs blob.Store
 	now     func() time.Time
 	timeout time.Duration
 }
@@ -54,7 +58,7 @@ func Open(o Options) *Store {
 	if isRelativePath(remote) {
 		remote = filepath.Join(o.Repo.Root, remote)
 	}
-	s := &Store{repo: o.Repo, dir: filepath.Join(o.CacheDir, digest(remote)), now: o.Now, timeout: exchangeTimeout}
+	s := &Store{repo: o.Repo, dir: filepath.Join(o.CacheDir, digest(remote)), outputs: o.Outputs, now: o.Now, timeout: exchangeTimeout}
 	s.outbox = outbox(filepath.Join(s.dir, "outbox"))
 	if o.CIRun != "" {
 		// What a read-only job couldn't push must not be pushed for it by a later job.
@@ -96,6 +100,7 @@ func (s *Store) Lookup(ctx context.Context, keys ...check.Key) (results.Historie
 		key := keys[slices.Index(short, history[0].key)]
 		for _, e := range history {
 			if r, ok := s.resultOf(key, e, waiting); ok {
+				r.Outputs, _ = e.outputs() // even this machine's own result has only what the remote has
 				found[key] = append(found[key], r)
 			}
 		}

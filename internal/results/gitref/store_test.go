@@ -141,7 +141,7 @@ func TestFoldingBoundsTheRefsAndKeepsSyncsSmall(t *testing.T) {
 		record(t, writer, fmt.Sprint("check", i), check.Passed)
 		synced(t, writer)
 	}
-	if refs := m.refs(); len(refs) > 5 {
+	if refs := m.segments(); len(refs) > 5 {
 		t.Errorf("the remote has the refs %v", refs)
 	}
 	before := m.BytesSent()
@@ -180,7 +180,7 @@ func TestExpiryDropsPassesAndNoClockDropsAFailure(t *testing.T) {
 	if got := history(t, job, "test"); len(got) != 1 || got[0].Outcome != check.Failed {
 		t.Errorf("test has the results %v", got)
 	}
-	if sent, _ := os.ReadDir(laptop.sentDir()); len(sent) != 6 || len(m.refs()) != 1 {
+	if sent, _ := os.ReadDir(laptop.sentDir()); len(sent) != 6 || len(m.segments()) != 1 {
 		t.Errorf("%d results are kept as sent, and the refs are %v", len(sent), m.refs())
 	}
 }
@@ -189,7 +189,7 @@ func TestWhatCannotBeReadIsKeptAndIgnored(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t).overFile()
 	future := entryOf(t, storetest.Result("future", check.Passed))
-	future.details[0]++
+	future.details[0] = 9
 	steering := entryOf(t, storetest.Result("steering", check.Passed))
 	steering.details = []byte(strings.Replace(string(steering.details), "linux", `\u001b[2J`, 1))
 	failure := steering
@@ -216,7 +216,7 @@ func TestWhatCannotBeReadIsKeptAndIgnored(t *testing.T) {
 	if kept, _, _ := job.known(future.key); len(kept.entries) != 1 || !reflect.DeepEqual(kept.entries[0].details, future.details) {
 		t.Errorf("the record of an unknown version became %+v", kept)
 	}
-	if refs := m.refs(); len(refs) != len(foreign)+3 {
+	if refs := m.segments(); len(refs) != len(foreign)+2 {
 		t.Errorf("the remote has the refs %v", refs)
 	}
 }

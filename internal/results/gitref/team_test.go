@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hushrun/hushrun/internal/blob"
+	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/gittest"
@@ -65,7 +67,7 @@ func (m team) clone() git.Repo {
 
 // machine returns a store with an empty cache.
 func (m team) machine(repo git.Repo, ciRun string) *Store {
-	s := Open(Options{Repo: repo, CacheDir: m.t.TempDir(), RemoteURL: m.url, CIRun: ciRun, Now: time.Now})
+	s := Open(Options{Repo: repo, CacheDir: m.t.TempDir(), Outputs: blob.In(cache.Dir(m.t.TempDir()), check.OutputsBlob), RemoteURL: m.url, CIRun: ciRun, Now: time.Now})
 	s.timeout = time.Minute // a busy machine isn't a remote that hangs
 	return s
 }
@@ -77,11 +79,16 @@ func (m team) refs() []string {
 	return strings.Fields(gittest.Git(m.t, m.Dir, "for-each-ref", "--format=%(refname)", "refs/hushrun"))
 }
 
+// segments returns the commits that the remote's refs name, each once.
+func (m team) segments() []string {
+	return strings.Fields(gittest.Git(m.t, m.Dir, "rev-list", "--no-walk", "--glob=refs/hushrun"))
+}
+
 // plant pushes a file as some other writer might.
 func (m team) plant(name string, data []byte) {
 	s := m.overFile().laptop()
 	must(m.t, s.withRemote(m.t.Context(), func(x *exchange) error {
-		_, err := x.sidecar.Push(x.ctx, name, data)
+		_, err := x.sidecar.Push(x.ctx, git.SidecarPush{Name: name, File: data})
 		return err
 	}))
 }

@@ -29,7 +29,7 @@ func notShared(err error) error {
 	case errors.As(err, &refused):
 		failure.Remedy = "The remote has to accept pushes to refs/hushrun/"
 	case errors.Is(err, errCannotFold):
-		failure.Remedy = "The remote has to accept atomic pushes that delete refs there"
+		failure.Remedy = "The remote has to accept atomic pushes that move and delete refs there"
 	case errors.Is(err, git.ErrSidecarFull):
 		failure.Remedy = "Delete its refs under " + refPrefix
 	}
