@@ -27,11 +27,12 @@ const (
 // Transcript collects a command's output in bounded memory. Its zero value is
 // empty, and it is safe for concurrent use.
 type Transcript struct {
-	mu   sync.Mutex
-	head []byte
-	tail []byte // a ring, once it is full
-	next int    // where the ring is written next
-	size int64
+	mu      sync.Mutex
+	head    []byte
+	tail    []byte // a ring, once it is full
+	next    int    // where the ring is written next
+	wrapped bool
+	size    int64
 }
 
 // Write never fails.
@@ -47,8 +48,16 @@ func (t *Transcript) Write(p []byte) (int, error) {
 		}
 		n := copy(t.tail[t.next:], rest)
 		rest, t.next = rest[n:], (t.next+n)%tailBytes
+		t.wrapped = t.wrapped || t.next == 0
 	}
 	return len(p), nil
+}
+
+// Skip counts output that passed unseen. The end that is kept starts again after it.
+func (t *Transcript) Skip(bytes int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.size, t.next, t.wrapped = t.size+bytes, 0, false
 }
 
 // WriteSection is Write for a stretch of a file. It reads only what it keeps.
@@ -56,9 +65,7 @@ func (t *Transcript) WriteSection(section *io.SectionReader) {
 	_, _ = io.CopyN(t, section, headBytes) // a log is as much as could be read
 	if middle := section.Size() - headBytes - tailBytes; middle > 0 {
 		_, _ = section.Seek(middle, io.SeekCurrent)
-		t.mu.Lock()
-		t.size += middle
-		t.mu.Unlock()
+		t.Skip(middle)
 	}
 	_, _ = io.Copy(t, section)
 }
@@ -67,15 +74,19 @@ func (t *Transcript) WriteSection(section *io.SectionReader) {
 func (t *Transcript) Text() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.size <= headBytes+tailBytes {
-		return slices.Concat(t.head, t.tail[:t.size-int64(len(t.head))])
+	tail := t.tail[:t.next]
+	if t.wrapped {
+		tail = slices.Concat(t.tail[t.next:], tail)
 	}
-	head, tail := t.head[:headBytes-cutSlack], slices.Concat(t.tail[t.next:], t.tail[:t.next])
+	if t.size == int64(len(t.head)+len(tail)) {
+		return slices.Concat(t.head, tail)
+	}
+	head, slack := t.head[:max(0, len(t.head)-cutSlack)], min(len(tail), cutSlack)
 	head = t.head[:len(head)+bytes.LastIndexByte(t.head[len(head):], '\n')+1]
-	if end := bytes.IndexByte(tail[:cutSlack], '\n'); end >= 0 {
+	if end := bytes.IndexByte(tail[:slack], '\n'); end >= 0 {
 		tail = tail[end+1:]
 	} else {
-		tail = tail[cutSlack:]
+		tail = tail[slack:]
 	}
 	return slices.Concat(head, fmt.Appendf(nil, "\nhushrun: %d bytes of output weren't kept here\n\n", t.size-int64(len(head)+len(tail))), tail)
 }

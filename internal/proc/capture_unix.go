@@ -101,6 +101,8 @@ type relay struct {
 	to            int
 	recorder      Recorder
 	buffer        []byte
+	copied        int64
+	bulk          *bulk // nil until the output has become a flood
 	running       sync.WaitGroup
 }
 
@@ -133,6 +135,11 @@ func newPipe() (ends [2]int, err error) {
 func (r *relay) run() {
 	defer unix.Close(r.outlet)
 	defer unix.Close(r.stopped)
+	defer func() {
+		if r.bulk != nil {
+			r.bulk.close(r)
+		}
+	}()
 	watched := []unix.PollFd{{Fd: int32(r.stopped), Events: unix.POLLIN}, {Fd: int32(r.outlet), Events: unix.POLLIN}, {Fd: int32(r.to)}}
 	for {
 		switch _, err := unix.Poll(watched, -1); {
@@ -154,6 +161,11 @@ func (r *relay) run() {
 
 // pass moves what one read gives. It returns 0 when either end has closed.
 func (r *relay) pass() int {
+	if r.bulk != nil {
+		if n, err := r.bulk.pass(r); n > 0 || err != nil {
+			return n
+		}
+	}
 	n, err := unix.Read(r.outlet, r.buffer)
 	for errors.Is(err, unix.EINTR) {
 		n, err = unix.Read(r.outlet, r.buffer)
@@ -167,12 +179,25 @@ func (r *relay) pass() int {
 	}
 	if n == len(r.buffer) && n < relayBytes { // a check that prints much gets more room
 		r.buffer = make([]byte, relayBytes)
-		widenPipes(r.outlet, r.to)
+	}
+	if r.copied += int64(n); r.copied >= floodBytes && r.copied-int64(n) < floodBytes {
+		r.buffer = make([]byte, relayBytes)
+		r.bulk = newBulk(r)
 	}
 	return n
 }
 
-const relayBytes = 256 << 10
+const (
+	relayBytes = 256 << 10
+	// floodBytes is well past what a log keeps whole.
+	floodBytes = 8 << 20
+)
+
+// pending returns the number of bytes in a pipe.
+func pending(fd int) int {
+	count, _ := unix.IoctlGetInt(fd, countBytes)
+	return int(int32(count))
+}
 
 // writeAll also waits on a stream that a parent has made non-blocking.
 func writeAll(fd int, data []byte) error {
@@ -193,8 +218,7 @@ func writeAll(fd int, data []byte) error {
 // process in the background may write for ever. If one holds the pipe, cat
 // takes it over, so that it can go on printing after this process has ended.
 func (r *relay) drain() {
-	waiting, _ := unix.IoctlGetInt(r.outlet, countBytes)
-	for left := int(int32(waiting)); left > 0; {
+	for left := pending(r.outlet); left > 0; {
 		n := r.pass()
 		if left -= n; n == 0 {
 			return

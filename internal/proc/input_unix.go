@@ -20,8 +20,7 @@ func stdinState() (in Input) {
 	case unix.S_IFIFO, unix.S_IFSOCK: // Node.js gives its children sockets for pipes
 		poll := []unix.PollFd{{Events: unix.POLLIN}}
 		ready, _ := unix.Poll(poll, 0)
-		count, _ := unix.IoctlGetInt(0, countBytes)
-		in.waiting = int64(int32(count))
+		in.waiting = int64(pending(0))
 		in.open = ready <= 0 || in.waiting > 0 && poll[0].Revents&unix.POLLHUP == 0
 	}
 	return in

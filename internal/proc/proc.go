@@ -30,6 +30,8 @@ type Command struct {
 // Recorder takes a copy of a command's output. Its methods may be called at once.
 type Recorder interface {
 	io.Writer
+	// Skip counts output that passed unseen.
+	Skip(bytes int64)
 	// WriteSection takes output that went straight to a file.
 	WriteSection(*io.SectionReader)
 }

@@ -51,5 +51,11 @@ func pathOf(fd int) string {
 	return unix.ByteSliceToString(path[:])
 }
 
-// widenPipes does nothing, since macOS sizes pipes itself.
-func widenPipes(...int) {}
+// bulk is never made, since macOS can't move a pipe's pages without copying them.
+type bulk struct{}
+
+func newBulk(*relay) *bulk { return nil }
+
+func (*bulk) pass(*relay) (int, error) { return 0, nil }
+
+func (*bulk) close(*relay) {}

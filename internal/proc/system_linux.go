@@ -86,12 +86,3 @@ func producer() string {
 
 // pathOf returns a path by which an open file can be opened again.
 func pathOf(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
-
-// widenPipes lets a writer get further ahead of its reader, so that they take turns less often.
-func widenPipes(fds ...int) {
-	for _, fd := range fds {
-		if size, err := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0); err == nil && size < 1<<20 {
-			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 1<<20) // it is only slower without
-		}
-	}
-}
