@@ -211,7 +211,8 @@ func (m *machine) runsBare(hushrun string) {
 	m.exits(10, hushrun+" run --")
 	m.exits(10, hushrun+" ready --job")
 	m.ok(hushrun + " hook pre-push origin url")
-	m.says(m.ok(`GITHUB_OUTPUT="$HOME/output" `+hushrun+` ready --job; cat "$HOME/output"; rm "$HOME/output"`), "skip=false\n")
+	m.exits(10, `GITHUB_OUTPUT="$HOME/output" `+hushrun+" ready --job")
+	m.says(m.ok(`cat "$HOME/output"; rm "$HOME/output"`), "skip=false\n")
 }
 
 func (m *machine) open(from string) release.Source {

@@ -12,7 +12,7 @@
       command -v hushrun >/dev/null || { cat >hushrun && chmod +x hushrun; } <<'EOF'
       #!/bin/sh
       echo "hushrun: running without skipping: hushrun isn't installed on this machine" >&2
-      case "$*" in hook*) exit ;; ready*--job*) [ -n "$GITHUB_OUTPUT" ] && echo skip=false >>"$GITHUB_OUTPUT" && exit ;; esac
+      case "$*" in hook*) exit ;; ready*--job*) echo skip=false >>"${GITHUB_OUTPUT:-/dev/null}" ;; esac
       while [ $# -gt 1 ]; do case $1 in --) shift && exec "$@" ;; --dry-run*) break ;; esac; shift; done; exit 10
       EOF
       from="${HUSHRUN_FROM:-}"

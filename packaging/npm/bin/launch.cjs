@@ -98,7 +98,7 @@ function bare(args, trouble = "hushrun isn't installed on this machine") {
   const command = dash < 0 ? [] : args.slice(dash + 1);
   if (args[0] === "hook") return;
   if (args[0] === "ready" && args.includes("--job") && process.env.GITHUB_OUTPUT) {
-    return fs.appendFileSync(process.env.GITHUB_OUTPUT, "skip=false\n");
+    fs.appendFileSync(process.env.GITHUB_OUTPUT, "skip=false\n");
   }
   if (command.length === 0 || args.slice(0, dash).some((arg) => arg.startsWith("--dry-run"))) process.exit(10);
   if (windows) return become(command.map(forCmd).join(" "), [], true);
