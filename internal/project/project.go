@@ -35,7 +35,7 @@ type Project struct {
 	Here   place.Here
 	// Terminal says that a person may be reading stderr.
 	Terminal bool
-	// Files is the working tree. Open scans it only for Options.Compare, and FilesErr says why it couldn't.
+	// Files is the working tree. Open scans it only beside a commit, and FilesErr says why it couldn't.
 	Files    *source.Worktree
 	FilesErr error
 	// Commit is the commit that Options.Rev named, or nil.
@@ -61,8 +61,8 @@ type Options struct {
 	NoFilters bool
 	// Rev names a commit whose files and configuration stand in for the working tree's.
 	Rev string
-	// Compare has the working tree scanned beside Rev.
-	Compare bool
+	// Scan says that the working tree will be scanned. Beside Rev, Open scans it.
+	Scan bool
 	// LocalOnly leaves the shared store closed.
 	LocalOnly bool
 }
@@ -100,12 +100,13 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 		return nil, err
 	}
 	p.Cache, p.CacheErr = cache.Open()
-	if p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters}); err != nil {
+	files := source.Options{Cache: p.Cache, NoFilters: options.NoFilters, WillScan: options.Scan}
+	if p.Files, err = source.Open(ctx, p.Repo, files); err != nil {
 		return nil, err
 	}
 	p.FS = os.DirFS(p.Repo.Root)
 	if options.Rev != "" {
-		if options.Compare {
+		if options.Scan {
 			p.FilesErr = p.Files.Scan(ctx) // first, since the commit then shares its directories
 		}
 		if p.Commit, err = p.Files.Commit(ctx, options.Rev); err != nil {

@@ -54,7 +54,7 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	}
 	base := askBase(ctx, repo, options)
 	defer base()
-	p, err := project.Open(ctx, project.Options{Rev: options.Rev, Compare: true, NoFilters: !options.Filters})
+	p, err := project.Open(ctx, project.Options{Rev: options.Rev, Scan: true, NoFilters: !options.Filters})
 	if err != nil {
 		return nil, err
 	}

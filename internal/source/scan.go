@@ -121,6 +121,9 @@ func (v *visit) appendBelow(below []*visit) []*visit {
 }
 
 func (s *scan) visit(v *visit) (err error) {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
 	d := v.self.dir
 	var names []string
 	relist := v.self.is(stale) || d.hasGit && v.path != "" || !v.self.stamp.vouchesForNames()

@@ -24,6 +24,8 @@ type Options struct {
 	// NoFilters keeps git from starting clean filters, which a repository can
 	// name. A changed file that has one then counts with its bytes on disk.
 	NoFilters bool
+	// WillScan lets the first scan begin in Open.
+	WillScan bool
 }
 
 // Worktree is the files of a working tree, as of its last scan.
@@ -35,8 +37,9 @@ type Worktree struct {
 	remembered
 	outer    conversions // those that the settings and the files outside the tree mention
 	newRules bool        // rules has changed since the last scan
-	loaded   bool        // there is a snapshot on disk
-	unsaved  bool        // and it is out of date
+	ahead    *headStart
+	loaded   bool // there is a snapshot on disk
+	unsaved  bool // and it is out of date
 
 	mu     sync.Mutex
 	nested map[git.Repo]*Worktree
@@ -59,8 +62,15 @@ func newWorktree(repo git.Repo, options Options) *Worktree {
 // Open returns a working tree that is ready to be scanned, with its git settings read.
 func Open(ctx context.Context, repo git.Repo, options Options) (*Worktree, error) {
 	w := newWorktree(repo, options)
-	w.load(w.snapshots().Path(w.snapshotName()))
-	return w, w.refreshSettings(ctx)
+	if !w.load(w.snapshots().Path(w.snapshotName())) && options.WillScan {
+		w.ahead = w.startAhead(ctx)
+	}
+	err := w.refreshSettings(ctx)
+	if w.ahead != nil && (err != nil || !w.ahead.fits(w)) {
+		w.ahead.stop()
+		w.ahead = nil
+	}
+	return w, err
 }
 
 // Settings returns the repository's git settings.
@@ -70,6 +80,10 @@ func (w *Worktree) Settings() git.Settings { return w.settings }
 // since the snapshot, it costs one lstat a file and starts no process. It
 // never writes to the repository. After an error the tree must not be used.
 func (w *Worktree) Scan(ctx context.Context) error {
+	ahead := w.ahead
+	if w.ahead = nil; ahead != nil && ahead.adopt(w) {
+		return nil
+	}
 	_, err := w.scanFiles(ctx, false)
 	return err
 }
