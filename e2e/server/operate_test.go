@@ -139,6 +139,23 @@ func TestReplicasSurviveEachOther(t *testing.T) {
 		replicas[i%2].start()
 	}
 	m.checkLoad(t, client, l)
+
+	// A change made through one replica holds on the other at once.
+	agent := m.owner.Login().Agent(t, st.Org, api.TokenRequest{})
+	agent.Transport = balancer{replicas[1].address}
+	lookup := func() (api.Answer, error) {
+		return agent.Lookup(t.Context(), st.Org, api.Lookup{Repository: st.Repository})
+	}
+	_, err := lookup()
+	st.Check(t, err)
+	m.owner.Post(m.repo+"/settings", "ci_only", "on").OK()
+	if answer, err := lookup(); err != nil || !answer.Policy.CIOnly {
+		t.Errorf("after a new setting, the other replica answers %+v, %v", answer, err)
+	}
+	m.owner.Post(fmt.Sprintf("/o/acme/tokens/%d/revoke", agent.ID)).OK()
+	if _, err := lookup(); !api.Is(err, api.BadToken) {
+		t.Errorf("after a revocation, the other replica answers %v", err)
+	}
 }
 
 func TestBackupUnderLoadRestores(t *testing.T) {

@@ -129,7 +129,7 @@ func TestAWithdrawnPassStopsSkippingWhereItRan(t *testing.T) {
 func TestJobsThatMayRunAStrangersCodeRecordNothing(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, st.SQLite)
-	find(t, m.job(st.Claims{"event_name": "pull_request_target", "ref": "refs/heads/main"}).runs(), "records nothing")
+	find(t, m.job(st.Claims{"event_name": "pull_request_target", "ref": "refs/heads/main"}).runs(), "pull_request_target")
 	find(t, m.job(nil).with("ACTIONS_ID_TOKEN_REQUEST_URL=").runs(), "id-token: write")
 	find(t, m.job(st.Claims{"repository_id": "666"}).runs(), "isn't connected .* with the id 666")
 	m.machine(m.owner.Login().Env()).runs()

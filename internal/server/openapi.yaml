@@ -224,6 +224,13 @@ components:
         place: {$ref: "#/components/schemas/Place"}
         setup: {type: string}
         wouldSkip: {type: string}
+        outputs: {$ref: "#/components/schemas/Blob"}
+        log: {$ref: "#/components/schemas/Blob"}
+        noLog: {type: string}
+    Blob:
+      type: object
+      required: [id, size]
+      properties: {id: {$ref: "#/components/schemas/Key"}, size: {type: integer}}
     Runner:
       type: object
       required: [kind]

@@ -76,7 +76,7 @@ func TestDescriptionHasEveryRouteAndField(t *testing.T) {
 	for _, value := range []any{
 		api.Error{}, api.DeviceRequest{}, api.DeviceGrant{}, api.DevicePoll{}, api.CIExchange{}, api.Issued{}, api.Identity{}, api.Lookup{}, api.Answer{},
 		api.Policy{}, api.Submission{}, api.SkipReport{}, api.Skip{}, api.TokenRequest{}, api.TokenList{}, api.TokenInfo{}, api.Revoked{}, api.Connection{},
-		check.Result{}, check.Runner{}, check.Tool{}, check.Place{},
+		check.Result{}, check.Runner{}, check.Tool{}, check.Place{}, check.Blob{},
 	} {
 		kind := reflect.TypeOf(value)
 		var fields, required []string

@@ -9,6 +9,7 @@ import (
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/server/auth"
+	"github.com/hushrun/hushrun/internal/server/db"
 )
 
 //go:embed openapi.yaml
@@ -62,7 +63,7 @@ func (s *Server) exchangeCI(c *call, in api.CIExchange) (api.Issued, error) {
 	return s.ci.Exchange(c.Context(), c.PathValue("org"), in)
 }
 
-func (s *Server) lookup(c *call, in api.Lookup) (api.Answer, error) {
+func (s *Server) lookup(c *call, in api.Lookup) (db.Answer, error) {
 	if len(in.Skips) > 0 {
 		s.keepSkips(c, api.SkipReport{Repository: in.Repository, Skips: in.Skips})
 	}

@@ -37,7 +37,7 @@ type Config struct {
 	RateLimit int
 }
 
-// Server answers requests. It keeps nothing but rate limits outside the database.
+// Server answers requests. Only its rate limits are its own; all else is in the database.
 type Server struct {
 	config Config
 	db     *db.DB

@@ -53,7 +53,7 @@ func (d *DB) export(ctx context.Context, path string) error {
 		return err
 	}
 	defer file.Close()
-	err = file.write(ctx, func(t *tx) error { return file.copyTables(t, &tx{ctx: ctx, sql: snapshot}, t) })
+	err = file.writeInEpoch(ctx, func(t *tx) error { return file.copyTables(t, &tx{ctx: ctx, sql: snapshot}, t) })
 	if err == nil { // leaves one file, with no journal beside it
 		_, err = file.writer.ExecContext(ctx, `PRAGMA journal_mode = DELETE`)
 	}
@@ -85,7 +85,7 @@ func Restore(ctx context.Context, path, location string) error {
 		return err
 	}
 	defer d.Close()
-	return d.write(ctx, func(t *tx) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
 		if err := d.migrateIn(t, version); err != nil {
 			return err
 		}
@@ -96,7 +96,6 @@ func Restore(ctx context.Context, path, location string) error {
 		if users > 0 {
 			return errors.New("the database is in use. Restore into a new data folder or an empty database")
 		}
-		t.exec(`DELETE FROM invitations`) // the first account's link, if a server was started here
 		if err := d.copyTables(t, backup, backup); err != nil {
 			return err
 		}
@@ -118,6 +117,7 @@ func (d *DB) copyTables(to *tx, from, catalog querier) error {
 
 func (d *DB) copyTable(to *tx, from querier, table string) error {
 	quote := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+	to.exec(`DELETE FROM ` + quote(table)) // a server that was started here left the first account's link
 	rows, err := from.query(`SELECT * FROM ` + quote(table))
 	if err != nil {
 		return err

@@ -47,6 +47,7 @@ type Caller struct {
 	Job       Job
 	ExpiresAt time.Time
 
+	epoch int64
 	state string
 	// admitted is whether the token works in the organization that was asked for.
 	admitted, barred bool
@@ -55,8 +56,18 @@ type Caller struct {
 // Authenticate returns the caller behind a token, if the token works in org.
 // With org empty, it need only be a live token.
 func (d *DB) Authenticate(ctx context.Context, token, org string) (Caller, error) {
-	c, err := one(d.read(ctx), callerFields, selectCaller+`o.name = $2 WHERE c.hash = $1`, hash(token), org)
+	q, tokenHash := d.read(ctx), hash(token)
+	epoch, err := readEpoch(q)
 	if err != nil {
+		return Caller{}, err
+	}
+	if len(org) > maxOrgName {
+		return Caller{}, notMember(org)
+	}
+	c, err := d.callers.get(epoch, callerKey{string(tokenHash), org}, func() (Caller, error) {
+		return one(q, callerFields, selectCaller+`o.name = $2 WHERE c.hash = $1`, tokenHash, org)
+	})
+	if c.epoch = epoch; err != nil {
 		return c, orElse(err, api.Refuse(api.BadToken, "the server doesn't know this token").Advise("%s", renewal(api.KindOf(token))))
 	}
 	return c, c.admit(org, d.Now())
@@ -115,7 +126,7 @@ func (t *tx) readmit(c Caller) error {
 
 // UseNonce refuses a signature that was used before, on any replica.
 func (d *DB) UseNonce(ctx context.Context, nonce string) error {
-	return d.write(ctx, func(t *tx) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
 		if t.exec(`INSERT INTO nonces (hash, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash(nonce), t.now.Add(3*api.SignatureWindow).UnixMilli()) == 0 {
 			return api.Refuse(api.BadSignature, "this signature was used before")
 		}
@@ -140,7 +151,7 @@ func (t *tx) issue(token string, c Caller, life time.Duration) (issued api.Issue
 
 // IssueToJob binds token to a CI job whose ID token was verified.
 func (d *DB) IssueToJob(ctx context.Context, token string, repoID int64, name string, job Job, publicKey []byte) (issued api.Issued, err error) {
-	err = d.write(ctx, func(t *tx) error {
+	err = d.writeInEpoch(ctx, func(t *tx) error {
 		orgID, err := one(t, column[int64], `SELECT org_id FROM repositories WHERE id = $1`, repoID)
 		if err != nil {
 			return err

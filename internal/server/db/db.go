@@ -1,6 +1,6 @@
 // Package db keeps the server's state in SQLite or PostgreSQL, with the same
-// SQL for both, and decides who may change it. Nothing is cached in memory, so
-// replicas agree at once. A refusal is an *api.Error; any other error is a fault.
+// SQL for both, and decides who may change it. Replicas agree at once. A refusal
+// is an *api.Error; any other error is a fault.
 package db
 
 import (
@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -31,6 +30,8 @@ type DB struct {
 	reader, writer *sql.DB
 	postgres       bool
 	statements     sync.Map // a query's text to its *sql.Stmt on reader
+	callers        memo[callerKey, Caller]
+	repositories   memo[repositoryKey, Repository]
 }
 
 // Open opens a postgres:// URL or a SQLite file, and brings its schema up to date.
@@ -66,7 +67,8 @@ func connect(location string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := openPool("sqlite", sqliteURI(location, "_pragma=query_only(1)"), max(4, runtime.GOMAXPROCS(0)))
+	// 6 MB a connection holds the inner pages of a million results' trees.
+	reader, err := openPool("sqlite", sqliteURI(location, "_pragma=query_only(1)&_pragma=cache_size(-6000)"), 4)
 	return &DB{Now: time.Now, reader: reader, writer: writer}, err
 }
 
@@ -134,7 +136,19 @@ type tx struct {
 }
 
 // write runs change in a transaction, which is on disk when write returns nil.
+// It starts a new epoch, so nothing that was remembered outlives the change.
 func (d *DB) write(ctx context.Context, change func(*tx) error) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
+		err := change(t)
+		if err == nil { // last, so that this row is the last that any transaction locks
+			t.exec(`INSERT INTO epoch (one, n) VALUES (1, 1) ON CONFLICT (one) DO UPDATE SET n = epoch.n + 1`)
+		}
+		return err
+	})
+}
+
+// writeInEpoch is write for what alters no existing token, membership or repository.
+func (d *DB) writeInEpoch(ctx context.Context, change func(*tx) error) error {
 	begun, err := d.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err

@@ -2,6 +2,8 @@ package db
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,21 +30,40 @@ const (
 	Overtaken Standing = "overtaken" // it came late, after a failure that its run didn't know of
 )
 
+// stored is a row of results. Until decode is called, its Result has only an ID, a key and an outcome.
 type stored struct {
 	check.Result
+	body            []byte
 	standing        Standing
 	byCI            bool
 	onDefaultBranch bool
 }
 
+func decode(history []stored) error {
+	for i := range history {
+		if err := json.Unmarshal(history[i].body, &history[i].Result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Answer is an api.Answer whose results are the JSON that they were stored as.
+type Answer struct {
+	Results []json.RawMessage `json:"results"`
+	api.Answer
+}
+
 // Lookup returns what a caller may know of some keys.
-func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (api.Answer, error) {
-	answer := api.Answer{Results: []check.Result{}}
+func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (Answer, error) {
+	answer := Answer{Results: []json.RawMessage{}}
 	if len(lookup.Keys) > api.MaxKeys {
 		return answer, api.Refuse(api.TooLarge, "one lookup takes up to %d keys", api.MaxKeys)
 	}
 	q := d.read(ctx)
-	repo, err := c.repository(q, lookup.Repository)
+	repo, err := c.repository(lookup.Repository, func(key repositoryKey) (Repository, error) {
+		return d.repositories.get(c.epoch, key, func() (Repository, error) { return key.read(q) })
+	})
 	if err != nil || repo.ID == 0 {
 		return answer, err
 	}
@@ -50,7 +71,12 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (api.Answe
 	histories, err := histories(q, repo.ID, lookup.Keys)
 	for _, key := range lookup.Keys {
 		history := histories[key]
-		delete(histories, key) // a key may be asked for twice
+		delete(histories, key)                           // a key may be asked for twice
+		if c.Kind == check.CI || len(history) > recent { // only then do places matter
+			if err := decode(history); err != nil {
+				return answer, err
+			}
+		}
 		for i, r := range history {
 			if r.standing == Counts && !c.mayUse(r, repo, lookup.Names[key], lookup.InCI) {
 				history[i].standing = Withdrawn
@@ -60,7 +86,7 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (api.Answe
 			}
 		}
 		for _, r := range deciding(history) {
-			answer.Results = append(answer.Results, r.Result)
+			answer.Results = append(answer.Results, r.body)
 			if r.onDefaultBranch && r.Outcome == check.Passed {
 				answer.OnDefaultBranch = append(answer.OnDefaultBranch, r.ID)
 			}
@@ -69,17 +95,26 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (api.Answe
 	return answer, err
 }
 
+func (k repositoryKey) read(q querier) (Repository, error) {
+	if k.id != 0 {
+		return repositoryByID(q, k.orgID, k.id)
+	}
+	return one(q, repositoryFields, selectRepositories+`AND name = $2`, k.orgID, k.name)
+}
+
+func (t *tx) readRepository(key repositoryKey) (Repository, error) { return key.read(t) }
+
 // repository finds the repository that a request is for. It is the zero
 // Repository if nothing was ever recorded under that name.
-func (c Caller) repository(q querier, name string) (Repository, error) {
+func (c Caller) repository(name string, read func(repositoryKey) (Repository, error)) (Repository, error) {
 	if c.Kind == check.CI {
-		return repositoryByID(q, c.OrgID, c.RepoID)
+		return read(repositoryKey{orgID: c.OrgID, id: c.RepoID})
 	}
 	name, err := repositoryName(name)
 	if err != nil {
 		return Repository{}, err
 	}
-	repo, err := one(q, repositoryFields, selectRepositories+`AND name = $2`, c.OrgID, name)
+	repo, err := read(repositoryKey{orgID: c.OrgID, name: name})
 	if err = orElse(err, nil); err == nil && c.RepoID != 0 && repo.ID != c.RepoID {
 		return Repository{}, api.Refuse(api.Forbidden, "the token isn't for %s", name).Advise("%s", renewal(c.Kind))
 	}
@@ -123,8 +158,8 @@ func histories(q querier, repoID int64, keys []check.Key) (map[check.Key][]store
 			args, marks[i] = append(args, chunk[i%len(chunk)][:]), "$"+strconv.Itoa(i+2)
 		}
 		rows, err := all(q, func(r *stored) []any {
-			return []any{jsonColumn[check.Result]{&r.Result}, (*string)(&r.standing), &r.byCI, &r.onDefaultBranch}
-		}, `SELECT body, standing, kind = 'ci', on_default_branch FROM results
+			return []any{keyColumn{&r.Key}, &r.ID, (*string)(&r.Outcome), &r.body, (*string)(&r.standing), &r.byCI, &r.onDefaultBranch}
+		}, `SELECT check_key, uid, CASE WHEN passed THEN 'passed' ELSE 'failed' END, body, standing, kind = 'ci', on_default_branch FROM results
 			WHERE repo_id = $1 AND check_key IN (`+strings.Join(marks, ", ")+`) ORDER BY check_key, id`, args...)
 		if err != nil {
 			return nil, err
@@ -139,6 +174,16 @@ func histories(q querier, repoID int64, keys []check.Key) (map[check.Key][]store
 	return found, nil
 }
 
+// keyColumn scans a key.
+type keyColumn struct{ key *check.Key }
+
+func (c keyColumn) Scan(value any) error {
+	if bytes, ok := value.([]byte); !ok || copy(c.key[:], bytes) != len(c.key) {
+		return errors.New("a stored key is damaged")
+	}
+	return nil
+}
+
 // deciding leaves out what doesn't count, and old results that a newer one of
 // the same outcome and origin speaks for, so that an answer stays small however
 // often a check ran.
@@ -149,11 +194,15 @@ func deciding(history []stored) []stored {
 		outcome               check.Outcome
 		byCI, onDefaultBranch bool
 	}
+	history = slices.DeleteFunc(history, func(r stored) bool { return r.standing != Counts })
+	if len(history) <= recent {
+		return history
+	}
 	var kept []stored
 	seen, count := map[origin]bool{}, map[check.Outcome]int{}
 	for _, r := range slices.Backward(history) {
 		from := origin{r.Place, r.Setup, r.Outcome, r.byCI, r.onDefaultBranch}
-		if r.standing == Counts && (count[r.Outcome] < recent || !seen[from]) {
+		if count[r.Outcome] < recent || !seen[from] {
 			kept, seen[from] = append(kept, r), true
 			count[r.Outcome]++
 		}

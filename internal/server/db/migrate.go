@@ -27,7 +27,7 @@ func schemaVersion(q querier) (int, error) {
 // migrate brings the schema up to a version, wholly or not at all. Replicas
 // that start together take turns.
 func (d *DB) migrate(ctx context.Context, target int) error {
-	return d.write(ctx, func(t *tx) error { return d.migrateIn(t, target) })
+	return d.writeInEpoch(ctx, func(t *tx) error { return d.migrateIn(t, target) })
 }
 
 func (d *DB) migrateIn(t *tx, target int) error {

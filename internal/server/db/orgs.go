@@ -9,6 +9,8 @@ import (
 	"github.com/hushrun/hushrun/internal/api"
 )
 
+const maxOrgName = 40
+
 // Role is what a member may do.
 type Role string
 
@@ -104,8 +106,8 @@ func (t *tx) member(orgID, userID int64) (Member, error) {
 // CreateOrg makes an organization that user owns.
 func (d *DB) CreateOrg(ctx context.Context, user User, name string) (Member, error) {
 	m := Member{User: user, Org: strings.ToLower(strings.TrimSpace(name)), Role: RoleOwner}
-	if m.Org == "" || len(m.Org) > 40 || strings.Trim(m.Org, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-		return m, api.Refuse(api.Invalid, "an organization's name is up to 40 of a-z, 0-9, _ and -")
+	if m.Org == "" || len(m.Org) > maxOrgName || strings.Trim(m.Org, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+		return m, api.Refuse(api.Invalid, "an organization's name is up to %d of a-z, 0-9, _ and -", maxOrgName)
 	}
 	err := d.write(ctx, func(t *tx) (err error) {
 		m.OrgID, err = one(t, column[int64], `INSERT INTO orgs (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id`, m.Org, t.now.UnixMilli())

@@ -26,7 +26,7 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 	if err != nil {
 		return err
 	}
-	return d.write(ctx, func(t *tx) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
 		if err := t.readmit(c); err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 
 func (t *tx) repositoryFor(c Caller, name string) (Repository, error) {
 	if c.RepoID != 0 {
-		return c.repository(t, name)
+		return c.repository(name, t.readRepository)
 	}
 	return t.repository(c.OrgID, name)
 }
@@ -71,6 +71,9 @@ func (t *tx) standingOf(repo Repository, s api.Submission) (Standing, error) {
 		return Counts, nil
 	}
 	found, err := histories(t, repo.ID, []check.Key{s.Result.Key})
+	if err == nil {
+		err = decode(found[s.Result.Key])
+	}
 	var history []check.Result
 	for _, r := range deciding(found[s.Result.Key]) {
 		history = append(history, r.Result)
@@ -142,9 +145,9 @@ func (c Caller) links(commit, runURL string) (string, string) {
 
 // RecordSkips stores skips. It passes over any that is ill formed or known.
 func (d *DB) RecordSkips(ctx context.Context, c Caller, report api.SkipReport) error {
-	return d.write(ctx, func(t *tx) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
 		t.lockOrg(c.OrgID)
-		repo, err := c.repository(t, report.Repository)
+		repo, err := c.repository(report.Repository, t.readRepository)
 		if err != nil || repo.ID == 0 { // an unsigned request adds no repository
 			return err
 		}

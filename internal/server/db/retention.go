@@ -28,7 +28,7 @@ func (d *DB) Sweep(ctx context.Context, retention time.Duration) (deleted int64,
 		{"nonces", "hash", `expires_at < $1`, now},
 	} {
 		for batch := int64(sweepBatch); batch == sweepBatch; deleted += batch {
-			err := d.write(ctx, func(t *tx) error {
+			err := d.writeInEpoch(ctx, func(t *tx) error {
 				batch = t.exec(`DELETE FROM `+sweep.table+` WHERE `+sweep.key+` IN (SELECT `+sweep.key+` FROM `+sweep.table+` x
 					WHERE `+sweep.condition+` LIMIT $2)`, sweep.before, sweepBatch)
 				return nil

@@ -1,0 +1,50 @@
+package db
+
+import "sync"
+
+// memoSize bounds each memo. A full one starts again.
+const memoSize = 4096
+
+// memo remembers rows that every lookup reads, for as long as the epoch stands.
+// Each request reads the epoch from the database first, so a change on any
+// replica still takes effect on the next request.
+type memo[K comparable, V any] struct {
+	mu    sync.Mutex
+	epoch int64
+	rows  map[K]V
+}
+
+// get returns the row that was read in this epoch, or else reads it. Errors aren't remembered.
+func (m *memo[K, V]) get(epoch int64, key K, read func() (V, error)) (V, error) {
+	m.mu.Lock()
+	row, found := m.rows[key]
+	found = found && m.epoch == epoch
+	m.mu.Unlock()
+	if found {
+		return row, nil
+	}
+	row, err := read() // after the epoch was, so it is at least as new
+	if err != nil {
+		return row, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rows == nil || m.epoch != epoch || len(m.rows) >= memoSize {
+		m.epoch, m.rows = epoch, map[K]V{}
+	}
+	m.rows[key] = row
+	return row, nil
+}
+
+type callerKey struct{ tokenHash, org string }
+
+// repositoryKey holds a name, or for a CI job an ID.
+type repositoryKey struct {
+	orgID, id int64
+	name      string
+}
+
+func readEpoch(q querier) (int64, error) {
+	epoch, err := one(q, column[int64], `SELECT n FROM epoch`)
+	return epoch, orElse(err, nil)
+}
