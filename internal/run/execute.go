@@ -169,7 +169,7 @@ func (r *run) record(ctx context.Context, result check.Result) string {
 	if why := r.keepOutputs(ctx, &result); why != "" {
 		return why
 	}
-	localErr, sharedErr := r.project.Results.Record(ctx, result, r.history)
+	localErr, sharedErr := r.project.Results.Record(ctx, result)
 	r.tellNotShared(sharedErr)
 	if localErr != nil && (sharedErr != nil || r.project.Results.Shared == nil) {
 		return localErr.Error()

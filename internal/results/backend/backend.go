@@ -41,8 +41,20 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histor
 		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
 			merged[key] = history
 		}
+		b.remember(ctx, own[key], shared[key])
 	}
 	return merged, err
+}
+
+// remember copies the shared store's failures here. They then outrank this
+// machine's older passes while that store is out of reach, and a later pass
+// that can't be shared still answers them.
+func (b *Backend) remember(ctx context.Context, own, shared []check.Result) {
+	for _, r := range shared {
+		if r.Outcome == check.Failed && !b.InCI && indexOf(own, r.ID) < 0 {
+			_ = b.Local.Record(ctx, r) // which drops the key's passes if it fails
+		}
+	}
 }
 
 // Reached reports whether the last Lookup found a result in the shared store, or on its way there.
@@ -95,17 +107,10 @@ func indexOf(history []check.Result, id string) int {
 	return slices.IndexFunc(history, func(r check.Result) bool { return r.ID == id })
 }
 
-// Record keeps a result in both stores, and returns the error of each. seen is
-// the history that the run began with. Its failures are copied here first, so
-// that a pass which can't be shared still answers them on this machine.
-func (b *Backend) Record(ctx context.Context, result check.Result, seen []check.Result) (localErr, sharedErr error) {
+// Record keeps a result in both stores, and returns the error of each.
+func (b *Backend) Record(ctx context.Context, result check.Result) (localErr, sharedErr error) {
 	if b.Shared == nil {
 		return b.Local.Record(ctx, result), nil
-	}
-	for _, r := range seen {
-		if r.Outcome == check.Failed && !b.InCI {
-			_ = b.Local.Record(ctx, r) // without it the check only runs again
-		}
 	}
 	return b.Local.Record(ctx, result), b.Shared.Record(ctx, result)
 }
