@@ -56,7 +56,9 @@ func marshal(b *testing.B, value any) []byte {
 func BenchmarkLookups(b *testing.B) {
 	for _, size := range []int{10_000, 1_000_000} {
 		b.Run(fmt.Sprint("hushrun-", size), func(b *testing.B) {
-			server := serve(b, filled(b, size), st.NewIssuer(b), "--rate-limit", "0")
+			location := filled(b, size)
+			readWhole(b, location)
+			server := serve(b, location, st.NewIssuer(b), "--rate-limit", "0")
 			browser := st.NewBrowser(b, server.origin)
 			browser.Post("/signin", "email", "owner@example.com", "password", st.Password).OK()
 			token := browser.Login().Token
@@ -67,6 +69,15 @@ func BenchmarkLookups(b *testing.B) {
 		})
 	}
 	b.Run("turborepo-remote-cache-10000", benchmarkTurborepo)
+}
+
+// readWhole brings a kept database into the page cache, where the other server's new files are.
+func readWhole(b *testing.B, path string) {
+	file, err := os.Open(path)
+	st.Check(b, err)
+	defer file.Close()
+	_, err = io.Copy(sha256.New(), file)
+	st.Check(b, err)
 }
 
 // filled returns a SQLite database with size results: one recorded, and copies of its row.

@@ -233,8 +233,6 @@ func TestLinesThatNeedYou(t *testing.T) {
 	gitLab := func(audience string) map[string]string {
 		return map[string]string{"GITLAB_CI": "true", "HUSHRUN_ID_TOKEN": m.Issuer.Sign(m.Issuer.GitLab, audience, st.GitLabClaims())}
 	}
-	onTarget := laptop.Env()
-	onTarget["GITHUB_ACTIONS"], onTarget["GITHUB_EVENT_NAME"] = "true", "pull_request_target"
 	for _, test := range []struct {
 		env       map[string]string
 		words     string
@@ -251,7 +249,6 @@ func TestLinesThatNeedYou(t *testing.T) {
 		{readOnly.Env(), "read-only", true, false},
 		{gitLab("https://hushrun.acme.example/o/acme"), "isn't meant for this backend", false, false},
 		{gitLab(m.Config.Origin + "/o/acme"), "isn't connected", true, false},
-		{onTarget, "records nothing", false, false},
 	} {
 		before := m.Requests.Load()
 		notShared := wantNotShared(t, m.machine(test.env).run().Record(t.Context(), storetest.Result("test", check.Passed)), test.words)

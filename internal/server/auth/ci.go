@@ -137,14 +137,17 @@ func describe(variables map[string]string) place.Here {
 func (c claims) gitHub(issuer string) (place.Here, db.Job) {
 	here := describe(map[string]string{
 		"HUSHRUN_PROVIDER": place.GitHub, "GITHUB_WORKFLOW_REF": c.WorkflowRef, "GITHUB_REPOSITORY": c.Repository,
-		"GITHUB_RUN_ID": c.RunID, "GITHUB_SERVER_URL": gitHubSite(issuer),
+		"GITHUB_EVENT_NAME": c.EventName, "GITHUB_RUN_ID": c.RunID, "GITHUB_SERVER_URL": gitHubSite(issuer),
 	})
-	job := db.Job{RepositoryID: c.RepositoryID, Workflow: here.Workflow, Event: c.EventName, RunURL: here.RunURL, Untrusted: credential.Untrusted(c.EventName)}
+	job := db.Job{RepositoryID: c.RepositoryID, Workflow: here.Workflow, Event: c.EventName, RunURL: here.RunURL}
 	// Other events carry the default branch's ref, whatever they check out.
 	if branch, ok := strings.CutPrefix(c.Ref, "refs/heads/"); ok && slices.Contains([]string{"push", "schedule", "workflow_dispatch"}, c.EventName) {
 		job.Branch = branch
 	}
-	if here.Workflow == "" {
+	switch {
+	case here.Untrusted():
+		job.Untrusted = "a job that " + c.EventName + " starts may be running a fork's code, so it records nothing"
+	case here.Workflow == "":
 		job.Untrusted = "the job's ID token names no workflow, so it records nothing"
 	}
 	return here, job
