@@ -202,7 +202,7 @@ func TestRevokingWithdrawsPassesAndKeepsFailures(t *testing.T) {
 }
 
 func TestOneOrganizationCantRevokeAMachineInAnother(t *testing.T) {
-	eachTeam(t, func(t *testing.T, m team) {
+	eachTeam(t, func(_ *testing.T, m team) {
 		m.owner.Post("/orgs", "org", "other").OK()
 		pass := m.record(m.laptop, "test", check.Passed)
 		m.owner.Post(fmt.Sprintf("/o/other/machines/%d/revoke", m.laptop.ID)).OK()

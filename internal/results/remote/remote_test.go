@@ -74,13 +74,13 @@ func (m team) during(handler http.HandlerFunc, work func()) {
 
 func badGateway(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }
 
-func wantNotShared(t *testing.T, err error, words string) *results.NotSharedError {
+func wantNotShared(t *testing.T, err error, words string) (signedOut bool) {
 	t.Helper()
 	var notShared *results.NotSharedError
 	if !errors.As(err, &notShared) || notShared.Team != st.Org || !strings.Contains(err.Error(), words) {
 		t.Fatalf("got %v, want a line with %q", err, words)
 	}
-	return notShared
+	return notShared.SignedOut
 }
 
 func TestContract(t *testing.T) {
@@ -251,9 +251,9 @@ func TestLinesThatNeedYou(t *testing.T) {
 		{gitLab(m.Config.Origin + "/o/acme"), "isn't connected", true, false},
 	} {
 		before := m.Requests.Load()
-		notShared := wantNotShared(t, m.machine(test.env).run().Record(t.Context(), storetest.Result("test", check.Passed)), test.words)
-		if sent := m.Requests.Load() > before; sent != test.sent || notShared.SignedOut != test.signedOut {
-			t.Errorf("%s: sent is %t and SignedOut %t", test.words, sent, notShared.SignedOut)
+		signedOut := wantNotShared(t, m.machine(test.env).run().Record(t.Context(), storetest.Result("test", check.Passed)), test.words)
+		if sent := m.Requests.Load() > before; sent != test.sent || signedOut != test.signedOut {
+			t.Errorf("%s: sent is %t and SignedOut %t", test.words, sent, signedOut)
 		}
 	}
 	if m.laptop().skips("test") {
