@@ -5,11 +5,13 @@ package e2e
 import (
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hushrun/hushrun/e2e/harness"
+	"github.com/hushrun/hushrun/internal/git/gittest"
 )
 
 func TestOutputs(t *testing.T) {
@@ -62,4 +64,55 @@ func TestLogCannotSteerATerminal(t *testing.T) {
 	p, _ := m.atTerminal("hushrun log")
 	p.prints("\x1b[31mred\\x1b]0;title\\a\tend")
 	p.exits(0)
+}
+
+const reportScript = `check; mkdir -p out; head -c ${SIZE:-5000} /dev/urandom >out/report`
+
+// reportThrough makes the jobs' check test one that has outputs.
+func (m *machine) reportThrough(remote *gittest.Remote) {
+	m.shareThrough(remote.URLWithPassword())
+	m.sh("echo '" + reportScript + "' >report.sh; echo out/ >.gitignore; echo 'checks: {test: {outputs: [out]}}' >>hushrun.yaml\n" +
+		"sed '/run lint/d; s/-- check/-- sh report.sh/' .github/workflows/ci.yml >../ci; cp ../ci .github/workflows/ci.yml; git add -A; git commit -qm report")
+}
+
+const runReport = "hushrun run test -- sh report.sh"
+
+func TestSmallOutputsTravelThroughOrigin(t *testing.T) {
+	m, remote := newMachine(t), gittest.NewRemote(t)
+	m.reportThrough(remote)
+	m.has(m.sh(runReport+"; hushrun ready; git push -q origin main"), "is ready")
+	m.has(m.sh(inJob(remote.URL, runReport+"; cmp out/report "+m.repo+"/out/report")), "put back 1 file")
+	m.has(m.start(inJob(remote.URL, runReport+"; hushrun log")).exits(1), "logs stay on the machine")
+
+	// Without the ref that holds them the job runs, and its own then serve the next job.
+	gittest.Git(t, remote.Dir, "update-ref", "-d", gittest.Git(t, remote.Dir, "for-each-ref", "--format=%(refname)", "refs/hushrun/outputs"))
+	m.has(m.sh(inJob(remote.URL, runReport)), "running: the outputs of its pass can't be put back: origin: ")
+	m.has(m.sh(inJob(remote.URL, runReport)), "put back 1 file")
+}
+
+func TestLargeOutputsStayHereAndReadyAgrees(t *testing.T) {
+	m, remote := newMachine(t), gittest.NewRemote(t)
+	m.reportThrough(remote)
+	m.has(m.sh("SIZE=600000 "+runReport), "only this machine can skip on this pass")
+	m.has(m.sh("hushrun ready --format json"), `"state": "ci"`)
+	m.has(m.sh("hushrun ready; git push -q origin main"), "the outputs of its pass aren't shared")
+	m.has(m.sh("rm -r out; "+runReport), "put back 1 file")
+	m.has(m.sh(inJob(remote.URL, runReport)), "running: its pass came without its outputs")
+}
+
+func TestASignalEndsTheStoresGit(t *testing.T) {
+	m := newMachine(t)
+	m.shareThrough(gittest.NewRemote(t).Dir)
+	// The remote's side of a fetch, which never answers.
+	m.sh(`git config remote.origin.uploadpack 'echo $$ >>../pids; exec sleep 600 #'; : >../pids`)
+	for n, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		p := m.start("exec hushrun sync")
+		var pids []string
+		m.until(func() bool { pids = strings.Fields(m.sh("cat ../pids")); return len(pids) > n }, p.out.String)
+		m.must(p.Process.Signal(sig))
+		if status := p.status(); status.Signal() != sig {
+			t.Errorf("it ended with %v", p.ProcessState)
+		}
+		m.until(func() bool { return m.sh("ps -o stat= -p "+pids[n]+" | grep -v Z || true") == "" }, func() string { return "git's helper lives on" })
+	}
 }

@@ -44,7 +44,7 @@ func execute(ctx context.Context) int {
 			return nil
 		},
 	}
-	root.PersistentFlags().StringVar(&store.data, "data", "hushrun-data", "the `folder` that holds the SQLite database")
+	root.PersistentFlags().StringVar(&store.data, "data", "hushrun-data", "the `folder` that holds the SQLite database, outputs and logs")
 	root.PersistentFlags().StringVar(&store.database, "database", "", "a postgres:// `URL`, to use in place of SQLite")
 	root.AddCommand(serveCommand(&store), backupCommand(&store), restoreCommand(&store), planCommand(&store), resetPasswordCommand(&store))
 	if err := root.ExecuteContext(ctx); err != nil {

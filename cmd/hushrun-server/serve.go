@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 	"github.com/hushrun/hushrun/internal/server"
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/objects"
 )
 
 // drainTime is how long requests may take to finish after a signal.
@@ -27,6 +29,7 @@ type serveOptions struct {
 	server.Config
 	listen, metricsListen string
 	tlsCert, tlsKey       string
+	s3                    objects.S3Config
 	retentionDays         int
 	logLevel              slog.Level
 }
@@ -53,7 +56,11 @@ func serveCommand(store *storage) *cobra.Command {
 	f.StringVar(&o.OIDCClientID, "oidc-client-id", "", "this server's client `ID` at that provider")
 	f.StringVar(&o.OIDCClientSecret, "oidc-client-secret", "", "its client `secret`; best given as a variable")
 	f.StringSliceVar(&o.CIIssuers, "ci-issuer", auth.PublicIssuers(), "the CI `issuers` to trust, each as github=URL or gitlab=URL")
-	f.IntVar(&o.retentionDays, "retention-days", 90, "how many `days` results and skips are kept")
+	f.IntVar(&o.retentionDays, "retention-days", 90, "how many `days` results, skips, outputs and logs are kept")
+	f.StringVar(&o.s3.URL, "s3-url", "", "a bucket's `URL`, as https://HOST/BUCKET, to hold outputs and logs in place of the data folder")
+	f.StringVar(&o.s3.Region, "s3-region", "", "the bucket's `region` (default: ask the storage)")
+	f.StringVar(&o.s3.AccessKey, "s3-access-key", "", "the `ID` of a key that may read, write and delete there")
+	f.StringVar(&o.s3.SecretKey, "s3-secret-key", "", "its `secret`; best given as a variable")
 	f.IntVar(&o.RateLimit, "rate-limit", 200, "the `requests` a second that one address may make; 0 for no limit")
 	f.StringVar(&o.metricsListen, "metrics-listen", "", "an `address` to serve Prometheus metrics on")
 	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level`: debug logs every request; info, warn or error")
@@ -71,6 +78,11 @@ func (o serveOptions) serve(ctx context.Context, store *storage, out io.Writer, 
 	defer listener.Close()
 	if o.Origin, err = o.origin(listener.Addr().(*net.TCPAddr)); err != nil {
 		return err
+	}
+	if o.Objects = objects.Folder(filepath.Join(store.data, "blobs")); o.s3.URL != "" {
+		if o.Objects, err = objects.OpenS3(ctx, o.s3); err != nil {
+			return err
+		}
 	}
 	database, err := db.Open(ctx, store.location())
 	if err != nil {

@@ -123,9 +123,6 @@ func (c Client) do(ctx context.Context, r request) error {
 }
 
 func call[T any](ctx context.Context, c Client, r request) (answer T, err error) {
-	if c.Token != "" && !IssuedBy(c.Token, c.Origin) {
-		return answer, Refuse(BadToken, "the token wasn't issued by %s, so it wasn't sent", c.Origin)
-	}
 	body, serverTime, err := c.send(ctx, r, time.Now())
 	if Is(err, Stale) { // this machine's clock is wrong
 		body, _, err = c.send(ctx, r, serverTime)
@@ -140,47 +137,56 @@ func call[T any](ctx context.Context, c Client, r request) (answer T, err error)
 func (c Client) send(ctx context.Context, r request, now time.Time) ([]byte, time.Time, error) {
 	req, err := c.prepare(ctx, r, now)
 	if err != nil {
-		return nil, now, Refuse(Invalid, "the request can't be made: %v", err)
+		return nil, now, err
 	}
+	var body bytes.Buffer
+	serverTime, err := c.exchange(req, &body, maxAnswer)
+	return body.Bytes(), serverTime, err
+}
+
+// exchange writes up to limit bytes of a good answer to w. With a refusal it returns the server's time.
+func (c Client) exchange(req *http.Request, w io.Writer, limit int64) (serverTime time.Time, err error) {
 	transport := c.Transport
 	if transport == nil {
 		transport = http.DefaultTransport
 	}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
-		return nil, now, &UnreachableError{c.Origin, err}
+		return serverTime, &UnreachableError{c.Origin, err}
 	}
 	defer resp.Body.Close()
 	if resp.Header.Get(AnswerHeader) == "" {
-		return nil, now, &UnreachableError{c.Origin, fmt.Errorf("HTTP %d came from something other than hushrun-server", resp.StatusCode)}
-	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
-	if err != nil {
-		return nil, now, &UnreachableError{c.Origin, err}
+		return serverTime, &UnreachableError{c.Origin, fmt.Errorf("HTTP %d came from something other than hushrun-server", resp.StatusCode)}
 	}
 	if resp.StatusCode/100 == 2 {
-		return body, now, nil
+		if _, err := io.Copy(w, io.LimitReader(resp.Body, limit)); err != nil {
+			return serverTime, &UnreachableError{c.Origin, err}
+		}
+		return serverTime, nil
 	}
 	var refusal Error
-	if json.Unmarshal(body, &refusal) != nil || refusal.Code == "" {
-		return nil, now, &UnreachableError{c.Origin, fmt.Errorf("HTTP %d", resp.StatusCode)}
+	if body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer)); err != nil || json.Unmarshal(body, &refusal) != nil || refusal.Code == "" {
+		return serverTime, &UnreachableError{c.Origin, fmt.Errorf("HTTP %d", resp.StatusCode)}
 	}
 	refusal.Cause, refusal.Remedy = Printable(refusal.Cause, 500), Printable(refusal.Remedy, 500)
-	serverTime, _ := http.ParseTime(resp.Header.Get("Date"))
-	return nil, serverTime, &refusal
+	serverTime, _ = http.ParseTime(resp.Header.Get("Date"))
+	return serverTime, &refusal
 }
 
 func (c Client) prepare(ctx context.Context, r request, now time.Time) (*http.Request, error) {
+	if c.Token != "" && !IssuedBy(c.Token, c.Origin) {
+		return nil, Refuse(BadToken, "the token wasn't issued by %s, so it wasn't sent", c.Origin)
+	}
 	signed := Signed{Method: r.method, Path: "/api/v1" + r.path, Token: c.Token}
 	if r.body != nil {
 		var err error
 		if signed.Body, err = json.Marshal(r.body); err != nil {
-			return nil, err
+			return nil, Refuse(Invalid, "the request can't be made: %v", err)
 		}
 	}
 	req, err := http.NewRequestWithContext(ctx, r.method, c.Origin+signed.Path, bytes.NewReader(signed.Body))
 	if err != nil {
-		return nil, err
+		return nil, Refuse(Invalid, "the request can't be made: %v", err)
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "hushrun")

@@ -53,6 +53,8 @@ type Policy struct {
 	CIOnlyChecks []string `json:"ciOnlyChecks,omitempty"`
 	// CIOnlyStages take only passes that CI recorded on the default branch.
 	CIOnlyStages []string `json:"ciOnlyStages,omitempty"`
+	// ShareLogs lets the logs of passes leave the machines that ran them.
+	ShareLogs bool `json:"shareLogs,omitempty"`
 }
 
 // CIOnlyFor reports whether CI reuses only CI's results for the named check.

@@ -23,7 +23,7 @@ func (p *Project) openShared(ctx context.Context) results.Shared {
 		return p.openGitStore()
 	case config.ServerBackend:
 		p.Server = remote.Open(ctx, remote.Options{
-			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Getenv: os.Getenv,
+			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Blobs: p.Work(), Getenv: os.Getenv,
 			Head: func() string {
 				commit, _ := p.Repo.Head(ctx) // none before the first commit
 				return commit

@@ -71,6 +71,8 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 			jobs.closed = cmp.Or(jobs.closed, "it failed in "+lines.Who(verdict.Result)+", which only its own pass clears")
 		case q.NeverSkip != "" || q.NotPlain != "" || ciOnly != "":
 			jobs.closed = cmp.Or(jobs.closed, q.NeverSkip, ciOnly, q.NotPlain)
+		case verdict.Reason == check.NoOutputs && verdict.Result.Outputs.Unshared: // a run here would only skip
+			jobs.closed = cmp.Or(jobs.closed, lines.Why(verdict, q))
 		case verdict.Reason == check.PassElsewhere:
 			jobs.wanting = cmp.Or(jobs.wanting, lines.NoPass)
 		default:

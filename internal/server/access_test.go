@@ -3,6 +3,7 @@ package server_test
 import (
 	"database/sql"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"path/filepath"
@@ -133,7 +134,7 @@ func (w *world) pageRoutes() map[string]route {
 }
 
 func (w *world) apiRoutes() map[string]route {
-	const pattern, path = "/api/v1/orgs/{org}", "/api/v1/orgs/acme"
+	const pattern, path, blobs = "/api/v1/orgs/{org}", "/api/v1/orgs/acme", "/blobs/{repository}/{kind}/{hash}"
 	key, approved := credential.NewKey().Public, w.device()
 	w.owner.Post("/device", "code", approved.UserCode, "answer", "approve").OK()
 	idToken := w.Issuer.Sign(w.Issuer.GitHub, w.Config.Origin+"/o/acme", st.GitHubClaims())
@@ -153,6 +154,9 @@ func (w *world) apiRoutes() map[string]route {
 		"POST " + pattern + "/tokens":        {path + "/tokens", api.TokenRequest{Name: "new", Days: 1, PublicKey: key}, people},
 		"DELETE " + pattern + "/tokens/{id}": {fmt.Sprintf("%s/tokens/%d", path, w.holders["agent"].ID), nil, "owner admin"},
 		"POST " + pattern + "/connections":   {path + "/connections", api.Connection{Repository: st.Repository, Issuer: w.Issuer.GitHub, ID: "666"}, "owner admin"},
+
+		"GET " + pattern + blobs: {"/api/v1" + w.putBlob(w.laptop, check.OutputsBlob, "private-check").Path(), nil, readers},
+		"PUT " + pattern + blobs: {"/api/v1" + addressOf(check.OutputsBlob, "new").Path(), content("new"), recorders + "blog-ci"},
 	}
 }
 
@@ -165,7 +169,10 @@ func (w *world) try(caller, pattern string, r route) st.Page {
 	}
 	form, _ := r.body.([]string)
 	req := b.Request(method, r.path, form...)
-	if strings.HasPrefix(r.path, "/api/") {
+	if text, isBlob := r.body.(content); isBlob {
+		req = signed(b, w.holders[caller], method, r.path, nil)
+		req.Body, req.ContentLength = io.NopCloser(strings.NewReader(string(text))), int64(len(text))
+	} else if strings.HasPrefix(r.path, "/api/") {
 		req = signed(b, w.holders[caller], method, r.path, toJSON(w.t, r.body))
 	} else if !isBrowser {
 		req.Header.Set("Authorization", "Bearer "+w.holders[caller].Token)
@@ -273,7 +280,7 @@ func (w *world) refusesOthers(pattern string, r route) {
 	crossed := route{strings.Replace(r.path, "/acme/", "/rival/", 1), r.body, ""}
 	for _, caller := range []string{"@rival", "rival", "rival-agent"} {
 		switch {
-		case strings.Contains(pattern, "{id}"), strings.Contains(pattern, "{repo}"), strings.HasSuffix(pattern, "/ci"):
+		case strings.Contains(pattern, "{id}"), strings.Contains(pattern, "{repo}"), strings.HasSuffix(pattern, "/ci"), strings.HasPrefix(pattern, "GET") && strings.Contains(pattern, "/blobs/"):
 			refused(caller, crossed)
 		case strings.HasSuffix(pattern, "/lookup"):
 			w.try(caller, pattern, crossed)

@@ -4,7 +4,7 @@ info:
   version: "1"
   description: |
     The API that hushrun calls. Every JSON answer carries the header `Hushrun-Api: 1`.
-    A body is at most 4 MiB, or 64 KiB without a token. Durations are in nanoseconds.
+    A JSON body is at most 4 MiB, or 64 KiB without a token. Durations are in nanoseconds.
 servers:
   - url: /api/v1
 paths:
@@ -69,6 +69,26 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}}
       responses:
         "200": {description: "It is on disk, once, however often it is sent.", content: {application/json: {schema: {$ref: "#/components/schemas/Empty"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /orgs/{org}/blobs/{repository}/{kind}/{hash}:
+    parameters:
+      - {$ref: "#/components/parameters/org"}
+      - {name: repository, in: path, required: true, description: Its name in base64url without padding., schema: {type: string}}
+      - {name: kind, in: path, required: true, description: Logs are refused unless the policy has shareLogs., schema: {type: string, enum: [outputs, logs]}}
+      - {name: hash, in: path, required: true, description: The SHA-256 of the content., schema: {$ref: "#/components/schemas/Key"}}
+    put:
+      summary: Store outputs of up to 256 MiB or a log of up to 5 MiB, before the result that names it
+      description: It needs a Content-Length. The signature is made as for an empty body.
+      security: [{token: [], signature: []}]
+      requestBody: {required: true, content: {application/octet-stream: {}}}
+      responses:
+        "200": {description: It matches its hash and is stored., content: {application/json: {schema: {$ref: "#/components/schemas/Empty"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      summary: The outputs or the log that a result names
+      security: [{token: []}]
+      responses:
+        "200": {description: The content., content: {application/octet-stream: {}}}
         default: {$ref: "#/components/responses/Refusal"}
   /orgs/{org}/skips:
     parameters: [{$ref: "#/components/parameters/org"}]
@@ -196,6 +216,7 @@ components:
         ciOnly: {type: boolean}
         ciOnlyChecks: {$ref: "#/components/schemas/Strings"}
         ciOnlyStages: {$ref: "#/components/schemas/Strings"}
+        shareLogs: {type: boolean}
     Submission:
       type: object
       required: [repository, result]
@@ -226,7 +247,7 @@ components:
         wouldSkip: {type: string}
         outputs: {$ref: "#/components/schemas/Blob"}
         log: {$ref: "#/components/schemas/Blob"}
-        noLog: {type: string}
+        noLog: {type: string, enum: [terminal, silent]}
     Blob:
       type: object
       required: [id, size]

@@ -42,7 +42,7 @@ func loadDescription(t *testing.T) (d description) {
 // checkTraffic validates a real request and its answer against the description of their route.
 func (d description) checkTraffic(t *testing.T, pattern string, request any, answer st.Page) {
 	method, path, isAPI := strings.Cut(pattern, " /api/v1")
-	if !isAPI || strings.HasSuffix(path, ".yaml") {
+	if !isAPI || strings.HasSuffix(path, ".yaml") || strings.Contains(path, "/blobs/") {
 		return
 	}
 	validate := func(part string, body []byte) {

@@ -30,6 +30,9 @@ func (s *Server) apiRoutes() map[string]http.Handler {
 		"POST /api/v1/orgs/{org}/tokens":        endpoint(s, person, s.createToken),
 		"DELETE /api/v1/orgs/{org}/tokens/{id}": endpoint(s, person, s.revokeToken),
 		"POST /api/v1/orgs/{org}/connections":   endpoint(s, person, s.connect),
+
+		"PUT /api/v1/orgs/{org}/blobs/{repository}/{kind}/{hash}": http.HandlerFunc(s.putBlob),
+		"GET /api/v1/orgs/{org}/blobs/{repository}/{kind}/{hash}": http.HandlerFunc(s.getBlob),
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/objects"
 	"github.com/hushrun/hushrun/internal/server/web"
 )
 
@@ -35,9 +36,11 @@ type Config struct {
 	BehindProxy                                bool
 	// RateLimit is the requests a second that one address may make. 0 is no limit.
 	RateLimit int
+	// Objects holds outputs and logs.
+	Objects objects.Store
 }
 
-// Server answers requests. Only its rate limits are its own; all else is in the database.
+// Server answers requests. Only its rate limits are its own; all else is in the database and Objects.
 type Server struct {
 	config Config
 	db     *db.DB
@@ -100,7 +103,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(s.config.Origin, "https:") {
 		w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody)
+	if r.Method != http.MethodPut { // only blobs are put, and they have limits of their own
+		r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody)
+	}
 	if err := s.admit(r, address); err != nil {
 		s.reply(answer, r, nil, err)
 	} else {
@@ -150,7 +155,8 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 func (s *Server) Sweep(ctx context.Context, retention time.Duration) {
 	for {
 		deleted, err := s.db.Sweep(ctx, retention)
-		switch {
+		blobs, blobsErr := s.db.SweepBlobs(ctx, retention, s.config.Objects.Delete)
+		switch deleted, err = deleted+blobs, errors.Join(err, blobsErr); {
 		case err != nil && !errors.Is(err, context.Canceled):
 			s.log.Error("retention failed", "error", err)
 		case deleted > 0:

@@ -36,6 +36,8 @@ type Options struct {
 	// Cache holds the outbox and the memory of an outage.
 	Cache  cache.Dir
 	Getenv func(string) string
+	// Blobs is the cache that holds the outputs and logs of recorded results.
+	Blobs cache.Dir
 	// Head, if set, returns the commit that is checked out. It is called only to record.
 	Head func() string
 	// Timeout bounds each request. Zero means two seconds, or five in CI.
@@ -192,19 +194,20 @@ func (s *Store) factsOf(id string) facts {
 func (s *Store) Record(ctx context.Context, result check.Result) error {
 	s.started.Wait()
 	here := s.options.Here
-	if why := credential.Untrusted(here.Event); why != "" { // the server can't tell when the job uses an agent token
-		return s.link.explain(api.Refuse(api.Forbidden, "%s", why))
-	}
 	submission := api.Submission{
-		Repository: s.options.Repository, Result: result, Seen: s.seen(result.Key), Late: time.Since(result.At) > prompt,
+		Repository: s.options.Repository, Result: result, Seen: s.seen(result.Key),
 		Command: credential.Redact(result.Args, os.Environ()), Commit: here.Commit, RunURL: here.RunURL,
 	}
 	if submission.Commit == "" && s.options.Head != nil {
 		submission.Commit = s.options.Head()
 	}
 	err := s.flush(ctx, flushTime) // older results go first
+	var outputsErr error
 	if err == nil {
-		err = s.send(ctx, submission)
+		outputsErr, err = s.send(ctx, submission)
+	}
+	if err == nil && outputsErr != nil {
+		return &results.NotSharedError{Team: s.options.Backend.Org, Cause: "the pass arrived, but not its outputs: " + outputsErr.Error()}
 	}
 	if err != nil && (passing(err) || result.Outcome != check.Passed && !hopeless(err)) {
 		submission.Late = true
@@ -226,8 +229,10 @@ func (s *Store) seen(key check.Key) []string {
 	return seen
 }
 
-func (s *Store) send(ctx context.Context, submission api.Submission) error {
-	return s.link.call(ctx, func(ctx context.Context, session credential.Session) error {
+func (s *Store) send(ctx context.Context, submission api.Submission) (outputsErr, err error) {
+	submission.Result, outputsErr = s.upload(ctx, submission.Result)
+	submission.Late = submission.Late || time.Since(submission.Result.At) > prompt // an upload can take long
+	return outputsErr, s.link.call(ctx, func(ctx context.Context, session credential.Session) error {
 		client, err := session.Signing()
 		if err != nil {
 			return err
@@ -243,7 +248,7 @@ func (s *Store) flush(ctx context.Context, limit time.Duration) error {
 		if time.Since(start) > limit {
 			break
 		}
-		if err := s.send(ctx, waiting.value); err != nil && !hopeless(err) {
+		if _, err := s.send(ctx, waiting.value); err != nil && !hopeless(err) {
 			return err
 		}
 		discard(waiting)

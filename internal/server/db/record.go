@@ -38,6 +38,7 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		if err != nil {
 			return err
 		}
+		r = t.withKeptBlobs(repo, r)
 		passed := r.Outcome == check.Passed
 		commit, runURL := c.links(s.Commit, s.RunURL)
 		if t.exec(`INSERT INTO results (repo_id, uid, check_key, name, passed, kind, user_id, credential_id, on_default_branch,

@@ -114,7 +114,8 @@ func (d *DB) SetPolicy(ctx context.Context, m Member, id int64, policy api.Polic
 			return err
 		}
 		t.exec(`UPDATE repositories SET policy = $1 WHERE id = $2`, toJSON(policy), id)
-		t.audit(m, "repository.settings", "%s: CI-only %t; CI-only checks %v; CI-only stages %v", r.Name, policy.CIOnly, policy.CIOnlyChecks, policy.CIOnlyStages)
+		t.audit(m, "repository.settings", "%s: CI-only %t; CI-only checks %v; CI-only stages %v; logs shared %t",
+			r.Name, policy.CIOnly, policy.CIOnlyChecks, policy.CIOnlyStages, policy.ShareLogs)
 		return nil
 	})
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/server"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/objects"
 )
 
 // Check ends the test on an error.
@@ -87,7 +88,7 @@ func Start(t testing.TB, database Database, adjust ...func(*Server)) *Server {
 	t.Helper()
 	s := &Server{Issuer: NewIssuer(t)}
 	listener := httptest.NewUnstartedServer(s)
-	s.Config = server.Config{Origin: "http://" + listener.Listener.Addr().String(), CIIssuers: s.Issuer.Trust()}
+	s.Config = server.Config{Origin: "http://" + listener.Listener.Addr().String(), CIIssuers: s.Issuer.Trust(), Objects: objects.Folder(t.TempDir())}
 	for _, change := range adjust {
 		change(s)
 	}

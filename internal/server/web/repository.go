@@ -45,6 +45,7 @@ func (s *site) setPolicy(p *page) error {
 		return strings.Fields(strings.ReplaceAll(p.PostFormValue(field), ",", " "))
 	}
 	policy := api.Policy{CIOnly: p.PostFormValue("ci_only") != "", CIOnlyChecks: names("checks"), CIOnlyStages: names("stages")}
+	policy.ShareLogs = p.PostFormValue("share_logs") != ""
 	return p.then(p.Repository(p.id("repo")), s.DB.SetPolicy(p.Context(), p.Member, p.id("repo"), policy))
 }
 

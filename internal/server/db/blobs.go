@@ -1,0 +1,128 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// uploadTime is longer than any upload takes. A blob that isn't whole by then never will be.
+const uploadTime = time.Hour
+
+// Object is where a blob's bytes are.
+type Object struct {
+	Name string
+	Size int64
+}
+
+func sharesKind(repo Repository, kind check.BlobKind) error {
+	if kind == check.LogBlob && !repo.Policy.ShareLogs {
+		return api.Refuse(api.Forbidden, "this repository doesn't share logs").Advise("An admin can turn that on, on its page")
+	}
+	return nil
+}
+
+// BeginBlob returns the name to write a blob under, or "" if the repository has it already.
+func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size int64) (object string, err error) {
+	if c.ReadOnly {
+		return "", api.Refuse(api.Forbidden, "%s", cmp.Or(c.Job.Untrusted, "the token is read-only, so nothing is recorded"))
+	}
+	err = d.write(ctx, func(t *tx) error {
+		if err := t.readmit(c); err != nil {
+			return err
+		}
+		repo, err := t.repositoryFor(c, at.Repository)
+		if err != nil {
+			return err
+		}
+		used, err := usage(t, c.OrgID, t.now)
+		if err == nil && used.Limit != nil && used.Results >= *used.Limit {
+			err = api.Refuse(api.OverLimit, "this month's limit of %d recorded results is reached", *used.Limit)
+		}
+		if err = cmp.Or(err, sharesKind(repo, at.Kind)); err != nil || t.useBlob(repo, at.Kind, check.Blob{ID: at.ID, Size: size}) {
+			return err
+		}
+		object = fmt.Sprintf("%d/%s/%s", repo.ID, at.Kind, strings.ToLower(rand.Text()))
+		t.exec(`INSERT INTO blobs (object, repo_id, kind, hash, size, whole, used_at) VALUES ($1, $2, $3, $4, $5, FALSE, $6)`,
+			object, repo.ID, at.Kind, at.ID[:], size, t.now.UnixMilli())
+		return nil
+	})
+	return object, err
+}
+
+// useBlob reports whether a repository has a blob, and starts its retention again.
+func (t *tx) useBlob(repo Repository, kind check.BlobKind, b check.Blob) bool {
+	return b.Exists() && sharesKind(repo, kind) == nil &&
+		t.exec(`UPDATE blobs SET used_at = $1 WHERE repo_id = $2 AND hash = $3 AND kind = $4 AND size = $5 AND whole`,
+			t.now.UnixMilli(), repo.ID, b.ID[:], kind, b.Size) > 0
+}
+
+// withKeptBlobs lets a result name only blobs that its own repository has. They then last as long as it does.
+func (t *tx) withKeptBlobs(repo Repository, r check.Result) check.Result {
+	if !t.useBlob(repo, check.OutputsBlob, r.Outputs) {
+		r.Outputs = check.Blob{}
+	}
+	if !t.useBlob(repo, check.LogBlob, r.Log) {
+		r.Log = check.Blob{}
+	}
+	return r
+}
+
+// MarkWhole says that an object has been written and verified, or that it has been lost.
+func (d *DB) MarkWhole(ctx context.Context, object string, whole bool) error {
+	return d.write(ctx, func(t *tx) error {
+		t.exec(`UPDATE blobs SET whole = $1 WHERE object = $2`, whole, object)
+		return nil
+	})
+}
+
+// NoSuchBlob is the refusal of a blob that a repository doesn't have.
+func NoSuchBlob() error { return api.Refuse(api.NotFound, "the server no longer has that content") }
+
+// Blob finds a blob that the caller may read.
+func (d *DB) Blob(ctx context.Context, c Caller, at api.BlobAddress) (Object, error) {
+	q := d.read(ctx)
+	repo, err := c.repository(at.Repository, func(key repositoryKey) (Repository, error) { return key.read(q) })
+	if err = cmp.Or(err, sharesKind(repo, at.Kind)); err != nil {
+		return Object{}, err
+	}
+	object, err := one(q, func(o *Object) []any { return []any{&o.Name, &o.Size} },
+		`SELECT object, size FROM blobs WHERE repo_id = $1 AND hash = $2 AND kind = $3 AND whole LIMIT 1`, repo.ID, at.ID[:], at.Kind)
+	return object, orElse(err, NoSuchBlob())
+}
+
+// SweepBlobs has remove delete the objects that no result within retention
+// names, and those of uploads that never ended. It returns how many there were.
+func (d *DB) SweepBlobs(ctx context.Context, retention time.Duration, remove func(context.Context, string) error) (deleted int64, err error) {
+	for {
+		var objects []string
+		err := d.write(ctx, func(t *tx) (err error) {
+			// From here on, no result can come to name them.
+			t.exec(`UPDATE blobs SET whole = FALSE WHERE whole AND used_at < $1`, t.now.Add(-retention).UnixMilli())
+			objects, err = all(t, column[string], `SELECT object FROM blobs WHERE NOT whole AND used_at < $1 LIMIT $2`, t.now.Add(-uploadTime).UnixMilli(), sweepBatch)
+			return err
+		})
+		if err != nil || len(objects) == 0 {
+			return deleted, err
+		}
+		for _, object := range objects {
+			if err := remove(ctx, object); err != nil {
+				return deleted, err
+			}
+		}
+		if err := d.write(ctx, func(t *tx) error {
+			for _, object := range objects {
+				deleted += t.exec(`DELETE FROM blobs WHERE object = $1`, object)
+			}
+			return nil
+		}); err != nil {
+			return deleted, err
+		}
+	}
+}
