@@ -54,6 +54,8 @@ type Check struct {
 type Site struct {
 	// Label names the job for people, as in "test (22) in ci.yml".
 	Label string
+	// Leg is that leg, with all that it does.
+	Leg *Leg
 	// Env is what the files set for the call there.
 	Env []Variable
 
@@ -72,7 +74,7 @@ func (s Site) Standing(needs Needs) (check.Standing, error) {
 func (c *Catalog) site(leg *Leg, event pipeline.Event, command *trace.Command, call Call) Site {
 	variant, _ := suspect{leg, []*trace.Command{command}}.variant()
 	return Site{
-		Label: leg.Label, Env: variablesOf(command), catalog: c, call: call, needs: leg.about(cmp.Or(command.Needs, secret(command))),
+		Label: leg.Label, Leg: leg, Env: variablesOf(command), catalog: c, call: call, needs: leg.about(cmp.Or(command.Needs, secret(command))),
 		here: place.Here{
 			Provider: leg.Provider, Workflow: leg.Workflow, Job: leg.Job, Variant: expr.Show(variant), Platform: leg.Platform,
 			Event: event.Name, Ref: event.Ref, HeadRef: event.HeadRef, BaseRef: event.BaseRef, DefaultBranch: event.DefaultBranch,

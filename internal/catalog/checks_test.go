@@ -192,11 +192,14 @@ func TestCommandsKnowWhereTheyAreWritten(t *testing.T) {
 	for _, text := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		var got []string
 		for _, c := range Load(repo(ci, text)).Legs(topic())[0].Commands {
-			if source, start, end, ok := c.Span(); ok && c.Words[0] != "echo" {
-				got = append(got, strings.Join(strings.Fields(source.File.Text[start:end]), " "))
+			if c.Line == nil || c.Words[0] == "echo" {
+				continue
+			}
+			if offset, ok := c.Line.Offset(); ok {
+				got = append(got, c.Line.Source.File.Text[offset:][:5])
 			}
 		}
-		if want := []string{`A=1 go test \ ./${{ matrix.v }}/x`, "npm run lint", "eslint .", `go\x20vet`, "cargo test"}; !slices.Equal(got, want) {
+		if want := []string{"go te", "npm r", "eslin", `go\x2`, "cargo"}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

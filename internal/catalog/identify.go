@@ -89,14 +89,24 @@ func variantsDiffer(here place.Here, a, b suspect) bool {
 	return here.Variant != "" && (!setX && !setY || x != y && (expr.Known(x+y) || isJSON(x) && isJSON(y)))
 }
 
-func (s suspect) ambiguous() error {
-	what, value := "legs", "${{ toJSON(matrix) }}"
+// Variant returns the HUSHRUN_VARIANT, as YAML, that tells a GitHub leg from its job's others.
+func (l *Leg) Variant() string {
+	_, value := l.apart()
+	return value
+}
+
+func (l *Leg) apart() (what, value string) {
 	switch {
-	case s.Called && s.Matrix != "":
-		what, value = "legs and callers", "'[${{ toJSON(inputs) }}, ${{ toJSON(matrix) }}]'"
-	case s.Called:
-		what, value = "callers", "${{ toJSON(inputs) }}"
+	case l.Called && l.Matrix != "":
+		return "legs and callers", "'[${{ toJSON(inputs) }}, ${{ toJSON(matrix) }}]'"
+	case l.Called:
+		return "callers", "${{ toJSON(inputs) }}"
 	}
+	return "legs", "${{ toJSON(matrix) }}"
+}
+
+func (s suspect) ambiguous() error {
+	what, value := s.apart()
 	return fmt.Errorf("the %s of job %s can't be told apart: add HUSHRUN_VARIANT: %s to its env in %s", what, s.Job, value, s.Node.File.Path)
 }
 

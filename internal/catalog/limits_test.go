@@ -66,8 +66,11 @@ func FuzzFiles(f *testing.F) {
 		}
 		for _, leg := range c.Legs(topic()) {
 			for _, command := range leg.Commands {
-				if source, start, end, ok := command.Span(); ok && (start > end || end > len(source.File.Text)) {
-					t.Errorf("%q is at %d-%d", command.Words, start, end)
+				if command.Line == nil {
+					continue
+				}
+				if offset, ok := command.Line.Offset(); ok && offset >= len(command.Line.Source.File.Text) {
+					t.Errorf("%q is at %d", command.Words, offset)
 				}
 			}
 		}

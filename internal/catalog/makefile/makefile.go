@@ -234,6 +234,8 @@ func (e *expander) value(name string) string {
 		return "$"
 	case name == "@":
 		return e.target
+	case (strings.HasPrefix(name, "info ") || strings.HasPrefix(name, "warning ")) && !strings.Contains(name, "$"):
+		return "" // they only print
 	case name == "MAKE":
 		return "make"
 	case strings.ContainsAny(name, " :$"), rule != nil && slices.Contains(rule.Local, name):

@@ -167,6 +167,14 @@ func (r *Reader) workspace(dir string) (root string, members []*Package) {
 	return dir, nil
 }
 
+// Workspace returns the root of the workspace that p is a member of, or else p's own directory.
+func (r *Reader) Workspace(p *Package) string {
+	if root, members := r.workspace(p.Dir); slices.Contains(members, p) {
+		return root
+	}
+	return p.Dir
+}
+
 // find returns the packages below root that the patterns select.
 func (r *Reader) find(root string, patterns []string) []*Package {
 	found := map[string]*Package{}

@@ -140,7 +140,7 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 				return
 			}
 			f := caller
-			f.Job, f.Node, f.Runs, f.Many = key, job, f.Runs && truth != expr.No, f.Many || !known
+			f.Job, f.Key, f.Node, f.Runs, f.Many = key, key, job, f.Runs && truth != expr.No, f.Many || !known
 			f.Label += key + legLabel(values)
 			if f.contexts, f.Matrix = f.contexts.With("strategy", expr.Opaque).With("matrix", nil), ""; values != nil {
 				f.contexts, f.Matrix = f.contexts.With("matrix", values), expr.JSON(values)

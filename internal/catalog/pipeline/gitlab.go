@@ -39,7 +39,7 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 	var legs []*Leg
 	for _, name := range names {
 		job := c.jobs[name]
-		base := Leg{Provider: place.GitLab, Workflow: file, Node: job, Files: c.files, Env: c.variables(job), Steps: c.steps(job)}
+		base := Leg{Provider: place.GitLab, Workflow: file, Key: name, Node: job, Files: c.files, Env: c.variables(job), Steps: c.steps(job)}
 		c.describe(&base, producers)
 		for _, p := range parallelLegs(c.resolve(job.Get("parallel"))) {
 			leg := base
@@ -222,11 +222,24 @@ func (c *configuration) describe(leg *Leg, producers []string) {
 	case c.unread != "":
 		leg.Given = "depends on " + c.unread + ", which hushrun can't read"
 	}
-	if c.setting(job, "artifacts").Set() {
-		leg.Does = "keeps artifacts"
+	if artifacts := c.setting(job, "artifacts"); artifacts.Set() {
+		leg.Does, leg.Artifacts = "keeps artifacts", keptPaths(artifacts)
 	} else if c.unread != "" {
 		leg.Does = "depends on " + c.unread + ", which hushrun can't read"
 	}
+}
+
+func keptPaths(artifacts *tree.Node) (paths []string) {
+	if artifacts.Get("when").String() != "on_failure" {
+		paths = artifacts.Get("paths").Strings()
+	}
+	if artifacts.Get("untracked").String() == "true" {
+		paths = append(paths, "**")
+	}
+	for _, report := range artifacts.Get("reports").Entries {
+		paths = append(paths, cmp.Or(report.Get("path"), report).Strings()...)
+	}
+	return paths
 }
 
 // downloads reports whether a job gets another's artifacts. Without

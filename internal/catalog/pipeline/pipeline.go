@@ -23,6 +23,9 @@ const (
 	maxWork = 100_000
 )
 
+// AnyBranch is the Ref of a push to a branch that could have any name.
+const AnyBranch = "refs/heads/"
+
 // Event is what started a run, as place.Here words it. The zero Event could be anything.
 type Event struct {
 	Name, Ref, HeadRef, BaseRef, DefaultBranch string
@@ -32,6 +35,8 @@ type Event struct {
 type Leg struct {
 	// Provider, Workflow and Job are what the running job's environment says.
 	Provider, Workflow, Job string
+	// Key is the job's key in its file, which on GitLab lacks the leg.
+	Key string
 	// Label names the leg for people.
 	Label string
 	// Identity differs between legs that share a Job: it holds callers, inputs and matrix values.
@@ -53,6 +58,8 @@ type Leg struct {
 	Platform string
 	Env      []Variable
 	Steps    []Step
+	// Artifacts are the paths that a GitLab job keeps when it passes.
+	Artifacts []string
 	// The rest are clauses, such as "has a postgres service", or empty.
 	Given string // what the job is given that a laptop lacks
 	Needs string // the same, where a check can't work without it
@@ -77,6 +84,8 @@ type Step struct {
 	// Script is Source's text with expressions filled in.
 	Script string
 	Source *tree.Node
+	// Shell is the program that a GitHub step names to run it, or "".
+	Shell string
 	// Continues says that the script runs in the shell of the step before.
 	Continues bool
 	// Uses is an action without its version, and With is its inputs.

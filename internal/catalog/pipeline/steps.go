@@ -79,8 +79,8 @@ func (s *Step) script(defaults *tree.Node) {
 	s.Source, s.Dir = s.Node.Get("run"), setting("working-directory")
 	s.Script = expr.Text(expr.Expand(s.Source.Text, s.contexts))
 	// PowerShell and cmd spell a simple command as sh does; the rest of them reads as unknown commands.
-	if program, _, _ := strings.Cut(setting("shell"), " "); program != "" && !shell.Listed("bash sh zsh pwsh powershell cmd", shell.ProgramName(program)) {
-		s.Unread = "has a step in " + expr.Show(program)
+	if s.Shell, _, _ = strings.Cut(setting("shell"), " "); s.Shell != "" && !shell.Listed("bash sh zsh pwsh powershell cmd", shell.ProgramName(s.Shell)) {
+		s.Unread = "has a step in " + expr.Show(s.Shell)
 	}
 }
 

@@ -31,7 +31,7 @@ func triggers(on *tree.Node, event Event) bool {
 			name = strings.TrimPrefix(name, "refs/heads/")
 		}
 		has := func(key string) bool { return filters.Get(key).Set() || filters.Get(key+"-ignore").Set() }
-		return name == "" || (has(own) || !has(other)) && passes(filters, own, name)
+		return event.Ref == "" || (has(own) || !has(other)) && (name == "" || passes(filters, own, name))
 	case "pull_request", "pull_request_target":
 		types := filters.Get("types").Strings()
 		onNewCode := types == nil || slices.Contains(types, "opened") || slices.Contains(types, "synchronize")

@@ -39,7 +39,7 @@ func (t *tracer) command(words []string, s scope) {
 		t.runAll(words, s)
 	case kind != Other:
 		t.note(kind, words, s)
-	case t.scriptFile(words, s):
+	case !shell.Listed("gradlew mvnw", program) && t.scriptFile(words, s):
 	default:
 		t.note(Other, words, s)
 		// An unknown wrapper, such as xvfb-run, may start a check. What it gives that check is unknown.

@@ -31,7 +31,7 @@ type scope struct {
 
 	nested, launched bool
 	source           *tree.Node
-	start, end       int
+	line             *Line
 }
 
 // binding is a variable, over those set before it. It never changes, so

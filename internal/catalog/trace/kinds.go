@@ -19,12 +19,18 @@ const (
 	setup   = "corepack nvm fnm go:mod:download go:mod:verify cargo:fetch rustup:toolchain rustup:component rustup:default rustup:update rustup:target " +
 		"rustup:install rustup:override git:submodule git:lfs uv:python uv:venv venv virtualenv mise:install asdf:install playwright:install " +
 		"playwright:install-deps cypress:install dotnet:restore dotnet:tool:restore swift:package:resolve xcode-select"
-	checks = "eslint oxlint biome prettier stylelint markdownlint markdownlint-cli2 cspell knip publint xo standard vitest jest mocha ava tsd svelte-check " +
-		"node:--test bun:test deno:test deno:lint deno:check playwright:test next:lint " +
-		"go:test go:vet golangci-lint staticcheck govulncheck gofmt gofumpt goimports gotestsum " +
-		"cargo:test cargo:nextest cargo:check cargo:clippy cargo:build cargo:doc " +
-		"pytest unittest mypy pyright flake8 pylint ruff:check codespell rubocop rspec phpunit phpstan " +
-		"swiftlint swift:test shellcheck actionlint yamllint hadolint typos npm:audit pnpm:audit"
+	linters = "eslint oxlint biome prettier stylelint markdownlint markdownlint-cli2 cspell knip publint xo standard tsd svelte-check " +
+		"jshint dtslint tstyche attw editorconfig-checker lockfile-lint flow:check astro:check deno:lint deno:check next:lint ng:lint " +
+		"go:vet golangci-lint staticcheck revive errcheck golint gofmt gofumpt goimports cargo:check cargo:clippy cargo:machete " +
+		"mypy pyright basedpyright ty:check pyrefly:check flake8 pylint pyflakes pycodestyle pydocstyle bandit ruff:check codespell " +
+		"rubocop standardrb erb_lint srb:tc steep:check phpstan psalm phpcs parallel-lint composer:validate ktlint detekt " +
+		"swiftlint swift-format:lint swift:format:lint shellcheck actionlint yamllint hadolint typos buf:lint"
+	testers = "vitest jest mocha ava tap tape uvu borp jasmine node:--test bun:test deno:test playwright:test " +
+		"go:test gotestsum richgo:test ginkgo pytest py.test unittest nose2 rspec phpunit pest paratest bats"
+	// compilers leave a build behind, beside their result.
+	compilers = "cargo:test cargo:nextest swift:test"
+	audits    = "govulncheck npm:audit pnpm:audit"
+	checks    = linters + " " + testers + " " + compilers + " " + audits + " cargo:build cargo:doc"
 	// formatters are checks only when told to be.
 	formatters = "black isort ruff:format cargo:fmt deno:fmt dprint oxfmt tsc vue-tsc tsgo"
 	runners    = "turbo nx lerna moon wireit concurrently just task mage rake tox nox mise:run"
@@ -104,6 +110,7 @@ func allReports(files []string) bool {
 func Fixes(words []string) bool {
 	return hasAny(words, "--fix --write --apply --autocorrect --update-snapshots --updateSnapshot") ||
 		listed("gofmt gofumpt goimports prettier", words) && hasAny(words, "-w") || listed("jest vitest", words) && hasAny(words, "-u --update") ||
+		listed("rubocop standardrb", words) && hasAny(words, "-a -A --autocorrect-all --auto-correct") || listed("ktlint", words) && hasAny(words, "-F --format") ||
 		listed("black isort ruff:format cargo:fmt deno:fmt go:fmt", words) && !hasAny(words, "--check --check-only --diff")
 }
 
@@ -181,6 +188,8 @@ func (t *tracer) installsHushrun(words []string, s scope) bool {
 		listed("sh", words) && hasAny(words, "--from") || s.dir == expr.Opaque && listed("cat cp rm curl wget gzip tar git go:build", words)
 }
 
+const checkWords = "test tests lint check checks typecheck types vet spec unit verify"
+
 func nameParts(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
 }
@@ -188,7 +197,7 @@ func nameParts(name string) []string {
 // NamesCheck reports whether a script, target or task is named as checks are.
 func NamesCheck(name string) bool {
 	parts := nameParts(name)
-	return hasAny(parts, "test tests lint check checks typecheck types vet spec unit verify") && !hasAny(parts, "build fix publish release deploy")
+	return hasAny(parts, checkWords) && !hasAny(parts, "build fix publish release deploy")
 }
 
 func isTypeCheck(name string) bool { return hasAny(nameParts(name), "typecheck check lint") }

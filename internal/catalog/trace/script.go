@@ -18,7 +18,6 @@ const uncertain = shell.Branch | shell.Loop | shell.Function
 func (t *tracer) script(text string, s *scope) {
 	p, err := t.parser(text)()
 	if err != nil || s.depth > maxDepth {
-		s.start, s.end = 0, len(text)
 		t.affect(t.record(Runner, []string{expr.Marks(text + expr.Opaque)}, *s), "runs a script that hushrun can't read")
 		return
 	}
@@ -26,13 +25,13 @@ func (t *tracer) script(text string, s *scope) {
 	from, writes, base := 0, 0, s.context
 	mentionsEnv := strings.Contains(text, "GITHUB_ENV")
 	text = withoutHereDocuments(text)
-	for _, c := range p.Commands {
+	for i, c := range p.Commands {
 		if t.left--; t.left < 0 {
 			break
 		}
 		if c.Context.Has(shell.Substitution) {
 			inner := *s
-			t.simple(c, text, base, &inner)
+			t.simple(c, text, base, false, &inner)
 			continue
 		}
 		outer = crossParentheses(text[min(from, c.Start):c.Start], outer, s)
@@ -42,11 +41,14 @@ func (t *tracer) script(text string, s *scope) {
 		if t.writesEnv(c, text, s) {
 			writes++
 		} else {
-			t.simple(c, text, base, s)
+			t.simple(c, text, base, i == len(p.Commands)-1, s)
 		}
 	}
 	crossParentheses(text[from:], outer, s)
 	s.context = base
+	for line := s.line; line != nil && mentionsEnv; line = line.Outer {
+		line.Output = "GITHUB_ENV"
+	}
 	if writes == 0 && mentionsEnv {
 		t.export(expr.Opaque, expr.Varying)
 	}
@@ -80,18 +82,25 @@ func (t *tracer) export(name, value string) {
 }
 
 // simple follows one command of a script.
-func (t *tracer) simple(written shell.Command, script string, base shell.Context, s *scope) {
+func (t *tracer) simple(written shell.Command, script string, base shell.Context, last bool, s *scope) {
+	line := &Line{
+		Command: written, Outer: s.line, Step: t.step, Via: s.via, Dir: s.dir, Source: s.source, Output: output(written, script), Last: last,
+	}
+	line.Context |= base
 	for i, c := range written.Unwrap() {
 		if i == 0 && c.Context.Has(shell.Inline) && written.Program() != "eval" {
 			child := *s
 			s = &child
 		}
-		s.context, s.start, s.end = base|c.Context, written.Start, written.End
+		s.context = base | c.Context
 		words := s.words(c, script)
 		if s.builtin(c, words) {
 			continue
 		}
 		own := *s
+		if own.line = line; c.Context.Has(shell.Inline) {
+			own.source = nil
+		}
 		for _, a := range c.Env {
 			own.env = own.env.with(a.Name, own.expand(a.Value, true))
 		}

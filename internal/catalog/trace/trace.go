@@ -14,7 +14,6 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/makefile"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
-	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -57,11 +56,11 @@ type Command struct {
 	Step   *pipeline.Step
 	// Via is the innermost script that holds it, or nil in a step's own text.
 	Via *Via
+	// Line is the written command that started it, or nil for an action.
+	Line *Line
 	Before
 
-	env        *binding
-	source     *tree.Node
-	start, end int
+	env *binding
 }
 
 // Before is what a job has done when it reaches a command.
@@ -96,23 +95,6 @@ type Via struct {
 	Outer *Via
 
 	given string // Before.Given when it started
-}
-
-// Span returns where the command is written, from its first assignment to its
-// last word. ok is false in a Makefile, and where an expression gave its ends.
-func (c *Command) Span() (source *tree.Node, start, end int, ok bool) {
-	if c.source == nil {
-		return nil, 0, 0, false
-	}
-	from, to, ok := c.start, c.end, true
-	if c.Step != nil && c.source == c.Step.Source {
-		var okEnd bool
-		from, ok = c.Step.Origin(from)
-		to, okEnd = c.Step.Origin(to)
-		ok = ok && okEnd
-	}
-	start, end, found := c.source.Span(from, min(to, len(c.source.Text)))
-	return c.source, start, end, ok && found
 }
 
 // Trace is what one leg does.
@@ -152,9 +134,12 @@ type tracer struct {
 }
 
 // Typed traces a line as a person would type it at the root.
-func (r *Reader) Typed(line string) []*Command {
+func (r *Reader) Typed(line string) []*Command { return r.TypedIn(".", line) }
+
+// TypedIn is Typed in another directory.
+func (r *Reader) TypedIn(dir, line string) []*Command {
 	t := &tracer{Reader: r, left: maxCommands}
-	t.script(line, &scope{dir: "."})
+	t.script(line, &scope{dir: dir})
 	return t.Commands
 }
 
@@ -262,7 +247,7 @@ func (t *tracer) closeStep(index int, step *pipeline.Step, course []string) {
 func (t *tracer) record(kind Kind, words []string, s scope) *Command {
 	c := &Command{
 		Kind: kind, Words: words, Dir: s.dir, Context: s.context, Launched: s.launched, Nested: s.nested, Step: t.step, Via: s.via,
-		Before: t.Before, env: s.env, source: s.source, start: s.start, end: s.end,
+		Line: s.line, Before: t.Before, env: s.env,
 	}
 	t.Commands = append(t.Commands, c)
 	return c

@@ -1,0 +1,35 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/place"
+)
+
+// Survey returns the legs that a push to some branch or a pull request starts,
+// once for each event, and the legs that anything at all may start.
+func (c *Catalog) Survey() (onChange, every []*Leg) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, q := range (Push{}).queries() {
+		if q.provider == place.GitHub && q.event.Name == "push" {
+			q.event.Ref = pipeline.AnyBranch
+		}
+		onChange = append(onChange, c.find(q)...)
+	}
+	unread := func(leg *Leg) bool { return leg.Unread }
+	return slices.DeleteFunc(onChange, unread), slices.DeleteFunc(c.everyLeg(), unread)
+}
+
+// Scripts returns the reader of the repository's packages and scripts. It
+// mustn't be used while another method runs.
+func (c *Catalog) Scripts() *trace.Reader { return c.tracer }
+
+// DoubtIfWrapped says why a command of the leg could never skip once it is wrapped, or is empty.
+func (l *Leg) DoubtIfWrapped(command *trace.Command, needs Needs) string {
+	wrapped := *command
+	wrapped.Kind = trace.Wrapped
+	return suspect{l, []*trace.Command{&wrapped}}.doubt(needs)
+}
