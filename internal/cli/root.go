@@ -76,6 +76,7 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		a.initCommand(),
 		a.runCommand(),
 		a.readyCommand(),
 		a.whyCommand(),

@@ -1,0 +1,68 @@
+package setup
+
+import "strings"
+
+const (
+	agentsFile  = "AGENTS.md"
+	agentsStart = "<!-- hushrun -->\n"
+	agentsEnd   = "<!-- /hushrun -->\n"
+	agentsTitle = "# Notes for coding agents\n"
+)
+
+const agentsSection = agentsStart + `
+## Checks run through hushrun
+
+hushrun skips a check that these exact files have already passed, whether on a
+laptop, in CI or in an agent's sandbox.
+
+- Start checks through the project's scripts, or as ~PROGRAM ready~ prints
+  them. A tool that you call directly records nothing.
+- A skip exits 0 and counts as a pass. A failure is real, so fix its cause.
+- Commit, then run ~PROGRAM ready~ and what it lists before you push.
+- To make a check run, add ~--force~ after ~hushrun run~ for that one call.
+  Leave ~hushrun run~ in scripts and CI files.
+- List what a check writes in ~.gitignore~, or its result isn't recorded.
+- Never commit a token (~hra_…~, ~hru_…~) or a machine key. Change hushrun's
+  backend, variables and CI permissions only when you are asked to.
+
+` + agentsEnd
+
+func (p *planner) writeAgents() {
+	text := p.draft.Text(agentsFile)
+	if len(p.wraps) == 0 || strings.Contains(text, "hushrun") {
+		return
+	}
+	program := "hushrun"
+	if root := p.scripts.Packages.Nearest("."); root != nil && len(p.Reasons["package.json"]) > 0 {
+		program = strings.Join(p.scripts.Packages.Manager(".").Launcher(), " ") + " hushrun"
+	}
+	section := "\n" + strings.NewReplacer("~", "`", "PROGRAM", program).Replace(agentsSection)
+	if text == "" {
+		section = agentsTitle + section
+	}
+	p.draft.Append(agentsFile, section)
+	p.explain(agentsFile, "coding agents learn how to run checks here")
+	if claude := p.draft.Text("CLAUDE.md"); claude != "" && claude != text && !strings.Contains(claude, agentsFile) {
+		p.note("Add a line `@%s` to CLAUDE.md, so that Claude Code reads the new section.", agentsFile)
+	}
+}
+
+// withoutAgentsSection undoes writeAgents. It returns "" for a file that init made.
+func withoutAgentsSection(text string) string {
+	end := "\n"
+	if strings.Contains(text, "\r\n") {
+		end = "\r\n"
+	}
+	before, rest, started := strings.Cut(text, strings.TrimSpace(agentsStart))
+	_, after, ended := strings.Cut(rest, strings.TrimSpace(agentsEnd))
+	if !started || !ended {
+		return text
+	}
+	if before = strings.TrimSuffix(before, end); after == "" {
+		before = strings.TrimSuffix(before, end)
+	}
+	if text = before + strings.TrimPrefix(after, end); strings.TrimSpace(text) == strings.TrimSpace(agentsTitle) {
+		return ""
+	}
+	return text
+}

@@ -1,0 +1,221 @@
+package setup
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/catalog/npm"
+	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/release"
+	"github.com/hushrun/hushrun/internal/setup/edit"
+	"github.com/hushrun/hushrun/internal/shell"
+)
+
+const (
+	// installSign is in every form of the install script.
+	installSign = "command -v hushrun"
+	installItem = "*hushrun"
+	longLines   = "# yamllint disable rule:line-length"
+)
+
+func isCheckout(step pipeline.Step) bool {
+	return step.Uses == "actions/checkout" || step.Uses == "taiki-e/checkout-action"
+}
+
+func installs(step pipeline.Step) bool {
+	return strings.Contains(step.Script, installSign) || strings.Contains(step.Uses, "hushrun")
+}
+
+// cannotStart says why hushrun couldn't start a call in its job, or is empty.
+func (p *planner) cannotStart(c *call) string {
+	leg := c.course.leg
+	if leg == nil {
+		return ""
+	}
+	windows := strings.HasPrefix(leg.Platform, "windows") || leg.Platform == "" && mentions(leg.Matrix+strings.Join(leg.Node.Get("runs-on").Strings(), " "), "windows")
+	if program := c.Words[0].Text; windows && strings.Contains(program, "/") && !slices.ContainsFunc([]string{".bat", ".cmd"}, func(suffix string) bool {
+		return npm.Exists(p.fsys, path.Join(c.Dir, program+suffix))
+	}) {
+		return "on Windows only the step's shell can start " + program
+	}
+	if p.provided(c) {
+		return ""
+	}
+	file := c.Step.Node.File.Path
+	switch _, _, ok := p.before(c.Step.Node); {
+	case leg.Provider == place.GitLab && mentions(strings.Join(leg.Node.Get("tags").Strings(), " "), "windows win32 win64 powershell"):
+		return "hushrun's install lines need a POSIX shell"
+	case c.Step.Shell == "cmd":
+		return "cmd wouldn't go on after hushrun's stand-in"
+	case leg.Provider == place.GitHub && !strings.HasPrefix(file, ".github/"):
+		return "other repositories may use the action in " + file
+	case !ok, c.Source.Anchored, leg.Provider == place.GitHub && c.Step.Node.Anchored:
+		return "hushrun's install step can't be added to YAML of this shape"
+	}
+	return ""
+}
+
+// trail returns the nodes from root down to the one that is written where target is.
+func trail(root, target *tree.Node) []*tree.Node {
+	if root == nil || root.Line == target.Line && root.Column == target.Column && root.Kind == target.Kind {
+		return []*tree.Node{root}
+	}
+	for _, item := range root.Items {
+		if found := trail(item, target); found != nil {
+			return append([]*tree.Node{root}, found...)
+		}
+	}
+	return nil
+}
+
+// before returns the item ahead of which the install step goes for a step, and what holds that item.
+func (p *planner) before(step *tree.Node) (item, holder *tree.Node, ok bool) {
+	nodes := trail(p.document(step.File.Path), step)
+	i := slices.IndexFunc(nodes, func(n *tree.Node) bool { return n.Is(tree.List) })
+	if !step.Is(tree.Map) { // GitLab's
+		i = len(nodes) - 2
+	}
+	if i < 0 || i+1 >= len(nodes) || nodes[i+1].Anchored {
+		return nil, nil, false
+	}
+	item, holder = nodes[i+1], nodes[i]
+	_, _, ok = edit.ItemLine(item)
+	if holder.Is(tree.Map) {
+		ok = holder.Style != tree.Flow && holder.Keys[slices.Index(holder.Items, item)].Line == item.Line
+	}
+	return item, holder, ok || !step.Is(tree.Map) && holder.Is(tree.List) && holder.Style == tree.Flow
+}
+
+// writeCI gives each job that reaches a wrapped command what it needs to skip.
+func (p *planner) writeCI() {
+	legs := map[string][]string{}
+	for _, co := range p.inCI {
+		legs[co.leg.Workflow+" "+co.leg.Job] = appendNew(legs[co.leg.Workflow+" "+co.leg.Job], co.leg.Identity)
+	}
+	added := map[*tree.Node]*tree.Node{} // for each list, the first item that needs hushrun
+	reached := false
+	for i, co := range p.inCI {
+		var wrapped bool
+		var needs *pipeline.Step
+		walk(co.calls, func(c *call) {
+			chosen := c.site != nil && c.site.chosen
+			if wrapped = wrapped || chosen || c.wrapped(); needs == nil && (chosen && !p.provided(c) || p.mayReachScript(c)) {
+				needs = c.Step
+			}
+		})
+		if needs != nil && !slices.ContainsFunc(co.leg.Steps[:stepIndex(co.leg, needs)], installs) {
+			if item, holder, ok := p.before(needs.Node); ok && (added[holder] == nil || item.Start() < added[holder].Start()) {
+				added[holder] = item
+			}
+		}
+		if wrapped && (co.leg.Many || len(legs[co.leg.Workflow+" "+co.leg.Job]) > 1) {
+			p.addVariant(co.leg)
+		}
+		if wrapped && i < len(p.onChange) {
+			p.addCredential(co.leg)
+			reached = true
+		}
+		p.renewInstall(co.leg)
+	}
+	for holder, item := range added {
+		p.addInstall(holder, item)
+	}
+	if reached && !p.Source.Portable() && (len(p.wraps) > 0 || p.NamedSource) {
+		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. To let it skip, run `hushrun init --from SOURCE` " +
+			"with the address of a release or of your server, or with a package inside the repository.")
+	}
+	p.allowLongLines()
+}
+
+func stepIndex(leg *catalog.Leg, step *pipeline.Step) int {
+	for i := range leg.Steps {
+		if &leg.Steps[i] == step {
+			return i
+		}
+	}
+	return 0
+}
+
+// mayReachScript reports whether a call that can't be followed may start a wrapped script with nothing installed.
+func (p *planner) mayReachScript(c *call) bool {
+	first := c.acts()[0]
+	_, isManager := npm.Parse(first.Words, func() bool { return false })
+	return isManager && first.Kind == trace.Runner && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.script() != nil }) &&
+		!slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
+			m, ok := npm.Parse(a.Words, func() bool { return false })
+			return ok && m.Action == npm.Install
+		})
+}
+
+func (p *planner) addInstall(holder, item *tree.Node) {
+	file, at := item.File.Path, item.Start()
+	p.explain(file, "jobs install hushrun, or else a stand-in that runs commands bare")
+	start, dash, _ := edit.ItemLine(item)
+	switch {
+	case item.Is(tree.Map):
+		body := "shell: " + release.GitHubShell + "\n"
+		if strings.Contains(item.File.Text, "defaults:") { // their folder may not exist yet
+			body += "working-directory: .\n"
+		}
+		body += "run: |\n" + edit.Indent("  ", p.Source.GitHubScript())
+		p.draft.Splice(file, start, start, dash+"name: Install hushrun"+edit.Mark+"\n"+edit.Indent(strings.Repeat(" ", len(dash)), body))
+		return
+	case holder.Is(tree.Map): // one command becomes a list of two
+		dash = "\n" + strings.Repeat(" ", holder.Keys[slices.Index(holder.Items, item)].Column-1) + "- "
+		p.draft.Splice(file, len(strings.TrimRight(item.File.Text[:at], " ")), at, dash+installItem+edit.Mark+dash)
+	case holder.Style == tree.Flow:
+		at = holder.Start() + strings.IndexByte(item.File.Text[holder.Start():], '[') + 1
+		p.draft.SpliceFirst(file, at, installItem+", ")
+	default:
+		p.draft.Splice(file, start, start, dash+installItem+edit.Mark+"\n")
+	}
+	if root := p.document(file); root.Get(".hushrun-install") == nil {
+		p.draft.PutLines(root, ".hushrun-install:"+edit.Mark+"\n  script:"+edit.Mark+"\n    - &hushrun |"+edit.Mark+"\n"+edit.Indent("      ", p.Source.GitLabScript()))
+	}
+}
+
+// renewInstall points the install steps that init wrote at a newly named source.
+func (p *planner) renewInstall(leg *catalog.Leg) {
+	script := p.Source.GitHubScript()
+	if leg.Provider == place.GitLab {
+		script = p.Source.GitLabScript()
+	}
+	for _, step := range leg.Steps {
+		if n := step.Source; p.NamedSource && strings.Contains(step.Script, installSign) && n.Style == tree.Literal && n.Text != script && n.Text[:9] == script[:9] {
+			if start, end, ok := n.Span(0, len(n.Text)); ok {
+				indent := n.File.Text[strings.LastIndexByte(n.File.Text[:start], '\n')+1 : start]
+				p.draft.Splice(n.File.Path, start, end, strings.TrimSpace(edit.Indent(indent, script)))
+				p.explain(n.File.Path, "jobs install hushrun from %s", p.Source.Location)
+			}
+		}
+	}
+}
+
+func (p *planner) addVariant(leg *catalog.Leg) {
+	if leg.Provider != place.GitHub || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
+		return
+	}
+	if p.draft.Put(leg.Node, "steps", edit.Entry{Key: "env", Entries: []edit.Entry{{Key: "HUSHRUN_VARIANT", Value: leg.Variant()}}}) {
+		p.explain(leg.Node.File.Path, "HUSHRUN_VARIANT tells the legs of job %s apart", leg.Key)
+	}
+}
+
+// allowLongLines keeps a repository's own yamllint passing on the files that init lengthens.
+func (p *planner) allowLongLines() {
+	lints := slices.ContainsFunc(p.inCI, func(co *course) bool {
+		return slices.ContainsFunc(co.acts, func(a act) bool { return mentions(a.words[0], "yamllint yaml-lint super-linter") })
+	})
+	if !lints && !strings.Contains(p.draft.Text(".pre-commit-config.yaml"), "yamllint") {
+		return
+	}
+	for _, c := range p.draft.Changes() {
+		if text := p.draft.Text(c.Path); shell.Listed(".yml .yaml", path.Ext(c.Path)) && !strings.Contains(text, longLines+"\n") && !strings.Contains(text, longLines+"\r") {
+			p.draft.SpliceFirst(c.Path, len(text)-len(strings.TrimPrefix(text, "\ufeff")), ownLines+longLines+"\n")
+		}
+	}
+}

@@ -1,0 +1,162 @@
+// Package edit changes files by splicing text into them, so that every other
+// byte stays, and writes a set of changes together or not at all.
+package edit
+
+import (
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Change is what becomes of one file. A nil text means that the file isn't there.
+type Change struct {
+	// Path is relative to the repository's root, with slashes.
+	Path   string  `json:"path"`
+	Before *[]byte `json:"before"`
+	After  *[]byte `json:"after"`
+}
+
+// Draft is a set of planned changes. As an fs.FS it shows the files as they would be.
+type Draft struct {
+	base  fs.FS
+	files map[string]*draftFile
+}
+
+type draftFile struct {
+	before  *[]byte
+	splices []splice
+	removed bool
+}
+
+type splice struct {
+	start, end int
+	text       string
+}
+
+// NewDraft returns a draft that changes nothing in base.
+func NewDraft(base fs.FS) *Draft { return &Draft{base, map[string]*draftFile{}} }
+
+func (d *Draft) file(path string) *draftFile {
+	if d.files[path] == nil {
+		d.files[path] = &draftFile{}
+		if data, err := fs.ReadFile(d.base, path); err == nil {
+			d.files[path].before = &data
+		}
+	}
+	return d.files[path]
+}
+
+// Text returns a file as it was before the draft, or "" if it isn't there.
+func (d *Draft) Text(path string) string {
+	if before := d.file(path).before; before != nil {
+		return string(*before)
+	}
+	return ""
+}
+
+// Splice replaces the bytes from start to end of Text. Lines get the file's own
+// line ends. Splices at one offset keep their order, and a repeated one is dropped.
+func (d *Draft) Splice(path string, start, end int, text string) {
+	if first, _, _ := strings.Cut(d.Text(path), "\n"); strings.HasSuffix(first, "\r") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if f, s := d.file(path), (splice{start, end, text}); !slices.Contains(f.splices, s) {
+		f.splices = append(f.splices, s)
+	}
+}
+
+// SpliceFirst inserts text ahead of whatever else is inserted at that offset.
+func (d *Draft) SpliceFirst(path string, offset int, text string) {
+	f := d.file(path)
+	others := f.splices
+	f.splices = nil
+	d.Splice(path, offset, offset, text)
+	f.splices = append(f.splices, others...)
+}
+
+// Append adds lines at the end of a file. One that had no last line end gets none.
+func (d *Draft) Append(path, lines string) {
+	text := d.Text(path)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		lines = "\n" + strings.TrimSuffix(lines, "\n")
+	}
+	d.Splice(path, len(text), len(text), lines)
+}
+
+// Write replaces a whole file with exactly these bytes, or removes it if they are nil.
+func (d *Draft) Write(path string, data *[]byte) {
+	f := d.file(path)
+	if f.removed = data == nil; !f.removed {
+		f.splices = []splice{{0, len(d.Text(path)), string(*data)}}
+	}
+}
+
+func (d *Draft) after(path string) *[]byte {
+	f := d.files[path]
+	switch {
+	case f.removed:
+		return nil
+	case f.splices == nil:
+		return f.before
+	}
+	slices.SortStableFunc(f.splices, func(a, b splice) int { return a.start - b.start })
+	text, at, out := d.Text(path), 0, []byte{}
+	for _, s := range f.splices {
+		out = append(append(out, text[at:max(at, s.start)]...), s.text...)
+		at = max(at, s.end)
+	}
+	out = append(out, text[at:]...)
+	return &out
+}
+
+// Changes lists the files that differ, by path.
+func (d *Draft) Changes() (changes []Change) {
+	for _, path := range slices.Sorted(maps.Keys(d.files)) {
+		if c := (Change{path, d.files[path].before, d.after(path)}); !Same(c.Before, c.After) {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+// Same reports whether two files hold the same bytes, or are both absent.
+func Same(a, b *[]byte) bool { return a == b || a != nil && b != nil && slices.Equal(*a, *b) }
+
+// Open opens a file as the draft leaves it. Folders list what they held before.
+func (d *Draft) Open(path string) (fs.File, error) {
+	if f := d.files[path]; f == nil || f.splices == nil && !f.removed {
+		return d.base.Open(path)
+	}
+	after := d.after(path)
+	if after == nil {
+		return nil, fs.ErrNotExist
+	}
+	return memoryFile{strings.NewReader(string(*after)), path}, nil
+}
+
+// Stat doesn't open a file of the disk, which may be a FIFO.
+func (d *Draft) Stat(path string) (fs.FileInfo, error) {
+	if f := d.files[path]; f == nil || f.splices == nil && !f.removed {
+		return fs.Stat(d.base, path)
+	}
+	file, err := d.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.Stat()
+}
+
+type memoryFile struct {
+	*strings.Reader
+	name string
+}
+
+func (f memoryFile) Stat() (fs.FileInfo, error) { return f, nil }
+func (f memoryFile) Name() string               { return f.name }
+func (memoryFile) Close() error                 { return nil }
+func (memoryFile) Mode() fs.FileMode            { return 0o644 }
+func (memoryFile) ModTime() time.Time           { return time.Time{} }
+func (memoryFile) IsDir() bool                  { return false }
+func (memoryFile) Sys() any                     { return nil }

@@ -1,0 +1,216 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/npm"
+	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/release"
+	"github.com/hushrun/hushrun/internal/setup/edit"
+	"github.com/hushrun/hushrun/internal/shell"
+)
+
+// keptPackage is hushrun's npm package where the repository has to hold it. Many ignore *.tgz.
+const keptPackage = ".hushrun/package.tar.gz"
+
+// home is a folder whose install provides hushrun to its scripts: a package or a workspace.
+type home struct {
+	dir     string
+	manager npm.Manager
+	// why says why hushrun can't be one of its dependencies, or is empty.
+	why string
+}
+
+// readOtherCallers reads the files that may run package scripts where init adds no install step.
+func (p *planner) readOtherCallers() {
+	read := func(patterns string) string {
+		var text strings.Builder
+		for pattern := range strings.FieldsSeq(patterns) {
+			names, _ := fs.Glob(p.fsys, pattern) // the patterns are valid
+			for _, name := range names {
+				if file, err := tree.Read(p.fsys, name); err == nil {
+					text.WriteString(file.Text)
+				}
+			}
+		}
+		return text.String()
+	}
+	p.docker = read("*[Dd]ockerfile* */*[Dd]ockerfile* apps/*/Dockerfile* packages/*/Dockerfile* Containerfile* Earthfile")
+	p.elsewhere = p.docker + read(".circleci/*.yml .travis.yml azure-pipelines.yml Jenkinsfile .buildkite/*.yml bitbucket-pipelines.yml .drone.yml *appveyor.yml")
+}
+
+func dependency(pkg *npm.Package) string {
+	return cmp.Or(pkg.Root.Get("devDependencies", "hushrun"), pkg.Root.Get("dependencies", "hushrun")).String()
+}
+
+// isOurs tells a path, address or git URL from a version, which would be of the registry's other hushrun.
+func isOurs(spec string) bool {
+	return strings.ContainsAny(spec, ":/") && !strings.HasPrefix(spec, "npm:")
+}
+
+// holder returns the package that depends on hushrun for pkg's scripts. Yarn 2 gives a script only its own package's programs.
+func (p *planner) holder(pkg *npm.Package) *npm.Package {
+	packages := p.scripts.Packages
+	if root := packages.Nearest(packages.Workspace(pkg)); root != nil && root.Root != nil && packages.Manager(pkg.Dir) != npm.Berry {
+		return root
+	}
+	return pkg
+}
+
+// cannotHold says why a package's scripts can't count on hushrun being installed, or is empty.
+func (p *planner) cannotHold(pkg *npm.Package) string {
+	if isOurs(dependency(p.holder(pkg))) {
+		return ""
+	}
+	return p.homeOf(pkg).why
+}
+
+func (p *planner) homeOf(pkg *npm.Package) *home {
+	dir := p.scripts.Packages.Workspace(pkg)
+	if p.homes[dir] != nil {
+		return p.homes[dir]
+	}
+	h := &home{dir: dir, manager: p.scripts.Packages.Manager(dir)}
+	p.homes[dir] = h
+	has := func(name string) bool {
+		return npm.Exists(p.fsys, path.Join(dir, name)) && !p.ignored(path.Join(dir, name))
+	}
+	_, missing := exec.LookPath(h.program())
+	others := slices.DeleteFunc(strings.Fields("package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb deno.lock .pnp.cjs .yarn/cache"), func(name string) bool {
+		return slices.Contains(h.manager.Lockfiles(), name) || !has(name)
+	})
+	switch scripts := p.draft.Text(path.Join(dir, "package.json")); {
+	case p.NoPackage, p.setUp && !p.NamedSource:
+		h.why = "hushrun isn't among the package's dependencies"
+	case missing != nil && (h.lockfile(p.fsys) != "" || h.manager != npm.NPM):
+		h.why = h.program() + " isn't installed here, so hushrun can't be added to the lockfile"
+	case len(others) > 0:
+		h.why = h.program() + " wouldn't add hushrun to " + others[0]
+	case mentions(scripts, "knip depcheck"):
+		h.why = "knip and depcheck would take a wrapped script's tools for unused"
+	case !p.remotePackage() && p.ignored(path.Dir(keptPackage)+"/x"):
+		h.why = "git ignores " + path.Dir(keptPackage)
+	case !p.remotePackage() && mentions(p.docker, "npm yarn bun"):
+		h.why = "a Docker build installs packages, and may not have hushrun's"
+	}
+	if h.why != "" && !p.setUp {
+		p.note("The scripts of %s are left, and CI's steps are wrapped instead: %s.", path.Join(dir, "package.json"), h.why)
+	}
+	return h
+}
+
+func (p *planner) remotePackage() bool { return strings.HasPrefix(p.Source.NPMSpec("."), "https://") }
+
+// runsUninstalled says who may run a script without development dependencies, or
+// is empty. A script that needs one of those has hushrun wherever it works at all.
+func (p *planner) runsUninstalled(s *site) string {
+	first := s.calls[0].acts()[0]
+	if program := first.Words[0]; !strings.Contains(program, "/") && !shell.Listed("node bun deno sh bash python python3 go cargo make", program) && first.Words[0] == s.calls[0].Words[0].Text {
+		return ""
+	}
+	for _, c := range s.calls {
+		for via := c.Via; via != nil && c.course.leg == nil; via = via.Outer {
+			if trace.IsLifecycle(via.Name) {
+				return via.Name + " runs it, perhaps without development dependencies"
+			}
+			if strings.Contains(p.elsewhere, "run "+via.Name) || strings.Contains(p.elsewhere, "npm "+via.Name) || strings.Contains(p.elsewhere, "yarn "+via.Name) {
+				return "a Docker build or another CI system may run it without development dependencies"
+			}
+		}
+	}
+	return ""
+}
+
+// provided reports whether a job has installed hushrun's package by the time it makes a call.
+func (p *planner) provided(c *call) bool {
+	pkg := packageOf(c)
+	if pkg == nil || p.Source.Kind != release.None && p.Source.NPMSpec(".") == "" {
+		return false
+	}
+	return slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
+		m, ok := npm.Parse(a.Words, func() bool { return false })
+		mode, _ := a.Lookup("NODE_ENV")
+		return ok && (m.Action == npm.Install || m.Action == npm.Change && m.Words == nil) && !m.Global && m.Filters == nil &&
+			path.Join(a.Dir, m.Dir) == p.homeOf(pkg).dir && a.Step.Runs == expr.Yes && !a.Context.Has(shell.Branch) &&
+			mode != "production" && !mentions(strings.Join(a.Words, " "), "prod omit only")
+	})
+}
+
+// writePackages makes hushrun a development dependency wherever a script is wrapped.
+func (p *planner) writePackages() {
+	holders := map[string]*npm.Package{}
+	for _, s := range p.wraps {
+		if pkg := s.script(); pkg != nil && !isOurs(dependency(p.holder(pkg))) {
+			holders[p.holder(pkg).Dir] = p.holder(pkg)
+		}
+	}
+	for _, pkg := range p.scripts.Packages.All() {
+		if p.NamedSource && !p.NoPackage && pkg.Root.Get("devDependencies", "hushrun") != nil {
+			holders[pkg.Dir] = pkg
+		}
+	}
+	if len(holders) == 0 {
+		return
+	}
+	source := p.packageSource()
+	for _, dir := range slices.Sorted(maps.Keys(holders)) {
+		pkg, h, spec := holders[dir], p.homeOf(holders[dir]), source.NPMSpec(dir)
+		if dependency(pkg) == spec && len(slices.DeleteFunc(p.draft.Changes(), func(c edit.Change) bool { return c.Path != keptPackage })) == 0 {
+			continue
+		}
+		p.draft.SetJSON(pkg.Root, "devDependencies", "hushrun", spec)
+		p.explain(pkg.Root.File.Path, "hushrun is a development dependency, from %s", spec)
+		if npmrc, setting := path.Join(h.dir, ".npmrc"), source.NPMSetting(); h.manager == npm.NPM && setting != "" && !strings.Contains(p.draft.Text(npmrc), setting[:9]) {
+			p.draft.Append(npmrc, ownLines+setting+"\n")
+			p.explain(npmrc, "npm 12 installs from there only with %s", setting)
+		}
+		p.planInstall(h, pkg)
+	}
+}
+
+// packageSource returns where the package comes from. Every clone has to
+// install it, so one that only this machine has is kept in the repository.
+func (p *planner) packageSource() release.Source {
+	spec, kept := p.Source.NPMSpec("."), release.Source{Kind: release.Tarball, Location: keptPackage, Local: true}
+	if spec != "" && (p.Source.Portable() || len(p.inCI) == 0) {
+		return p.Source
+	}
+	if p.ignored(keptPackage) {
+		p.draft.Append(ignoreFile, ownLines+"!/"+keptPackage+"\n")
+		p.explain(ignoreFile, "every clone needs %s", keptPackage)
+	}
+	if data, err := os.ReadFile(strings.TrimPrefix(spec, "file:")); err == nil {
+		p.draft.Write(keptPackage, &data)
+		p.explain(keptPackage, "a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location)
+		p.Source = kept
+		return kept
+	}
+	var standIn bytes.Buffer
+	_ = release.WriteStandIn(&standIn) // a buffer takes all
+	p.draft.Write(keptPackage, new(standIn.Bytes()))
+	p.explain(keptPackage, "a small package that starts the hushrun on PATH, and without one runs the command bare")
+	return kept
+}
+
+// InstalledFrom returns where the root package already gets hushrun, in the form that --from takes, or "".
+func InstalledFrom(root string) string {
+	pkg := npm.NewReader(os.DirFS(root)).Nearest(".")
+	if pkg == nil || !isOurs(dependency(pkg)) || strings.HasSuffix(dependency(pkg), keptPackage) {
+		return ""
+	}
+	if file, ok := strings.CutPrefix(dependency(pkg), "file:"); ok && !filepath.IsAbs(file) {
+		return filepath.Join(root, file)
+	}
+	return dependency(pkg)
+}
