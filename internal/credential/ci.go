@@ -80,11 +80,3 @@ func (c Claims) MeantFor(origin, org string) bool {
 	meant, err := api.ParseServer(audiences[0])
 	return err == nil && meant.Org == org && api.Mark(meant.Origin) == api.Mark(origin)
 }
-
-// Untrusted says why a job that this event started records nothing, or is empty.
-func Untrusted(event string) string {
-	if event == "pull_request_target" || event == "workflow_run" {
-		return "a job started by " + event + " may run a stranger's code, so it records nothing"
-	}
-	return ""
-}
