@@ -82,6 +82,7 @@ func TestSmallOutputsTravelThroughOrigin(t *testing.T) {
 	m.reportThrough(remote)
 	m.has(m.sh(runReport+"; hushrun ready; git push -q origin main"), "is ready")
 	m.has(m.sh(inJob(remote.URL, runReport+"; cmp out/report "+m.repo+"/out/report")), "put back 1 file")
+	m.has(m.start(inJob(remote.URL, "hushrun ready --job")).exits(10), "only its own step can put its outputs back")
 	m.has(m.start(inJob(remote.URL, runReport+"; hushrun log")).exits(1), "logs stay on the machine")
 
 	// Without the ref that holds them the job runs, and its own then serve the next job.

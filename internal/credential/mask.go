@@ -68,9 +68,12 @@ func lazy(pattern string) func() *regexp.Regexp {
 
 // maskAfter masks the group of a pattern that follows a marker.
 func maskAfter(text []byte, marker, pattern string) []byte {
-	parts, compiled := bytes.Split(text, []byte(marker)), lazy(pattern)
+	if !bytes.Contains(text, []byte(marker)) {
+		return text
+	}
+	parts, compiled := bytes.Split(text, []byte(marker)), regexp.MustCompile(pattern)
 	for i := 1; i < len(parts); i++ {
-		if at := compiled().FindSubmatchIndex(parts[i][:min(len(parts[i]), 8<<10)]); at != nil {
+		if at := compiled.FindSubmatchIndex(parts[i][:min(len(parts[i]), 8<<10)]); at != nil {
 			parts[i] = slices.Concat(parts[i][:at[2]], []byte(mask), parts[i][at[3]:])
 		}
 	}
@@ -82,10 +85,14 @@ func maskWords(text []byte, named func() *regexp.Regexp) []byte {
 	shaped, masked := lazy(tokenShapes), make([]byte, 0, len(text))
 	for len(text) > 0 {
 		n := 0
+		for n < len(text) && !inWord(text[n]) {
+			n++
+		}
+		masked, text, n = append(masked, text[:n]...), text[n:], 0
 		for n < len(text) && inWord(text[n]) {
 			n++
 		}
-		word, rest := text[:max(n, 1)], text[max(n, 1):]
+		word, rest := text[:n], text[n:]
 		if n > 16 && mayBeToken(word) {
 			// A colour's escape ends in a letter, which would hide where the word starts.
 			digits := len(word) - len(bytes.TrimLeft(word, "0123456789"))
@@ -95,7 +102,7 @@ func maskWords(text []byte, named func() *regexp.Regexp) []byte {
 			word = shaped().ReplaceAll(word, []byte(mask))
 		}
 		masked, text = append(masked, word...), rest
-		if n > 0 && n < 100 && len(rest) > 0 && rest[0] == '=' && hinted(string(word)) && named().Match(word) {
+		if n < 100 && len(rest) > 0 && rest[0] == '=' && hinted(string(word)) && named().Match(word) {
 			start := len(rest) - len(bytes.TrimLeft(rest, `="'`))
 			end := bytes.IndexAny(rest[start:], " \t\r\n&;\"'\x1b")
 			if end < 0 {

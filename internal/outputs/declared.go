@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/git"
 )
 
@@ -23,6 +24,8 @@ type Declared struct {
 	Globs []string
 	// IsCode reports whether a path is a file, link or submodule of the whole tree's fingerprint.
 	IsCode func(path string) bool
+	// Notes is a folder for what a restore learns for the next.
+	Notes cache.Dir
 }
 
 func (d Declared) onDisk(name string) string {

@@ -31,7 +31,6 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 		return 0, err
 	}
 	defer bundle.Close()
-	verified := meanwhile(func() error { return blob.Verify(bundle, b) })
 	frames, err := readIndex(bundle, b.Size)
 	var files []file
 	for _, f := range frames {
@@ -41,8 +40,12 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 		err = d.admit(files)
 	}
 	if err != nil {
-		return 0, cmp.Or(verified(), err)
+		return 0, cmp.Or(blob.Verify(bundle, b), err)
 	}
+	if d.untouched(b, files) {
+		return len(files), d.renew(b, files)
+	}
+	verified := meanwhile(func() error { return blob.Verify(bundle, b) })
 	ignored := meanwhile(func() error { return d.requireIgnored(ctx, files) })
 	stage, err := d.newStage(files)
 	if err == nil {
@@ -52,7 +55,10 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 	if err := cmp.Or(verified(), ignored(), err); err != nil {
 		return 0, err
 	}
-	return len(files), stage.publish()
+	if err = stage.merge(stage.base); err == nil && stage.again.Load() {
+		err = d.renew(b, files)
+	}
+	return len(files), err
 }
 
 // meanwhile starts work, and returns a function that waits for it.
@@ -113,7 +119,7 @@ func (u *unpacker) frame(f frame) error {
 	for _, file := range f.files {
 		content := plain[:file.size]
 		if plain = plain[file.size:]; u.inPlace(file, content) {
-			u.keep(file)
+			u.again.Store(true)
 		} else if err := u.write(file, bytes.NewReader(content)); err != nil {
 			return err
 		}
@@ -127,6 +133,9 @@ func (u *unpacker) stream(f frame) error {
 		return errMalformed
 	}
 	for _, file := range f.files {
+		if _, err := stampOf(u.onDisk(file.path)); err == nil {
+			u.again.Store(true)
+		}
 		if err := u.write(file, io.LimitReader(u.decoder, file.size)); err != nil {
 			return err
 		}

@@ -6,8 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
-	"time"
+	"sync/atomic"
 )
 
 const stagePrefix = ".hushrun-restoring-"
@@ -19,9 +18,8 @@ type stage struct {
 	Declared
 	base string // that folder, from the root
 	dir  string
-
-	mu   sync.Mutex
-	kept []string // the files that are in place already
+	// again says that some of the files were there already, so more restores may follow.
+	again atomic.Bool
 }
 
 func (d Declared) newStage(files []file) (*stage, error) {
@@ -55,25 +53,7 @@ func (s *stage) staged(name string) string {
 	return filepath.Join(s.dir, "files", filepath.FromSlash(name))
 }
 
-func (s *stage) keep(f file) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.kept = append(s.kept, f.path)
-}
-
-// publish moves the files into place. Those that were there count as written
-// now, as after a run: for make, and for a check that wraps this one.
-func (s *stage) publish() error {
-	now := time.Now()
-	for _, name := range s.kept {
-		if err := os.Chtimes(s.onDisk(name), time.Time{}, now); err != nil {
-			return err
-		}
-	}
-	return s.merge(s.base)
-}
-
-// merge moves a folder's entries. One that the working tree lacks goes whole, by one rename.
+// merge moves a folder's entries into place. One that the working tree lacks goes whole, by one rename.
 func (s *stage) merge(folder string) error {
 	entries, err := os.ReadDir(s.staged(folder))
 	for _, entry := range entries {

@@ -30,7 +30,7 @@ func (p *Project) Obtain(ctx context.Context, key check.Key, kind check.BlobKind
 
 // Outputs returns the outputs that a check declares, in the working tree as last scanned.
 func (p *Project) Outputs(s *Subject) outputs.Declared {
-	return outputs.Declared{Repo: p.Repo, Globs: s.Settings.Outputs, IsCode: p.Files.Select(source.Scope{}).Has}
+	return outputs.Declared{Repo: p.Repo, Globs: s.Settings.Outputs, IsCode: p.Files.Select(source.Scope{}).Has, Notes: p.Cache.Sub("placed")}
 }
 
 // Checkout stands for this working tree in the journal, which all clones of a repository share.

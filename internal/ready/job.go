@@ -46,6 +46,8 @@ func Job(ctx context.Context) (*Report, error) {
 			standing.NeverSkip = err.Error()
 		case s.Force || p.Config.Shadow || project.Off() || slices.ContainsFunc(subjects[:i], func(earlier *project.Subject) bool { return earlier.Key == s.Key }):
 			standing.NeverSkip = "this call always runs"
+		case len(s.Settings.Outputs) > 0:
+			standing.NeverSkip = "only its own step can put its outputs back"
 		}
 		q := s.Question(standing)
 		verdict := check.Decide(found[s.Key], q)
