@@ -117,3 +117,13 @@ func TestQuitWatcherLeavesNoPass(t *testing.T) {
 	p.exits(0)
 	m.wouldRun(call)
 }
+
+func TestMissingChecksShowProgressAndStopOnCtrlC(t *testing.T) {
+	m := newMachine(t)
+	m.sh(`printf 'one:\n\thushrun run one -- check\ntwo:\n\thushrun run two -- sleep 600\n' >Makefile`)
+	p, terminal := m.atTerminal("exec hushrun run --missing -j 2")
+	p.prints("1 left; running make two")
+	m.types(terminal, "\x03")
+	p.exits(130)
+	m.wouldRun("two -- sleep 600")
+}

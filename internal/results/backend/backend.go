@@ -3,7 +3,6 @@ package backend
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
@@ -32,10 +31,6 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histor
 	}
 	shared, err := b.Shared.Lookup(ctx, keys...)
 	b.reached = shared
-	var notShared *results.NotSharedError
-	if errors.As(err, &notShared) && notShared.SignedOut {
-		return own, err
-	}
 	merged := results.Histories{}
 	for _, key := range keys {
 		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
