@@ -163,4 +163,6 @@ func (m *meter) Write(p []byte) (int, error) {
 
 func (m *meter) blob() check.Blob { return check.Blob{ID: check.BlobID(m.hash.Sum(nil)), Size: m.size} }
 
-func tooLarge(limit int64) error { return fmt.Errorf("the content is over %d MiB when compressed", limit>>20) }
+func tooLarge(limit int64) error {
+	return fmt.Errorf("the content is over %d MiB when compressed", limit>>20)
+}

@@ -53,7 +53,7 @@ func (b *bulk) pass(r *relay) (int, error) {
 	if errors.Is(err, unix.EAGAIN) {
 		if dropped, err := unix.Splice(b.kept[0], nil, int(b.null.Fd()), nil, min(b.held, relayBytes), 0); err == nil {
 			b.held -= int(dropped)
-			r.recorder.Skip(int64(dropped))
+			r.recorder.Skip(int64(dropped)) //nolint:unconvert // It is an int on 32-bit systems.
 		}
 		n, err = unix.Tee(r.outlet, b.kept[1], relayBytes, unix.SPLICE_F_NONBLOCK)
 	}
