@@ -73,13 +73,16 @@ func (r *initRun) run(ctx context.Context) (err error) {
 		plan = func() (*setup.Plan, error) { return setup.Make(ctx, r.Options) }
 	}
 	err = r.carryOut(ctx, plan)
-	if _, failed := errors.AsType[setup.InstallError](err); failed && !r.undo && !r.NamedSource {
-		r.out.Say("%v", err)
-		r.out.Say("nothing was changed. This plan leaves package.json alone")
-		r.NoPackage = true
-		err = r.carryOut(ctx, plan)
+	if _, failed := errors.AsType[setup.InstallError](err); !failed || r.undo {
+		return err
 	}
-	return err
+	r.out.Say("%v", err)
+	if r.NamedSource {
+		return errors.New("nothing was changed. Put that right, or add --no-package to wrap CI's steps instead")
+	}
+	r.out.Say("nothing was changed. The next plan leaves package.json alone")
+	r.NoPackage = true
+	return r.carryOut(ctx, plan)
 }
 
 // carryOut shows a plan and, once that is allowed, applies it.

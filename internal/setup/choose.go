@@ -54,15 +54,15 @@ func (p *planner) survey(files *catalog.Catalog) {
 		p.inCI = append(p.inCI, newCourse(p.scripts, leg, leg.Commands))
 	}
 	p.onChange = p.inCI[:len(onChange)]
-	packages := p.scripts.Packages.All()
+	p.packages = p.scripts.Packages.All()
 	for _, co := range p.inCI {
 		for _, a := range co.acts {
-			if a.Via != nil && a.Via.Package != nil && !slices.Contains(packages, a.Via.Package) {
-				packages = append(packages, a.Via.Package)
+			if a.Via != nil && a.Via.Package != nil && !slices.Contains(p.packages, a.Via.Package) {
+				p.packages = append(p.packages, a.Via.Package)
 			}
 		}
 	}
-	for _, pkg := range packages {
+	for _, pkg := range p.packages {
 		for name := range pkg.Root.Get("scripts").Entries {
 			p.typed = append(p.typed, newCourse(p.scripts, nil, p.scripts.Typed(p.scripts.Packages.Manager(pkg.Dir).RunLine(pkg.Dir, name, nil))))
 		}
@@ -226,6 +226,9 @@ func (p *planner) judge(s *site) *site {
 		}
 		s.why, s.env = cmp.Or(s.why, p.cannotStart(c)), appendNew(s.env, c.assigned()...)
 		if c.underCoverage() {
+			if c.course.leg != nil { // there it would never count, and so nor would the coverage tool's run
+				s.why = cmp.Or(s.why, "CI runs it under a coverage tool")
+			}
 			continue
 		}
 		v := c.judge()

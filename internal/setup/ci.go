@@ -10,17 +10,17 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/setup/edit"
-	"github.com/hushrun/hushrun/internal/shell"
+	"github.com/hushrun/hushrun/packaging"
 )
 
 const (
 	// installSign is in every form of the install script.
 	installSign = "command -v hushrun"
 	installItem = "*hushrun"
-	longLines   = "# yamllint disable rule:line-length"
 )
 
 func isCheckout(step pipeline.Step) bool {
@@ -93,10 +93,6 @@ func (p *planner) before(step *tree.Node) (item, holder *tree.Node, ok bool) {
 
 // writeCI gives each job that reaches a wrapped command what it needs to skip.
 func (p *planner) writeCI() {
-	legs := map[string][]string{}
-	for _, co := range p.inCI {
-		legs[co.leg.Workflow+" "+co.leg.Job] = appendNew(legs[co.leg.Workflow+" "+co.leg.Job], co.leg.Identity)
-	}
 	added := map[*tree.Node]*tree.Node{} // for each list, the first item that needs hushrun
 	reached := false
 	for i, co := range p.inCI {
@@ -113,7 +109,7 @@ func (p *planner) writeCI() {
 				added[holder] = item
 			}
 		}
-		if wrapped && (co.leg.Many || len(legs[co.leg.Workflow+" "+co.leg.Job]) > 1) {
+		if wrapped {
 			p.addVariant(co.leg)
 		}
 		if wrapped && i < len(p.onChange) {
@@ -129,7 +125,6 @@ func (p *planner) writeCI() {
 		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. To let it skip, run `hushrun init --from SOURCE` " +
 			"with the address of a release or of your server, or with a package inside the repository.")
 	}
-	p.allowLongLines()
 }
 
 func stepIndex(leg *catalog.Leg, step *pipeline.Step) int {
@@ -162,7 +157,12 @@ func (p *planner) addInstall(holder, item *tree.Node) {
 		if strings.Contains(item.File.Text, "defaults:") { // their folder may not exist yet
 			body += "working-directory: .\n"
 		}
-		body += "run: |\n" + edit.Indent("  ", p.Source.GitHubScript())
+		if slices.ContainsFunc(holder.Items, func(step *tree.Node) bool {
+			return step.Get("run").Set() && mentions(step.Get("if").String(), "always() cancelled() failure()")
+		}) {
+			body = "if: ${{ !cancelled() }}\n" + body
+		}
+		body += "run: |\n" + edit.Indent("  ", p.installScript(place.GitHub))
 		p.draft.Splice(file, start, start, dash+"name: Install hushrun"+edit.Mark+"\n"+edit.Indent(strings.Repeat(" ", len(dash)), body))
 		return
 	case holder.Is(tree.Map): // one command becomes a list of two
@@ -175,47 +175,60 @@ func (p *planner) addInstall(holder, item *tree.Node) {
 		p.draft.Splice(file, start, start, dash+installItem+edit.Mark+"\n")
 	}
 	if root := p.document(file); root.Get(".hushrun-install") == nil {
-		p.draft.PutLines(root, ".hushrun-install:"+edit.Mark+"\n  script:"+edit.Mark+"\n    - &hushrun |"+edit.Mark+"\n"+edit.Indent("      ", p.Source.GitLabScript()))
+		p.draft.PutLines(root, ".hushrun-install: &hushrun"+edit.Mark+"\n  - |\n"+edit.Indent("    ", p.installScript(place.GitLab)))
 	}
+}
+
+// installScript returns the lines that install hushrun. Unless a source is named, new jobs get those that init gave earlier ones.
+func (p *planner) installScript(provider string) string {
+	for _, co := range p.inCI {
+		if i := slices.IndexFunc(co.leg.Steps, isOwnInstall); i >= 0 && co.leg.Provider == provider && !p.NamedSource {
+			return co.leg.Steps[i].Source.Text
+		}
+	}
+	if provider == place.GitLab {
+		return p.Source.GitLabScript()
+	}
+	return p.Source.GitHubScript()
+}
+
+func isOwnInstall(step pipeline.Step) bool {
+	return strings.Contains(step.Script, packaging.Bare) && step.Source.Style == tree.Literal
 }
 
 // renewInstall points the install steps that init wrote at a newly named source.
 func (p *planner) renewInstall(leg *catalog.Leg) {
-	script := p.Source.GitHubScript()
-	if leg.Provider == place.GitLab {
-		script = p.Source.GitLabScript()
+	i := slices.IndexFunc(leg.Steps, isOwnInstall)
+	if i < 0 || !p.NamedSource {
+		return
 	}
-	for _, step := range leg.Steps {
-		if n := step.Source; p.NamedSource && strings.Contains(step.Script, installSign) && n.Style == tree.Literal && n.Text != script && n.Text[:9] == script[:9] {
-			if start, end, ok := n.Span(0, len(n.Text)); ok {
-				indent := n.File.Text[strings.LastIndexByte(n.File.Text[:start], '\n')+1 : start]
-				p.draft.Splice(n.File.Path, start, end, strings.TrimSpace(edit.Indent(indent, script)))
-				p.explain(n.File.Path, "jobs install hushrun from %s", p.Source.Location)
-			}
-		}
+	n := leg.Steps[i].Source
+	if start, end, ok := n.Span(0, len(n.Text)); ok {
+		indent := n.File.Text[strings.LastIndexByte(n.File.Text[:start], '\n')+1 : start]
+		p.draft.Splice(n.File.Path, start, end, strings.TrimSpace(edit.Indent(indent, p.installScript(leg.Provider))))
+		p.explain(n.File.Path, "jobs install hushrun from %s", p.Source.Location)
 	}
 }
 
+// addVariant tells a GitHub leg from the others that run under its key.
 func (p *planner) addVariant(leg *catalog.Leg) {
-	if leg.Provider != place.GitHub || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
-		return
-	}
-	if p.draft.Put(leg.Node, "steps", edit.Entry{Key: "env", Entries: []edit.Entry{{Key: "HUSHRUN_VARIANT", Value: leg.Variant()}}}) {
-		p.explain(leg.Node.File.Path, "HUSHRUN_VARIANT tells the legs of job %s apart", leg.Key)
-	}
-}
-
-// allowLongLines keeps a repository's own yamllint passing on the files that init lengthens.
-func (p *planner) allowLongLines() {
-	lints := slices.ContainsFunc(p.inCI, func(co *course) bool {
-		return slices.ContainsFunc(co.acts, func(a act) bool { return mentions(a.words[0], "yamllint yaml-lint super-linter") })
-	})
-	if !lints && !strings.Contains(p.draft.Text(".pre-commit-config.yaml"), "yamllint") {
-		return
-	}
-	for _, c := range p.draft.Changes() {
-		if text := p.draft.Text(c.Path); shell.Listed(".yml .yaml", path.Ext(c.Path)) && !strings.Contains(text, longLines+"\n") && !strings.Contains(text, longLines+"\r") {
-			p.draft.SpliceFirst(c.Path, len(text)-len(strings.TrimPrefix(text, "\ufeff")), ownLines+longLines+"\n")
+	var rivals, namesakes bool
+	for _, co := range p.inCI {
+		if other := co.leg; other.Workflow == leg.Workflow && other.Job == leg.Job && other.Identity != leg.Identity {
+			rivals, namesakes = true, namesakes || other.Node.File != leg.Node.File
 		}
+	}
+	if leg.Provider != place.GitHub || !rivals && !leg.Many || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
+		return
+	}
+	file, value := leg.Node.File, leg.Variant()
+	switch {
+	case namesakes: // jobs of one key in several called workflows
+		value = check.DeriveName(stem(file.Path), "") + " " + strings.Trim(value, "'")
+	case strings.Count(file.Text, `: "`) > strings.Count(file.Text, ": '"): // a formatter may insist
+		value = strings.ReplaceAll(value, "'", `"`)
+	}
+	if p.draft.Put(leg.Node, "steps", edit.Entry{Key: "env", Entries: []edit.Entry{{Key: "HUSHRUN_VARIANT", Value: value}}}) {
+		p.explain(file.Path, "HUSHRUN_VARIANT tells the legs of job %s apart", leg.Key)
 	}
 }

@@ -1,11 +1,11 @@
 package setup
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -30,16 +30,30 @@ func (p *planner) ignore(glob string) {
 	}
 }
 
+// list writes a list of YAML, with quotes only where an item could be read as something else.
 func list(items []string) string {
-	quoted := make([]string, len(items))
+	written := slices.Clone(items)
 	for i, item := range items {
-		text, _ := json.Marshal(item) // JSON's strings are YAML's too
-		quoted[i] = string(text)
-		if strings.Trim(strings.ToLower(item), "abcdefghijklmnopqrstuvwxyz0123456789._/-") == "" && strings.ContainsAny(item[1:], "._/") || isVariableName(item) && len(item) > 5 && item[0] > '9' {
-			quoted[i] = item
+		root, err := tree.YAML(&tree.File{Text: "[" + item + "]"})
+		if err != nil || len(root.Items) != 1 || !root.Items[0].Is(tree.String) || root.Items[0].Text != item {
+			written[i] = strconv.Quote(item)
 		}
 	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return "[" + strings.Join(written, ", ") + "]"
+}
+
+// newConfig returns a new hushrun.yaml. Where Prettier may check it, it is told to leave the lists as they are.
+func (p *planner) newConfig() string {
+	text := p.licenceHeader() + configHeader + "version: 1\n"
+	for _, e := range p.settings {
+		block := edit.Block([]edit.Entry{e}, "  ", "")
+		long := slices.ContainsFunc(strings.Split(block, "\n"), func(line string) bool { return len(line) > 80 })
+		if (long || strings.Contains(block, `"`) || strings.Contains(block, "{os")) && strings.Contains(p.draft.Text("package.json"), "prettier") {
+			text += "# prettier-ignore\n"
+		}
+		text += block
+	}
+	return text
 }
 
 // checkEntries returns the settings that the wraps need, by check.
@@ -100,7 +114,7 @@ func (p *planner) writeConfig() error {
 	switch {
 	case p.settings == nil:
 	case text == "":
-		p.draft.Append(config.FileName, configHeader+"version: 1\n"+edit.Block(p.settings, "  ", ""))
+		p.draft.Append(config.FileName, p.newConfig())
 	case !utf8.ValidString(text):
 		return fmt.Errorf("init edits only UTF-8. Save %s as that", config.FileName)
 	case !root.Is(tree.Map):

@@ -77,8 +77,13 @@ func (co *course) otherCheck() string {
 	var firstUnfit string
 	for _, c := range co.calls {
 		first, why := c.acts()[0], c.unfit()
-		starts := (first.Kind == trace.Followed || first.Kind == trace.Runner) && slices.ContainsFunc(first.Words, trace.NamesCheck)
-		if why != "" && (starts || first.Kind == trace.Check && first.role != trace.Asserts || first.role == trace.Live && !mentions(first.words[0], "curl wget")) {
+		starts := (first.Kind == trace.Followed || first.Kind == trace.Runner || mentions(first.words[0], "mvn gradle fastlane")) &&
+			slices.ContainsFunc(first.Words, func(word string) bool { return word != "" && word[0] != '-' && trace.SoundsLikeCheck(word) })
+		if starts && first.role == trace.Builds {
+			why = cmp.Or(why, first.String()+" builds as well as checks")
+		}
+		if why != "" && (starts || first.Kind == trace.Check && (first.role != trace.Asserts || hasWord(first.words, "--exit-code")) ||
+			first.role == trace.Live && !mentions(first.words[0], "curl wget")) {
 			return why
 		}
 		firstUnfit = cmp.Or(why, firstUnfit)

@@ -122,6 +122,9 @@ func (c *call) unfit() string {
 			return "it writes " + expr.Show(a.Line.Output)
 		}
 	}
+	if c.Exports {
+		return "it sets variables for later steps"
+	}
 	if c.Source != nil && len(c.Words) > 0 && shell.Listed("sudo exec eval command source .", c.Words[0].Text) {
 		return "it starts with " + c.Words[0].Text
 	}

@@ -71,11 +71,11 @@ func (s *site) usualName() string {
 	name := shell.ProgramName(first.words[0])
 	for _, word := range first.words[1:] {
 		switch {
-		case strings.HasPrefix(word, "-"), !expr.Known(word):
+		case strings.HasPrefix(word, "-"), !expr.Known(word), word == "clean":
 		case shell.Listed("node tsx python python3 ruby php sh bash", name):
 			return check.DeriveName(stem(word), "")
 		case shell.Listed("go cargo cross swift dotnet deno bun ruff mvn mvnw gradle gradlew just task rake composer", name):
-			return check.DeriveName(name+"-"+word, "")
+			return check.DeriveName(name+" "+word, "")
 		}
 	}
 	return check.DeriveName(stem(name), "")

@@ -3,6 +3,7 @@ package setup
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,12 +18,17 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/release"
-	"github.com/hushrun/hushrun/internal/setup/edit"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
-// keptPackage is hushrun's npm package where the repository has to hold it. Many ignore *.tgz.
-const keptPackage = ".hushrun/package.tar.gz"
+// keptPackage matches hushrun's npm package where the repository has to hold it. Many ignore
+// *.tgz. The name has a digest of its bytes, since Yarn 1 caches a package by its path.
+const keptPackage = ".hushrun/package-*.tar.gz"
+
+func isKept(name string) bool {
+	matched, _ := path.Match(keptPackage, name) // the pattern is valid
+	return matched
+}
 
 // home is a folder whose install provides hushrun to its scripts: a package or a workspace.
 type home struct {
@@ -97,8 +103,10 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 		h.why = h.program() + " isn't installed here, so hushrun can't be added to the lockfile"
 	case len(others) > 0:
 		h.why = h.program() + " wouldn't add hushrun to " + others[0]
-	case mentions(scripts, "knip depcheck"):
+	case mentions(scripts, "knip depcheck") || p.runs("knip depcheck") != "":
 		h.why = "knip and depcheck would take a wrapped script's tools for unused"
+	case p.runs("lockfile-lint license-checker licensee") != "":
+		h.why = "a check of the dependencies may refuse one that isn't from the registry"
 	case !p.remotePackage() && p.ignored(path.Dir(keptPackage)+"/x"):
 		h.why = "git ignores " + path.Dir(keptPackage)
 	case !p.remotePackage() && mentions(p.docker, "npm yarn bun"):
@@ -155,7 +163,7 @@ func (p *planner) writePackages() {
 			holders[p.holder(pkg).Dir] = p.holder(pkg)
 		}
 	}
-	for _, pkg := range p.scripts.Packages.All() {
+	for _, pkg := range p.packages {
 		if p.NamedSource && !p.NoPackage && pkg.Root.Get("devDependencies", "hushrun") != nil {
 			holders[pkg.Dir] = pkg
 		}
@@ -164,9 +172,14 @@ func (p *planner) writePackages() {
 		return
 	}
 	source := p.packageSource()
+	if older, _ := fs.Glob(p.fsys, keptPackage); p.NamedSource { // every package moves to the new source
+		for _, name := range slices.DeleteFunc(older, func(name string) bool { return name == source.Location }) {
+			p.draft.Write(name, nil)
+		}
+	}
 	for _, dir := range slices.Sorted(maps.Keys(holders)) {
 		pkg, h, spec := holders[dir], p.homeOf(holders[dir]), source.NPMSpec(dir)
-		if dependency(pkg) == spec && len(slices.DeleteFunc(p.draft.Changes(), func(c edit.Change) bool { return c.Path != keptPackage })) == 0 {
+		if dependency(pkg) == spec {
 			continue
 		}
 		p.draft.SetJSON(pkg.Root, "devDependencies", "hushrun", spec)
@@ -182,31 +195,34 @@ func (p *planner) writePackages() {
 // packageSource returns where the package comes from. Every clone has to
 // install it, so one that only this machine has is kept in the repository.
 func (p *planner) packageSource() release.Source {
-	spec, kept := p.Source.NPMSpec("."), release.Source{Kind: release.Tarball, Location: keptPackage, Local: true}
+	spec := p.Source.NPMSpec(".")
 	if spec != "" && (p.Source.Portable() || len(p.inCI) == 0) {
 		return p.Source
 	}
-	if p.ignored(keptPackage) {
-		p.draft.Append(ignoreFile, ownLines+"!/"+keptPackage+"\n")
-		p.explain(ignoreFile, "every clone needs %s", keptPackage)
-	}
 	if data, err := os.ReadFile(strings.TrimPrefix(spec, "file:")); err == nil {
-		p.draft.Write(keptPackage, &data)
-		p.explain(keptPackage, "a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location)
-		p.Source = kept
-		return kept
+		p.Source = p.keep(data, fmt.Sprintf("a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location))
+		return p.Source
 	}
 	var standIn bytes.Buffer
 	_ = release.WriteStandIn(&standIn) // a buffer takes all
-	p.draft.Write(keptPackage, new(standIn.Bytes()))
-	p.explain(keptPackage, "a small package that starts the hushrun on PATH, and without one runs the command bare")
-	return kept
+	return p.keep(standIn.Bytes(), "a small package that starts the hushrun on PATH, and without one runs the command bare")
+}
+
+func (p *planner) keep(data []byte, why string) release.Source {
+	name := strings.Replace(keptPackage, "*", digest(&data)[:8], 1)
+	if p.ignored(name) {
+		p.draft.Append(ignoreFile, ownLines+"!/"+keptPackage+"\n")
+		p.explain(ignoreFile, "every clone needs %s", name)
+	}
+	p.draft.Write(name, &data)
+	p.explain(name, "%s", why)
+	return release.Source{Kind: release.Tarball, Location: name, Local: true}
 }
 
 // InstalledFrom returns where the root package already gets hushrun, in the form that --from takes, or "".
 func InstalledFrom(root string) string {
 	pkg := npm.NewReader(os.DirFS(root)).Nearest(".")
-	if pkg == nil || !isOurs(dependency(pkg)) || strings.HasSuffix(dependency(pkg), keptPackage) {
+	if pkg == nil || !isOurs(dependency(pkg)) || isKept(strings.TrimPrefix(dependency(pkg), "file:")) {
 		return ""
 	}
 	if file, ok := strings.CutPrefix(dependency(pkg), "file:"); ok && !filepath.IsAbs(file) {

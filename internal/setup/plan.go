@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/config"
@@ -74,6 +75,8 @@ type planner struct {
 	// onChange is what pushes and pull requests run, inCI that and what any other event does, and typed the package scripts.
 	onChange, inCI, typed []*course
 
+	// packages are the workspaces, the projects side by side, and any other that CI enters.
+	packages  []*npm.Package
 	sites     map[position]*site
 	wraps     []*site
 	left      map[jobID]string
@@ -111,6 +114,7 @@ func Make(ctx context.Context, options Options) (*Plan, error) {
 		if err := p.writeConfig(); err != nil {
 			return nil, err
 		}
+		p.suitLinters()
 		p.planHook()
 	} else {
 		p.note("No check was found that can go through hushrun. To wrap one by hand, put `hushrun run NAME --` before its command.")

@@ -33,10 +33,14 @@ func isReport(name string) bool {
 	return mentions(name, "cover lcov junit report result jacoco surefire screenshot snapshot video trace log .trx .xml .sarif .out .json")
 }
 
+// mayRead reports whether a command may read files that a test wrote.
+func (a act) mayRead() bool {
+	return a.role != trace.Lints && (a.role != trace.Neutral || a.Line != nil && a.Kind != trace.Followed && !shell.Listed("echo printf mkdir", a.words[0]))
+}
+
 // readsReports reports whether a command is there to read or upload what a check reported.
 func (a act) readsReports() bool {
-	return !a.role.Checks() && a.role != trace.Prepares && a.Kind != trace.Followed && (a.role != trace.Neutral || shell.Listed("cat jq head tail", a.words[0])) &&
-		!strings.Contains(a.words[0], "-artifact") &&
+	return a.mayRead() && !a.role.Checks() && a.role != trace.Prepares && !strings.Contains(a.words[0], "-artifact") &&
 		mentions(strings.Join(a.words, " "), "cover codecov lcov junit report sonar jacoco codeclimate test-result test-summary nyc")
 }
 
@@ -121,16 +125,15 @@ func (c *call) reports() (v verdict) {
 	uploads := within(".", c.uploads())
 	read := slices.ContainsFunc(c.later(), act.readsReports)
 	reported := slices.DeleteFunc(slices.Clone(uploads), func(glob string) bool { return glob != "" && !isReport(glob) })
-	switch anyoneLater := len(uploads) > 0 || slices.ContainsFunc(c.later(), func(a act) bool { return a.role != trace.Neutral && a.role != trace.Lints || a.words[0] == "cat" }); {
-	case v.writes != nil && anyoneLater:
+	switch {
+	case v.writes != nil && (len(uploads) > 0 || slices.ContainsFunc(c.later(), act.mayRead)):
 		v.outputs = slices.Clone(v.writes)
 		if tests {
 			v.outputs = append(v.outputs, reported...)
 		}
 	case !tests:
 		v.outputs = slices.DeleteFunc(reported, func(glob string) bool { return !c.mayWrite(glob) })
-	case !read && len(reported) == 0, c.anotherReports(reported):
-	case !read && !slices.ContainsFunc(reported, func(glob string) bool { return !onFailure(glob) }):
+	case !read && !slices.ContainsFunc(reported, func(glob string) bool { return !onFailure(glob) }), c.anotherReports(reported):
 	case usual == nil && len(reported) == 0:
 		v.why = "a later step reads a report, and hushrun can't tell which files it is"
 	case read:

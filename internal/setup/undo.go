@@ -65,7 +65,7 @@ func hasDependency(manifest *[]byte) bool {
 // takeOut removes from one file what init writes in files of its kind.
 func takeOut(draft *edit.Draft, name string) {
 	base, ext := path.Base(name), path.Ext(name)
-	if name == keptPackage {
+	if isKept(name) {
 		draft.Write(name, nil)
 	}
 	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && (ext != ".yml" && ext != ".yaml" || strings.Contains(base, "-lock")) {
@@ -82,7 +82,7 @@ func takeOut(draft *edit.Draft, name string) {
 		text = withoutAgentsSection(before)
 	case base == "package.json":
 		text = edit.WithoutJSON(edit.WithoutJSON(wraps.ReplaceAllString(text, ""), "devDependencies", "hushrun"), "hushrun", "backend")
-	case name == config.FileName && strings.HasPrefix(text, strings.TrimSpace(configHeader)):
+	case name == config.FileName && strings.Contains(text, strings.TrimSpace(configHeader)):
 		text = ""
 	case ext == ".yml" || ext == ".yaml":
 		inFlow := regexp.MustCompile(`\*hushrun, |HUSHRUN_VARIANT: ("[^"]*toJSON[^"]*"|'[^']*toJSON[^']*'), `)

@@ -50,13 +50,14 @@ type Reader struct {
 	fsys     fs.FS
 	packages map[string]*Package
 	members  map[string][]*Package
+	managers map[string]Manager
 	// Unreadable holds the cause for each file that exists and couldn't be read.
 	Unreadable map[string]error
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
 func NewReader(fsys fs.FS) *Reader {
-	return &Reader{fsys, map[string]*Package{}, map[string][]*Package{}, map[string]error{}}
+	return &Reader{fsys, map[string]*Package{}, map[string][]*Package{}, map[string]Manager{}, map[string]error{}}
 }
 
 func (r *Reader) parse(name string, parser func(*tree.File) (*tree.Node, error)) (root *tree.Node, exists bool) {
@@ -112,6 +113,13 @@ func (r *Reader) Nearest(dir string) *Package {
 
 // Manager returns the manager that the package in dir is set up for.
 func (r *Reader) Manager(dir string) Manager {
+	if r.managers[dir] == "" {
+		r.managers[dir] = r.findManager(dir)
+	}
+	return r.managers[dir]
+}
+
+func (r *Reader) findManager(dir string) Manager {
 	for d := range Upward(dir) {
 		has := func(name string) bool { return Exists(r.fsys, path.Join(d, name)) }
 		var name, version string

@@ -19,8 +19,10 @@ type Line struct {
 	Dir   string
 	// Source is the string that holds it. It is nil in a Makefile and inside another command's word.
 	Source *tree.Node
-	// Output is the file that it is redirected to, or GITHUB_ENV if its scripts set variables there.
+	// Output is the file that it is redirected to, or "".
 	Output string
+	// Exports says that a script which it starts sets variables for later steps.
+	Exports bool
 	// Last says that its script ends with it.
 	Last bool
 }

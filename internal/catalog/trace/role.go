@@ -58,10 +58,10 @@ const (
 	starters = "nyc c8 coverage:run xvfb-run dotenv node php"
 
 	looseCheckWords = checkWords + " testing unittest unittests pytest doctest doctests specs linting linter validate typing mypy pyright clippy rubocop " +
-		"eslint phpstan phpunit psalm ruff flake e2e integration cov coverage richtest checkstyle detekt"
+		"eslint phpstan phpunit psalm ruff flake e2e integration cov cover coverage richtest checkstyle detekt"
 	publishWords = "publish release deploy upload push nightly sonar sonarqube jib coveralls codecov"
 	fixWords     = "fix update upgrade apply write sync bump format fmt"
-	liveWords    = "smoke live staging audit links linkcheck outdated fuzz bench benchmark benchmarks watch serve dev start connected commit commits"
+	liveWords    = "smoke live staging audit links linkcheck outdated fuzz perf bench benchmark benchmarks watch serve dev start connected commit commits"
 	buildWords   = "build compile generate gen codegen bundle assemble package install clean prepare setup docs"
 )
 
@@ -126,7 +126,7 @@ func (r *Reader) known(words []string, c *Command) Role {
 		return Fixer
 	case listed(asserts, words):
 		return Asserts
-	case listed(plumbing, words) && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-i") || strings.HasPrefix(w, "--in-place") }),
+	case shell.Listed(plumbing, words[0]) && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-i") || strings.HasPrefix(w, "--in-place") }),
 		c.Line.Source != nil && strings.Contains(c.Line.Source.Text, "\n"+words[0]+"() {"): // a function, whose commands are judged where it is defined
 		return Neutral
 	case isTypeScript(words) && strings.Contains(strings.Join(words, " "), "--noEmit false"):
@@ -177,7 +177,7 @@ func presumed(words []string, c *Command) Role {
 		i := slices.IndexFunc(words[1:], func(w string) bool { return !strings.HasPrefix(w, "-") && path.Ext(w) != "" })
 		file = words[i+1]
 	}
-	if file == "" || listed(effects, words) || !expr.Known(file) {
+	if file == "" || c.Context.Has(shell.Background) || listed(effects, words) || !expr.Known(file) {
 		return Unknown
 	}
 	own := roleOfName(strings.TrimSuffix(path.Base(file), path.Ext(file)))
@@ -198,6 +198,9 @@ func presumed(words []string, c *Command) Role {
 	}
 	return Unknown
 }
+
+// SoundsLikeCheck is NamesCheck with a wider vocabulary, for reporting.
+func SoundsLikeCheck(name string) bool { return roleOfName(name).Checks() }
 
 // roleOfName judges a task, script or file by the words in its name.
 func roleOfName(name string) Role {

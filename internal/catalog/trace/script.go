@@ -47,7 +47,7 @@ func (t *tracer) script(text string, s *scope) {
 	crossParentheses(text[from:], outer, s)
 	s.context = base
 	for line := s.line; line != nil && mentionsEnv; line = line.Outer {
-		line.Output = "GITHUB_ENV"
+		line.Exports = true
 	}
 	if writes == 0 && mentionsEnv {
 		t.export(expr.Opaque, expr.Varying)

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -57,12 +58,15 @@ func (r *Reader) ofTasks(words []string, c *Command) Role {
 		case role == Unknown && program == "tox" && (strings.HasPrefix(task, "py") || !expr.Known(task)), shell.Listed(runner.checks, task), role.Checks():
 			role = runner.role
 		}
+		if runner.role == Compiles && role == Unknown && hasAny(nameParts(task), "report javadoc jacoco") {
+			role = Neutral // it goes with the checks beside it
+		}
 		if program == "tox" {
 			role = max(role, r.ofToxEnvironment(task, c.Dir))
 		}
 		found = max(found, role)
 	}
-	return found
+	return cmp.Or(found, Unknown)
 }
 
 // tasks returns the tasks that the arguments name, or "-" alone.

@@ -47,7 +47,7 @@ func Block(entries []Entry, unit, mark string) string {
 func Flow(entries []Entry) string {
 	var parts []string
 	for _, e := range entries {
-		if strings.HasPrefix(e.Value, "$") {
+		if strings.Contains(e.Value, "${{") && !strings.ContainsAny(e.Value[:1], `'"`) {
 			e.Value = `"` + e.Value + `"`
 		} else if e.Entries != nil {
 			e.Value = "{" + Flow(e.Entries) + "}"

@@ -1,0 +1,52 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hushrun/hushrun/e2e/harness"
+	"github.com/hushrun/hushrun/internal/server/servertest"
+)
+
+func TestInit(t *testing.T) { harness.Scripts(t, "testdata/init", nil) }
+
+func TestInitSignsInAndThenFindsTheServer(t *testing.T) {
+	server := servertest.Start(t, servertest.SQLite)
+	owner, backend := servertest.Found(t, server.FirstLink), servertest.Backend(server.Config.Origin).String()
+	dir, env := t.TempDir(), harness.Env(t.TempDir())
+	sh := func(script string) *exec.Cmd {
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir, cmd.Env = dir, env
+		return cmd
+	}
+	servertest.Check(t, os.WriteFile(filepath.Join(dir, ".gitlab-ci.yml"), []byte("test:\n  script: [pytest]\n"), 0o644))
+	if out, err := sh("git init -q; hushrun init --dry-run --backend " + backend).CombinedOutput(); err != nil || strings.Contains(string(out), "to sign in") {
+		t.Fatalf("a dry run gave %v:\n%s", err, out)
+	}
+
+	cmd := sh("hushrun init --yes --backend " + backend)
+	stderr, err := cmd.StderrPipe()
+	servertest.Check(t, err)
+	servertest.Check(t, cmd.Start())
+	approved := false
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if _, code, ok := strings.Cut(lines.Text(), "/device?code="); ok {
+			owner.Post("/device", "code", code, "answer", "approve").OK()
+			approved = true
+		}
+	}
+	if err := cmd.Wait(); err != nil || !approved {
+		t.Fatalf("init ended with %v, and a sign-in was asked for: %v", err, approved)
+	}
+
+	out, err := sh("hushrun init --undo --yes >/dev/null; hushrun init --yes >/dev/null; cat hushrun.yaml").CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "backend: "+backend) || strings.Contains(string(out), "to sign in") {
+		t.Errorf("signed in, init gave %v:\n%s", err, out)
+	}
+}
