@@ -40,4 +40,3 @@ func readTrimmed(path string) string {
 	data, _ := os.ReadFile(path)
 	return string(bytes.TrimSpace(data))
 }
-

@@ -16,7 +16,9 @@ import (
 
 func open(t testing.TB) *Store { return Open(cache.Dir(t.TempDir()), "example.com/acme/shop") }
 
-func TestContract(t *testing.T) { storetest.Run(t, func(t *testing.T) results.Store { return open(t) }) }
+func TestContract(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) results.Store { return open(t) })
+}
 
 func decide(t *testing.T, s *Store, name string, standing check.Standing) check.Reason {
 	found, _ := s.Lookup(t.Context(), storetest.Key(name))

@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"unicode/utf8"
 
@@ -36,6 +37,7 @@ func (p Passwords) derive(password string, salt []byte, memory, time uint32) str
 	p.slots <- struct{}{}
 	defer func() { <-p.slots }()
 	encode := base64.RawStdEncoding.EncodeToString
+	defer debug.FreeOSMemory() // or the heap would be let grow to a multiple of what this one hash took
 	return fmt.Sprintf(hashFormat, memory, time, encode(salt)+"$"+encode(argon2.IDKey([]byte(password), salt, time, memory, 1, 32)))
 }
 

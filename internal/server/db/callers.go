@@ -57,7 +57,7 @@ type Caller struct {
 // With org empty, it need only be a live token.
 func (d *DB) Authenticate(ctx context.Context, token, org string) (Caller, error) {
 	q, tokenHash := d.read(ctx), hash(token)
-	epoch, err := readEpoch(q)
+	epoch, err := d.readEpoch(q)
 	if err != nil {
 		return Caller{}, err
 	}

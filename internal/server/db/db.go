@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the pgx driver
@@ -32,6 +33,8 @@ type DB struct {
 	statements     sync.Map // a query's text to its *sql.Stmt on reader
 	callers        memo[callerKey, Caller]
 	repositories   memo[repositoryKey, Repository]
+	writes         atomic.Int64 // how many calls of write have ended
+	lastEpoch      atomic.Pointer[epochReading]
 }
 
 // Open opens a postgres:// URL or a SQLite file, and brings its schema up to date.
@@ -138,6 +141,7 @@ type tx struct {
 // write runs change in a transaction, which is on disk when write returns nil.
 // It starts a new epoch, so nothing that was remembered outlives the change.
 func (d *DB) write(ctx context.Context, change func(*tx) error) error {
+	defer d.writes.Add(1)
 	return d.writeInEpoch(ctx, func(t *tx) error {
 		err := change(t)
 		if err == nil { // last, so that this row is the last that any transaction locks

@@ -1,6 +1,9 @@
 package db
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // memoSize bounds each memo. A full one starts again.
 const memoSize = 4096
@@ -44,7 +47,24 @@ type repositoryKey struct {
 	name      string
 }
 
-func readEpoch(q querier) (int64, error) {
+// epochReuse is how long a reading of the epoch serves on SQLite, unless this
+// process writes. The only other writers there are the operator's commands.
+const epochReuse = 2 * time.Millisecond
+
+// epochReading is the epoch as it was at a time, after some number of this process's writes.
+type epochReading struct {
+	epoch, writes int64
+	at            time.Time
+}
+
+func (d *DB) readEpoch(q querier) (int64, error) {
+	now := epochReading{writes: d.writes.Load(), at: time.Now()}
+	if last := d.lastEpoch.Load(); last != nil && last.writes == now.writes && now.at.Sub(last.at) < epochReuse {
+		return last.epoch, nil
+	}
 	epoch, err := one(q, column[int64], `SELECT n FROM epoch`)
+	if now.epoch = epoch; err == nil && !d.postgres {
+		d.lastEpoch.Store(&now)
+	}
 	return epoch, orElse(err, nil)
 }
