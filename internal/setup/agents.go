@@ -1,6 +1,10 @@
 package setup
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/setup/edit"
+)
 
 const (
 	agentsFile  = "AGENTS.md"
@@ -15,10 +19,11 @@ const agentsSection = agentsStart + `
 hushrun skips a check that these exact files have already passed, whether on a
 laptop, in CI or in an agent's sandbox.
 
-- Start checks through the project's scripts, or as ~PROGRAM ready~ prints
-  them. A tool that you call directly records nothing.
+- Start checks through the project's scripts, or as hushrun prints them. A tool
+  that you call directly records nothing.
 - A skip exits 0 and counts as a pass. A failure is real, so fix its cause.
-- Commit, then run ~PROGRAM ready~ and what it lists before you push.
+- Before you push, commit, and run the checks that this lists as missing:
+  ~PROGRAM ready~.
 - To make a check run, add ~--force~ after ~hushrun run~ for that one call.
   Leave ~hushrun run~ in scripts and CI files.
 - List what a check writes in ~.gitignore~, or its result isn't recorded.
@@ -34,7 +39,11 @@ func (p *planner) writeAgents() {
 	}
 	program := "hushrun"
 	if root := p.scripts.Packages.Nearest("."); root != nil && len(p.Reasons["package.json"]) > 0 {
-		program = strings.Join(p.scripts.Packages.Manager(".").Launcher(), " ") + " hushrun"
+		launcher := p.scripts.Packages.Manager(".").Launcher()
+		if len(launcher) == 1 { // before an install, npx and bunx would fetch the registry's hushrun, which is another project
+			launcher = append(launcher, "--no-install")
+		}
+		program = strings.Join(launcher, " ") + " hushrun"
 	}
 	section := "\n" + strings.NewReplacer("~", "`", "PROGRAM", program).Replace(agentsSection)
 	if text == "" {
@@ -49,10 +58,7 @@ func (p *planner) writeAgents() {
 
 // withoutAgentsSection undoes writeAgents. It returns "" for a file that init made.
 func withoutAgentsSection(text string) string {
-	end := "\n"
-	if strings.Contains(text, "\r\n") {
-		end = "\r\n"
-	}
+	end := edit.LineEnd(text)
 	before, rest, started := strings.Cut(text, strings.TrimSpace(agentsStart))
 	_, after, ended := strings.Cut(rest, strings.TrimSpace(agentsEnd))
 	if !started || !ended {

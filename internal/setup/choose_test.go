@@ -26,7 +26,7 @@ func TestLeavesAndSaysWhy(t *testing.T) {
 	for command, why := range map[string]string{
 		"npx eslint --fix .": "rewrites files", "npx jest --watch": "watches", "./gradlew test publish": "publishes", "npm audit": "live data",
 		"npx vitest run --changed": "git history", "npx playwright test --base-url=https://shop.example": "live data", "./frobnicate": "doesn't know",
-		"go test ./... | tee log": "reads its output", "cat list | pytest": "given input", "tox -e release": "publishes",
+		"PATH=/opt/bin pytest": "PATH", "go test ./... | tee log": "reads its output", "cat list | pytest": "given input", "tox -e release": "publishes",
 		`test -z "$(gofmt -l .)"`: "reads its output", "${{ env.TOOL }} test": "doesn't know", "go mod tidy && git diff --exit-code": "git history",
 	} {
 		examples[command] = want(steps(command), "left test: ", why, "!hushrun run go")
@@ -86,6 +86,7 @@ func TestPackageScripts(t *testing.T) {
 		"by a caller":  want(scripts(`"test": "jest", "slow": "SLOW=1 npm test"`, "npm ci", "npm test"), "env: [SLOW]"),
 		"under nyc":    want(scripts(`"test": "mocha", "ci": "nyc npm test"`, "npm ci", "npm run ci", "uses: coverallsapp/github-action@v2"), `"mocha", "ci": "hushrun run -- nyc npm test"`, "!-- mocha", "ci:\n    outputs: [.nyc_output, coverage]"),
 		"CI's options": want(scripts(`"test": "jest"`, "npm ci", "npm test -- --coverage", "uses: codecov/codecov-action@v5"), "hushrun run test -- npm test -- --coverage", "!hushrun run -- jest"),
+		"an autofix":   want(files{ci: workflow(job("fix", "", "npm ci", "npm run lint -- --fix")), "package.json": manifest(`"lint": "eslint ."`)}, "left fix: ", "hushrun run -- eslint"),
 		"a build":      want(scripts(`"build": "tsc --noEmit && vite build", "lint": "eslint ."`, "npm ci", "npm run build"), `"build": "tsc`, "hushrun run -- eslint"),
 		"no CI": want(files{"package.json": manifest(`"test": "vitest", "lint": "eslint --fix .", "types": "tsc --noEmit"`)},
 			"test in package.json: `vitest` watches", "lint in package.json: `eslint --fix .` rewrites", "hushrun run -- tsc"),

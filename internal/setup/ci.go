@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
@@ -14,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/setup/edit"
+	"github.com/hushrun/hushrun/internal/shell"
 	"github.com/hushrun/hushrun/packaging"
 )
 
@@ -38,17 +40,21 @@ func (p *planner) cannotStart(c *call) string {
 		return ""
 	}
 	windows := strings.HasPrefix(leg.Platform, "windows") || leg.Platform == "" && mentions(leg.Matrix+strings.Join(leg.Node.Get("runs-on").Strings(), " "), "windows")
-	if program := c.Words[0].Text; windows && strings.Contains(program, "/") && !slices.ContainsFunc([]string{".bat", ".cmd"}, func(suffix string) bool {
+	if program := c.Words[0].Text; windows && strings.Contains(program, "/") && !shell.Listed(".bat .cmd .exe", path.Ext(program)) && !slices.ContainsFunc([]string{".bat", ".cmd"}, func(suffix string) bool {
 		return npm.Exists(p.fsys, path.Join(c.Dir, program+suffix))
 	}) {
 		return "on Windows only the step's shell can start " + program
+	}
+	if value, set := c.acts()[0].Lookup("PATH"); set && expr.Known(value) {
+		return "its PATH wouldn't hold hushrun"
 	}
 	if p.provided(c) {
 		return ""
 	}
 	file := c.Step.Node.File.Path
 	switch _, _, ok := p.before(c.Step.Node); {
-	case leg.Provider == place.GitLab && mentions(strings.Join(leg.Node.Get("tags").Strings(), " "), "windows win32 win64 powershell"):
+	case leg.Provider == place.GitLab && mentions(strings.Join(leg.Node.Get("tags").Strings(), " "), "windows win32 win64 powershell"),
+		windows && slices.Contains(leg.Node.Get("runs-on").Strings(), "self-hosted"):
 		return "hushrun's install lines need a POSIX shell"
 	case c.Step.Shell == "cmd":
 		return "cmd wouldn't go on after hushrun's stand-in"

@@ -96,23 +96,31 @@ func (i Install) run(ctx context.Context, root string) (lock edit.Change, err er
 		said := strings.Join(strings.Fields(string(out)), " ")
 		return lock, InstallError{fmt.Errorf("`%s` failed (%w): %.400s", strings.Join(i.Command, " "), err, said)}
 	}
-	if formatOf(lock.Before) != formatOf(lock.After) {
-		return lock, InstallError{fmt.Errorf("this %s would rewrite %s in another format", i.Command[0], i.lockfile)}
+	if !slices.Equal(pins(lock.Before), pins(lock.After)) {
+		return lock, InstallError{fmt.Errorf("this %s would change the format of %s, or other packages in it", i.Command[0], i.lockfile)}
 	}
 	return lock, nil
 }
 
-// formatOf returns the line of a lockfile that gives its version.
-func formatOf(lockfile *[]byte) string {
+// pins returns the lines of a lockfile that give its format and its other packages' hashes.
+func pins(lockfile *[]byte) (found []string) {
 	if lockfile == nil {
-		return ""
+		return nil
 	}
+	ours := 0 // lines left in which a hash is that of hushrun's package
 	for line := range strings.Lines(string(*lockfile)) {
-		if strings.Contains(line, "lockfileVersion") || strings.HasPrefix(line, "# yarn lockfile") || strings.HasPrefix(line, "  version: ") {
-			return strings.TrimSpace(line)
+		ours--
+		if strings.Contains(line, "hushrun@") || strings.Contains(line, `/hushrun": {`) || strings.Contains(line, `"hushrun": {`) {
+			ours = 5
+		} else if strings.TrimSpace(line) == "" || strings.TrimSpace(line) == "}," {
+			ours = 0
+		}
+		if ours <= 0 && mentions(line, "lockfileversion integrity sha512- checksum:") || strings.HasPrefix(line, "# yarn lockfile") {
+			found = append(found, strings.TrimRight(strings.TrimSpace(line), ","))
 		}
 	}
-	return ""
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // removeInstalled takes hushrun out of a folder's node_modules, and removes that if it held no other package.

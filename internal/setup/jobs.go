@@ -43,7 +43,7 @@ func (p *planner) verify(problems int) error {
 		needs := catalog.Needs{OwnRule: own.CountsFrom != nil, KeyedEnv: slices.Concat(own.InputEnv, traits.HiddenVariables())}
 		for _, site := range c.Sites {
 			id := idOf(site.Leg)
-			if slices.Contains(skips[id], c.Name) {
+			if slices.Contains(skips[id], c.Name) || trace.Fixes(c.Args) { // a caller may add --fix to a wrapped script
 				continue
 			}
 			switch standing, err := site.Standing(needs); {

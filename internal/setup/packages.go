@@ -99,6 +99,8 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 	switch scripts := p.draft.Text(path.Join(dir, "package.json")); {
 	case p.NoPackage, p.setUp && !p.NamedSource:
 		h.why = "hushrun isn't among the package's dependencies"
+	case strings.Contains(dir, "/"):
+		h.why = "it is neither a workspace nor a project at the top, so it may be an example"
 	case missing != nil && (h.lockfile(p.fsys) != "" || h.manager != npm.NPM):
 		h.why = h.program() + " isn't installed here, so hushrun can't be added to the lockfile"
 	case len(others) > 0:

@@ -44,7 +44,7 @@ const (
 	checkOptions = "--check --check-only --diff -diff -check check --dry-run --test --lint --verify-no-changes --noEmit -d"
 	builders     = "tsc vue-tsc tsgo tsup tsdown rollup webpack esbuild babel swc unbuild rimraf vite:build next:build bun:build go:build go:generate " +
 		"cargo:build cargo:doc swift:build dotnet:build sphinx-build mkdocs:build rm cp mv ln touch tar zip unzip mktemp"
-	installers = "pip pip3 uv:sync uv:pip poetry:install bundle:install gem:install composer:install composer:update go:install go:get cargo:install"
+	installers = "npm:install npm:i pnpm:install yarn:install bun:install pip pip3 uv:sync uv:pip poetry:install bundle:install gem:install composer:install composer:update go:install go:get cargo:install"
 	publishers = "npm:publish pnpm:publish yarn:publish yarn:npm bun:publish cargo:publish twine:upload gem:push dotnet:nuget docker:push git:push git:commit git:tag " +
 		"gh goreleaser semantic-release changeset codecov coveralls goveralls sonar-scanner chromatic kubectl helm aws gcloud az scp rsync ssh vercel netlify fastlane"
 	live = audits + " yarn:audit cargo:audit cargo:deny cargo:outdated cargo:semver-checks pip-audit pip_audit safety snyk trivy osv-scanner bundle-audit bundler-audit " +

@@ -59,12 +59,30 @@ func (d *Draft) Text(path string) string {
 // Splice replaces the bytes from start to end of Text. Lines get the file's own
 // line ends. Splices at one offset keep their order, and a repeated one is dropped.
 func (d *Draft) Splice(path string, start, end int, text string) {
-	if first, _, _ := strings.Cut(d.Text(path), "\n"); strings.HasSuffix(first, "\r") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
+	text = strings.ReplaceAll(text, "\n", LineEnd(d.Text(path)))
 	if f, s := d.file(path), (splice{start, end, text}); !slices.Contains(f.splices, s) {
 		f.splices = append(f.splices, s)
 	}
+}
+
+// LineEnd returns how a text's first line ends, or LF if it has one line.
+func LineEnd(text string) string {
+	switch i := strings.IndexAny(text, "\r\n"); {
+	case i < 0:
+		return "\n"
+	case strings.HasPrefix(text[i:], "\r\n"):
+		return "\r\n"
+	default:
+		return text[i : i+1]
+	}
+}
+
+// withLF turns the line ends of a text that has only CR into LF. Offsets hold.
+func withLF(text string) string {
+	if LineEnd(text) == "\r" {
+		return strings.ReplaceAll(text, "\r", "\n")
+	}
+	return text
 }
 
 // SpliceFirst inserts text ahead of whatever else is inserted at that offset.
@@ -79,7 +97,7 @@ func (d *Draft) SpliceFirst(path string, offset int, text string) {
 // Append adds lines at the end of a file. One that had no last line end gets none.
 func (d *Draft) Append(path, lines string) {
 	text := d.Text(path)
-	if text != "" && !strings.HasSuffix(text, "\n") {
+	if text != "" && !strings.HasSuffix(withLF(text), "\n") {
 		lines = "\n" + strings.TrimSuffix(lines, "\n")
 	}
 	d.Splice(path, len(text), len(text), lines)

@@ -12,7 +12,7 @@ const Mark = " # hushrun"
 
 // lineAt returns where the line that holds offset starts, and its text before offset.
 func lineAt(text string, offset int) (start int, before string) {
-	start = strings.LastIndexByte(text[:offset], '\n') + 1
+	start = strings.LastIndexByte(withLF(text)[:offset], '\n') + 1
 	if strings.HasPrefix(text[start:offset], "\ufeff") {
 		start += len("\ufeff")
 	}
@@ -117,7 +117,7 @@ func (d *Draft) PutLines(m *tree.Node, lines string) {
 
 // unitOf returns a file's first step of indentation.
 func unitOf(text string) string {
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(withLF(text)) {
 		if rest := strings.TrimLeft(line, " "); len(rest) < len(line) && strings.TrimSpace(rest) != "" && rest[0] != '#' {
 			return line[:len(line)-len(rest)]
 		}
@@ -150,7 +150,7 @@ func ItemLine(item *tree.Node) (start int, dash string, ok bool) {
 // WithoutMarked removes each marked line, and the lines below it unless it is
 // a key that someone has added to.
 func WithoutMarked(text string) string {
-	lines := slices.Collect(strings.Lines(text))
+	lines := slices.Collect(strings.Lines(withLF(text)))
 	marked := func(line string) bool { return strings.HasSuffix(strings.TrimRight(line, "\r\n"), Mark) }
 	depth := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 	var out strings.Builder
@@ -170,11 +170,14 @@ func WithoutMarked(text string) string {
 		i = end
 	}
 	rest := out.String()
-	if !strings.HasSuffix(text, "\n") {
+	if !strings.HasSuffix(withLF(text), "\n") {
 		rest = strings.TrimSuffix(strings.TrimSuffix(rest, "\n"), "\r")
 	}
 	if strings.HasPrefix(text, "\ufeff") && !strings.HasPrefix(rest, "\ufeff") {
 		rest = "\ufeff" + rest
+	}
+	if LineEnd(text) == "\r" {
+		return strings.ReplaceAll(rest, "\n", "\r")
 	}
 	return rest
 }
