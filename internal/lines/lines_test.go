@@ -42,7 +42,7 @@ func TestTheManualHasEveryLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	verb, phrases := regexp.MustCompile(`%\w`), 0
-	for _, name := range []string{"run.go", "verdict.go"} {
+	for _, name := range []string{"run.go", "verdict.go", "outputs.go"} {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
 		if err != nil {
 			t.Fatal(err)

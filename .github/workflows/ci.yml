@@ -1,0 +1,25 @@
+name: ci
+on:
+  push: {branches: [main]}
+  pull_request:
+  schedule: [{cron: "17 4 * * 1"}] # a scheduled run never skips
+permissions:
+  contents: read
+jobs:
+  quick:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with: {go-version-file: go.mod}
+      - run: go install ./cmd/hushrun
+      - run: hushrun run vet -- go vet ./...
+      - run: hushrun run test -- go test ./...
+  # This one always runs, so that hushrun is never the only judge of itself.
+  full:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with: {go-version-file: go.mod}
+      - run: .ci/run
