@@ -14,7 +14,7 @@ import (
 
 func TestInert(t *testing.T) {
 	for text, want := range map[string]string{
-		"plain 日本語 é":             "plain 日本語 é",
+		"plain 日本語 é":            "plain 日本語 é",
 		"a\x1b[2J\r\n::error::b": `a\x1b[2J\r\n::error::b`,
 		"\xff\u202e\u009b":       `\xff\u202e\u009b`,
 		"##[error]":              "## [error]",

@@ -28,6 +28,13 @@ func (s goSettings) get(name string) string {
 	return cmp.Or(getenv(s.env, name), getenv(s.written, name))
 }
 
+// withoutBookkeeping drops the flags of GOFLAGS that change no result, and that machines often set for good.
+func withoutBookkeeping(flags string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(flags), func(flag string) bool {
+		return flag == "-buildvcs=false" || flag == "-modcacherw"
+	}), " ")
+}
+
 // goSettingsFile is what go env GOENV prints. It follows os.UserConfigDir,
 // but in the command's environment.
 func goSettingsFile(env []string) string {
@@ -87,9 +94,14 @@ func workspaces(gowork, root string, dirs []string) (portable string, files []st
 		file := absolute(root, gowork)
 		return relative(root, file), []string{file}
 	}
+	return "", nearest("go.work", dirs)
+}
+
+// nearest returns, for each directory, the first file of a name in it or above it.
+func nearest(name string, dirs []string) (files []string) {
 	for _, dir := range dirs {
 		for ; ; dir = filepath.Dir(dir) {
-			file := filepath.Join(dir, "go.work")
+			file := filepath.Join(dir, name)
 			if info, err := os.Stat(file); err == nil && !info.IsDir() {
 				files = append(files, file)
 				break
@@ -100,7 +112,7 @@ func workspaces(gowork, root string, dirs []string) (portable string, files []st
 		}
 	}
 	slices.Sort(files)
-	return "", slices.Compact(files)
+	return slices.Compact(files)
 }
 
 func workspaceInputs(root string, files []string, fingerprinted func(string) bool) []check.Input {

@@ -87,6 +87,9 @@ func Hidden(root, dir string, argv, env []string, fingerprinted func(relPath str
 		case makes:
 			value = makeArguments(value)
 		}
+		if v.name == "GOFLAGS" {
+			value = withoutBookkeeping(value)
+		}
 		if v.name == "GOWORK" {
 			var files []string
 			value, files = workspaces(value, root, directories(absolute(root, dir), commands))
