@@ -3,6 +3,8 @@
 package source
 
 import (
+	"bytes"
+	"errors"
 	"flag"
 	"os"
 	"os/exec"
@@ -152,6 +154,41 @@ func TestRescanNamesWhatHappened(t *testing.T) {
 	}
 	if want := "d/gone removed, edited modified, gone removed, moved touched, new added, undone touched"; err != nil || strings.Join(got, ", ") != want {
 		t.Errorf("got %q, %v\nwant %s", got, err, want)
+	}
+}
+
+// A coarse clock can give two writes the same stamp. This file system may not, so the test makes it so.
+func TestASecondWriteWithinOneTickIsSeen(t *testing.T) {
+	root := t.TempDir()
+	shell(t, root, "git init -q; echo 0 >f")
+	w, file := scanned(t, t, root, ""), filepath.Join(root, "f")
+	for range 100 { // until the scan comes soon enough after the write, even on a busy machine
+		if os.WriteFile(file, []byte("1\n"), 0o644) != nil || w.Scan(t.Context()) != nil || w.root.find("f").is(young) {
+			break
+		}
+	}
+	shell(t, root, "echo 2 >f")
+	w.root.find("f").stamp, _ = cwd.lstat(file)
+	if changes, err := w.Rescan(t.Context()); err != nil || len(changes) != 1 || changes[0].Kind != Modified {
+		t.Errorf("the scan found %v, %v", changes, err)
+	}
+}
+
+// Here the index has a file's present stamp beside the id of what it held before.
+func TestAnIndexAsYoungAsAFileDoesNotVouchForIt(t *testing.T) {
+	root := t.TempDir()
+	shell(t, root, "git init -q; echo 2 >f; git add f")
+	path := filepath.Join(root, ".git", "index")
+	data, _ := os.ReadFile(path)
+	st, _ := cwd.lstat(filepath.Join(root, "f"))
+	data = bytes.Replace(data, []byte(hashKind{}.id("blob", []byte("2\n"))), []byte(hashKind{}.id("blob", []byte("1\n"))), 1)
+	for written, want := range map[int64]string{st.ctime: "2\n", st.ctime + 1e9: "1\n"} {
+		if err := errors.Join(os.WriteFile(path, data, 0o644), os.Chtimes(path, time.Time{}, time.Unix(0, written))); err != nil {
+			t.Fatal(err)
+		}
+		if got := scanned(t, t, root, "").root.find("f").id; got != (hashKind{}).id("blob", []byte(want)) {
+			t.Errorf("with an index %d ns after the file, its id isn't that of %q", written-st.ctime, want)
+		}
 	}
 }
 
