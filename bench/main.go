@@ -3,6 +3,7 @@
 //
 //	go run ./bench -files 1000,20000,100000
 //	go run ./bench -repo PATH -turbo node_modules/@turbo/linux-64/bin/turbo
+//	go run ./bench -repo PATH -replay 100 -scopes PATH/hushrun.yaml
 package main
 
 import (
@@ -23,6 +24,8 @@ func main() {
 	cases := flag.String("cases", "skip,dirty,miss,fresh,ready", "the cases to time")
 	seed := flag.Uint64("seed", 1, "the seed of generated trees")
 	runs := flag.Int("runs", 9, "runs of each tool in each case")
+	replay := flag.Int("replay", 0, "with -repo, count the skips over this many commits, and time nothing")
+	scopes := flag.String("scopes", os.DevNull, "with -replay, a hushrun.yaml whose scopes to compare with the whole tree")
 	flag.Parse()
 
 	work, err := os.MkdirTemp("", "hushrun-bench-")
@@ -43,6 +46,10 @@ func main() {
 			files, err := strconv.Atoi(size)
 			must(err)
 			generate(r.tree, files, *seed)
+		}
+		if *replay > 0 {
+			fmt.Println(r.replay(*replay, *scopes))
+			return
 		}
 		files := r.prepare()
 		for name := range strings.SplitSeq(*cases, ",") {

@@ -21,6 +21,18 @@ func (p *Project) Question(s *Subject) (check.Question, error) {
 	return s.Question(standing), nil
 }
 
+// AlwaysRuns says why a call would run whatever has passed, or is empty. It is
+// for those who predict a run; the run itself still looks its pass up.
+func (p *Project) AlwaysRuns(call catalog.Call) string {
+	switch {
+	case call.Force:
+		return "it is called with --force"
+	case p.Config.Shadow:
+		return "shadow is on, so every check runs"
+	}
+	return ""
+}
+
 // Question returns what check.Decide is to be asked for the subject, by someone with the given standing.
 func (s *Subject) Question(standing check.Standing) check.Question {
 	standing.NeverSkip = cmp.Or(s.NeverSkips(), standing.NeverSkip)

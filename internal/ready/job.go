@@ -44,7 +44,7 @@ func Job(ctx context.Context) (*Report, error) {
 		switch {
 		case err != nil:
 			standing.NeverSkip = err.Error()
-		case s.Force || p.Config.Shadow || project.Off() || slices.ContainsFunc(subjects[:i], func(earlier *project.Subject) bool { return earlier.Key == s.Key }):
+		case p.AlwaysRuns(s.Call) != "" || project.Off() || slices.ContainsFunc(subjects[:i], func(earlier *project.Subject) bool { return earlier.Key == s.Key }):
 			standing.NeverSkip = "this call always runs"
 		case len(s.Settings.Outputs) > 0:
 			standing.NeverSkip = "only its own step can put its outputs back"

@@ -58,11 +58,7 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 		history = slices.DeleteFunc(slices.Clone(history), func(r check.Result) bool { return r.Outcome == check.Passed && r.By.Kind != check.CI })
 	}
 	ask := func(standing check.Standing) {
-		if it.Force {
-			standing.NeverSkip = "CI runs it with --force"
-		} else if p.Config.Shadow {
-			standing.NeverSkip = "shadow is on, so every check runs"
-		}
+		standing.NeverSkip = cmp.Or(p.AlwaysRuns(it.Call), standing.NeverSkip)
 		q := it.subject.Question(withPlatform(standing, history))
 		switch verdict := check.Decide(history, q); {
 		case verdict.Skip():

@@ -2,6 +2,7 @@
 package why
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -103,10 +104,8 @@ func (e *explainer) explain(ctx context.Context, s *project.Subject, history []c
 		x.Why = err.Error()
 		return x
 	}
-	if project.Off() {
+	if q.NeverSkip = cmp.Or(p.AlwaysRuns(s.Call), q.NeverSkip); project.Off() {
 		q.NeverSkip = "HUSHRUN_OFF is set"
-	} else if p.Config.Shadow {
-		q.NeverSkip = "shadow is on, so every check runs"
 	}
 	verdict := check.Decide(history, q)
 	x.Skip, x.Why = verdict.Skip(), lines.Why(verdict, q)
