@@ -61,6 +61,7 @@ func serveCommand(store *storage) *cobra.Command {
 	f.StringVar(&o.s3.Region, "s3-region", "", "the bucket's `region` (default: ask the storage)")
 	f.StringVar(&o.s3.AccessKey, "s3-access-key", "", "the `ID` of a key that may read, write and delete there")
 	f.StringVar(&o.s3.SecretKey, "s3-secret-key", "", "its `secret`; best given as a variable")
+	f.StringVar(&o.Release, "release", "", "a `folder` with a release of hushrun, to offer at /download/ without sign-in")
 	f.IntVar(&o.RateLimit, "rate-limit", 200, "the `requests` a second that one address may make; 0 for no limit")
 	f.StringVar(&o.metricsListen, "metrics-listen", "", "an `address` to serve Prometheus metrics on")
 	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level`: debug logs every request; info, warn or error")

@@ -55,6 +55,8 @@ type Policy struct {
 	CIOnlyStages []string `json:"ciOnlyStages,omitempty"`
 	// ShareLogs lets the logs of passes leave the machines that ran them.
 	ShareLogs bool `json:"shareLogs,omitempty"`
+	// RerunPercent is the share of its skips, picked at random, that CI runs anyway.
+	RerunPercent int `json:"rerunPercent,omitempty"`
 }
 
 // CIOnlyFor reports whether CI reuses only CI's results for the named check.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/credential"
+	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/results/storetest"
 	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
@@ -49,7 +51,7 @@ type route struct {
 }
 
 func newWorld(t *testing.T, database st.Database) *world {
-	m := newTeam(t, database, withSSO)
+	m := newTeam(t, database, withSSO, withRelease(t))
 	w := &world{team: m, browsers: map[string]st.Browser{"@owner": m.owner, "@nobody": st.NewBrowser(t, m.Config.Origin)}, holders: map[string]st.Holder{"owner": m.laptop}}
 	for name, role := range map[string]string{"admin": "admin", "member": "member", "rival": "member", "removed": "owner"} {
 		w.browsers["@"+name] = st.Join(t, m.owner.Invitation(role), name)
@@ -71,7 +73,9 @@ func newWorld(t *testing.T, database st.Database) *world {
 	})
 	_, err := m.laptop.RevokeToken(t.Context(), st.Org, w.holders["revoked"].ID)
 	st.Check(t, err)
-	w.pass = m.record(m.laptop, "private-check", check.Passed)
+	w.pass = m.recordWithLog("private-check", "private-check passed")
+	m.record(m.laptop, "private-check", check.Failed)
+	m.recordWithLog("private-check", "private-check passed again")
 	w.routes = w.pageRoutes()
 	maps.Copy(w.routes, w.apiRoutes())
 	return w
@@ -91,22 +95,33 @@ func (w *world) pageRoutes() map[string]route {
 	const org, repo = "/o/{org}", "/o/{org}/repositories/{repo}"
 	st.Join(w.t, w.owner.Invitation("member"), "target")
 	target, link, code := memberPath(w.owner, "target"), w.owner.Invitation("member"), w.device().UserCode
+	result := w.owner.LatestResult(w.repo)
 	account := []string{"name", "new", "email", "new@example.com", "password", st.Password}
 	return map[string]route{
 		"GET /healthz":   {"/healthz", nil, anyone},
 		"GET /style.css": {"/style.css", nil, anyone},
-		"GET /signin":    {"/signin", nil, anyone},
-		"POST /signin":   {"/signin", []string{"email", "owner@example.com", "password", "the wrong password"}, ""},
-		"POST /signout":  {"/signout", nil, anyone},
-		"GET /join":      {"/join", nil, ""},
-		"POST /join":     {"/join", account, ""},
-		"GET /sso":       {"/sso", nil, anyone},
+		"GET /icon.svg":  {"/icon.svg", nil, anyone},
+		"GET /download/": {"/download/" + release.Checksums, nil, anyone},
+
+		"GET /docs":          {"/docs", nil, anyone},
+		"GET /docs/{$}":      {"/docs/", nil, anyone},
+		"GET /docs/{page}":   {"/docs/for-agents", nil, anyone},
+		"GET /llms.txt":      {"/llms.txt", nil, anyone},
+		"GET /llms-full.txt": {"/llms-full.txt", nil, anyone},
+
+		"GET /signin":   {"/signin", nil, anyone},
+		"POST /signin":  {"/signin", []string{"email", "owner@example.com", "password", "the wrong password"}, ""},
+		"POST /signout": {"/signout", nil, anyone},
+		"GET /join":     {"/join", nil, ""},
+		"POST /join":    {"/join", account, ""},
+		"GET /sso":      {"/sso", nil, anyone},
 
 		"GET /sso/callback":   {"/sso/callback?state=&code=x", nil, ""},
 		"GET /join/{secret}":  {link, nil, anyone},
 		"POST /join/{secret}": {"/join/guessed", account, ""},
 
 		"GET /{$}":                           {"/", nil, accounts},
+		"GET /orgs":                          {"/orgs", nil, accounts},
 		"POST /orgs":                         {"/orgs", []string{"org", "third"}, accounts},
 		"GET /device":                        {"/device?code=" + code, nil, accounts},
 		"POST /device":                       {"/device", []string{"code", code, "answer", "approve"}, accounts},
@@ -120,7 +135,14 @@ func (w *world) pageRoutes() map[string]route {
 		"POST " + repo + "/settings":               {w.repo + "/settings", []string{"ci_only", "on"}, admins},
 		"POST " + repo + "/connect":                {w.repo + "/connect", []string{"issuer", w.Issuer.GitHub, "id", "666"}, admins},
 		"POST " + repo + "/disconnect":             {w.repo + "/disconnect", nil, admins},
-		"POST " + repo + "/results/{id}/withdraw":  {w.owner.Get(w.repo).Find(`action="([^"]+/withdraw)"`), nil, admins},
+		"POST " + repo + "/results/{id}/withdraw":  {result + "/withdraw", nil, admins},
+		"GET " + repo + "/settings":                {w.repo + "/settings", nil, members},
+		"GET " + repo + "/checks/{name}":           {w.repo + "/checks/private-check", nil, members},
+		"GET " + repo + "/results/{id}":            {result, nil, members},
+		"GET " + repo + "/results/{id}/log":        {result + "/log", nil, members},
+		"GET " + org + "/flaky":                    {"/o/acme/flaky", nil, members},
+		"GET " + org + "/trust":                    {"/o/acme/trust", nil, members},
+		"POST " + org + "/tokens":                  {"/o/acme/tokens", []string{"name", "new", "life", "1"}, members},
 		"GET " + org + "/members":                  {"/o/acme/members", nil, members},
 		"POST " + org + "/members/{id}/role":       {target + "/role", []string{"role", "owner"}, "@owner"},
 		"POST " + org + "/members/{id}/remove":     {target + "/remove", nil, admins},
@@ -182,7 +204,8 @@ func (w *world) try(caller, pattern string, r route) st.Page {
 		req.AddCookie(cookie)
 	}
 	page := st.NewBrowser(w.t, w.Config.Origin).Do(req)
-	if !slices.Contains(strings.Fields(members+readers), caller) && (strings.Contains(page.Body, "private-check") || strings.Contains(page.Body, w.pass.ID)) {
+	shown := strings.ReplaceAll(page.Body, url.QueryEscape(r.path), "") // the way to sign in repeats what was asked for
+	if !slices.Contains(strings.Fields(members+readers), caller) && (strings.Contains(shown, "private-check") || strings.Contains(shown, w.pass.ID)) {
 		w.t.Errorf("%s showed %s a result of another repository", pattern, caller)
 	}
 	return page

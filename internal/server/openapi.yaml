@@ -217,6 +217,7 @@ components:
         ciOnlyChecks: {$ref: "#/components/schemas/Strings"}
         ciOnlyStages: {$ref: "#/components/schemas/Strings"}
         shareLogs: {type: boolean}
+        rerunPercent: {type: integer, minimum: 0, maximum: 100}
     Submission:
       type: object
       required: [repository, result]

@@ -140,13 +140,16 @@ func TestHostileTextStaysText(t *testing.T) {
 		const hostile = "<script>alert(1)</script>\"\x00\x1b[2J"
 		r := inJob("test", check.Passed, hostile)
 		r.By, r.Platform = check.Runner{Kind: check.Agent, Name: hostile}, hostile
+		r.Tools = []check.Tool{{Name: hostile, Version: hostile}}
 		st.Check(t, m.laptop.Record(t.Context(), st.Org, api.Submission{Repository: st.Repository, Result: r, Command: hostile, Commit: hostile, RunURL: "javascript:alert(1)"}))
 		_, err := m.laptop.CreateToken(t.Context(), st.Org, api.TokenRequest{Name: hostile, Repository: "<script>", Days: 1, PublicKey: credential.NewKey().Public})
 		st.Check(t, err)
-		m.record(m.laptop, "lint", check.Failed)
-		for _, path := range []string{m.repo, "/o/acme", "/o/acme/tokens", "/o/acme/audit"} {
+		first := m.owner.LatestResult(m.repo)
+		m.record(m.laptop, "test", check.Failed)
+		m.recordWithLog("lint", hostile)
+		for _, path := range []string{m.repo, m.repo + "/checks/test", first, m.owner.LatestResult(m.repo), "/o/acme/trust", "/o/acme", "/o/acme/tokens", "/o/acme/audit"} {
 			page := m.owner.Get(path).OK()
-			if !strings.Contains(page.Body, "&lt;script&gt;") || strings.Contains(page.Body, "<script") || strings.Contains(page.Body, "javascript:") {
+			if !strings.Contains(page.Body, "&lt;script&gt;") || strings.Contains(page.Body, "<script") || strings.Contains(page.Body, "javascript:") || strings.Contains(page.Body, "\x1b") {
 				t.Errorf("%s shows %s", path, page.Body)
 			}
 			if !strings.HasPrefix(page.Header.Get("Content-Security-Policy"), "default-src 'none'") {

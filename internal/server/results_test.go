@@ -80,7 +80,7 @@ func TestSkipsCountOnce(t *testing.T) {
 		_, err := m.laptop.Lookup(t.Context(), st.Org, api.Lookup{Repository: st.Repository, Skips: skips})
 		st.Check(t, err)
 		m.Drain()
-		m.owner.Get(m.repo).Find(`passed 1 · failed 0 · skipped 1 · saved 1m0s`)
+		m.owner.Get(m.repo).Says("Time saved 1m ", "Skipped 50% 1 of 2 checks")
 	})
 }
 

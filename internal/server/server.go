@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/server/objects"
@@ -38,6 +39,8 @@ type Config struct {
 	RateLimit int
 	// Objects holds outputs and logs.
 	Objects objects.Store
+	// Release is the folder of a release to offer for download, or empty.
+	Release string
 }
 
 // Server answers requests. Only its rate limits are its own; all else is in the database and Objects.
@@ -65,7 +68,10 @@ func New(config Config, database *db.DB, log *slog.Logger) (*Server, error) {
 	if s.ci, err = auth.NewCI(database, config.Origin, config.CIIssuers); err != nil {
 		return nil, err
 	}
-	site := web.Config{Origin: config.Origin, DB: database, CI: s.ci, Guesses: s.guesses, Log: log, OpenSignup: config.OpenSignup, BehindProxy: config.BehindProxy}
+	site := web.Config{
+		Origin: config.Origin, DB: database, CI: s.ci, Objects: config.Objects, Guesses: s.guesses, Log: log,
+		OpenSignup: config.OpenSignup, BehindProxy: config.BehindProxy,
+	}
 	if config.OIDCIssuer != "" {
 		if site.SSO, err = auth.NewSSO(config.OIDCIssuer, config.OIDCClientID, config.OIDCClientSecret, config.Origin+web.SSOCallback); err != nil {
 			return nil, err
@@ -75,7 +81,11 @@ func New(config Config, database *db.DB, log *slog.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, routes := range []map[string]http.Handler{pages, s.apiRoutes(), {"GET /healthz": http.HandlerFunc(s.health)}} {
+	open := map[string]http.Handler{
+		"GET /healthz":                http.HandlerFunc(s.health),
+		"GET " + release.DownloadPath: release.Handler(config.Release, config.Origin),
+	}
+	for _, routes := range []map[string]http.Handler{pages, s.apiRoutes(), open} {
 		for pattern, handler := range routes {
 			s.mux.Handle(pattern, handler)
 			s.patterns = append(s.patterns, pattern)

@@ -292,5 +292,5 @@ func TestASkipThatWasNotHeardGoesWithTheNextLookup(t *testing.T) {
 		t.Error("the skip cost another request")
 	}
 	m.Drain()
-	m.owner.Get(m.repo).Find(`skipped 1 `)
+	m.owner.Get(m.repo).Says("% 1 of ")
 }

@@ -23,7 +23,7 @@ type Object struct {
 
 func sharesKind(repo Repository, kind check.BlobKind) error {
 	if kind == check.LogBlob && !repo.Policy.ShareLogs {
-		return api.Refuse(api.Forbidden, "this repository doesn't share logs").Advise("An admin can turn that on, on its page")
+		return api.Refuse(api.Forbidden, "this repository doesn't share logs").Advise("An admin can turn that on, in its settings")
 	}
 	return nil
 }
@@ -89,11 +89,19 @@ func NoSuchBlob() error { return api.Refuse(api.NotFound, "the server no longer 
 func (d *DB) Blob(ctx context.Context, c Caller, at api.BlobAddress) (Object, error) {
 	q := d.read(ctx)
 	repo, err := c.repository(at.Repository, func(key repositoryKey) (Repository, error) { return key.read(q) })
-	if err = cmp.Or(err, sharesKind(repo, at.Kind)); err != nil {
+	if err != nil {
 		return Object{}, err
 	}
-	object, err := one(q, func(o *Object) []any { return []any{&o.Name, &o.Size} },
-		`SELECT object, size FROM blobs WHERE repo_id = $1 AND hash = $2 AND kind = $3 AND whole LIMIT 1`, repo.ID, at.ID[:], at.Kind)
+	return d.BlobOf(ctx, repo, at.Kind, at.ID)
+}
+
+// BlobOf finds a blob of a repository, if it shares that kind.
+func (d *DB) BlobOf(ctx context.Context, repo Repository, kind check.BlobKind, id check.BlobID) (Object, error) {
+	if err := sharesKind(repo, kind); err != nil {
+		return Object{}, err
+	}
+	object, err := one(d.read(ctx), func(o *Object) []any { return []any{&o.Name, &o.Size} },
+		`SELECT object, size FROM blobs WHERE repo_id = $1 AND hash = $2 AND kind = $3 AND whole LIMIT 1`, repo.ID, id[:], kind)
 	return object, orElse(err, NoSuchBlob())
 }
 

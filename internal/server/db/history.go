@@ -2,11 +2,19 @@ package db
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 )
+
+// The lists here are newest first. Several name a value as a range and sort by
+// it too. Given an equality, PostgreSQL would walk the whole table backwards by
+// id, hoping to meet the rows soon, which is slow for a repository gone quiet.
 
 // Entry is a stored result, with what only the pages show.
 type Entry struct {
@@ -16,70 +24,184 @@ type Entry struct {
 	Standing                Standing
 	ReceivedAt              time.Time
 	Command, Commit, RunURL string
+	// Flaky marks a failure on code that also passed.
+	Flaky bool
+	// Contradicts is the ID of the earlier pass that a failure calls into doubt.
+	Contradicts string
 }
 
-// History returns a page of a repository's results, newest first, with Seq below before.
-func (d *DB) History(ctx context.Context, repo Repository, before int64) ([]Entry, error) {
-	return all(d.read(ctx), func(e *Entry) []any {
-		return []any{jsonColumn[check.Result]{&e.Result}, &e.Seq, &e.Standing, millis{&e.ReceivedAt}, &e.Command, &e.Commit, &e.RunURL}
-	}, `SELECT body, id, standing, received_at, command, commit_id, run_url FROM results
-		WHERE repo_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, repo.ID, before, PageSize)
+const (
+	entryColumns  = `x.body, x.id, x.standing, x.received_at, x.command, x.commit_id, x.run_url, x.flaky, x.contradicts`
+	selectEntries = `SELECT ` + entryColumns + ` FROM results x `
+)
+
+func entryFields(e *Entry) []any {
+	return []any{
+		jsonColumn[check.Result]{&e.Result}, &e.Seq, (*string)(&e.Standing), millis{&e.ReceivedAt}, &e.Command, &e.Commit, &e.RunURL, &e.Flaky, &e.Contradicts,
+	}
 }
 
-// withdraw stops an organization's passes from counting, where condition holds
-// with value as $2. Failures stay: taking one away could uncover an older pass.
-func (t *tx) withdraw(orgID int64, condition string, value int64) int64 {
-	return t.exec(`UPDATE results SET standing = 'withdrawn' WHERE passed AND standing = 'counts' AND `+condition+`
-		AND (SELECT org_id FROM repositories r WHERE r.id = repo_id) = $1`, orgID, value)
+// Reference is a pass that something rests on. Its Seq is 0 if the server doesn't have it.
+type Reference struct {
+	check.Result
+	Seq int64
 }
 
-// Withdraw stops one pass from counting.
-func (d *DB) Withdraw(ctx context.Context, m Member, seq int64) error {
-	return d.administer(ctx, m, func(t *tx) error {
-		if t.withdraw(m.OrgID, `id = $2`, seq) == 0 {
-			return api.Refuse(api.NotFound, "there is no such pass, or it no longer counts")
+const referenceColumns = `coalesce(p.body, ''), coalesce(p.id, 0)`
+
+func (r *Reference) fields() []any { return []any{jsonColumn[check.Result]{&r.Result}, &r.Seq} }
+
+// Skip is a stored skip.
+type Skip struct {
+	Seq            int64
+	At             time.Time
+	By             check.Runner
+	SavedMS        int64
+	Commit, RunURL string
+	Pass           Reference
+}
+
+const selectSkips = `SELECT ` + referenceColumns + `, x.id, x.skipped_at, x.kind, x.runner, x.saved_ms, x.commit_id, x.run_url
+	FROM skips x LEFT JOIN results p ON p.repo_id = x.repo_id AND p.uid = x.pass_uid `
+
+func skipFields(s *Skip) []any {
+	return append(s.Pass.fields(), &s.Seq, millis{&s.At}, (*string)(&s.By.Kind), &s.By.Name, &s.SavedMS, &s.Commit, &s.RunURL)
+}
+
+// Latest returns a repository's newest results.
+func (d *DB) Latest(ctx context.Context, repo Repository, limit int) ([]Entry, error) {
+	return all(d.read(ctx), entryFields, selectEntries+`WHERE repo_id BETWEEN $1 AND $1 ORDER BY repo_id DESC, id DESC LIMIT $2`, repo.ID, limit)
+}
+
+// Run is the outline of a result.
+type Run struct {
+	Seq, DurationMS int64
+	Passed          bool
+	At              time.Time
+}
+
+// Runs returns a check's newest results.
+func (d *DB) Runs(ctx context.Context, repo Repository, name string, limit int) ([]Run, error) {
+	return all(d.read(ctx), func(r *Run) []any { return []any{&r.Seq, &r.DurationMS, &r.Passed, millis{&r.At}} },
+		`SELECT id, duration_ms, passed, received_at FROM results WHERE repo_id = $1 AND name BETWEEN $2 AND $2 ORDER BY name DESC, id DESC LIMIT $3`,
+		repo.ID, name, limit)
+}
+
+// Detail is a result, and what bears on it.
+type Detail struct {
+	Entry
+	// SameCode is the newest results of its key, perhaps with itself.
+	SameCode []Entry
+	// Tested is the pass that it contradicts, or would have skipped on.
+	Tested Reference
+	// Skips is the newest of the SkipCount skips that rested on it.
+	Skips     []Skip
+	SkipCount int64
+}
+
+// Result returns one result of a repository, with lists of at most limit.
+func (d *DB) Result(ctx context.Context, repo Repository, seq int64, limit int) (r Detail, err error) {
+	q := d.read(ctx)
+	r, err = one(q, func(r *Detail) []any {
+		return slices.Concat(entryFields(&r.Entry), r.Tested.fields(), []any{&r.SkipCount})
+	},
+		`SELECT `+entryColumns+`, `+referenceColumns+`, (SELECT count(*) FROM skips s WHERE s.repo_id = x.repo_id AND s.pass_uid = x.uid)
+		FROM results x LEFT JOIN results p ON p.repo_id = x.repo_id AND p.uid = coalesce(nullif(x.would_skip, ''), x.contradicts)
+		WHERE x.repo_id = $1 AND x.id = $2`, repo.ID, seq)
+	if err != nil {
+		return r, orElse(err, api.Refuse(api.NotFound, "there is no such result, or it is older than the server keeps"))
+	}
+	var skipsErr error
+	r.SameCode, err = all(q, entryFields, selectEntries+`WHERE repo_id = $1 AND check_key = $2 ORDER BY id DESC LIMIT $3`, repo.ID, r.Key[:], limit)
+	r.Skips, skipsErr = all(q, skipFields, selectSkips+`WHERE x.repo_id = $1 AND x.pass_uid = $2 ORDER BY x.id DESC LIMIT $3`, repo.ID, r.ID, limit)
+	return r, errors.Join(err, skipsErr)
+}
+
+// Show picks events by what happened. The zero value picks all.
+type Show string
+
+// The values of Show.
+const (
+	ShowPassed  Show = "passed"
+	ShowFailed  Show = "failed"
+	ShowSkipped Show = "skipped"
+	ShowFlaky   Show = "flaky"
+)
+
+// Filter picks events of one check. An empty By means everyone's.
+type Filter struct {
+	Name string
+	Show Show
+	By   check.RunnerKind
+}
+
+// Cursor is where a page of events starts: below these Seqs.
+type Cursor struct{ Result, Skip int64 }
+
+// Event is a result or a skip. The other is nil.
+type Event struct {
+	Result *Entry
+	Skip   *Skip
+}
+
+// History returns a page of a check's events, and where the next starts. That is the zero Cursor if there is none.
+func (d *DB) History(ctx context.Context, repo Repository, f Filter, from Cursor) (events []Event, next Cursor, err error) {
+	ofResults, ofSkips := f.stretches()
+	var results []Entry
+	var skips []Skip
+	if len(ofResults) > 0 {
+		results, err = all(d.read(ctx), entryFields, selectEntries+d.newestOf("results", ofResults), repo.ID, f.Name, from.Result)
+	}
+	if len(ofSkips) > 0 && err == nil {
+		skips, err = all(d.read(ctx), skipFields, selectSkips+d.newestOf("skips", ofSkips), repo.ID, f.Name, from.Skip)
+	}
+	for next = from; len(results)+len(skips) > 0; {
+		switch {
+		case len(events) == PageSize:
+			return events, next, err
+		case len(skips) == 0 || len(results) > 0 && results[0].ReceivedAt.After(skips[0].At):
+			events, next.Result, results = append(events, Event{Result: &results[0]}), results[0].Seq, results[1:]
+		default:
+			events, next.Skip, skips = append(events, Event{Skip: &skips[0]}), skips[0].Seq, skips[1:]
 		}
-		detail, err := one(t, column[string], `SELECT x.name || ' in ' || r.name || ', result ' || x.uid
-			FROM results x JOIN repositories r ON r.id = x.repo_id WHERE x.id = $1`, seq)
-		t.audit(m, "result.withdraw", "%s", detail)
-		return err
-	})
-}
-
-// Totals adds up runs and skips.
-type Totals struct {
-	Passes, Failures, RunMS int64
-	Skips, SavedMS          int64
-	// WouldSkips and WouldSaveMS are the runs that shadow mode kept from skipping.
-	WouldSkips, WouldSaveMS int64
-}
-
-func totalsOf(r check.Result) Totals {
-	totals := Totals{Passes: 1, RunMS: r.Duration.Milliseconds()}
-	if r.Outcome != check.Passed {
-		totals.Passes, totals.Failures = 0, 1
 	}
-	if r.WouldSkip != "" {
-		totals.WouldSkips, totals.WouldSaveMS = 1, totals.RunMS
+	return events, Cursor{}, err
+}
+
+// stretches returns conditions that each pick one stretch of an index, so that
+// a filter which matches little reads little. They hold none of f's own text.
+func (f Filter) stretches() (results, skips []string) {
+	for _, kind := range []check.RunnerKind{check.CI, check.Person, check.Agent} {
+		if f.By != "" && f.By != kind {
+			continue
+		}
+		by := "kind = '" + string(kind) + "'"
+		if f.Show == "" || f.Show == ShowPassed {
+			results = append(results, by+" AND passed = TRUE")
+		}
+		if f.Show == "" || f.Show == ShowFailed {
+			results = append(results, by+" AND passed = FALSE")
+		}
+		if f.Show == ShowFlaky {
+			results = append(results, by+" AND flaky")
+		}
+		if f.Show == "" || f.Show == ShowSkipped {
+			skips = append(skips, by)
+		}
 	}
-	return totals
+	return results, skips
 }
 
-func day(at time.Time) int64 { return at.Unix() / (24 * 60 * 60) }
-
-func (t *tx) tally(repoID int64, at time.Time, name string, kind check.RunnerKind, add Totals) {
-	t.exec(`INSERT INTO activity AS a (repo_id, day, name, kind, passes, failures, run_ms, skips, saved_ms, would_skips, would_save_ms)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (repo_id, day, name, kind) DO UPDATE SET
-		passes = a.passes + $5, failures = a.failures + $6, run_ms = a.run_ms + $7, skips = a.skips + $8,
-		saved_ms = a.saved_ms + $9, would_skips = a.would_skips + $10, would_save_ms = a.would_save_ms + $11`,
-		repoID, day(at), name, kind, add.Passes, add.Failures, add.RunMS, add.Skips, add.SavedMS, add.WouldSkips, add.WouldSaveMS)
-}
-
-// Totals adds up a repository's last days, today included.
-func (d *DB) Totals(ctx context.Context, repo Repository, days int64) (Totals, error) {
-	return one(d.read(ctx), func(s *Totals) []any {
-		return []any{&s.Passes, &s.Failures, &s.RunMS, &s.Skips, &s.SavedMS, &s.WouldSkips, &s.WouldSaveMS}
-	}, `SELECT coalesce(sum(passes), 0), coalesce(sum(failures), 0), coalesce(sum(run_ms), 0), coalesce(sum(skips), 0),
-			coalesce(sum(saved_ms), 0), coalesce(sum(would_skips), 0), coalesce(sum(would_save_ms), 0)
-		FROM activity WHERE repo_id = $1 AND day > $2`, repo.ID, day(d.Now())-days)
+// newestOf picks a page and one more of the rows x in any of the stretches, for the repository $1, the check $2 and Seqs below $3.
+func (d *DB) newestOf(table string, stretches []string) string {
+	below := `name = $2 AND id < $3` // SQLite can't seek by a pair that ends in its row's id
+	if d.postgres {
+		below = `name >= $2 AND (name, id) < ($2, $3)`
+	}
+	selects := make([]string, len(stretches))
+	for i, stretch := range stretches {
+		selects[i] = fmt.Sprintf(`SELECT id FROM (SELECT id FROM %s WHERE repo_id = $1 AND %s AND %s ORDER BY name DESC, id DESC LIMIT %d) s`,
+			table, stretch, below, PageSize+1)
+	}
+	return fmt.Sprintf(`WHERE x.id IN (%s ORDER BY id DESC LIMIT %d) ORDER BY x.id DESC`, strings.Join(selects, " UNION ALL "), PageSize+1)
 }

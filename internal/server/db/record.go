@@ -56,7 +56,7 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		t.exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
 			ON CONFLICT (org_id, month) DO UPDATE SET results = monthly_usage.results + 1`, c.OrgID, month(t.now))
 		t.tally(repo.ID, t.now, r.Name, r.By.Kind, totalsOf(r))
-		return err
+		return cmp.Or(err, t.compare(repo.ID, r))
 	})
 }
 

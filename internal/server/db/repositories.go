@@ -103,6 +103,9 @@ func (d *DB) SetPolicy(ctx context.Context, m Member, id int64, policy api.Polic
 	if len(names) > maxPolicyNames {
 		return api.Refuse(api.Invalid, "at most %d checks and stages can be named", maxPolicyNames)
 	}
+	if policy.RerunPercent < 0 || policy.RerunPercent > 100 {
+		return api.Refuse(api.Invalid, "the share of skips to re-run is a whole number from 0 to 100")
+	}
 	for _, name := range names {
 		if err := check.ValidateName(name); err != nil {
 			return api.Refuse(api.Invalid, "%v", err)
@@ -114,8 +117,8 @@ func (d *DB) SetPolicy(ctx context.Context, m Member, id int64, policy api.Polic
 			return err
 		}
 		t.exec(`UPDATE repositories SET policy = $1 WHERE id = $2`, toJSON(policy), id)
-		t.audit(m, "repository.settings", "%s: CI-only %t; CI-only checks %v; CI-only stages %v; logs shared %t",
-			r.Name, policy.CIOnly, policy.CIOnlyChecks, policy.CIOnlyStages, policy.ShareLogs)
+		t.audit(m, "repository.settings", "%s: CI-only %t; CI-only checks %v; CI-only stages %v; logs shared %t; skips re-run in CI %d%%",
+			r.Name, policy.CIOnly, policy.CIOnlyChecks, policy.CIOnlyStages, policy.ShareLogs, policy.RerunPercent)
 		return nil
 	})
 }
@@ -184,5 +187,5 @@ func (d *DB) ConnectedRepository(ctx context.Context, org, issuer, ciID string) 
 
 func notConnected(ciID string) error {
 	return api.Refuse(api.NotFound, "this CI isn't connected to a repository there").
-		Advise("A member connects it on the repository's page, with the id %s", label(ciID))
+		Advise("A member connects it in the repository's settings, with the id %s", label(ciID))
 }

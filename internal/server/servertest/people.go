@@ -100,6 +100,27 @@ func (p Page) Find(pattern string) string {
 	return html.UnescapeString(match[len(match)-1])
 }
 
+// Text returns the page's words, with one space between them.
+func (p Page) Text() string {
+	return html.UnescapeString(strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(p.Body, " ")), " "))
+}
+
+// Says checks that the page's words hold each phrase.
+func (p Page) Says(phrases ...string) {
+	p.t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(p.Text(), phrase) {
+			p.t.Errorf("the page doesn't say %q: %s", phrase, p.Text())
+		}
+	}
+}
+
+// LatestResult returns the path of the newest result of the repository at a path.
+func (b Browser) LatestResult(repository string) string {
+	b.T.Helper()
+	return b.Get(repository).Find(`(?s)Latest results.*?href="([^"]+/results/\d+)"`)
+}
+
 // Join makes the account NAME@example.com through a link.
 func Join(t testing.TB, link, name string) Browser {
 	t.Helper()
@@ -126,7 +147,7 @@ func (b Browser) Invitation(role string) string {
 // Connect adds a repository to acme, connects it to a CI, and returns its page's path.
 func (b Browser) Connect(repository, issuer, id string) string {
 	b.T.Helper()
-	path := b.Post("/o/acme/repositories", "name", repository).OK().Header.Get("Location")
+	path := strings.TrimSuffix(b.Post("/o/acme/repositories", "name", repository).OK().Header.Get("Location"), "/settings")
 	b.Post(path+"/connect", "issuer", issuer, "id", id, "branch", "main").OK()
 	return path
 }

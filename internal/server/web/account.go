@@ -6,12 +6,21 @@ import (
 	"github.com/hushrun/hushrun/internal/server/db"
 )
 
+// homePage takes someone who has one organization straight to it.
 func (s *site) homePage(p *page) error {
+	memberships, err := s.DB.Memberships(p.Context(), p.User.ID)
+	if len(memberships) == 1 {
+		return p.then("/o/"+memberships[0].Org, err)
+	}
+	return p.then("/orgs", err)
+}
+
+func (s *site) orgsPage(p *page) error {
 	memberships, err := s.DB.Memberships(p.Context(), p.User.ID)
 	if err != nil {
 		return err
 	}
-	return s.render(p, "home", memberships)
+	return s.render(p, "orgs", memberships)
 }
 
 func (s *site) createOrg(p *page) error {

@@ -4,23 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/api"
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/server/db"
 )
-
-func (s *site) orgPage(p *page) error {
-	repositories, reposErr := s.DB.Repositories(p.Context(), p.Member)
-	usage, usageErr := s.DB.Usage(p.Context(), p.Member)
-	if err := errors.Join(reposErr, usageErr); err != nil {
-		return err
-	}
-	return s.render(p, "org", struct {
-		Repositories []db.Repository
-		Usage        db.Usage
-		Backend      string
-	}{repositories, usage, s.Origin + p.Org()})
-}
 
 func (s *site) membersPage(p *page) error { return s.showMembers(p, "") }
 
@@ -64,34 +49,13 @@ func (s *site) removeMember(p *page) error {
 	return p.then(next, s.DB.RemoveMember(p.Context(), p.Member, p.id("id")))
 }
 
-func (s *site) tokensPage(p *page) error {
-	tokens, tokensErr := s.DB.Tokens(p.Context(), p.Member, check.Agent)
-	machines, machinesErr := s.DB.Tokens(p.Context(), p.Member, check.Person)
-	if err := errors.Join(tokensErr, machinesErr); err != nil {
-		return err
-	}
-	return s.render(p, "tokens", struct{ Tokens, Machines []api.TokenInfo }{tokens, machines})
-}
-
-func (s *site) revokeToken(p *page) error   { return s.revoke(p, check.Agent) }
-func (s *site) revokeMachine(p *page) error { return s.revoke(p, check.Person) }
-
-func (s *site) revoke(p *page, kind check.RunnerKind) error {
-	_, err := s.DB.Revoke(p.Context(), p.Member, kind, p.id("id"))
-	return p.then(p.Org()+"/tokens", err)
-}
-
 func (s *site) auditPage(p *page) error {
-	acts, err := s.DB.Audit(p.Context(), p.Member, p.before())
+	acts, err := s.DB.Audit(p.Context(), p.Member, p.below("before"))
 	if err != nil {
 		return err
 	}
-	var older int64
-	if len(acts) == db.PageSize {
-		older = acts[len(acts)-1].ID
-	}
 	return s.render(p, "audit", struct {
 		Acts  []db.Act
-		Older int64
-	}{acts, older})
+		Pager pager
+	}{acts, older(p, acts, func(a db.Act) int64 { return a.ID })})
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"errors"
-	"math"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -36,6 +35,10 @@ type page struct {
 	// User has the ID 0 when nobody is signed in.
 	User   db.User
 	Member db.Member
+	// Repo is the repository in the path, if there is one.
+	Repo db.Repository
+	// path is the page's own, which isn't the request's when a form is shown again.
+	path string
 	// Problem is why the form that was just sent was refused.
 	Problem *api.Error
 }
@@ -51,7 +54,7 @@ func (s *site) form(needs access, act, retry handler) http.Handler {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
-		p := &page{Request: r, w: w}
+		p := &page{Request: r, w: w, path: r.URL.Path}
 		err := s.admit(p, needs)
 		if err == nil {
 			if err = act(p); retry != nil && errors.As(err, &p.Problem) {
@@ -87,6 +90,9 @@ func (s *site) admit(p *page, needs access) (err error) {
 		return errSignIn
 	case needs == member:
 		p.Member, err = s.DB.Member(p.Context(), p.User.ID, p.PathValue("org"))
+		if err == nil && p.PathValue("repo") != "" {
+			p.Repo, err = s.DB.Repository(p.Context(), p.Member, p.id("repo"))
+		}
 		return err
 	}
 	return nil
@@ -125,21 +131,10 @@ func (p *page) then(to string, err error) error {
 	return p.redirect(to)
 }
 
-// Org returns the path of the member's organization.
-func (p *page) Org() string { return "/o/" + p.Member.Org }
-
 // id reads a number in the path. Nothing has the ID 0.
 func (p *page) id(name string) int64 {
 	id, _ := strconv.ParseInt(p.PathValue(name), 10, 64)
 	return id
-}
-
-// before returns where a paged list starts.
-func (p *page) before() int64 {
-	if before, err := strconv.ParseInt(p.FormValue("before"), 10, 64); err == nil {
-		return before
-	}
-	return math.MaxInt64
 }
 
 // cookieName takes, over HTTPS, the prefix that keeps sibling hosts from setting it.

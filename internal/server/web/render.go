@@ -2,6 +2,8 @@ package web
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -10,35 +12,20 @@ import (
 	"time"
 )
 
-// templates holds each file of templates/pages, joined to the layout.
+// templates holds each file of templates/pages, joined to the layout and the parts.
 type templates map[string]*template.Template
 
-func parseTemplates() (templates, error) {
-	functions := template.FuncMap{
-		"date":     func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
-		"moment":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
-		"duration": duration,
-		"millis":   func(ms int64) string { return duration(time.Duration(ms) * time.Millisecond) },
-		"join":     func(words []string) string { return strings.Join(words, ", ") },
-		"short":    func(commit string) string { return commit[:min(len(commit), 7)] },
-	}
+func (s *site) parseTemplates() (templates, error) {
 	pages, err := fs.Glob(files, "templates/pages/*.html")
 	parsed := templates{}
 	for _, file := range pages {
-		page, err := template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", file)
+		page, err := template.New("layout.html").Funcs(s.functions()).ParseFS(files, "templates/*.html", file)
 		if err != nil {
 			return nil, err
 		}
 		parsed[strings.TrimSuffix(path.Base(file), ".html")] = page
 	}
 	return parsed, err
-}
-
-func duration(d time.Duration) string {
-	if d < time.Second {
-		return d.Round(time.Millisecond).String()
-	}
-	return d.Round(time.Second).String()
 }
 
 // render writes a page, whose template finds data as .Data.
@@ -51,12 +38,24 @@ func (s *site) render(p *page, name string, data any) error {
 	}{p, name, data}); err != nil {
 		return err
 	}
-	status := http.StatusOK
+	return p.send("text/html", html.Bytes())
+}
+
+func (p *page) send(mediaType string, text []byte) error {
+	p.w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
 	if p.Problem != nil {
-		status = p.Problem.Code.Status()
+		p.w.WriteHeader(p.Problem.Code.Status())
 	}
-	p.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	p.w.WriteHeader(status)
-	_, _ = p.w.Write(html.Bytes()) // nobody is left to tell
+	_, _ = p.w.Write(text) // nobody is left to tell
 	return nil
+}
+
+// asset serves a file that browsers may keep, and ask about before each use.
+func asset(name string, content []byte) http.Handler {
+	tag := fmt.Sprintf(`"%x"`, sha256.Sum256(content))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", tag)
+		w.Header().Set("Cache-Control", "no-cache")
+		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+	})
 }

@@ -9,19 +9,29 @@ import (
 
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/manual"
+	"github.com/hushrun/hushrun/internal/server/objects"
 )
 
 // SSOCallback is the path that an OpenID Connect provider sends people back to.
 const SSOCallback = "/sso/callback"
 
-//go:embed templates style.css
-var files embed.FS
+var (
+	//go:embed templates
+	files embed.FS
+	//go:embed style.css
+	style []byte
+	//go:embed icon.svg
+	icon []byte
+)
 
 // Config is what the pages need.
 type Config struct {
 	Origin string
 	DB     *db.DB
 	CI     *auth.CI
+	// Objects holds the logs.
+	Objects objects.Store
 	// SSO is nil where people sign in by password alone.
 	SSO *auth.SSO
 	// Guesses limits tries at passwords and codes.
@@ -33,6 +43,7 @@ type Config struct {
 type site struct {
 	Config
 	templates   templates
+	manual      *manual.Manual
 	passwords   auth.Passwords
 	crossOrigin *http.CrossOriginProtection
 }
@@ -41,16 +52,30 @@ type site struct {
 func Routes(config Config) (map[string]http.Handler, error) {
 	s := &site{Config: config, passwords: auth.NewPasswords(), crossOrigin: http.NewCrossOriginProtection()}
 	var err error
-	if s.templates, err = parseTemplates(); err != nil {
+	if s.templates, err = s.parseTemplates(); err != nil {
+		return nil, err
+	}
+	if s.manual, err = manual.Load(); err != nil {
 		return nil, err
 	}
 	// A proxy may pass on another Host than the browser's.
 	if err := s.crossOrigin.AddTrustedOrigin(s.Origin); err != nil {
 		return nil, err
 	}
+	return s.routes(), nil
+}
+
+func (s *site) routes() map[string]http.Handler {
 	const org, repo = "/o/{org}", "/o/{org}/repositories/{repo}"
 	return map[string]http.Handler{
-		"GET /style.css": http.FileServerFS(files),
+		"GET /style.css": asset("style.css", style),
+		"GET /icon.svg":  asset("icon.svg", icon),
+
+		"GET " + manual.Path:             s.view(anyone, s.contentsPage),
+		"GET " + manual.Path + "/{$}":    http.RedirectHandler(manual.Path, http.StatusMovedPermanently),
+		"GET " + manual.Path + "/{page}": s.view(anyone, s.manualPage),
+		"GET /llms.txt":                  s.view(anyone, s.llmsIndex),
+		"GET /llms-full.txt":             s.view(anyone, s.llmsFull),
 
 		"GET /signin":         s.view(anyone, s.signInPage),
 		"POST /signin":        s.form(anyone, s.signIn, s.signInPage),
@@ -63,7 +88,8 @@ func Routes(config Config) (map[string]http.Handler, error) {
 		"GET " + SSOCallback:  s.view(anyone, s.finishSSO),
 
 		"GET /{$}":                           s.view(signedIn, s.homePage),
-		"POST /orgs":                         s.form(signedIn, s.createOrg, s.homePage),
+		"GET /orgs":                          s.view(signedIn, s.orgsPage),
+		"POST /orgs":                         s.form(signedIn, s.createOrg, s.orgsPage),
 		"GET /device":                        s.view(signedIn, s.devicePage),
 		"POST /device":                       s.form(signedIn, s.answerDevice, s.devicePage),
 		"GET /account":                       s.view(signedIn, s.accountPage),
@@ -73,18 +99,25 @@ func Routes(config Config) (map[string]http.Handler, error) {
 		"GET " + org:                               s.view(member, s.orgPage),
 		"POST " + org + "/repositories":            s.form(member, s.addRepository, s.orgPage),
 		"GET " + repo:                              s.view(member, s.repositoryPage),
-		"POST " + repo + "/settings":               s.form(member, s.setPolicy, s.repositoryPage),
-		"POST " + repo + "/connect":                s.form(member, s.connect, s.repositoryPage),
-		"POST " + repo + "/disconnect":             s.form(member, s.disconnect, s.repositoryPage),
-		"POST " + repo + "/results/{id}/withdraw":  s.form(member, s.withdraw, s.repositoryPage),
+		"GET " + repo + "/settings":                s.view(member, s.settingsPage),
+		"POST " + repo + "/settings":               s.form(member, s.setPolicy, s.retryPolicy),
+		"POST " + repo + "/connect":                s.form(member, s.connect, s.settingsPage),
+		"POST " + repo + "/disconnect":             s.form(member, s.disconnect, s.settingsPage),
+		"GET " + repo + "/checks/{name}":           s.view(member, s.checkPage),
+		"GET " + repo + "/results/{id}":            s.view(member, s.resultPage),
+		"GET " + repo + "/results/{id}/log":        s.view(member, s.logPage),
+		"POST " + repo + "/results/{id}/withdraw":  s.form(member, s.withdraw, s.resultPage),
+		"GET " + org + "/flaky":                    s.view(member, s.flakyPage),
+		"GET " + org + "/trust":                    s.view(member, s.trustPage),
 		"GET " + org + "/members":                  s.view(member, s.membersPage),
 		"POST " + org + "/members/{id}/role":       s.form(member, s.setRole, s.membersPage),
 		"POST " + org + "/members/{id}/remove":     s.form(member, s.removeMember, s.membersPage),
 		"POST " + org + "/invitations":             s.form(member, s.invite, s.membersPage),
 		"POST " + org + "/invitations/{id}/cancel": s.form(member, s.cancelInvitation, s.membersPage),
 		"GET " + org + "/tokens":                   s.view(member, s.tokensPage),
+		"POST " + org + "/tokens":                  s.form(member, s.createToken, s.tokensPage),
 		"POST " + org + "/tokens/{id}/revoke":      s.form(member, s.revokeToken, s.tokensPage),
 		"POST " + org + "/machines/{id}/revoke":    s.form(member, s.revokeMachine, s.tokensPage),
 		"GET " + org + "/audit":                    s.view(member, s.auditPage),
-	}, nil
+	}
 }

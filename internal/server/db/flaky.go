@@ -1,0 +1,97 @@
+package db
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// compared is how many of a key's newest results a new one is compared with.
+const compared = 200
+
+// compare marks what the new result r shows of the results on the same code,
+// itself included. A withdrawn pass shows nothing.
+func (t *tx) compare(repoID int64, r check.Result) error {
+	// A pass can only show that a failure was flaky.
+	earlier, err := all(t, entryFields, selectEntries+`WHERE x.repo_id = $1 AND x.check_key = $2 AND x.uid <> $3
+		AND x.standing <> 'withdrawn' AND ($4 OR NOT x.passed AND NOT x.flaky) ORDER BY x.id DESC LIMIT $5`,
+		repoID, r.Key[:], r.ID, r.Outcome != check.Passed, compared)
+	if err != nil {
+		return err
+	}
+	opposed := slices.DeleteFunc(slices.Clone(earlier), func(e Entry) bool { return !check.Flaky([]check.Result{e.Result}, r) })
+	if r.Outcome == check.Passed {
+		for _, failure := range opposed {
+			t.mark(repoID, failure, true, "")
+		}
+		return nil
+	}
+	contradicts := r.WouldSkip
+	if contradicts == "" && len(opposed) > 0 {
+		contradicts = opposed[0].ID
+	}
+	// Each pass is contradicted once, unless another skip would have rested on it.
+	if r.WouldSkip == "" && slices.ContainsFunc(earlier, func(e Entry) bool { return e.Contradicts == contradicts }) {
+		contradicts = ""
+	}
+	if len(opposed) > 0 || contradicts != "" {
+		t.mark(repoID, Entry{Result: r, ReceivedAt: t.now}, len(opposed) > 0, contradicts)
+	}
+	return nil
+}
+
+// mark counts a failure on the day that it arrived, beside its run.
+func (t *tx) mark(repoID int64, failure Entry, flaky bool, contradicts string) {
+	var add Totals
+	if flaky {
+		add.Flakes, add.WastedMS = 1, failure.Duration.Milliseconds()
+	}
+	if contradicts != "" {
+		add.Contradicted, failure.Contradicts = 1, contradicts
+	}
+	t.exec(`UPDATE results SET flaky = $1, contradicts = $2 WHERE repo_id = $3 AND uid = $4`, flaky, failure.Contradicts, repoID, failure.ID)
+	t.tally(repoID, failure.ReceivedAt, failure.Name, failure.By.Kind, add)
+}
+
+// FlakyCheck is a check that passed and failed on the same code.
+type FlakyCheck struct {
+	RepoID           int64
+	Repository, Name string
+	Flakes, WastedMS int64
+	// Runs counts all of its runs in the same days.
+	Runs int64
+	Last Day
+}
+
+// FlakyChecks returns a page of the checks that were flaky from since on, with those that wasted the most first.
+func (d *DB) FlakyChecks(ctx context.Context, m Member, since Day, offset int) ([]FlakyCheck, error) {
+	return all(d.read(ctx), func(f *FlakyCheck) []any {
+		return []any{&f.RepoID, &f.Repository, &f.Name, &f.Flakes, &f.WastedMS, (*int64)(&f.Last), &f.Runs}
+	}, `SELECT f.repo_id, r.name, f.name, f.flakes, f.wasted_ms, f.last_day,
+			(SELECT sum(passes + failures) FROM activity a WHERE a.repo_id = f.repo_id AND a.name = f.name AND a.day >= $2)
+		FROM (SELECT repo_id, name, sum(flakes) AS flakes, sum(wasted_ms) AS wasted_ms, max(day) AS last_day FROM activity
+			WHERE `+inOrg+` AND day >= $2 AND activity.flakes > 0 GROUP BY repo_id, name ORDER BY 4 DESC, 1, 2 LIMIT $3 OFFSET $4) f
+		JOIN repositories r ON r.id = f.repo_id ORDER BY f.wasted_ms DESC, f.repo_id, f.name`, m.OrgID, int64(since), PageSize, offset)
+}
+
+// Contradiction is a failure, and the earlier pass on the same code.
+type Contradiction struct {
+	RepoID     int64
+	Repository string
+	Failure    Entry
+	Pass       Reference
+	// Skips is how many skips rested on the pass.
+	Skips int64
+}
+
+// Contradictions returns a page of an organization's contradictions, newest first, whose failures have Seq below before.
+func (d *DB) Contradictions(ctx context.Context, m Member, before int64) ([]Contradiction, error) {
+	return all(d.read(ctx), func(c *Contradiction) []any {
+		return slices.Concat(entryFields(&c.Failure), c.Pass.fields(), []any{&c.RepoID, &c.Repository, &c.Skips})
+	}, `SELECT `+entryColumns+`, `+referenceColumns+`, r.id, r.name,
+			(SELECT count(*) FROM skips s WHERE s.repo_id = x.repo_id AND s.pass_uid = x.contradicts)
+		FROM results x JOIN repositories r ON r.id = x.repo_id LEFT JOIN results p ON p.repo_id = x.repo_id AND p.uid = x.contradicts
+		WHERE x.id IN (SELECT id FROM results WHERE `+inOrg+` AND contradicts <> '' AND id + 0 < $2 ORDER BY id + 0 DESC LIMIT $3)
+		ORDER BY x.id DESC`, m.OrgID, before, PageSize) // "+ 0" keeps planners to the small index, and off the table's own
+}

@@ -1,0 +1,121 @@
+package web
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/hushrun/hushrun/internal/server/db"
+)
+
+const defaultDays = 30
+
+// Org returns the path of the member's organization.
+func (p *page) Org() string { return "/o/" + p.Member.Org }
+
+// Repository returns the path of a repository's page.
+func (p *page) Repository(id int64) string { return fmt.Sprintf("%s/repositories/%d", p.Org(), id) }
+
+// Check returns the path of a check's page.
+func (p *page) Check(repo int64, name string) string { return p.Repository(repo) + "/checks/" + name }
+
+// Result returns the path of a result's page.
+func (p *page) Result(repo, seq int64) string {
+	return fmt.Sprintf("%s/results/%d", p.Repository(repo), seq)
+}
+
+// Days is how many days the page covers, today included.
+func (p *page) Days() int {
+	if days, _ := strconv.Atoi(p.FormValue("days")); days == 7 || days == 90 {
+		return days
+	}
+	return defaultDays
+}
+
+// SameDays is the query that keeps another page to the same days.
+func (p *page) SameDays() string {
+	if p.Days() == defaultDays {
+		return ""
+	}
+	return "?days=" + strconv.Itoa(p.Days())
+}
+
+func (s *site) since(p *page) db.Day { return s.DB.Today() - db.Day(p.Days()) + 1 }
+
+// with returns the address of this page's first part, with parameters changed.
+// They are given as names and values in turn.
+func (p *page) with(changes ...string) string {
+	query := url.Values{}
+	for _, name := range []string{"days", "show", "by"} {
+		query.Set(name, p.FormValue(name))
+	}
+	for change := range slices.Chunk(changes, 2) {
+		query.Set(change[0], change[1])
+	}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return (&url.URL{Path: p.path, RawQuery: query.Encode()}).String()
+}
+
+// choice is one link of a switch.
+type choice struct {
+	Text, Link string
+	Current    bool
+}
+
+// Choices returns a switch for a parameter. options is values and their texts in turn.
+func (p *page) Choices(name string, options ...string) (choices []choice) {
+	for option := range slices.Chunk(options, 2) {
+		choices = append(choices, choice{option[1], p.with(name, option[0]), p.FormValue(name) == option[0]})
+	}
+	return choices
+}
+
+// pager links the parts of a long list. A link that doesn't apply is empty.
+type pager struct{ First, Next string }
+
+// pager takes the parameters that lead to the next part, if there is more.
+func (p *page) pager(more bool, next ...string) (links pager) {
+	if p.Form.Has(next[0]) {
+		links.First = p.with()
+	}
+	if more {
+		links.Next = p.with(next...)
+	}
+	return links
+}
+
+// below reads the ID that a list, newest first, starts below.
+func (p *page) below(name string) int64 {
+	if id, err := strconv.ParseInt(p.FormValue(name), 10, 64); err == nil {
+		return id
+	}
+	return math.MaxInt64
+}
+
+// older pages a list that starts below the parameter "before".
+func older[T any](p *page, list []T, id func(T) int64) pager {
+	if len(list) < db.PageSize {
+		return p.pager(false, "before", "")
+	}
+	return p.pager(true, "before", strconv.FormatInt(id(list[len(list)-1]), 10))
+}
+
+// offset reads where a ranked list starts.
+func (p *page) offset() int {
+	offset, _ := strconv.ParseUint(p.FormValue("from"), 10, 24)
+	return int(offset)
+}
+
+// lower pages a ranked list.
+func (p *page) lower(more bool) pager {
+	return p.pager(more, "from", strconv.Itoa(p.offset()+db.PageSize))
+}
+
+// ranked returns the part of a whole ranked list that the page shows.
+func ranked[T any](p *page, list []T) ([]T, pager) {
+	rest := list[min(p.offset(), len(list)):]
+	return rest[:min(db.PageSize, len(rest))], p.lower(len(rest) > db.PageSize)
+}

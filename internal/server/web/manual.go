@@ -1,0 +1,51 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/munnerz/goautoneg"
+
+	"github.com/hushrun/hushrun/docs"
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/server/manual"
+)
+
+const markdownType = "text/markdown"
+
+// wantsMarkdown reads the Accept header, and tells caches that the answer depends on it.
+func (p *page) wantsMarkdown() bool {
+	p.w.Header().Set("Vary", "Accept")
+	return goautoneg.Negotiate(p.Header.Get("Accept"), []string{"text/html", markdownType}) == markdownType
+}
+
+func (s *site) contentsPage(p *page) error {
+	if p.wantsMarkdown() {
+		return p.send(markdownType, s.manual.Index(s.Origin))
+	}
+	return s.render(p, "contents", s.manual)
+}
+
+func (s *site) manualPage(p *page) error {
+	file := p.PathValue("page")
+	if strings.HasSuffix(file, ".png") {
+		http.ServeFileFS(p.w, p.Request, docs.Files, file)
+		return nil
+	}
+	name, asMarkdown := strings.CutSuffix(file, ".md")
+	i := slices.IndexFunc(s.manual.Pages, func(page *manual.Page) bool { return page.Name == name })
+	switch {
+	case i < 0:
+		return api.Refuse(api.NotFound, "the manual has no such page")
+	case asMarkdown || p.wantsMarkdown():
+		return p.send(markdownType, s.manual.Pages[i].Markdown)
+	}
+	return s.render(p, "manual", struct {
+		*manual.Page
+		Parts []manual.Part
+	}{s.manual.Pages[i], s.manual.Parts})
+}
+
+func (s *site) llmsIndex(p *page) error { return p.send("text/plain", s.manual.Index(s.Origin)) }
+func (s *site) llmsFull(p *page) error  { return p.send("text/plain", s.manual.Full(s.Origin)) }
