@@ -42,8 +42,16 @@ func (r *run) decide(ctx context.Context, count bool) (err error) {
 	r.input = proc.ReadInput() // as late as can be, for a producer that is slow to write
 	r.doubt = r.doubtBefore()
 	r.question.NeverSkip = cmp.Or(r.doubt, r.bar(), r.question.NeverSkip)
-	if r.verdict = check.Decide(r.history, r.question); r.verdict.Skip() && p.Config.Shadow {
-		r.wouldSkip, r.question.NeverSkip = r.verdict.Result.ID, "shadow is on, or it would skip: "+r.why()
+	if r.verdict = check.Decide(r.history, r.question); !r.verdict.Skip() {
+		return nil
+	}
+	cause := "shadow is on"
+	if !p.Config.Shadow {
+		cause = p.Rerun(r.verdict.Result)
+		r.rerun = cause != ""
+	}
+	if cause != "" {
+		r.wouldSkip, r.question.NeverSkip = r.verdict.Result.ID, cause+", or it would skip: "+r.why()
 		r.verdict = check.Verdict{Reason: check.Barred}
 	}
 	return nil

@@ -31,7 +31,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 	var done finished
 	var nest *live.Nest
 	if err := safely(func() (err error) {
-		if nest, err = live.NewNest(r.project.Work(), r.call.Force || r.outer.Forced()); err != nil {
+		if nest, err = live.NewNest(r.project.Work(), r.call.Force || r.rerun || r.outer.Forced()); err != nil {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
 		r.outer.Tell(live.Report{Name: r.call.Name})

@@ -32,8 +32,10 @@ type run struct {
 	question check.Question
 	history  []check.Result
 	verdict  check.Verdict
-	// wouldSkip is the pass that shadow mode passed over.
+	// wouldSkip is the pass that shadow mode or a re-run passed over.
 	wouldSkip string
+	// rerun forces the checks inside this one too, or it would test nothing.
+	rerun bool
 	// doubt says why this run can leave no result, as far as that is known before it starts.
 	doubt      string
 	toldShared bool
