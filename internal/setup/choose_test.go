@@ -105,11 +105,13 @@ func TestScopes(t *testing.T) {
 		return f
 	}
 	tryEach(t, map[string]example{
-		"side by side":   want(side(nil), "api:\n    exclude: [cli, web]", "cli:\n    exclude: [api, web]", "hushrun run --scope api go-test --"),
-		"a dependency":   want(side(files{"cli/main.go": `import "example.com/api/client"`}), "cli:\n    exclude: [web]"),
-		"at two removes": want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "all: {}"),
-		"a built path":   want(side(files{"api/a.go": `filepath.Join("..", name)`}), "!--scope api"),
-		"go.work":        want(side(files{"go.work": "use ./api\n"}), "exclude: [cli/**/*.go, web]"),
+		"side by side":     want(side(nil), "api:\n    exclude: [cli, web]", "cli:\n    exclude: [api, web]", "hushrun run --scope api go-test --"),
+		"a dependency":     want(side(files{"cli/main.go": `import "example.com/api/client"`}), "cli:\n    exclude: [web]"),
+		"at two removes":   want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "all: {}"),
+		"a built path":     want(side(files{"api/a.go": `filepath.Join("..", name)`}), "!--scope api"),
+		"the root":         want(side(files{"api/go.mod": "module example.com/api\nreplace example.com => ../\n", ".gitignore": "x\n"}), "!--scope api"),
+		"through the root": want(side(files{"go.work": "use ./api\n", "root.go": `import "example.com/cli"`}), "api:\n    exclude: [web]"),
+		"go.work":          want(side(files{"go.work": "use ./api\n"}), "exclude: [cli/**/*.go, web]"),
 		"workspaces": want(steps("npm ci", "npm test --workspaces").with("package.json", `{"workspaces": ["p/*"], "devDependencies": {"jest": "30"}}`).
 			with("p/a/package.json", `{"name": "@s/a", "scripts": {"test": "jest"}, "dependencies": {"@s/b": "*"}}`).
 			with("p/b/package.json", `{"name": "@s/b", "scripts": {"test": "jest"}}`).with("p/c/package.json", `{"name": "@s/c"}`),

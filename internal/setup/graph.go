@@ -35,7 +35,7 @@ type project struct {
 type graph struct {
 	fsys     fs.FS
 	projects []*project
-	// shared are the files at the root that tools find by themselves.
+	// shared are the files in no project that any may reach without a path: tools' settings, and a workspace's own code.
 	shared []string
 	all    []string
 	texts  map[string]string
@@ -54,7 +54,8 @@ func newGraph(fsys fs.FS, files []string) *graph {
 	for _, name := range files {
 		if own := g.projectOf(name); own != nil {
 			own.files = append(own.files, name)
-		} else if base := path.Base(name); mentions(base, ".config. eslintrc babelrc prettierrc mocharc conftest.py .golangci") && strings.Count(name, "/") < 2 {
+		} else if path.Ext(name) == ".rs" || path.Ext(name) == ".go" && g.has("go.work") ||
+			mentions(path.Base(name), ".config. .workspace. eslintrc babelrc prettierrc mocharc conftest.py .golangci") && strings.Count(name, "/") < 2 {
 			g.shared = append(g.shared, name)
 		}
 	}
@@ -63,16 +64,14 @@ func newGraph(fsys fs.FS, files []string) *graph {
 
 func (g *graph) newProject(manifest string) *project {
 	own, text := &project{dir: path.Dir(manifest), sources: path.Dir(manifest)}, g.text(manifest)
-	_, inRoot := slices.BinarySearch(g.all, path.Base(manifest))
-	_, goWork := slices.BinarySearch(g.all, "go.work")
 	// In a Go or Cargo workspace, every member's manifest bears on the versions that the others get.
 	switch base := path.Base(manifest); {
 	case base == "package.json":
 		own.name = gjson.Get(strings.TrimPrefix(text, "\ufeff"), "name").String()
 		return own
-	case base == "go.mod" && goWork:
+	case base == "go.mod" && g.has("go.work"):
 		own.sources += "/**/*.go"
-	case base == "Cargo.toml" && inRoot:
+	case base == "Cargo.toml" && g.has("Cargo.toml"):
 		own.sources += "/**/*.rs"
 	}
 	for line := range strings.Lines(text) {
@@ -81,6 +80,11 @@ func (g *graph) newProject(manifest string) *project {
 		}
 	}
 	return own
+}
+
+func (g *graph) has(name string) bool {
+	_, found := slices.BinarySearch(g.all, name)
+	return found
 }
 
 func (g *graph) projectOf(name string) *project {
@@ -140,7 +144,7 @@ func (g *graph) unusedBy(start *project) (globs []string) {
 }
 
 func (g *graph) rootManifest() string {
-	if _, found := slices.BinarySearch(g.all, "package.json"); found {
+	if g.has("package.json") {
 		return strings.TrimPrefix(g.text("package.json"), "\ufeff")
 	}
 	return ""
@@ -161,7 +165,7 @@ func (g *graph) climbs(name, text string) (reached []string, ok bool) {
 		word = strings.Trim(word, "\"'`")
 		at := strings.Index(word, "../")
 		switch {
-		case word == ".." && quoted:
+		case word == ".." && (quoted || path.Ext(name) != ".rs"): // Rust has it in patterns
 			return nil, false
 		case at < 0 || at > 0 && word[at-1] == '.':
 			continue
@@ -185,7 +189,12 @@ func (g *graph) climbs(name, text string) (reached []string, ok bool) {
 
 // matching returns the files that a path may mean: itself, with another extension, or a folder.
 func (g *graph) matching(target string) (files []string) {
-	target = strings.TrimSuffix(target, path.Ext(target))
+	if target == "." || !fs.ValidPath(target) {
+		return nil
+	}
+	if stem(target) != "" {
+		target = strings.TrimSuffix(target, path.Ext(target))
+	}
 	from, _ := slices.BinarySearch(g.all, target)
 	for _, name := range g.all[from:] {
 		rest, ok := strings.CutPrefix(name, target)
