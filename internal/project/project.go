@@ -125,7 +125,7 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 	if p.Here.Runner.Kind == check.Person {
 		p.Here.Runner.Name = settings.UserName
 	}
-	p.Name = cmp.Or(p.Config.Repository, repositoryName(settings.Origin), filepath.Dir(p.Repo.CommonDir))
+	p.Name = cmp.Or(p.Config.Repository, repositoryName(settings.Origin, p.Repo.Root), filepath.Dir(p.Repo.CommonDir))
 	p.Results = &backend.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
 	if !options.LocalOnly {
 		p.Results.Shared = p.openShared(ctx)
@@ -167,8 +167,8 @@ func (p *Project) Close() {
 	}
 }
 
-// repositoryName gives one name to a remote's HTTPS, SSH and scp-like URLs.
-func repositoryName(remote string) string {
+// repositoryName gives one name to a remote's HTTPS, SSH and scp-like URLs. A path may be relative to root.
+func repositoryName(remote, root string) string {
 	scheme, rest, isURL := strings.Cut(remote, "://")
 	host, path, isSCP := strings.Cut(remote, ":")
 	switch {
@@ -178,7 +178,9 @@ func repositoryName(remote string) string {
 	case isURL:
 		host, path = "", rest
 	case !isSCP || len(host) < 2 || strings.Contains(host, "/"):
-		host, path = "", remote
+		if host, path = "", remote; strings.HasPrefix(remote, ".") {
+			path = filepath.Join(root, remote)
+		}
 	}
 	if path = strings.TrimSuffix(strings.TrimRight(path, "/"), ".git"); host == "" {
 		return strings.TrimRight(strings.TrimSuffix(path, "/."), "/")

@@ -7,12 +7,12 @@ func TestRepositoryName(t *testing.T) {
 		"github.com/acme/shop": {
 			"https://github.com/acme/shop", "https://GitHub.com/acme/shop.git/", "git@github.com:acme/shop.git", "ssh://github.com:22/acme/shop.git",
 		},
-		"/srv/shop": {"/srv/shop", "/srv/shop/.git", "/srv/shop.git", "file:///srv/shop", "/srv/shop/."},
+		"/srv/shop": {"/srv/shop", "/srv/shop/.git", "/srv/shop.git", "file:///srv/shop", "/srv/shop/.", "../shop.git"},
 		`C:\shop`:   {`C:\shop`},
 		"":          {""},
 	} {
 		for _, remote := range remotes {
-			if got := repositoryName(remote); got != want {
+			if got := repositoryName(remote, "/srv/clone"); got != want {
 				t.Errorf("%q is named %q, not %q", remote, got, want)
 			}
 		}
