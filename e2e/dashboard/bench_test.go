@@ -4,6 +4,7 @@ package dashboard
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
@@ -123,7 +124,7 @@ func report(b *testing.B, name string, n int, work func(*testing.B)) {
 
 // BenchmarkDashboard fetches each page whose cost could grow with the results,
 // over loopback and at its longest period. Then it times lookups and records,
-// alone and while someone loads those pages without a pause. Run it with -benchtime 1x.
+// alone and while eight people load those pages without a pause. Run it with -benchtime 1x.
 func BenchmarkDashboard(b *testing.B) {
 	const busy, idle = "/o/acme/repositories/1", "/o/acme/repositories/20"
 	pages := [][2]string{
@@ -160,21 +161,18 @@ func BenchmarkDashboard(b *testing.B) {
 				})
 			}
 			calls("")
-			done := make(chan struct{})
-			var reader sync.WaitGroup
-			reader.Go(func() {
-				for i := 0; ; i++ {
-					select {
-					case <-done:
-						return
-					default:
+			browsing, stop := context.WithCancel(b.Context())
+			var people sync.WaitGroup
+			for first := range 8 {
+				people.Go(func() {
+					for i := first; browsing.Err() == nil; i++ {
 						load(b, pages[i%len(pages)][1])
 					}
-				}
-			})
+				})
+			}
 			calls("-beside-pages")
-			close(done)
-			reader.Wait()
+			stop()
+			people.Wait()
 			s.Drain()
 		})
 	}

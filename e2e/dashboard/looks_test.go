@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/credential"
+	"github.com/hushrun/hushrun/internal/results/storetest"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
 )
 
@@ -81,10 +84,25 @@ func TestEveryPageFits(t *testing.T) {
 	} {
 		visit(page[0], page[1])
 	}
+	recordLongNames(t, owner.Login())
+	visit("long-result", owner.LatestResult("/o/acme/repositories/4"))
+	for name, path := range map[string]string{"overview": "", "flaky": "/flaky", "trust": "/trust", "repository": "/repositories/4", "check": "/repositories/4/checks/" + strings.Repeat("w", 63)} {
+		visit("long-"+name, "/o/acme"+path)
+	}
 	b.open("/o/acme/tokens")
 	b.fill("name", "reviewer")
 	b.follow("Create token")
 	b.look(dir, "tokens")
 	b.do(chromedp.Click(chromedp.CSS(`[aria-label="Revoke reviewer"]`)))
 	b.look(dir, "revoke")
+}
+
+// recordLongNames records a flaky check, in a new repository, with every name long and unbroken.
+func recordLongNames(t *testing.T, laptop st.Holder) {
+	long := strings.Repeat("w", 63)
+	for _, outcome := range []check.Outcome{check.Passed, check.Failed} {
+		r := storetest.Result(long, outcome)
+		r.By, r.Platform, r.WouldSkip = check.Runner{Kind: check.Agent, Name: long}, long+long, "elsewhere"
+		st.Check(t, laptop.Record(t.Context(), st.Org, api.Submission{Repository: "example.com/" + long + long, Result: r, Command: strings.Repeat(long, 30)}))
+	}
 }

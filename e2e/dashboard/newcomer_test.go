@@ -165,8 +165,12 @@ func TestCIRerunsItsShareOfSkips(t *testing.T) {
 	owner.Post(repo+"/settings", "rerun", "100").OK()
 	laptop.says(runTest, "test skipped")
 	newJob(t, s).says(runTest, "CI re-runs 100% of its skips and picked this one, or it would skip: this exact code passed", harness.Marker)
-	owner.Get("/o/acme/trust").Says("0 wrong of 1 skip run anyway", "No pass was contradicted")
+	owner.Get("/o/acme/trust").Says("100% held 0 of 1 tested skip failed", "No pass was contradicted")
 	newJob(t, s, "CHECK_EXIT=3").says(runTest+"; echo status $?", "picked this one", "status 3")
-	owner.Get("/o/acme/trust").Says("1 wrong of 2 skips run anyway", "failed GitHub Actions would have skipped")
+	owner.Get("/o/acme/trust").Says("50% held 1 of 2 tested skips failed", "failed GitHub Actions would have skipped")
 	laptop.says(runTest, "it failed on this exact code last time")
+
+	const nested = "hushrun run outer -- hushrun run inner -- check"
+	laptop.says(nested, "outer passed")
+	laptop.says("HUSHRUN_PROVIDER=ci "+nested, "outer running: CI re-runs", "inner running: it is inside a forced run")
 }

@@ -79,6 +79,9 @@ func seed(t *testing.T, s *st.Server, owner st.Browser, perDay int) {
 			}
 		}
 	}
+	// Whatever chance gave, one pass is contradicted.
+	flaky, commit := habits()[1], m.ci[st.Repository].Job.Commit
+	m.run(flaky, m.ci[st.Repository], commit, false, m.run(flaky, m.local[0], commit, true, "").ID)
 }
 
 // change is one commit's way through a check: someone runs it, perhaps again, and then CI comes to it.
@@ -96,7 +99,7 @@ func (m seeder) change(h habit, commit string, reuse float64) {
 	}
 	switch draw := m.Float64(); {
 	case draw < 0.1:
-		m.run(h, job, commit, m.Float64() >= h.flakiness, pass.ID)
+		m.run(h, job, commit, m.Float64() >= h.flakiness/3, pass.ID)
 	case draw < reuse+0.1:
 		m.skip(h, job, pass)
 	default:

@@ -86,14 +86,15 @@ func TestTrustListsEachContradictedPassOnce(t *testing.T) {
 		shadow("lint", check.Passed, m.record(m.laptop, "lint", check.Passed).ID)
 		m.record(m.laptop, "fixed", check.Failed)
 		m.record(m.laptop, "fixed", check.Passed)
-		m.owner.Get("/o/acme/trust").Says("0 wrong of 1 skip", "No pass was contradicted")
+		m.owner.Get("/o/acme/trust").Says("100% held 0 of 1 tested skip failed", "No pass was contradicted")
+		m.owner.Get("/o/acme").Says("1m without shadow mode", "Would have saved CI 0s People 1m")
 
 		pass := m.record(m.laptop, "test", check.Passed)
 		m.skip(m.laptop, pass)
 		m.record(m.laptop, "test", check.Failed)
 		m.record(m.laptop, "test", check.Failed)
 		shadow("types", check.Failed, "never-sent")
-		m.owner.Get("/o/acme/trust").Says("1 wrong of 2 skips", "Would have saved 2m", "Passes contradicted 2",
+		m.owner.Get("/o/acme/trust").Says("50% held 1 of 2 tested skips failed", "Would have saved 2m", "Passes contradicted 2",
 			"types "+st.Repository+" a pass that isn't held here failed owner would have skipped 0 skips just now test "+st.Repository+" passed owner failed owner 1 skip")
 	})
 }

@@ -59,6 +59,12 @@ func (s Totals) Runs() int64 { return s.Passes + s.Failures }
 // Calls counts the runs and the skips.
 func (s Totals) Calls() int64 { return s.Runs() + s.Skips }
 
+// Confirmed counts the runs that passed in place of a skip.
+func (s Totals) Confirmed() int64 { return s.WouldSkips - s.WrongSkips }
+
+// InShadow reports whether every skip was run instead.
+func (s Totals) InShadow() bool { return s.WouldSkips > 0 && s.Skips == 0 }
+
 func totalsOf(r check.Result) Totals {
 	totals := Totals{Passes: 1, RunMS: r.Duration.Milliseconds()}
 	if r.Outcome != check.Passed {

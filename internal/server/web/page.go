@@ -39,6 +39,8 @@ type page struct {
 	Repo db.Repository
 	// path is the page's own, which isn't the request's when a form is shown again.
 	path string
+	// answer is written last, so that a slow browser holds up nobody's turn.
+	answer []byte
 	// Problem is why the form that was just sent was refused.
 	Problem *api.Error
 }
@@ -62,6 +64,20 @@ func (s *site) form(needs access, act, retry handler) http.Handler {
 			}
 		}
 		s.fail(p, err)
+		_, _ = w.Write(p.answer) // nobody is left to tell
+	})
+}
+
+// report serves a page that adds up an organization's results. Few are made at
+// once, so that they leave lookups half of the cores and of the connections.
+func (s *site) report(show handler) http.Handler {
+	return s.view(member, func(p *page) error {
+		s.turns <- struct{}{}
+		defer func() { <-s.turns }()
+		if p.Context().Err() != nil {
+			return nil //nolint:nilerr // The browser left while it waited.
+		}
+		return show(p)
 	})
 }
 

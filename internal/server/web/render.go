@@ -46,7 +46,7 @@ func (p *page) send(mediaType string, text []byte) error {
 	if p.Problem != nil {
 		p.w.WriteHeader(p.Problem.Code.Status())
 	}
-	_, _ = p.w.Write(text) // nobody is left to tell
+	p.answer = text
 	return nil
 }
 

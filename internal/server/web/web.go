@@ -6,6 +6,7 @@ import (
 	"embed"
 	"log/slog"
 	"net/http"
+	"runtime"
 
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
@@ -44,6 +45,7 @@ type site struct {
 	Config
 	templates   templates
 	manual      *manual.Manual
+	turns       chan struct{}
 	passwords   auth.Passwords
 	crossOrigin *http.CrossOriginProtection
 }
@@ -51,6 +53,7 @@ type site struct {
 // Routes returns each page's handler, by its http.ServeMux pattern.
 func Routes(config Config) (map[string]http.Handler, error) {
 	s := &site{Config: config, passwords: auth.NewPasswords(), crossOrigin: http.NewCrossOriginProtection()}
+	s.turns = make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), 2))
 	var err error
 	if s.templates, err = s.parseTemplates(); err != nil {
 		return nil, err
@@ -96,19 +99,19 @@ func (s *site) routes() map[string]http.Handler {
 		"POST /account/password":             s.form(signedIn, s.changePassword, s.accountPage),
 		"POST /account/machines/{id}/revoke": s.form(signedIn, s.revokeOwnMachine, s.accountPage),
 
-		"GET " + org:                               s.view(member, s.orgPage),
+		"GET " + org:                               s.report(s.orgPage),
 		"POST " + org + "/repositories":            s.form(member, s.addRepository, s.orgPage),
-		"GET " + repo:                              s.view(member, s.repositoryPage),
+		"GET " + repo:                              s.report(s.repositoryPage),
 		"GET " + repo + "/settings":                s.view(member, s.settingsPage),
 		"POST " + repo + "/settings":               s.form(member, s.setPolicy, s.retryPolicy),
 		"POST " + repo + "/connect":                s.form(member, s.connect, s.settingsPage),
 		"POST " + repo + "/disconnect":             s.form(member, s.disconnect, s.settingsPage),
-		"GET " + repo + "/checks/{name}":           s.view(member, s.checkPage),
+		"GET " + repo + "/checks/{name}":           s.report(s.checkPage),
 		"GET " + repo + "/results/{id}":            s.view(member, s.resultPage),
 		"GET " + repo + "/results/{id}/log":        s.view(member, s.logPage),
 		"POST " + repo + "/results/{id}/withdraw":  s.form(member, s.withdraw, s.resultPage),
-		"GET " + org + "/flaky":                    s.view(member, s.flakyPage),
-		"GET " + org + "/trust":                    s.view(member, s.trustPage),
+		"GET " + org + "/flaky":                    s.report(s.flakyPage),
+		"GET " + org + "/trust":                    s.report(s.trustPage),
 		"GET " + org + "/members":                  s.view(member, s.membersPage),
 		"POST " + org + "/members/{id}/role":       s.form(member, s.setRole, s.membersPage),
 		"POST " + org + "/members/{id}/remove":     s.form(member, s.removeMember, s.membersPage),
