@@ -163,6 +163,7 @@ func TestCIRerunsItsShareOfSkips(t *testing.T) {
 	}
 
 	owner.Post(repo+"/settings", "rerun", "100").OK()
+	newJob(t, s).says("hushrun ready --job; echo status $?", "picked this one", "status 10")
 	laptop.says(runTest, "test skipped")
 	newJob(t, s).says(runTest, "CI re-runs 100% of its skips and picked this one, or it would skip: this exact code passed", harness.Marker)
 	owner.Get("/o/acme/trust").Says("100% held 0 of 1 tested skip failed", "No pass was contradicted")

@@ -21,6 +21,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/hushrun/hushrun/e2e/harness"
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
@@ -97,7 +99,7 @@ func holdsOnce(t *testing.T, client api.Client, want []check.Result) {
 func (m team) checkLoad(t *testing.T, client api.Client, l *load) {
 	all := l.finish()
 	holdsOnce(t, client, all)
-	m.owner.Get("/o/acme").Find(fmt.Sprintf("this month: %d<", len(all)))
+	m.owner.Get("/o/acme").Says("this month: " + humanize.Comma(int64(len(all))) + " ")
 	if t.Logf("%d results, %d failed tries", len(all), l.retries.Load()); l.retries.Load() == 0 {
 		t.Error("no kill interrupted a writer")
 	}

@@ -34,7 +34,7 @@ func TestALaptopPassesThenAnAgentAndCISkip(t *testing.T) {
 		find(t, agent.skips(), "owner")
 		find(t, agent.exits(0, "whoami"), `credential +HUSHRUN_TOKEN\nsigned in +the agent token sandbox\nmay +read and record in github.com/acme/shop`)
 		m.job(nil).skips()
-		m.owner.Get(m.repo).Find(`passed 1 · failed 0 · skipped [12] `) // the job's report is written after its answer
+		m.owner.Get(m.repo).Find(`(1 of 2|2 of 3) checks`) // the job's report is written after its answer
 
 		m.owner.Post(m.repo+"/settings", "ci_only", "on").OK()
 		find(t, m.job(nil).runs(), "CI reuses only CI's results")
@@ -120,7 +120,7 @@ func TestAWithdrawnPassStopsSkippingWhereItRan(t *testing.T) {
 	m := newTeam(t, st.SQLite)
 	laptop := m.machine(m.owner.Login().Env())
 	laptop.runs()
-	m.owner.Post(m.owner.Get(m.repo).Find(`action="([^"]+/withdraw)"`)).OK()
+	m.owner.Post(m.owner.LatestResult(m.repo) + "/withdraw").OK()
 	laptop.exits(10, "run", "--dry-run", "test", "--", "check")
 	st.Check(t, m.stop(syscall.SIGTERM))
 	laptop.runs()

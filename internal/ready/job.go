@@ -51,6 +51,9 @@ func Job(ctx context.Context) (*Report, error) {
 		}
 		q := s.Question(standing)
 		verdict := check.Decide(found[s.Key], q)
+		if rerun := p.Rerun(verdict.Result); verdict.Skip() && rerun != "" {
+			q.NeverSkip, verdict = rerun, check.Verdict{Reason: check.Barred}
+		}
 		c := Check{Check: s.Name, State: Missing, Why: lines.Why(verdict, q)}
 		if verdict.Skip() {
 			c.State, c.RecordedBy, passes = Passed, lines.Who(verdict.Result), append(passes, verdict.Result)
