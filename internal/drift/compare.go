@@ -4,8 +4,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
+
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // maxVisits ends a walk that links have made endless.
@@ -87,7 +88,7 @@ func (d *disk) look(visits []visit) []sighting {
 	}
 	sightings := make([]sighting, starts[len(visits)])
 	var next atomic.Int64
-	var workers sync.WaitGroup
+	var workers safely.Group
 	for range min(runtime.GOMAXPROCS(0), 8, len(visits)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(visits)); i = next.Add(1) - 1 {

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 const (
@@ -87,7 +89,7 @@ func (f *folder) list(dir, scope string) {
 // It has ended when stop returns.
 func (d *disk) readAhead() (stop func()) {
 	var stopped atomic.Bool
-	var reader sync.WaitGroup
+	var reader safely.Group
 	reader.Go(func() {
 		for _, s := range d.folder(d.project).slots {
 			if stopped.Load() {

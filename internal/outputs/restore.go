@@ -10,13 +10,13 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // maxWorkers bounds the memory of a restore, at about 4 MiB each.
@@ -64,7 +64,7 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 // meanwhile starts work, and returns a function that waits for it.
 func meanwhile(work func() error) func() error {
 	done := make(chan error, 1)
-	go func() { done <- work() }()
+	go func() { done <- safely.Do(work) }()
 	return func() error { return <-done }
 }
 
@@ -74,7 +74,7 @@ func (s *stage) unpack(ctx context.Context, bundle io.ReaderAt, frames []frame) 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	workers, taken := min(runtime.GOMAXPROCS(0), maxWorkers, len(frames)), make([]atomic.Bool, len(frames))
-	var group sync.WaitGroup
+	var group safely.Group
 	for worker := range workers {
 		group.Go(func() {
 			u := unpacker{stage: s, bundle: bundle, decoder: newDecoder()}

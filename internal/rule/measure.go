@@ -6,10 +6,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/safely"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -67,7 +67,7 @@ func (r Rule) measure(ctx context.Context, target Target, limit time.Duration) M
 	for _, n := range r.tools {
 		probes = append(probes, probesFor(n, target, commands)...)
 	}
-	var running sync.WaitGroup
+	var running safely.Group
 	for _, p := range probes {
 		running.Go(func() { p.ask(ctx, target, limit) })
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/hushrun/hushrun/internal/proc"
 	"github.com/hushrun/hushrun/internal/results/local"
 	"github.com/hushrun/hushrun/internal/rule"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // finished is a command that has run.
@@ -30,7 +31,7 @@ type finished struct {
 func (r *run) execute(ctx context.Context) proc.Exit {
 	var done finished
 	var nest *live.Nest
-	if err := safely(func() (err error) {
+	if err := safely.Do(func() (err error) {
 		if nest, err = live.NewNest(r.project.Work(), r.call.Force || r.rerun || r.outer.Forced()); err != nil {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
@@ -54,7 +55,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 	start := time.Now()
 	done.exit = r.start(nest.Env(r.env))
 	done.took = time.Since(start)
-	if err := safely(func() (err error) {
+	if err := safely.Do(func() (err error) {
 		if done.nested, err = nest.Close(); err != nil {
 			r.doubt = err.Error()
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/outputs"
 	"github.com/hushrun/hushrun/internal/proc"
 	"github.com/hushrun/hushrun/internal/results"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // keepsakes is what a run leaves beside its result.
@@ -52,7 +53,7 @@ func (r *run) keepLog() func() (check.Blob, check.NoLog) {
 		store := r.project.Blobs(check.LogBlob)
 		storing.Go(func() {
 			none = ""
-			_ = safely(func() (err error) { // a result counts without its log
+			_ = safely.Do(func() (err error) { // a result counts without its log
 				if text := transcript.Text(); len(text) == 0 {
 					none = check.Silent
 				} else {
@@ -100,7 +101,7 @@ func (r *run) restoreOutputs(ctx context.Context) {
 		}
 		return err
 	}
-	if err := safely(restore); err != nil {
+	if err := safely.Do(restore); err != nil {
 		r.question.NeverSkip = fmt.Sprintf("the outputs of its pass can't be put back: %v", err)
 		r.verdict = check.Verdict{Reason: check.Barred}
 	}

@@ -6,7 +6,6 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/hushrun/hushrun/internal/cache"
@@ -16,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/live"
 	"github.com/hushrun/hushrun/internal/proc"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // run is the state of one call.
@@ -49,11 +49,11 @@ func Run(ctx context.Context, call catalog.Call, out lines.Printer) proc.Exit {
 	if project.Off() {
 		return r.bare("")
 	}
-	if err := safely(func() error { return r.prepare(ctx) }); err != nil {
+	if err := safely.Do(func() error { return r.prepare(ctx) }); err != nil {
 		return r.bare(err.Error())
 	}
 	if r.restoreOutputs(ctx); r.verdict.Skip() {
-		_ = safely(func() error { r.skip(ctx); return nil })
+		_ = safely.Do(func() error { r.skip(ctx); return nil })
 		return proc.Exit{}
 	}
 	return r.execute(ctx)
@@ -66,7 +66,7 @@ func Dry(ctx context.Context, call catalog.Call, out lines.Printer) (skips bool,
 	}
 	r := &run{call: call, env: os.Environ(), out: out}
 	defer r.close()
-	if err := safely(func() error {
+	if err := safely.Do(func() error {
 		if err := r.open(ctx); err != nil {
 			return err
 		}
@@ -77,18 +77,8 @@ func Dry(ctx context.Context, call catalog.Call, out lines.Printer) (skips bool,
 	return r.verdict.Skip(), r.why()
 }
 
-// safely turns a panic into an error, so that a fault in hushrun can't cost a check its run or its exit code.
-func safely(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return work()
-}
-
 func (r *run) close() {
-	_ = safely(func() error {
+	_ = safely.Do(func() error {
 		r.claim.Release()
 		if r.project != nil {
 			r.project.Close()
@@ -158,7 +148,7 @@ func (r *run) bare(cause string) proc.Exit {
 	if cause != "" {
 		r.out.Say("%s", line)
 	}
-	_ = safely(func() error {
+	_ = safely.Do(func() error {
 		if r.project == nil {
 			r.outer = live.FindOuter("")
 		}

@@ -3,6 +3,8 @@ package source
 import (
 	"context"
 	"runtime"
+
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // headStart is a first scan that begins before git has said what its settings
@@ -17,7 +19,7 @@ func (w *Worktree) startAhead(ctx context.Context) *headStart {
 	h := &headStart{guess: newWorktree(w.repo, w.options), done: make(chan error, 1)}
 	h.guess.settings.FileMode, h.guess.settings.Symlinks = runtime.GOOS != "windows", runtime.GOOS != "windows"
 	ctx, h.stop = context.WithCancel(ctx)
-	go func() { h.done <- guard(func() error { return h.guess.Scan(ctx) }) }()
+	go func() { h.done <- safely.Do(func() error { return h.guess.Scan(ctx) }) }()
 	return h
 }
 

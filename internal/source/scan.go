@@ -13,6 +13,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/index"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // scan is one pass over a working tree. It updates the tree in place, one
@@ -84,7 +85,7 @@ func (s *scan) work(root folder) {
 		s.busy++
 		s.mu.Unlock()
 		v.folder = root.below(v.path)
-		err := guard(func() error { return s.visit(v) })
+		err := safely.Do(func() error { return s.visit(v) })
 		below = v.appendBelow(below[:0])
 		s.mu.Lock()
 		s.busy--
@@ -94,17 +95,6 @@ func (s *scan) work(root folder) {
 		}
 		s.wake.Broadcast()
 	}
-}
-
-// guard turns a panic into an error. Left alone in a goroutine, it would end
-// the process before the check had run.
-func guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return work()
 }
 
 func (v *visit) appendBelow(below []*visit) []*visit {
@@ -248,7 +238,7 @@ func (s *scan) each(entries []entry, work func(*entry) error) error {
 	}
 	half := len(entries) / 2
 	other := make(chan error)
-	go func() { other <- guard(func() error { return s.each(entries[half:], work) }) }()
+	go func() { other <- safely.Do(func() error { return s.each(entries[half:], work) }) }()
 	err, otherErr := s.each(entries[:half], work), <-other
 	if err != nil {
 		return err

@@ -5,15 +5,13 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 const workflowDir = ".github/workflows"
@@ -22,30 +20,28 @@ const workflowDir = ".github/workflows"
 func (r *Reader) GitHub(event Event) []*Leg {
 	entries, _ := fs.ReadDir(r.fsys, workflowDir) // a repository needs no workflows
 	legs := make([][]*Leg, len(entries))
-	var reading errgroup.Group
-	reading.SetLimit(runtime.GOMAXPROCS(0))
+	var reading safely.Group
 	for i, entry := range entries {
 		if ext := path.Ext(entry.Name()); entry.IsDir() || ext != ".yml" && ext != ".yaml" {
 			continue
 		}
-		reading.Go(func() error {
+		reading.Go(func() {
 			file := workflowDir + "/" + entry.Name()
 			d := r.open(file)
 			if d.file != nil && !strings.Contains(d.file.Text, event.Name) {
-				return nil // parsing is most of the cost
+				return // parsing is most of the cost
 			}
 			if triggers(d.root().Get("on"), event) {
 				legs[i] = r.Workflow(file, "", event)
 			} else if d.root() != nil {
-				return nil
+				return
 			}
 			if r.failed(file) {
 				legs[i] = []*Leg{{Workflow: file, Unread: true, Runs: true}}
 			}
-			return nil
 		})
 	}
-	_ = reading.Wait() // a file's error is kept as a Problem
+	reading.Wait()
 	return slices.DeleteFunc(slices.Concat(legs...), func(leg *Leg) bool { return !leg.Runs })
 }
 

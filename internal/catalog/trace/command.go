@@ -14,6 +14,9 @@ import (
 
 // command follows one program and its arguments.
 func (t *tracer) command(words []string, s scope) {
+	if len(words) == 0 { // a launcher with nothing to launch
+		return
+	}
 	program := shell.ProgramName(words[0])
 	if t.left--; t.left < 0 || s.depth > maxDepth {
 		t.note(Runner, words, s)

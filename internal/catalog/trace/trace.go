@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/makefile"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/safely"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -153,7 +154,7 @@ func (r *Reader) Legs(legs []*pipeline.Leg) []*Trace {
 			}
 		}
 	}
-	var parsing sync.WaitGroup
+	var parsing safely.Group
 	defer parsing.Wait()
 	parsing.Go(func() {
 		for _, parse := range slices.Backward(ahead) {

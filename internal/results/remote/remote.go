@@ -16,6 +16,7 @@ import (
 	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/results"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 const (
@@ -52,7 +53,7 @@ type Store struct {
 	options Options
 	link    *link
 	outbox  outbox
-	started sync.WaitGroup
+	started safely.Group
 
 	mu      sync.Mutex
 	names   map[check.Key]string
