@@ -5,8 +5,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
@@ -20,29 +22,50 @@ const workflowDir = ".github/workflows"
 func (r *Reader) GitHub(event Event) []*Leg {
 	entries, _ := fs.ReadDir(r.fsys, workflowDir) // a repository needs no workflows
 	legs := make([][]*Leg, len(entries))
+	var next atomic.Int64
 	var reading safely.Group
-	for i, entry := range entries {
-		if ext := path.Ext(entry.Name()); entry.IsDir() || ext != ".yml" && ext != ".yaml" {
-			continue
-		}
+	for range runtime.GOMAXPROCS(0) {
 		reading.Go(func() {
-			file := workflowDir + "/" + entry.Name()
-			d := r.open(file)
-			if d.file != nil && !strings.Contains(d.file.Text, event.Name) {
-				return // parsing is most of the cost
-			}
-			if triggers(d.root().Get("on"), event) {
-				legs[i] = r.Workflow(file, "", event)
-			} else if d.root() != nil {
-				return
-			}
-			if r.failed(file) {
-				legs[i] = []*Leg{{Workflow: file, Unread: true, Runs: true}}
+			for i := int(next.Add(1)) - 1; i < len(entries); i = int(next.Add(1)) - 1 {
+				if ext := path.Ext(entries[i].Name()); !entries[i].IsDir() && (ext == ".yml" || ext == ".yaml") {
+					legs[i] = r.started(workflowDir+"/"+entries[i].Name(), event)
+				}
 			}
 		})
 	}
 	reading.Wait()
 	return slices.DeleteFunc(slices.Concat(legs...), func(leg *Leg) bool { return !leg.Runs })
+}
+
+// started returns the legs of a workflow, if the event starts it.
+func (r *Reader) started(file string, event Event) (legs []*Leg) {
+	d := r.open(file)
+	if d.file != nil && event.Name != "" && !mayTrigger(d.file, event) {
+		return nil
+	}
+	if triggers(d.root().Get("on"), event) {
+		legs = r.Workflow(file, "", event)
+	} else if d.root() != nil {
+		return nil
+	}
+	if r.failed(file) {
+		return []*Leg{{Workflow: file, Unread: true, Runs: true}}
+	}
+	return legs
+}
+
+// mayTrigger spares the parsing of a workflow's jobs, which is most of the
+// cost, where the text above them shows that the event doesn't start it.
+func mayTrigger(file *tree.File, event Event) bool {
+	if !strings.Contains(file.Text, event.Name) {
+		return false
+	}
+	head, jobs, _ := strings.Cut(file.Text, "\njobs:")
+	if len(jobs) < 2*len(head) { // too little would be saved
+		return true
+	}
+	root, err := tree.YAML(&tree.File{Path: file.Path, Text: head})
+	return err != nil || !root.Get("on").Set() || triggers(root.Get("on"), event)
 }
 
 // Workflow returns the legs of one workflow and of those that it calls,
