@@ -21,6 +21,6 @@ func Contents() []Part {
 		{"Start", []string{"quickstart", "installing", "init", "day-to-day", "before-you-push", "how-it-works"}},
 		{"Checks", []string{"where-a-check-counts", "in-ci", "several-projects", "reports-and-logs"}},
 		{"Teams and agents", []string{"sharing", "self-hosting", "dashboard", "security", "for-agents", "agents-and-sandboxes"}},
-		{"Reference", []string{"commands", "configuration", "lines", "troubleshooting", "formats", "architecture"}},
+		{"Reference", []string{"commands", "configuration", "lines", "troubleshooting", "performance", "formats", "architecture"}},
 	}
 }
