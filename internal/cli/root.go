@@ -15,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
+	"github.com/hushrun/hushrun/internal/results/local"
 )
 
 // The exit statuses of hushrun's own.
@@ -39,6 +40,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs a command line, and returns how the process is to end.
 func Main(args []string) proc.Exit {
+	go local.Warm()
 	a := &app{stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
 	root := a.root()
 	root.SetArgs(args)
