@@ -53,13 +53,16 @@ func (x *exchange) tidy() error {
 // moved is always listed, with its old value or its new one. So a fold moves each
 // part's ref to the union, and a reader finds every result whichever it sees.
 //
-// That leaves aliases. They are deleted only by the next fold that foldAt
-// segments bring about, a dozen pushes after any listing that could need them.
+// That leaves aliases. The next fold that foldAt segments bring about deletes
+// them, a dozen pushes after any listing that could need them. A fold that comes
+// sooner keeps those of the last foldAt pushes, which all lead to the union too.
 func (c remoteCopy) fold(parts remoteCopy, rank int, union []byte) git.SidecarPush {
 	change := git.SidecarPush{Name: newName(rank), File: union}
 	settled := len(c.readable()) >= foldAt
-	for _, p := range c.withAliases(parts) {
-		if len(p.data) == 0 && settled {
+	folded := c.withAliases(parts)
+	slices.SortStableFunc(folded, func(a, b part) int { return b.rank() - a.rank() })
+	for i, p := range folded {
+		if len(p.data) == 0 && (settled || i >= foldAt) {
 			change.Delete = append(change.Delete, p.SidecarRef)
 		} else {
 			change.Move = append(change.Move, p.SidecarRef)

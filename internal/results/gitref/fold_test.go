@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git/gittest"
@@ -126,5 +127,23 @@ func TestOnlyTheNewestPassesKeepTheirOutputs(t *testing.T) {
 		if history(t, s, "check0")[0].Outputs.Exists() || !history(t, s, fmt.Sprint("check", mostOutputs))[0].Outputs.Exists() {
 			t.Error("a lookup disagrees with the remote's refs")
 		}
+	}
+}
+
+// Where few push, every fold comes early, because a key has expired.
+func TestEarlyFoldsLeaveFewRefs(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t).overFile()
+	writer := m.laptop()
+	for i := range foldAt + 4 {
+		day := time.Now().AddDate(0, 0, 40*i)
+		writer.now = func() time.Time { return day }
+		result := storetest.Result(fmt.Sprint("check", i), check.Passed)
+		result.At = day
+		must(t, writer.Record(t.Context(), result))
+		synced(t, writer)
+	}
+	if refs := len(m.listing()); refs > foldAt+2 {
+		t.Errorf("%d refs are left", refs)
 	}
 }
