@@ -21,11 +21,17 @@ func DeriveName(script, program string) string {
 	if script != "" && script != "npx" && script != "bunx" {
 		return nameFrom(script)
 	}
-	base := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
-	for _, suffix := range []string{".exe", ".cmd", ".bat"} {
-		base = strings.TrimSuffix(base, suffix)
+	return nameFrom(ProgramName(program))
+}
+
+// ProgramName returns a program's name in lower case, without its directory or
+// a Windows suffix.
+func ProgramName(path string) string {
+	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	for _, suffix := range [...]string{".exe", ".cmd", ".bat"} {
+		name = strings.TrimSuffix(name, suffix)
 	}
-	return nameFrom(base)
+	return name
 }
 
 // nameFrom lower-cases text and turns each run of other characters into one dash.

@@ -10,6 +10,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/setup/edit"
 	"github.com/hushrun/hushrun/internal/shell"
@@ -74,7 +75,7 @@ func onMac(job *tree.Node) bool {
 func (p *planner) onlyApple(scope string) bool {
 	within := func(c *call) bool { return len(p.Config.Scopes) < 2 || p.declaredScope(c) == scope }
 	is := func(c *call, programs string) bool {
-		return shell.Listed(programs, shell.ProgramName(c.acts()[0].words[0]))
+		return shell.Listed(programs, check.ProgramName(c.acts()[0].words[0]))
 	}
 	for _, co := range p.inCI {
 		for _, c := range co.calls {

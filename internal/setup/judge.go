@@ -10,6 +10,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 	"github.com/hushrun/hushrun/internal/traits"
 )
@@ -73,7 +74,7 @@ func newCourse(scripts *trace.Reader, leg *catalog.Leg, commands []*trace.Comman
 			a.role = trace.Neutral
 		}
 		// A coverage tool or a virtual screen only starts the command that was traced after it.
-		if shell.Listed("nyc c8 xvfb-run", shell.ProgramName(a.words[0])) && i+1 < len(commands) && commands[i+1].Line == command.Line {
+		if shell.Listed("nyc c8 xvfb-run", check.ProgramName(a.words[0])) && i+1 < len(commands) && commands[i+1].Line == command.Line {
 			a.role = trace.Neutral
 		}
 		co.acts = append(co.acts, a)

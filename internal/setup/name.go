@@ -68,7 +68,7 @@ func (s *site) usualName() string {
 		return check.DeriveName(via.Name, "")
 	}
 	first = c.acts()[max(0, slices.IndexFunc(c.acts(), isCheck))]
-	name := shell.ProgramName(first.words[0])
+	name := check.ProgramName(first.words[0])
 	for _, word := range first.words[1:] {
 		switch {
 		case strings.HasPrefix(word, "-"), !expr.Known(word), word == "clean":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -70,7 +71,7 @@ func (a act) named() (sure, usual []string) {
 		if !attached && i+1 < len(a.Words) && !strings.HasPrefix(a.Words[i+1], "-") {
 			value = a.Words[i+1]
 		}
-		options = append(options, shell.ProgramName(option), option)
+		options = append(options, check.ProgramName(option), option)
 		switch _, file, typed := strings.Cut(value, ":"); {
 		case option == "--cov-report" && typed && file != "skip-covered":
 			sure = append(sure, file)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/hushrun/hushrun/internal/check"
 )
 
 // Command is one simple command. A bare assignment such as A=1 has Env and no
@@ -106,17 +108,7 @@ func (c Command) Program() string {
 	if len(c.Words) == 0 {
 		return ""
 	}
-	return ProgramName(c.Words[0].Text)
-}
-
-// ProgramName returns a program's name in lower case, without its directory or
-// a Windows suffix.
-func ProgramName(path string) string {
-	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
-	for _, suffix := range [...]string{".exe", ".cmd", ".bat"} {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	return name
+	return check.ProgramName(c.Words[0].Text)
 }
 
 // Quote returns argv as one line to paste into a shell. Control characters are

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -45,7 +46,7 @@ func (c Command) RunsHooks() bool { return c.Manager != Berry && !c.noHooks }
 // Parse reads a command line, and reports whether it is a package manager's.
 // berry is asked which Yarn is meant.
 func Parse(words []string, berry func() bool) (Command, bool) {
-	c, rest := Command{Manager: Manager(shell.ProgramName(words[0]))}, words[1:]
+	c, rest := Command{Manager: Manager(check.ProgramName(words[0]))}, words[1:]
 	switch c.Manager {
 	case "npx", "bunx", "pnpx":
 		c.Event = strings.TrimPrefix(string(c.Manager), "pnpx")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -79,7 +80,7 @@ func (s *Step) script(defaults *tree.Node) {
 	s.Source, s.Dir = s.Node.Get("run"), setting("working-directory")
 	s.Script = expr.Text(expr.Expand(s.Source.Text, s.contexts))
 	// PowerShell and cmd spell a simple command as sh does; the rest of them reads as unknown commands.
-	if s.Shell, _, _ = strings.Cut(setting("shell"), " "); s.Shell != "" && !shell.Listed("bash sh zsh pwsh powershell cmd", shell.ProgramName(s.Shell)) {
+	if s.Shell, _, _ = strings.Cut(setting("shell"), " "); s.Shell != "" && !shell.Listed("bash sh zsh pwsh powershell cmd", check.ProgramName(s.Shell)) {
 		s.Unread = "has a step in " + expr.Show(s.Shell)
 	}
 }

@@ -17,7 +17,7 @@ func (t *tracer) command(words []string, s scope) {
 	if len(words) == 0 { // a launcher with nothing to launch
 		return
 	}
-	program := shell.ProgramName(words[0])
+	program := check.ProgramName(words[0])
 	if t.left--; t.left < 0 || s.depth > maxDepth {
 		t.note(Runner, words, s)
 		return
@@ -79,7 +79,7 @@ func launched(words []string) []string {
 		return nil
 	}
 	rest := words[2:]
-	switch shell.ProgramName(words[0]) + " " + words[1] {
+	switch check.ProgramName(words[0]) + " " + words[1] {
 	case "uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "python -m", "python3 -m", "go tool":
 		for len(rest) > 1 && shell.Listed("-- --frozen --locked --no-sync -q --quiet", rest[0]) {
 			rest = rest[1:]
@@ -137,7 +137,7 @@ func (t *tracer) hushrun(words []string, s scope) {
 		}
 	}
 	if c.Name == "" {
-		if c.Name = check.DeriveName(s.lifecycle, c.Args[0]); !expr.Known(s.lifecycle) || !expr.Known(shell.ProgramName(c.Args[0])) && c.Name == check.DeriveName("", c.Args[0]) {
+		if c.Name = check.DeriveName(s.lifecycle, c.Args[0]); !expr.Known(s.lifecycle) || !expr.Known(check.ProgramName(c.Args[0])) && c.Name == check.DeriveName("", c.Args[0]) {
 			c.Name = expr.Opaque
 		}
 		// A laptop gets this name by running this script, and so does all that the script does first.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -38,7 +39,7 @@ const (
 
 // listed reports whether a table has the command's program, or that with its verbs.
 func listed(table string, words []string) bool {
-	entry := shell.ProgramName(words[0])
+	entry := check.ProgramName(words[0])
 	for _, verb := range words[1:min(3, len(words))] {
 		if !strings.Contains(table, entry) {
 			return false
@@ -96,7 +97,7 @@ func (r *Reader) lookUp(words []string, u usage) Kind {
 	case listed(checks, words), strings.HasPrefix(line, "go build") && strings.HasSuffix(line, "./...") && !hasAny(words, "-o"),
 		listed(formatters, words) && (hasAny(words, "--check --check-only --diff check --noEmit") || u.inTypeCheck):
 		return Check
-	case listed(runners, words), !expr.Known(shell.ProgramName(words[0])):
+	case listed(runners, words), !expr.Known(check.ProgramName(words[0])):
 		return Runner
 	}
 	return Other

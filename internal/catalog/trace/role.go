@@ -8,6 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -117,7 +118,7 @@ func IsLifecycle(script string) bool {
 
 // known looks a command up in the tables.
 func (r *Reader) known(words []string, c *Command) Role {
-	switch program := shell.ProgramName(words[0]); {
+	switch program := check.ProgramName(words[0]); {
 	case listed(publishers, words):
 		return Publisher
 	case listed(live, words), listed("go:test", words) && hasAny(words, "-fuzz -bench"), listed("vitest", words) && hasAny(words, "bench"):

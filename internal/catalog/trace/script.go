@@ -8,6 +8,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -207,7 +208,7 @@ func (t *tracer) source(words []string, s *scope) bool {
 
 // scriptFile follows a shell script of the repository, and reports whether words start one.
 func (t *tracer) scriptFile(words []string, s scope) bool {
-	params, byShell := words, shell.Listed("sh bash dash zsh", shell.ProgramName(words[0]))
+	params, byShell := words, shell.Listed("sh bash dash zsh", check.ProgramName(words[0]))
 	if byShell {
 		params = params[1:]
 		for len(params) > 0 && (strings.HasPrefix(params[0], "-") || params[0] == "pipefail") {
@@ -238,7 +239,7 @@ func isShellScript(file *tree.File) bool {
 	if !strings.HasPrefix(first, "#!") {
 		return strings.HasSuffix(file.Path, ".sh")
 	}
-	return slices.ContainsFunc(strings.Fields(first), func(w string) bool { return shell.Listed("sh bash dash zsh", shell.ProgramName(w)) })
+	return slices.ContainsFunc(strings.Fields(first), func(w string) bool { return shell.Listed("sh bash dash zsh", check.ProgramName(w)) })
 }
 
 // enter returns the scope of a new shell that runs via.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -41,7 +42,7 @@ var taskRunners = [...]taskRunner{
 
 // ofTasks judges a task runner by its tasks: by their commands where those can be read, and else by their names.
 func (r *Reader) ofTasks(words []string, c *Command) Role {
-	program := shell.ProgramName(words[0])
+	program := check.ProgramName(words[0])
 	i := slices.IndexFunc(taskRunners[:], func(t taskRunner) bool { return shell.Listed(t.programs, program) })
 	if i < 0 {
 		return Unknown
