@@ -32,10 +32,12 @@ import (
 	st "github.com/hushrun/hushrun/internal/server/servertest"
 )
 
+// The servers take turns, so that a change in the machine's speed meets them all.
 const (
 	connections = 16
-	warmUp      = 2 * time.Second
-	measured    = 8 * time.Second
+	turn        = time.Second
+	warmUpTurns = 2
+	timedTurns  = 8
 )
 
 func nthResult(n int) check.Result {
@@ -54,21 +56,43 @@ func marshal(b *testing.B, value any) []byte {
 // and from the turborepo-remote-cache on PATH. Run it with -benchtime 1x.
 // HUSHRUN_BENCH_DATA names a folder that keeps the filled databases between runs.
 func BenchmarkLookups(b *testing.B) {
-	for _, size := range []int{10_000, 1_000_000} {
-		b.Run(fmt.Sprint("hushrun-", size), func(b *testing.B) {
-			location := filled(b, size)
-			readWhole(b, location)
-			server := serve(b, location, st.NewIssuer(b), "--rate-limit", "0")
-			browser := st.NewBrowser(b, server.origin)
-			browser.Post("/signin", "email", "owner@example.com", "password", st.Password).OK()
-			token := browser.Login().Token
-			hammer(b, server.address, server.cmd.Process.Pid, func() string {
-				body := fmt.Sprintf(`{"repository":%q,"keys":["%x"]}`, st.Repository, sha256.Sum256([]byte(strconv.Itoa(rand.N(size)))))
-				return fmt.Sprintf("POST /api/v1/orgs/acme/lookup HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body)
-			})
-		})
+	targets := []*target{hushrun(b, 10_000), hushrun(b, 1_000_000)}
+	if program, err := exec.LookPath("turborepo-remote-cache"); err == nil {
+		targets = append(targets, turborepo(b, program))
+	} else {
+		b.Log("for a comparison, install the npm package turborepo-remote-cache and put it on PATH")
 	}
-	b.Run("turborepo-remote-cache-10000", benchmarkTurborepo)
+	for round := range warmUpTurns + timedTurns {
+		for _, server := range targets {
+			if times := server.hammer(b); round >= warmUpTurns {
+				server.times = append(server.times, times...)
+			}
+		}
+	}
+	for _, server := range targets {
+		b.Run(server.name, server.report)
+	}
+}
+
+// target is a running server, and the times that its answers took.
+type target struct {
+	name, address string
+	pid           int
+	request       func() string
+	times         []time.Duration
+}
+
+func hushrun(b *testing.B, size int) *target {
+	location := filled(b, size)
+	readWhole(b, location)
+	server := serve(b, location, st.NewIssuer(b), "--rate-limit", "0")
+	browser := st.NewBrowser(b, server.origin)
+	browser.Post("/signin", "email", "owner@example.com", "password", st.Password).OK()
+	token := browser.Login().Token
+	return &target{name: fmt.Sprint("hushrun-", size), address: server.address, pid: server.cmd.Process.Pid, request: func() string {
+		body := fmt.Sprintf(`{"repository":%q,"keys":["%x"]}`, st.Repository, sha256.Sum256([]byte(strconv.Itoa(rand.N(size)))))
+		return fmt.Sprintf("POST /api/v1/orgs/acme/lookup HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body)
+	}}
 }
 
 // readWhole brings a kept database into the page cache, where the other server's new files are.
@@ -76,7 +100,7 @@ func readWhole(b *testing.B, path string) {
 	file, err := os.Open(path)
 	st.Check(b, err)
 	defer file.Close()
-	_, err = io.Copy(sha256.New(), file)
+	_, err = io.Copy(io.Discard, file)
 	st.Check(b, err)
 }
 
@@ -113,12 +137,8 @@ func filled(b *testing.B, size int) string {
 	return location
 }
 
-func benchmarkTurborepo(b *testing.B) {
+func turborepo(b *testing.B, program string) *target {
 	const size = 10_000
-	program, err := exec.LookPath("turborepo-remote-cache")
-	if err != nil {
-		b.Skip("install the npm package turborepo-remote-cache, and put it on PATH")
-	}
 	storage, free := b.TempDir(), httptest.NewServer(nil)
 	free.Close()
 	st.Check(b, os.Mkdir(filepath.Join(storage, "acme"), 0o755))
@@ -133,7 +153,7 @@ func benchmarkTurborepo(b *testing.B) {
 		"STORAGE_PROVIDER=local", "STORAGE_PATH_USE_TMP_FOLDER=false", "STORAGE_PATH=" + storage,
 	}
 	st.Check(b, cmd.Start())
-	defer func() { _ = cmd.Process.Kill(); _ = cmd.Wait() }()
+	b.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	for range 100 { // it says nothing when it is ready
 		if conn, err := net.Dial("tcp", address); err == nil {
 			conn.Close()
@@ -141,23 +161,23 @@ func benchmarkTurborepo(b *testing.B) {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-	hammer(b, address, cmd.Process.Pid, func() string {
+	return &target{name: fmt.Sprint("turborepo-remote-cache-", size), address: address, pid: cmd.Process.Pid, request: func() string {
 		return fmt.Sprintf("GET /v8/artifacts/%d?teamId=acme HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer secret\r\n\r\n", rand.N(size))
-	})
+	}}
 }
 
-// hammer sends requests as fast as they are answered. Every answer must be a hit.
-func hammer(b *testing.B, address string, pid int, request func() string) {
-	start, samples := time.Now().Add(warmUp), make([][]time.Duration, connections)
+// hammer sends requests for one turn, as fast as they are answered. Every answer must be a hit.
+func (t *target) hammer(b *testing.B) []time.Duration {
+	end, times := time.Now().Add(turn), make([][]time.Duration, connections)
 	var clients sync.WaitGroup
 	for i := range connections {
-		conn, err := net.Dial("tcp", address)
+		conn, err := net.Dial("tcp", t.address)
 		st.Check(b, err)
 		clients.Go(func() {
 			defer conn.Close()
 			answers := bufio.NewReader(conn)
-			for sent := time.Now(); sent.Before(start.Add(measured)); sent = time.Now() {
-				_, _ = io.WriteString(conn, request())
+			for sent := time.Now(); sent.Before(end); sent = time.Now() {
+				_, _ = io.WriteString(conn, t.request())
 				var body []byte
 				resp, err := http.ReadResponse(answers, nil)
 				if err == nil {
@@ -167,23 +187,25 @@ func hammer(b *testing.B, address string, pid int, request func() string) {
 					b.Errorf("not a hit: %v %s", err, body)
 					return
 				}
-				if sent.After(start) {
-					samples[i] = append(samples[i], time.Since(sent))
-				}
+				times[i] = append(times[i], time.Since(sent))
 			}
 		})
 	}
-	clients.Wait()
-	all := slices.Sorted(slices.Values(slices.Concat(samples...)))
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if st.Check(b, err); b.Failed() {
-		return
+	if clients.Wait(); b.Failed() {
+		b.FailNow()
 	}
+	return slices.Concat(times...)
+}
+
+func (t *target) report(b *testing.B) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.pid))
+	st.Check(b, err)
 	peak, _ := strconv.ParseFloat(find(b, string(status), `VmHWM:\s+(\d+)`), 64)
+	slices.Sort(t.times)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(len(all))/measured.Seconds(), "lookups/s")
-	b.ReportMetric(all[len(all)/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(all[len(all)*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(float64(len(t.times))/(timedTurns*turn).Seconds(), "lookups/s")
+	b.ReportMetric(t.times[len(t.times)/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(t.times[len(t.times)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(peak/1024, "peak-MiB")
 }
 
