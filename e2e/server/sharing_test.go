@@ -222,8 +222,8 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	holder, invitation := m.owner.Login(), m.owner.Invitation("member")
 	st.Join(t, invitation, "colleague")
 	laptop := m.machine(holder.Env()).with("SCAN_TOKEN=from-a-variable")
-	laptop.exits(0, "run", "scan", "--", "check", "--password", "from-a-flag", "from-a-variable", "https://me:from-a-url@example.com")
-	m.owner.Get(m.repo).Find(`check --password \*\*\* \*\*\* https://\*\*\*@example.com`)
+	laptop.exits(0, "run", "scan", "--", "check", "--password", "from-a-flag", "from-a-variable", "https://me:from-a-url@example.com", "-pa-bare-word", "hushrun.yaml")
+	m.owner.Get(m.repo).Find(`check --password \*\*\* \*\*\* \*\*\* \*\*\* hushrun.yaml`)
 	st.Check(t, m.stop(syscall.SIGTERM))
 	laptop.exits(0, "run", "offline", "--", "check", "--password", "from-a-flag")
 
@@ -236,7 +236,7 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 		}))
 	}
 	find(t, string(kept), `"route":"POST /join/{secret}"`)
-	for _, secret := range []string{"from-a-flag", "from-a-variable", "from-a-url", holder.Token, st.Password, filepath.Base(invitation), filepath.Base(m.firstLink)} {
+	for _, secret := range []string{"from-a-flag", "from-a-variable", "from-a-url", "a-bare-word", holder.Token, st.Password, filepath.Base(invitation), filepath.Base(m.firstLink)} {
 		if bytes.Contains(kept, []byte(secret)) {
 			t.Errorf("%s is kept", secret)
 		}

@@ -2,11 +2,25 @@ package credential
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
+
+const (
+	mask = "***"
+	// minSecret is the shortest variable that is searched for. Shorter values,
+	// such as "true", turn up by chance.
+	minSecret = 6
+)
+
+// secretName matches the name of a flag, variable or header that holds a secret.
+const secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|dsn|apikey|[_.-](?:key|pass|pwd|pat|auth))(?:[_.-][\w.-]*)?`
+
+// tokenShapes matches the tokens of well-known services.
+const tokenShapes = `\b(?:hr[uacs]_|gh[pousr]_|github_pat_|glpat-|npm_|xox[a-z]-|sk-|[sr]k_(?:live|test)_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`
 
 // MaskOutput masks the secrets in what a command printed: the values of
 // secret-looking variables and flags, those announced with GitHub's add-mask,
@@ -45,6 +59,21 @@ func MaskOutput(text []byte, args, environ []string) []byte {
 	text = maskAfter(text, "uthorization", header)
 	text = maskAfter(text, "UTHORIZATION", header)
 	return maskWords(text, named)
+}
+
+func secretValues(environ []string, named *regexp.Regexp) *strings.Replacer {
+	var values, pairs []string
+	for _, pair := range environ {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= minSecret && named.MatchString(name) {
+			values = append(values, value)
+		}
+	}
+	// Longest first, so that a secret which starts with another is masked whole.
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, value := range values {
+		pairs = append(pairs, value, mask)
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // secretWords holds a word of every name that secretName matches.

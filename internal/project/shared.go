@@ -24,6 +24,7 @@ func (p *Project) openShared(ctx context.Context) results.Shared {
 	case config.ServerBackend:
 		p.Server = remote.Open(ctx, remote.Options{
 			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Blobs: p.Work(), Getenv: os.Getenv,
+			Checkout: credential.Checkout{Files: p.FS, Dir: p.Dir, Ignores: p.Files.Ignores},
 			Head: func() string {
 				commit, _ := p.Repo.Head(ctx) // none before the first commit
 				return commit

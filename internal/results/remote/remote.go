@@ -41,6 +41,8 @@ type Options struct {
 	Blobs cache.Dir
 	// Head, if set, returns the commit that is checked out. It is called only to record.
 	Head func() string
+	// Checkout says which words of a recorded command may leave this machine.
+	Checkout credential.Checkout
 	// Timeout bounds each request. Zero means two seconds, or five in CI.
 	Timeout time.Duration
 }
@@ -197,7 +199,7 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 	here := s.options.Here
 	submission := api.Submission{
 		Repository: s.options.Repository, Result: result, Seen: s.seen(result.Key),
-		Command: credential.Redact(result.Args, os.Environ()), Commit: here.Commit, RunURL: here.RunURL,
+		Command: s.options.Checkout.Redact(result.Args, os.Environ()), Commit: here.Commit, RunURL: here.RunURL,
 	}
 	if submission.Commit == "" && s.options.Head != nil {
 		submission.Commit = s.options.Head()
