@@ -4,6 +4,7 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -124,6 +125,27 @@ func TestAWithdrawnPassStopsSkippingWhereItRan(t *testing.T) {
 	laptop.exits(10, "run", "--dry-run", "test", "--", "check")
 	st.Check(t, m.stop(syscall.SIGTERM))
 	laptop.runs()
+}
+
+func TestAMachineThatIsShutOutKeepsNoPassThatItShared(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, st.SQLite)
+	holder := m.owner.Login()
+	revoked, signedOut := m.machine(holder.Env()), m.laptop(m.owner)
+	revoked.runs()
+	revoked.exits(0, "run", "lint", "--", "check")
+	m.owner.Post(fmt.Sprintf("/o/acme/machines/%d/revoke", holder.ID)).OK()
+	find(t, revoked.runs(), "an admin revoked this machine")
+	revoked.skips() // on the pass that it has just made, and shared with nobody
+
+	signedOut.runs()
+	signedOut.exits(0, "logout")
+	signedOut.runs()
+	signedOut.skips()
+
+	st.Check(t, m.stop(syscall.SIGTERM))
+	revoked.exits(10, "run", "--dry-run", "lint", "--", "check")
+	revoked.skips()
 }
 
 func TestJobsThatMayRunAStrangersCodeRecordNothing(t *testing.T) {

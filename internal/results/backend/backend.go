@@ -25,12 +25,16 @@ type Backend struct {
 // Lookup returns what is known of each key. If the shared store doesn't answer
 // it returns that error too, beside the results that still count without it.
 func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (results.Histories, error) {
-	own, err := b.Local.Lookup(ctx, keys...)
-	if b.Shared == nil || err != nil {
-		return own, err
+	if b.Shared == nil {
+		return b.Local.Lookup(ctx, keys...)
 	}
 	shared, err := b.Shared.Lookup(ctx, keys...)
 	b.reached = shared
+	b.eraseIfShutOut(ctx)
+	own, localErr := b.Local.Lookup(ctx, keys...) // last, since another run may have erased passes meanwhile
+	if localErr != nil {
+		return nil, localErr
+	}
 	merged := results.Histories{}
 	for _, key := range keys {
 		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
@@ -54,22 +58,6 @@ func (b *Backend) remember(ctx context.Context, own, shared []check.Result) {
 
 // Reached reports whether the last Lookup found a result in the shared store, or on its way there.
 func (b *Backend) Reached(r check.Result) bool { return indexOf(b.reached[r.Key], r.ID) >= 0 }
-
-// withoutWithdrawn leaves out the passes that the shared store has withdrawn.
-// Outside CI it also erases the key's passes here, so that none comes back when
-// that store is out of reach. In CI a pass may be barred for this job alone.
-func (b *Backend) withoutWithdrawn(ctx context.Context, key check.Key, own []check.Result) []check.Result {
-	store, ok := b.Shared.(interface{ Withdrawn(id string) bool })
-	if !ok || b.InCI || !slices.ContainsFunc(own, func(r check.Result) bool { return store.Withdrawn(r.ID) }) {
-		return own
-	}
-	b.Local.Drop(key)
-	failures := slices.DeleteFunc(own, func(r check.Result) bool { return r.Outcome == check.Passed })
-	for _, r := range failures {
-		_ = b.Local.Record(ctx, r) // no pass is left for it to outrank
-	}
-	return failures
-}
 
 // merge orders a key's results. Nothing says when a result that the shared
 // store lacks ran beside its own. So such a failure counts as newer than them

@@ -158,9 +158,8 @@ func appendLines(dir cache.Dir, name string, lines []byte, durable bool) error {
 	return fs.ErrNotExist
 }
 
-// Forget removes the results of this repository's checks with the given name,
-// or of all of them if it is empty. It returns how many it removed.
-func (s *Store) Forget(name string) (count int, err error) {
+// Keys lists the keys that have results and that this repository's checks have used.
+func (s *Store) Keys() (keys []check.Key) {
 	used := map[check.Key]bool{} // a skip here may rest on a result from another repository
 	for _, event := range s.Events() {
 		used[event.Key] = true
@@ -174,11 +173,21 @@ func (s *Store) Forget(name string) (count int, err error) {
 				continue
 			}
 			records, _ := s.read(key)
-			if slices.ContainsFunc(records, func(r record) bool {
-				return (used[key] || r.Repository == s.repository) && (name == "" || r.Result.Name == name)
-			}) {
-				count, err = count+len(records), errors.Join(err, os.Remove(s.shard(key).Path(file.Name())))
+			if slices.ContainsFunc(records, func(r record) bool { return used[key] || r.Repository == s.repository }) {
+				keys = append(keys, key)
 			}
+		}
+	}
+	return keys
+}
+
+// Forget removes the results of this repository's checks with the given name,
+// or of all of them if it is empty. It returns how many it removed.
+func (s *Store) Forget(name string) (count int, err error) {
+	for _, key := range s.Keys() {
+		records, _ := s.read(key)
+		if slices.ContainsFunc(records, func(r record) bool { return name == "" || r.Result.Name == name }) {
+			count, err = count+len(records), errors.Join(err, os.Remove(s.shard(key).Path(key.String())))
 		}
 	}
 	return count, err

@@ -32,6 +32,7 @@ type link struct {
 	missing   error
 	transport *warmTransport
 	outages   cache.Dir
+	admission admission
 
 	signingIn sync.Mutex
 	signedIn  *credential.Session
@@ -48,7 +49,7 @@ func newLink(ctx context.Context, options Options) *link {
 		options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
 	}
 	options.Timeout = cmp.Or(options.Timeout, 2*time.Second)
-	l := &link{options: options, outages: options.Cache.Sub("outages"), transport: newWarmTransport()}
+	l := &link{options: options, outages: options.Cache.Sub("outages"), admission: admissionOf(options), transport: newWarmTransport()}
 	l.credential, l.missing = credential.Find(options.Backend, options.Here, options.Getenv)
 	if info, err := os.Stat(l.outages.Path(api.Mark(options.Backend.Origin))); err == nil {
 		l.downAt = info.ModTime()
@@ -91,7 +92,10 @@ func (l *link) call(ctx context.Context, request func(context.Context, credentia
 	if err != nil {
 		return err
 	}
-	return l.attempt(ctx, func(ctx context.Context) error { return request(ctx, session) })
+	if err = l.attempt(ctx, func(ctx context.Context) error { return request(ctx, session) }); err == nil {
+		l.admission.note()
+	}
+	return err
 }
 
 func (l *link) attempt(ctx context.Context, request func(context.Context) error) error {

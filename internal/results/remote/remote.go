@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/api"
@@ -50,12 +51,13 @@ type Options struct {
 // Store is a repository's results on a team server. It implements
 // results.Shared, and every error is a *results.NotSharedError.
 //
-// Each Lookup also learns what Policy, Withdrawn, OnDefaultBranch and Unsent report.
+// Each Lookup also learns what Policy, Withdrawn, OnDefaultBranch, Unsent and IfShutOut report.
 type Store struct {
 	options Options
 	link    *link
 	outbox  outbox
 	started safely.Group
+	shutOut atomic.Bool
 
 	mu      sync.Mutex
 	names   map[check.Key]string
@@ -115,7 +117,7 @@ func (s *Store) lookup(ctx context.Context, keys []check.Key, found results.Hist
 		}
 		return err
 	})
-	if err != nil {
+	if s.shutOut.Store(shutsOut(err)); err != nil {
 		return err
 	}
 	s.mu.Lock()
