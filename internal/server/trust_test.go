@@ -107,10 +107,14 @@ func TestUntrustedJobsReadButRecordNothing(t *testing.T) {
 			wantRefusal(t, m.send(job, storetest.Result("test", check.Failed)), api.Forbidden)
 			m.sees(job, "test", pass)
 		}
-		try(m.job(st.Claims{"event_name": "pull_request_target", "ref": "refs/heads/main"}))
-		try(m.job(st.Claims{"event_name": "workflow_run", "ref": "refs/heads/main"}))
+		for _, event := range []string{"pull_request_target", "workflow_run", "issue_comment", "an_event_to_come"} {
+			try(m.job(st.Claims{"event_name": event, "ref": "refs/heads/main"}))
+		}
 		m.owner.Connect(st.Repository, m.Issuer.GitLab, st.RepositoryID)
 		try(m.Job(t, m.Issuer.GitLab, st.GitLabClaims().With(st.Claims{"source_project_id": "666"})))
+		mergeRequest := st.GitLabClaims().With(st.Claims{"pipeline_source": "merge_request_event"})
+		try(m.Job(t, m.Issuer.GitLab, mergeRequest))
+		m.record(m.Job(t, m.Issuer.GitLab, mergeRequest.With(st.Claims{"job_project_id": st.RepositoryID})), "lint", check.Passed)
 		onMain := m.record(m.Job(t, m.Issuer.GitLab, st.GitLabClaims()), "lint", check.Passed)
 		if got := m.lookup(m.laptop, "lint").OnDefaultBranch; !slices.Equal(got, []string{onMain.ID}) {
 			t.Errorf("GitLab's passes on the default branch are %v", got)
@@ -153,7 +157,7 @@ func TestCIOnlyStages(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m team) {
 		m.owner.Post(m.repo+"/settings", "stages", "production").OK()
 		m.record(m.laptop, "test", check.Passed)
-		for _, claims := range []st.Claims{nil, {"event_name": "issue_comment", "ref": "refs/heads/main"}, {"event_name": "push", "ref": "refs/tags/main"}, {"event_name": "push", "ref": "refs/heads/other"}} {
+		for _, claims := range []st.Claims{nil, {"event_name": "repository_dispatch", "ref": "refs/heads/main"}, {"event_name": "push", "ref": "refs/tags/main"}, {"event_name": "push", "ref": "refs/heads/other"}} {
 			m.record(m.job(claims), "test", check.Passed)
 		}
 		main := m.job(pushToMain())

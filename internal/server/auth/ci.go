@@ -145,7 +145,8 @@ func (c claims) gitHub(issuer string) (place.Here, db.Job) {
 		job.Branch = branch
 	}
 	switch {
-	case here.Untrusted():
+	case !slices.Contains([]string{"push", "pull_request", "merge_group", "schedule", "workflow_dispatch", "repository_dispatch", "release"}, c.EventName):
+		// Those run the repository's own code, or give a fork's no ID token. A comment or another workflow can lead to anyone's.
 		job.Untrusted = "a job that " + c.EventName + " starts may be running a fork's code, so it records nothing"
 	case here.Workflow == "":
 		job.Untrusted = "the job's ID token names no workflow, so it records nothing"
@@ -168,8 +169,12 @@ func (c claims) gitLab(issuer string) (place.Here, db.Job) {
 	if c.RefType == "branch" && (c.PipelineSource == "push" || c.PipelineSource == "schedule") {
 		job.Branch = c.Ref
 	}
-	if slices.ContainsFunc([]string{c.SourceProjectID, c.JobProjectID}, func(id string) bool { return id != "" && id != c.ProjectID }) {
+	switch {
+	case slices.ContainsFunc([]string{c.SourceProjectID, c.JobProjectID}, func(id string) bool { return id != "" && id != c.ProjectID }):
 		job.Untrusted = "a pipeline for a fork records nothing"
+	case c.JobProjectID == "" && (c.PipelineSource == "merge_request_event" || c.PipelineSource == "parent_pipeline"):
+		// Before 18.2.2 a fork's pipeline that ran in the parent bore the parent's ID. job_project_id came after that.
+		job.Untrusted = "this GitLab's ID tokens have no job_project_id, and so can't rule out a fork: its merge request and child pipelines record nothing"
 	}
 	return describe(map[string]string{"HUSHRUN_PROVIDER": place.GitLab}), job
 }
