@@ -9,23 +9,25 @@ package catalog
 
 import (
 	"io/fs"
-	"maps"
+	"runtime"
 	"slices"
-	"sync"
+	"sync/atomic"
 
+	"github.com/hushrun/hushrun/internal/catalog/once"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // Catalog is one version of a repository's files. It is safe for concurrent
-// use, and reads one file at a time.
+// use, as those files must be.
 type Catalog struct {
-	mu        sync.Mutex
 	fsys      fs.FS
 	pipelines *pipeline.Reader
 	tracer    *trace.Reader
-	legs      map[query][]*Leg
+	legs      once.Map[query, []*Leg]
 }
 
 // Leg is one leg of a job, and all that it does.
@@ -42,29 +44,46 @@ type query struct {
 
 // Load returns the catalog of the repository whose root is fsys. Files are read when first needed.
 func Load(fsys fs.FS) *Catalog {
-	return &Catalog{fsys: fsys, pipelines: pipeline.NewReader(fsys), tracer: trace.NewReader(fsys), legs: map[query][]*Leg{}}
+	return &Catalog{fsys: fsys, pipelines: pipeline.NewReader(fsys), tracer: trace.NewReader(fsys)}
 }
 
 func (c *Catalog) find(q query) []*Leg {
-	legs, ok := c.legs[q]
-	if ok {
-		return legs
+	return c.legs.Get(q, func() []*Leg {
+		switch {
+		case q.provider == place.GitLab:
+			return c.traced(slices.DeleteFunc(c.pipelines.GitLab(q.workflow, q.event), func(leg *pipeline.Leg) bool {
+				return q.job == "" && !leg.Runs || q.job != "" && leg.Job != q.job
+			}))
+		case q.workflow != "":
+			return c.traced(c.pipelines.Workflow(q.workflow, q.job, q.event))
+		}
+		return c.started(q.event)
+	})
+}
+
+// started reads and traces the workflows that an event starts, on every core.
+func (c *Catalog) started(event pipeline.Event) []*Leg {
+	files := c.pipelines.Workflows()
+	legs := make([][]*Leg, len(files))
+	var next atomic.Int64
+	read := func() {
+		for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
+			legs[i] = c.traced(c.pipelines.Started(files[i], event))
+		}
 	}
-	var found []*pipeline.Leg
-	switch {
-	case q.provider == place.GitLab:
-		found = slices.DeleteFunc(c.pipelines.GitLab(q.workflow, q.event), func(leg *pipeline.Leg) bool {
-			return q.job == "" && !leg.Runs || q.job != "" && leg.Job != q.job
-		})
-	case q.job == "":
-		found = c.pipelines.GitHub(q.event)
-	default:
-		found = c.pipelines.Workflow(q.workflow, q.job, q.event)
+	var helpers safely.Group
+	for range min(runtime.GOMAXPROCS(0), len(files)) - 1 {
+		helpers.Go(read)
 	}
-	for i, traced := range c.tracer.Legs(found) {
-		legs = append(legs, &Leg{found[i], traced})
+	read()
+	helpers.Wait()
+	return slices.Concat(legs...)
+}
+
+func (c *Catalog) traced(found []*pipeline.Leg) (legs []*Leg) {
+	for _, leg := range found {
+		legs = append(legs, &Leg{leg, c.tracer.Leg(leg)})
 	}
-	c.legs[q] = legs
 	return legs
 }
 
@@ -76,8 +95,6 @@ func (c *Catalog) everyLeg() []*Leg {
 // Legs returns every leg that a push starts, once for each event, with all its
 // commands, wrapped or not.
 func (c *Catalog) Legs(push Push) []*Leg {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var legs []*Leg
 	for _, q := range push.queries() {
 		legs = append(legs, c.find(q)...)
@@ -86,14 +103,8 @@ func (c *Catalog) Legs(push Push) []*Leg {
 }
 
 // Problems reads every CI file and package, and lists those that couldn't be read.
-func (c *Catalog) Problems() []pipeline.Problem {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (c *Catalog) Problems() []tree.Problem {
 	c.everyLeg()
 	c.tracer.Packages.All()
-	problems, unreadable := c.pipelines.Problems(), c.tracer.Packages.Unreadable
-	for _, file := range slices.Sorted(maps.Keys(unreadable)) {
-		problems = append(problems, pipeline.Problem{File: file, Err: unreadable[file]})
-	}
-	return problems
+	return slices.Concat(c.pipelines.Problems.List(), c.tracer.Packages.Problems.List())
 }

@@ -93,8 +93,6 @@ func (c Check) NeedsCI() string {
 
 // NeedsCI is Check.NeedsCI for a call, over the jobs of every event.
 func (c *Catalog) NeedsCI(call Call) string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var found Check
 	for _, leg := range c.everyLeg() {
 		for _, command := range leg.origins(call) {
@@ -107,8 +105,6 @@ func (c *Catalog) NeedsCI(call Call) string {
 // Checks lists the wrapped checks that CI would run for a push, in the order
 // written, and then those that no CI file calls.
 func (c *Catalog) Checks(push Push) []Check {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var checks []Check
 	at := map[string]int{}
 	add := func(command *trace.Command) *Check {

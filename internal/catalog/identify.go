@@ -112,10 +112,8 @@ func (s suspect) ambiguous() error {
 
 // notFound says why the running job isn't in the files.
 func (c *Catalog) notFound(here place.Here) string {
-	for _, problem := range c.pipelines.Problems() {
-		if problem.File == here.Workflow {
-			return problem.Error()
-		}
+	if problem := c.pipelines.Problems.Of(here.Workflow); problem != nil {
+		return problem.Error()
 	}
 	return fmt.Sprintf("hushrun can't find job %q in %q", here.Job, here.Workflow)
 }

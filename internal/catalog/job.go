@@ -25,8 +25,6 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 	if _, ok := StandingWithoutFiles(here); ok {
 		return nil, "", errors.New("only a job of GitHub Actions or GitLab CI can be read")
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var suspects []suspect
 	for _, leg := range c.legsOf(here) {
 		asking := leg.End

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
-	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/shell"
@@ -34,8 +33,6 @@ func (c *Catalog) Standing(here place.Here, call Call, needs Needs) (check.Stand
 	if ok {
 		return standing, nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if here.Event == "parent_pipeline" {
 		standing.NeverSkip = "a child pipeline can't tell whether it was scheduled"
 	}
@@ -45,7 +42,7 @@ func (c *Catalog) Standing(here place.Here, call Call, needs Needs) (check.Stand
 		if here.Provider == place.GitHub && here.Variant == "" {
 			return check.Standing{}, fmt.Errorf("%s, so it may be one leg of a matrix: set HUSHRUN_VARIANT to a name for this leg", standing.NotPlain)
 		}
-		if file, err := tree.Read(c.fsys, here.Workflow); err == nil {
+		if file := c.pipelines.File(here.Workflow); file != nil {
 			standing.Setup = digest([]string{file.Text})
 		}
 		return standing, nil

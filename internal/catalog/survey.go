@@ -11,8 +11,6 @@ import (
 // Survey returns the legs that a push to some branch or a pull request starts,
 // once for each event, and the legs that anything at all may start.
 func (c *Catalog) Survey() (onChange, every []*Leg) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, q := range (Push{}).queries() {
 		if q.provider == place.GitHub && q.event.Name == "push" {
 			q.event.Ref = pipeline.AnyBranch
@@ -23,8 +21,7 @@ func (c *Catalog) Survey() (onChange, every []*Leg) {
 	return slices.DeleteFunc(onChange, unread), slices.DeleteFunc(c.everyLeg(), unread)
 }
 
-// Scripts returns the reader of the repository's packages and scripts. It
-// mustn't be used while another method runs.
+// Scripts returns the reader of the repository's packages and scripts.
 func (c *Catalog) Scripts() *trace.Reader { return c.tracer }
 
 // DoubtIfWrapped says why a command of the leg could never skip once it is wrapped, or is empty.

@@ -27,9 +27,13 @@ func DeriveName(script, program string) string {
 // ProgramName returns a program's name in lower case, without its directory or
 // a Windows suffix.
 func ProgramName(path string) string {
-	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
-	for _, suffix := range [...]string{".exe", ".cmd", ".bat"} {
-		name = strings.TrimSuffix(name, suffix)
+	start := len(path)
+	for start > 0 && path[start-1] != '/' && path[start-1] != '\\' {
+		start--
+	}
+	name := strings.ToLower(path[start:])
+	if stem := len(name) - len(".exe"); stem >= 0 && (name[stem:] == ".exe" || name[stem:] == ".cmd" || name[stem:] == ".bat") {
+		return name[:stem]
 	}
 	return name
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun/internal/cache"
+	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
@@ -30,9 +31,11 @@ type Project struct {
 	// Dir is the current directory, relative to the root and with slashes.
 	Dir string
 	// FS is the files that Config came from: the working tree's, or a commit's.
-	FS     fs.FS
-	Config *config.Config
-	Here   place.Here
+	FS fs.FS
+	// Catalog is the checks and CI jobs in FS, which it reads only when asked.
+	Catalog *catalog.Catalog
+	Config  *config.Config
+	Here    place.Here
 	// Terminal says that a person may be reading stderr.
 	Terminal bool
 	// Files is the working tree. Open scans it only beside a commit, and FilesErr says why it couldn't.
@@ -114,6 +117,7 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 		}
 		p.FS = p.Commit
 	}
+	p.Catalog = catalog.Load(p.FS)
 	if p.Config, err = config.Load(p.FS); err != nil {
 		return nil, err
 	}

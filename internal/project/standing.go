@@ -6,6 +6,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // Question returns what check.Decide is to be asked for a subject, by this
@@ -14,11 +15,22 @@ func (p *Project) Question(s *Subject) (check.Question, error) {
 	standing, ok := catalog.StandingWithoutFiles(p.Here)
 	if !ok {
 		var err error
-		if standing, err = catalog.Load(p.FS).Standing(p.Here, s.Call, s.Needs()); err != nil {
+		if standing, err = p.Catalog.Standing(p.Here, s.Call, s.Needs()); err != nil {
 			return check.Question{}, err
 		}
 	}
 	return s.Question(standing), nil
+}
+
+// ReadAhead starts on the CI files that Question will need for a call, so that they are read during the scan.
+func (p *Project) ReadAhead(call catalog.Call) {
+	if !p.Here.InCI() {
+		return
+	}
+	if settings, err := p.Config.Resolve(call.Name, call.Scope); err == nil {
+		s := &Subject{Call: call, Settings: settings}
+		go func() { _ = safely.Do(func() error { _, err := p.Question(s); return err }) }() // the next to ask gets the error too
+	}
 }
 
 // AlwaysRuns says why a call would run whatever has passed, or is empty. It is

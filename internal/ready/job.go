@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/project"
@@ -28,8 +27,7 @@ func Job(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := catalog.Load(p.FS)
-	subjects, err := jobSubjects(p, files, tree)
+	subjects, err := jobSubjects(p, tree)
 	if err != nil {
 		report.note(err.Error())
 		return report, nil
@@ -40,7 +38,7 @@ func Job(ctx context.Context) (*Report, error) {
 	}
 	var passes []check.Result
 	for i, s := range subjects {
-		standing, err := files.Standing(p.Here, s.Call, s.Needs())
+		standing, err := p.Catalog.Standing(p.Here, s.Call, s.Needs())
 		switch {
 		case err != nil:
 			standing.NeverSkip = err.Error()
@@ -69,11 +67,11 @@ func Job(ctx context.Context) (*Report, error) {
 }
 
 // jobSubjects returns the checks of the running job, or says why they aren't all that it is for.
-func jobSubjects(p *project.Project, files *catalog.Catalog, tree *source.Tree) (subjects []*project.Subject, err error) {
+func jobSubjects(p *project.Project, tree *source.Tree) (subjects []*project.Subject, err error) {
 	if !p.Here.InCI() {
 		return nil, errors.New("this isn't a CI job")
 	}
-	calls, other, err := files.Job(p.Here)
+	calls, other, err := p.Catalog.Job(p.Here)
 	switch {
 	case err != nil:
 		return nil, err

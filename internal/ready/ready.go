@@ -109,7 +109,7 @@ func askBase(ctx context.Context, repo git.Repo, options Options) func() base {
 
 // list returns the checks to report on.
 func (a *assessment) list(push catalog.Push) ([]catalog.Check, error) {
-	files, cfg := catalog.Load(a.project.FS), a.project.Config
+	files, cfg := a.project.Catalog, a.project.Config
 	checks := files.Checks(push)
 	if a.options.Stage != "" {
 		return a.required(files, checks)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/drift"
 	"github.com/hushrun/hushrun/internal/lines"
@@ -152,7 +151,7 @@ func (r *run) doubtAfter(done finished) string {
 		return drifted
 	}
 	// Only a failure has CI's files read outside CI: it may be for want of what CI provides.
-	return catalog.Load(r.project.FS).NeedsCI(r.call)
+	return r.project.Catalog.NeedsCI(r.call)
 }
 
 func (r *run) result(done finished, tools []check.Tool) check.Result {

@@ -93,6 +93,7 @@ func (r *run) open(ctx context.Context) (err error) {
 	}
 	p := r.project
 	r.call.Dir, r.outer = p.Dir, live.FindOuter(p.Cache)
+	p.ReadAhead(r.call)
 	if p.CacheErr != nil && !errors.Is(p.CacheErr, cache.ErrOff) && p.Results.Shared == nil {
 		return p.CacheErr
 	}

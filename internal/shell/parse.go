@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -17,6 +19,9 @@ const (
 )
 
 var errTooDeep = errors.New("the script is nested too deeply")
+
+// parsers are reused, since one is larger than most scripts.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // Script is a parsed shell script.
 type Script struct {
@@ -37,23 +42,25 @@ func Parse(script string) (Script, error) {
 	if rest, ok := strings.CutPrefix(script, "\ufeff"); ok {
 		source = "   " + rest // as long as the mark, so offsets hold
 	}
-	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(source)}, "")
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(shallowReader{strings.NewReader(source)}, "")
 	if err != nil {
 		return Script{}, fmt.Errorf("read shell script: %w", err)
 	}
-	w := walker{source: script}
+	w := walker{source: script, commands: make([]Command, 0, len(file.Stmts))}
 	w.statements(file.Stmts, 0)
 	return Script{Commands: w.commands}, nil
 }
 
 // shallowReader stops the parser once it has recursed too far. The parser has
 // no limit of its own, and a stack overflow can't be recovered from, but it
-// asks for input every kilobyte.
+// asks for input every kilobyte. A shorter script is spared the walk up the stack.
 type shallowReader struct{ source *strings.Reader }
 
 func (r shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
-	if runtime.Callers(maxFrames, frame[:]) > 0 {
+	if r.source.Size() > 1<<10 && runtime.Callers(maxFrames, frame[:]) > 0 {
 		return 0, errTooDeep
 	}
 	return r.source.Read(p)
@@ -162,7 +169,7 @@ func (w *walker) substitutions(node syntax.Node, in Context) {
 }
 
 func (w *walker) simple(node syntax.Node, keyword *syntax.Lit, assigns []*syntax.Assign, args []*syntax.Word, in Context) {
-	c := Command{Context: in}
+	c := Command{Context: in, Words: slices.Grow([]Word(nil), len(args))}
 	c.Start, c.End = w.span(node)
 	if keyword != nil {
 		c.Words = append(c.Words, w.word(keyword))

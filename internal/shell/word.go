@@ -14,6 +14,10 @@ func (w *walker) word(parts ...syntax.WordPart) Word {
 	word.Start, _ = w.span(parts[0])
 	_, word.End = w.span(parts[len(parts)-1])
 	word.End = max(word.Start, word.End)
+	if lit, ok := parts[0].(*syntax.Lit); ok && len(parts) == 1 && !strings.ContainsAny(lit.Value, `\*?[{~`) {
+		word.Text = lit.Value
+		return word
+	}
 	var text, bare strings.Builder // bare is the unquoted characters alone
 	var add func(parts []syntax.WordPart, quoted bool)
 	add = func(parts []syntax.WordPart, quoted bool) {

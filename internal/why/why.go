@@ -68,7 +68,7 @@ func (e *explainer) subjects(call catalog.Call, tree *source.Tree) (subjects []*
 			subjects = append(subjects, s)
 		}
 	}
-	for _, c := range catalog.Load(p.FS).Checks(catalog.Push{}) {
+	for _, c := range p.Catalog.Checks(catalog.Push{}) {
 		if !c.Unknown && (call.Name == "" || c.Name == call.Name) {
 			s, err := p.Subject(c.Call, tree, env)
 			if err != nil {

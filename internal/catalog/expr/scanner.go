@@ -13,7 +13,10 @@ func (s *scanner) fail() { s.rest, s.failed = "", true }
 
 // take consumes token if it comes next. It skips white space either way.
 func (s *scanner) take(token string) (taken bool) {
-	s.rest, taken = strings.CutPrefix(strings.TrimLeft(s.rest, " \t\r\n"), token)
+	for s.rest != "" && s.rest[0] <= ' ' {
+		s.rest = s.rest[1:]
+	}
+	s.rest, taken = strings.CutPrefix(s.rest, token)
 	return taken
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/hushrun/hushrun/internal/catalog/once"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 )
 
@@ -45,20 +46,25 @@ func (p *Package) Script(name string) *tree.Node {
 	return nil
 }
 
-// Reader reads each package once. It isn't safe for concurrent use.
+// Reader reads each package once. It is safe for concurrent use.
 type Reader struct {
-	fsys     fs.FS
-	packages map[string]*Package
-	members  map[string][]*Package
-	managers map[string]Manager
-	// Unreadable holds the cause for each file that exists and couldn't be read.
-	Unreadable map[string]error
+	// Problems holds the files so far that exist and couldn't be read.
+	Problems   tree.Problems
+	fsys       fs.FS
+	present    once.Map[string, bool]
+	packages   once.Map[string, *Package]
+	workspaces once.Map[string, workspace]
+	managers   once.Map[string, Manager]
+}
+
+// workspace is what one directory declares.
+type workspace struct {
+	declared bool
+	members  []*Package
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
-func NewReader(fsys fs.FS) *Reader {
-	return &Reader{fsys, map[string]*Package{}, map[string][]*Package{}, map[string]Manager{}, map[string]error{}}
-}
+func NewReader(fsys fs.FS) *Reader { return &Reader{fsys: fsys} }
 
 func (r *Reader) parse(name string, parser func(*tree.File) (*tree.Node, error)) (root *tree.Node, exists bool) {
 	if !Exists(r.fsys, name) {
@@ -69,7 +75,7 @@ func (r *Reader) parse(name string, parser func(*tree.File) (*tree.Node, error))
 		root, err = parser(file)
 	}
 	if err != nil {
-		r.Unreadable[name] = err
+		r.Problems.Report(name, err)
 	}
 	return root, true
 }
@@ -82,14 +88,27 @@ func Exists(fsys fs.FS, name string) bool {
 
 // at returns the package in dir, or nil. An unreadable one has no Root.
 func (r *Reader) at(dir string) *Package {
-	p, ok := r.packages[dir]
-	if !ok {
+	return r.packages.Get(dir, func() *Package {
 		if root, exists := r.parse(path.Join(dir, "package.json"), tree.JSON); exists {
-			p = &Package{dir, root}
+			return &Package{dir, root}
 		}
-		r.packages[dir] = p
+		return nil
+	})
+}
+
+func (r *Reader) has(dir, name string) bool {
+	name = path.Join(dir, name)
+	return r.present.Get(name, func() bool { return Exists(r.fsys, name) })
+}
+
+// HasAbove reports whether dir, or a directory above it, holds one of the files.
+func (r *Reader) HasAbove(dir string, names ...string) bool {
+	for d := range Upward(dir) {
+		if slices.ContainsFunc(names, func(name string) bool { return r.has(d, name) }) {
+			return true
+		}
 	}
-	return p
+	return false
 }
 
 // Upward yields dir and each directory above it, to the root.
@@ -113,15 +132,12 @@ func (r *Reader) Nearest(dir string) *Package {
 
 // Manager returns the manager that the package in dir is set up for.
 func (r *Reader) Manager(dir string) Manager {
-	if r.managers[dir] == "" {
-		r.managers[dir] = r.findManager(dir)
-	}
-	return r.managers[dir]
+	return r.managers.Get(dir, func() Manager { return r.findManager(dir) })
 }
 
 func (r *Reader) findManager(dir string) Manager {
 	for d := range Upward(dir) {
-		has := func(name string) bool { return Exists(r.fsys, path.Join(d, name)) }
+		has := func(name string) bool { return r.has(d, name) }
 		var name, version string
 		if p := r.at(d); p != nil {
 			name, version, _ = strings.Cut(p.Root.Get("packageManager").String(), "@")
@@ -157,22 +173,22 @@ func (r *Reader) Depends(dir, name string) bool {
 // workspace returns the root of the workspace that holds dir, and its other packages.
 func (r *Reader) workspace(dir string) (root string, members []*Package) {
 	for d := range Upward(dir) {
-		if members, ok := r.members[d]; ok {
-			return d, members
-		}
-		settings, _ := r.parse(path.Join(d, "pnpm-workspace.yaml"), tree.YAML)
-		patterns := settings.Get("packages")
-		if p := r.at(d); patterns == nil && p != nil {
-			if patterns = p.Root.Get("workspaces"); patterns.Is(tree.Map) {
-				patterns = patterns.Get("packages")
-			}
-		}
-		if patterns.Set() {
-			r.members[d] = r.find(d, patterns.Strings())
-			return d, r.members[d]
+		if found := r.workspaces.Get(d, func() workspace { return r.declaredIn(d) }); found.declared {
+			return d, found.members
 		}
 	}
 	return dir, nil
+}
+
+func (r *Reader) declaredIn(dir string) workspace {
+	settings, _ := r.parse(path.Join(dir, "pnpm-workspace.yaml"), tree.YAML)
+	patterns := settings.Get("packages")
+	if p := r.at(dir); patterns == nil && p != nil {
+		if patterns = p.Root.Get("workspaces"); patterns.Is(tree.Map) {
+			patterns = patterns.Get("packages")
+		}
+	}
+	return workspace{patterns.Set(), r.find(dir, patterns.Strings())}
 }
 
 // Workspace returns the root of the workspace that p is a member of, or else p's own directory.
@@ -219,7 +235,7 @@ func (r *Reader) walk(dir string, depth int, visit func(string)) {
 	}
 	entries, err := fs.ReadDir(r.fsys, dir)
 	if errors.Is(err, fs.ErrPermission) {
-		r.Unreadable[dir] = err
+		r.Problems.Report(dir, err)
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); entry.IsDir() && name != "node_modules" && name[0] != '.' {

@@ -5,50 +5,38 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/place"
-	"github.com/hushrun/hushrun/internal/safely"
 )
 
 const workflowDir = ".github/workflows"
 
-// GitHub returns the legs that an event starts, in all workflows.
-func (r *Reader) GitHub(event Event) []*Leg {
+// Workflows lists the files that GitHub reads.
+func (r *Reader) Workflows() (files []string) {
 	entries, _ := fs.ReadDir(r.fsys, workflowDir) // a repository needs no workflows
-	legs := make([][]*Leg, len(entries))
-	var next atomic.Int64
-	var reading safely.Group
-	for range runtime.GOMAXPROCS(0) {
-		reading.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(entries); i = int(next.Add(1)) - 1 {
-				if ext := path.Ext(entries[i].Name()); !entries[i].IsDir() && (ext == ".yml" || ext == ".yaml") {
-					legs[i] = r.started(workflowDir+"/"+entries[i].Name(), event)
-				}
-			}
-		})
+	for _, entry := range entries {
+		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == ".yml" || ext == ".yaml") {
+			files = append(files, workflowDir+"/"+entry.Name())
+		}
 	}
-	reading.Wait()
-	return slices.DeleteFunc(slices.Concat(legs...), func(leg *Leg) bool { return !leg.Runs })
+	return files
 }
 
-// started returns the legs of a workflow, if the event starts it.
-func (r *Reader) started(file string, event Event) (legs []*Leg) {
-	d := r.open(file)
-	if d.file != nil && event.Name != "" && !mayTrigger(d.file, event) {
+// Started returns the legs of a workflow that the event starts.
+func (r *Reader) Started(file string, event Event) (legs []*Leg) {
+	if text := r.File(file); text != nil && event.Name != "" && !mayTrigger(text, event) {
 		return nil
 	}
-	if triggers(d.root().Get("on"), event) {
-		legs = r.Workflow(file, "", event)
-	} else if d.root() != nil {
+	if root := r.root(file); triggers(root.Get("on"), event) {
+		legs = r.read(file, event, selection{started: true})
+	} else if root != nil {
 		return nil
 	}
-	if r.failed(file) {
+	if r.Problems.Of(file) != nil {
 		return []*Leg{{Workflow: file, Unread: true, Runs: true}}
 	}
 	return legs
@@ -61,7 +49,9 @@ func mayTrigger(file *tree.File, event Event) bool {
 		return false
 	}
 	head, jobs, _ := strings.Cut(file.Text, "\njobs:")
-	if len(jobs) < 2*len(head) { // too little would be saved
+	// The head is parsed twice if the workflow does start, so it is asked only where a no is likely.
+	likely := !strings.Contains(head, event.Name+":") || event.Name == "push" && (strings.Contains(head, "tags") || !strings.Contains(head, path.Base(event.Ref)))
+	if !likely || len(jobs) < 2*len(head) {
 		return true
 	}
 	root, err := tree.YAML(&tree.File{Path: file.Path, Text: head})
@@ -71,17 +61,30 @@ func mayTrigger(file *tree.File, event Event) bool {
 // Workflow returns the legs of one workflow and of those that it calls,
 // whatever its triggers. A job key narrows them to that job.
 func (r *Reader) Workflow(file, job string, event Event) []*Leg {
-	w := workflowReader{Reader: r, job: job, github: eventContext(event), left: maxWork}
+	return r.read(file, event, selection{job: job})
+}
+
+// selection narrows a workflow to one job, or to the jobs that the event starts.
+type selection struct {
+	job     string
+	started bool
+}
+
+func (r *Reader) read(file string, event Event, only selection) []*Leg {
+	github := func(event Event) expr.Object {
+		return r.events.Get(event, func() expr.Object { return eventContext(event) })
+	}
+	w := workflowReader{Reader: r, selection: only, github: github(event), left: maxWork}
 	top := frame{
 		Leg:      Leg{Provider: place.GitHub, Workflow: file, Runs: true},
-		contexts: new(expr.Contexts).With("secrets", expr.Secret).With("github", eventContext(Event{})),
+		contexts: new(expr.Contexts).With("secrets", expr.Secret).With("github", github(Event{})),
 	}
 	if event.Name == "push" || event.Name == "pull_request" || event.Name == "merge_group" {
 		w.noInputs = true
 	}
 	w.workflow(file, top, 0)
 	if w.left < 0 {
-		r.report(file, errTooLarge)
+		r.Problems.Report(file, errTooLarge)
 		return nil
 	}
 	return w.legs
@@ -114,7 +117,7 @@ func eventContext(event Event) expr.Object {
 
 type workflowReader struct {
 	*Reader
-	job      string
+	selection
 	github   expr.Object
 	noInputs bool // the event carries none
 	legs     []*Leg
@@ -130,6 +133,9 @@ type frame struct {
 // condition evaluates an if for this event. varies is false when the answer
 // is the same for every run.
 func (w *workflowReader) condition(text string, contexts *expr.Contexts) (truth expr.Truth, varies bool) {
+	if text == "" {
+		return expr.Yes, false
+	}
 	value := expr.Condition(text, contexts)
 	if truth = expr.Truthy(value); truth != expr.Maybe || !strings.Contains(expr.MarksOf(value), expr.Varying) {
 		return truth, false
@@ -142,14 +148,17 @@ func (w *workflowReader) condition(text string, contexts *expr.Contexts) (truth 
 }
 
 func (w *workflowReader) workflow(file string, caller frame, depth int) {
-	d := w.open(file)
-	caller.Files = append(slices.Clip(caller.Files), d.file)
-	for key, job := range d.root().Get("jobs").Entries {
+	root := w.root(file)
+	caller.Files = append(slices.Clip(caller.Files), w.File(file))
+	for key, job := range root.Get("jobs").Entries {
 		called, isLocal := localPath(job.Get("uses").String())
 		if job.Get("uses").Set() && (!isLocal || depth == maxNesting) || !isLocal && w.job != "" && key != w.job {
 			continue
 		}
 		truth, _ := w.condition(job.Get("if").String(), caller.contexts)
+		if truth == expr.No && w.started {
+			continue
+		}
 		matrix, known := matrixLegs(job.Get("strategy", "matrix"), caller.contexts)
 		if !known {
 			matrix = []expr.Object{{expr.Rest: expr.Leg}}
@@ -169,10 +178,10 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 			}
 			f.Identity += key + f.Matrix + "/"
 			if !isLocal {
-				w.legs = append(w.legs, w.leg(d.root(), f))
+				w.legs = append(w.legs, w.leg(root, f))
 				continue
 			}
-			declared := w.open(called).root().Get("on", "workflow_call", "inputs")
+			declared := w.root(called).Get("on", "workflow_call", "inputs")
 			f.contexts = caller.contexts.With("inputs", inputs(declared, job.Get("with"), f.contexts))
 			f.Label, f.Called = f.Label+" / ", true
 			w.workflow(called, f, depth+1)

@@ -50,7 +50,7 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 			c.left -= budget(1 + len(leg.Steps) + len(leg.Env))
 		}
 		if c.left < 0 {
-			r.report(file, errTooLarge)
+			r.Problems.Report(file, errTooLarge)
 			return nil
 		}
 	}

@@ -29,16 +29,16 @@ type configuration struct {
 
 // include merges a file into the configuration, over the files that it includes.
 func (c *configuration) include(r *Reader, file string, conditional bool) {
-	d := r.open(file)
-	if d.root() == nil || len(c.files) > maxIncludes {
+	root := r.root(file)
+	if root == nil || len(c.files) > maxIncludes {
 		c.unread = cmp.Or(c.unread, file)
 		return
 	}
-	if slices.Contains(c.files, d.file) {
+	if slices.Contains(c.files, root.File) {
 		return
 	}
-	c.files = append(c.files, d.file)
-	for _, entry := range d.root().Get("include").List() {
+	c.files = append(c.files, root.File)
+	for _, entry := range root.Get("include").List() {
 		local := cmp.Or(entry.String(), entry.Get("local").String())
 		if local == "" || strings.Contains(local, "://") || strings.Contains(local, "$") {
 			name := cmp.Or(local, entry.Get("remote").String(), entry.Get("template").String(), entry.Get("component").String(), entry.Get("project").String(), "a file")
@@ -59,12 +59,12 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 			c.include(r, file, conditional || entry.Get("rules").Set())
 		}
 	}
-	for key := range d.root().Entries {
+	for key := range root.Entries {
 		if conditional && key != "include" && key != "stages" && (isKeyword(key) || key[:min(1, len(key))] == "." || c.root.Get(key) != nil) {
 			c.doubt = file
 		}
 	}
-	c.root = tree.Merge(c.root, d.root())
+	c.root = tree.Merge(c.root, root)
 }
 
 // job returns a job or template with its extends applied.

@@ -6,11 +6,9 @@ package pipeline
 import (
 	"errors"
 	"io/fs"
-	"maps"
-	"slices"
-	"sync"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/once"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 )
 
@@ -105,46 +103,34 @@ func (s *Step) Origin(offset int) (int, bool) {
 	return expr.Origin(s.Source.Text, s.contexts, offset)
 }
 
-// Problem is a file that couldn't be read.
-type Problem struct {
-	File string
-	Err  error
-}
-
-func (p Problem) Error() string { return p.File + " can't be read: " + p.Err.Error() }
-
-// Reader reads each file once. Its methods mustn't be called at the same time.
+// Reader reads each file once. It is safe for concurrent use.
 type Reader struct {
-	// mu guards the rest while workflows are read in parallel. fsys may not allow two reads at once.
-	mu        sync.Mutex
-	fsys      fs.FS
-	documents map[string]document
-	problems  map[string]error
-}
-
-// document is a YAML file. file is nil if it couldn't be read, and root gives nil if it couldn't be parsed.
-type document struct {
-	file *tree.File
-	root func() *tree.Node
+	// Problems holds the files so far that exist and couldn't be read.
+	Problems tree.Problems
+	fsys     fs.FS
+	files    once.Map[string, *tree.File]
+	roots    once.Map[string, *tree.Node]
+	events   once.Map[Event, expr.Object]
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
-func NewReader(fsys fs.FS) *Reader {
-	return &Reader{fsys: fsys, documents: map[string]document{}, problems: map[string]error{}}
+func NewReader(fsys fs.FS) *Reader { return &Reader{fsys: fsys} }
+
+// File returns a file, or nil if it can't be read.
+func (r *Reader) File(path string) *tree.File {
+	return r.files.Get(path, func() *tree.File {
+		file, err := tree.Read(r.fsys, path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && fs.ValidPath(path) {
+			r.Problems.Report(path, err)
+		}
+		return file
+	})
 }
 
-// open reads a file, and leaves it to be parsed when that is needed.
-func (r *Reader) open(path string) document {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if d, ok := r.documents[path]; ok {
-		return d
-	}
-	file, err := tree.Read(r.fsys, path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && fs.ValidPath(path) {
-		r.problems[path] = err
-	}
-	r.documents[path] = document{file, sync.OnceValue(func() *tree.Node {
+// root returns a YAML file's map, or nil if it has none.
+func (r *Reader) root(path string) *tree.Node {
+	return r.roots.Get(path, func() *tree.Node {
+		file := r.File(path)
 		if file == nil {
 			return nil
 		}
@@ -153,32 +139,10 @@ func (r *Reader) open(path string) document {
 			root, err = nil, errors.New("it isn't a map of keys")
 		}
 		if err != nil {
-			r.report(path, err)
+			r.Problems.Report(path, err)
 		}
 		return root
-	})}
-	return r.documents[path]
-}
-
-func (r *Reader) report(path string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.problems[path] = err
-}
-
-func (r *Reader) failed(path string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.problems[path] != nil
-}
-
-// Problems lists the files so far that exist and couldn't be read.
-func (r *Reader) Problems() []Problem {
-	var problems []Problem
-	for _, path := range slices.Sorted(maps.Keys(r.problems)) {
-		problems = append(problems, Problem{path, r.problems[path]})
-	}
-	return problems
+	})
 }
 
 // budget counts the work left for one file.

@@ -25,6 +25,7 @@ type block struct {
 func (w *workflowReader) steps(leg *Leg, list *tree.Node, b block) {
 	outputs := expr.Object{expr.Rest: expr.Varying}
 	named := len(outputs)
+	leg.Steps = slices.Grow(leg.Steps, len(list.List()))
 	for _, n := range list.List() {
 		if !w.left.spend() {
 			return
@@ -87,17 +88,19 @@ func (s *Step) script(defaults *tree.Node) {
 
 // composite appends the steps of the local action in dir, if it is a composite one.
 func (w *workflowReader) composite(leg *Leg, dir string, step Step, depth int) bool {
-	d := w.open(path.Join(dir, "action.yml"))
-	if d.file == nil {
-		d = w.open(path.Join(dir, "action.yaml"))
+	file := w.File(path.Join(dir, "action.yml"))
+	if file == nil {
+		file = w.File(path.Join(dir, "action.yaml"))
 	}
-	if d.file != nil {
-		leg.Files = append(slices.Clip(leg.Files), d.file)
-	}
-	if d.root().Get("runs", "using").String() != "composite" || depth == maxNesting {
+	if file == nil {
 		return false
 	}
-	given := inputs(d.root().Get("inputs"), step.Node.Get("with"), step.contexts)
+	leg.Files = append(slices.Clip(leg.Files), file)
+	root := w.root(file.Path)
+	if root.Get("runs", "using").String() != "composite" || depth == maxNesting {
+		return false
+	}
+	given := inputs(root.Get("inputs"), step.Node.Get("with"), step.contexts)
 	for name, value := range given {
 		given[name] = expr.Text(value) // an action's inputs are all strings
 	}
@@ -105,6 +108,6 @@ func (w *workflowReader) composite(leg *Leg, dir string, step Step, depth int) b
 	github = maps.Clone(github)
 	github["action_path"] = expr.Root + "/" + dir
 	contexts := step.contexts.With("inputs", given).With("github", github).With("steps", expr.Varying)
-	w.steps(leg, d.root().Get("runs", "steps"), block{step, nil, contexts, depth + 1})
+	w.steps(leg, root.Get("runs", "steps"), block{step, nil, contexts, depth + 1})
 	return true
 }

@@ -169,7 +169,7 @@ func (t *tracer) manager(c npm.Command, words []string, s scope) {
 	case npm.Configure:
 		t.note(Inert, words, s)
 	case npm.Install:
-		t.install(t.hasAbove(dir, c.Manager.Lockfiles()...) || slices.Contains(words, "ci"), words, s)
+		t.install(t.Packages.HasAbove(dir, c.Manager.Lockfiles()...) || slices.Contains(words, "ci"), words, s)
 	case npm.Change:
 		t.install(c.Words != nil && !slices.ContainsFunc(c.Words, func(name string) bool {
 			base, _, _ := strings.Cut(name, "@")
@@ -275,14 +275,4 @@ func (t *tracer) install(locked bool, words []string, s scope) {
 		t.affect(t.record(Other, words, s), "runs an unlocked install, "+summary(words)+",")
 		t.Does = strings.TrimSuffix(t.Does, ",")
 	}
-}
-
-// hasAbove reports whether dir, or a directory above it, holds one of the files.
-func (r *Reader) hasAbove(dir string, names ...string) bool {
-	for d := range npm.Upward(dir) {
-		if slices.ContainsFunc(names, func(name string) bool { return npm.Exists(r.fsys, path.Join(d, name)) }) {
-			return true
-		}
-	}
-	return false
 }

@@ -170,14 +170,16 @@ func (s *scope) withPlaces(text string) string {
 
 // words returns what a command's words become. script is the text that holds them.
 func (s *scope) words(c shell.Command, script string) []string {
-	var words []string
+	words := make([]string, 0, len(c.Words))
 	for _, w := range c.Words {
+		if w.Literal {
+			words = append(words, w.Text)
+			continue
+		}
 		written := script[w.Start:w.End]
 		text := s.expand(w, false)
 		quoted := strings.Count(written, `"`) == 2 && written[0] == '"' && strings.HasSuffix(written, `"`)
 		switch {
-		case w.Literal:
-			words = append(words, text)
 		case shell.Listed("$@ ${@} $*", w.Text) && s.params != nil:
 			words = append(words, s.params[1:]...)
 		case strings.HasPrefix(text, expr.Root):

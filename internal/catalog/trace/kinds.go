@@ -71,12 +71,7 @@ func (t *tracer) classify(words []string, s scope) Kind {
 		return Setup // the far end of an installer's pipe
 	}
 	u := usage{strings.Join(words, " "), s.dir, s.context.Has(shell.Condition), s.via != nil && isTypeCheck(s.via.Name)}
-	kind, ok := t.kinds[u]
-	if !ok {
-		kind = t.lookUp(words, u)
-		t.kinds[u] = kind
-	}
-	return kind
+	return t.kinds.Get(u, func() Kind { return t.lookUp(words, u) })
 }
 
 func (r *Reader) lookUp(words []string, u usage) Kind {
@@ -125,7 +120,7 @@ func (r *Reader) installsPinned(words []string, dir string) bool {
 		{"pipenv:sync", "Pipfile.lock"}, {"bundle:install bundle:config", "Gemfile.lock"}, {"composer:install", "composer.lock"}, {"deno:install", "deno.lock"},
 	} {
 		if listed(tool.commands, words) {
-			return r.hasAbove(dir, tool.lockfile)
+			return r.Packages.HasAbove(dir, tool.lockfile)
 		}
 	}
 	if !listed("pip:install pip3:install uv:pip:install pipx:install uv:tool:install", words) {

@@ -11,7 +11,8 @@ import (
 // Line is one simple command as it is written, on one way of reaching it. Its
 // Context includes that of the lines that led to it.
 type Line struct {
-	shell.Command
+	*shell.Command
+	Context shell.Context
 	// Outer is the line that started the script which holds this one, or nil.
 	Outer *Line
 	Step  *pipeline.Step

@@ -11,13 +11,7 @@ import (
 )
 
 func (r *Reader) makefile(dir, name string) *makefile.Makefile {
-	key := dir + "\x00" + name
-	m, ok := r.makefiles[key]
-	if !ok {
-		m = makefile.Read(r.fsys, dir, name)
-		r.makefiles[key] = m
-	}
-	return m
+	return r.makefiles.Get([2]string{dir, name}, func() *makefile.Makefile { return makefile.Read(r.fsys, dir, name) })
 }
 
 // making is one run of make.

@@ -15,10 +15,31 @@ import (
 // uncertain holds the constructs under which a command may not run, or not once.
 const uncertain = shell.Branch | shell.Loop | shell.Function
 
+// parsed is a script's commands, or nothing if it isn't shell.
+type parsed struct {
+	commands []written
+	ok       bool
+}
+
+// written is a command, and what it starts behind env, sh -c and the like.
+type written struct {
+	shell.Command
+	starts []shell.Command
+}
+
+func parse(text string) parsed {
+	script, err := shell.Parse(text)
+	commands := make([]written, len(script.Commands))
+	for i, c := range script.Commands {
+		commands[i] = written{c, c.Unwrap()}
+	}
+	return parsed{commands, err == nil}
+}
+
 // script follows shell text, and leaves s as the shell would be after it.
 func (t *tracer) script(text string, s *scope) {
-	p, err := t.parser(text)()
-	if err != nil || s.depth > maxDepth {
+	p := t.scripts.Get(text, func() parsed { return parse(text) })
+	if !p.ok || s.depth > maxDepth {
 		t.affect(t.record(Runner, []string{expr.Marks(text + expr.Opaque)}, *s), "runs a script that hushrun can't read")
 		return
 	}
@@ -26,7 +47,8 @@ func (t *tracer) script(text string, s *scope) {
 	from, writes, base := 0, 0, s.context
 	mentionsEnv := strings.Contains(text, "GITHUB_ENV")
 	text = withoutHereDocuments(text)
-	for i, c := range p.Commands {
+	for i := range p.commands {
+		c := &p.commands[i]
 		if t.left--; t.left < 0 {
 			break
 		}
@@ -39,10 +61,10 @@ func (t *tracer) script(text string, s *scope) {
 		if from = c.End; len(outer) == 0 && c.Context.Has(shell.Subshell) && !c.Context.Has(shell.Stdin|shell.Stdout|shell.Background) {
 			s.dir = expr.Opaque // the count of parentheses was lost, as at a case's pattern
 		}
-		if t.writesEnv(c, text, s) {
+		if t.writesEnv(c.Command, text, s) {
 			writes++
 		} else {
-			t.simple(c, text, base, i == len(p.Commands)-1, s)
+			t.simple(c, text, base, i == len(p.commands)-1, s)
 		}
 	}
 	crossParentheses(text[from:], outer, s)
@@ -83,12 +105,12 @@ func (t *tracer) export(name, value string) {
 }
 
 // simple follows one command of a script.
-func (t *tracer) simple(written shell.Command, script string, base shell.Context, last bool, s *scope) {
+func (t *tracer) simple(written *written, script string, base shell.Context, last bool, s *scope) {
 	line := &Line{
-		Command: written, Outer: s.line, Step: t.step, Via: s.via, Dir: s.dir, Source: s.source, Output: output(written, script), Last: last,
+		Command: &written.Command, Context: written.Context | base, Outer: s.line, Step: t.step, Via: s.via, Dir: s.dir, Source: s.source,
+		Output: output(written.Command, script), Last: last,
 	}
-	line.Context |= base
-	for i, c := range written.Unwrap() {
+	for i, c := range written.starts {
 		if i == 0 && c.Context.Has(shell.Inline) && written.Program() != "eval" {
 			child := *s
 			s = &child
@@ -127,7 +149,7 @@ func (t *tracer) simple(written shell.Command, script string, base shell.Context
 		} else {
 			t.command(words, own)
 		}
-		if file := output(written, script); file != "" && !isReport(file) && first < len(t.Commands) {
+		if file := line.Output; file != "" && !isReport(file) && first < len(t.Commands) {
 			if kind := t.Commands[first].Kind; kind != Wrapped && kind != Followed {
 				t.affect(t.Commands[first], "writes "+expr.Show(file))
 			} else {

@@ -8,13 +8,12 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/makefile"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
+	"github.com/hushrun/hushrun/internal/catalog/once"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
-	"github.com/hushrun/hushrun/internal/safely"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -107,19 +106,17 @@ type Trace struct {
 	Does string
 }
 
-// Reader traces the jobs and scripts of one repository. It isn't safe for concurrent use.
+// Reader traces the jobs and scripts of one repository. It is safe for concurrent use.
 type Reader struct {
 	Packages  *npm.Reader
 	fsys      fs.FS
-	scripts   map[string]func() (shell.Script, error)
-	makefiles map[string]*makefile.Makefile
-	kinds     map[usage]Kind
+	scripts   once.Map[string, parsed]
+	makefiles once.Map[[2]string, *makefile.Makefile]
+	kinds     once.Map[usage, Kind]
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
-func NewReader(fsys fs.FS) *Reader {
-	return &Reader{npm.NewReader(fsys), fsys, map[string]func() (shell.Script, error){}, map[string]*makefile.Makefile{}, map[usage]Kind{}}
-}
+func NewReader(fsys fs.FS) *Reader { return &Reader{Packages: npm.NewReader(fsys), fsys: fsys} }
 
 type tracer struct {
 	*Reader
@@ -144,39 +141,8 @@ func (r *Reader) TypedIn(dir, line string) []*Command {
 	return t.Commands
 }
 
-// Legs traces each leg. Their scripts are parsed ahead, on another core.
-func (r *Reader) Legs(legs []*pipeline.Leg) []*Trace {
-	var ahead []func() (shell.Script, error)
-	for _, leg := range legs {
-		for _, step := range leg.Steps {
-			if step.Script != "" && step.Runs != expr.No {
-				ahead = append(ahead, r.parser(step.Script))
-			}
-		}
-	}
-	var parsing safely.Group
-	defer parsing.Wait()
-	parsing.Go(func() {
-		for _, parse := range slices.Backward(ahead) {
-			_, _ = parse() // kept for whoever asks next
-		}
-	})
-	traces := make([]*Trace, len(legs))
-	for i, leg := range legs {
-		traces[i] = r.leg(leg)
-	}
-	return traces
-}
-
-// parser returns a function that parses text once.
-func (r *Reader) parser(text string) func() (shell.Script, error) {
-	if r.scripts[text] == nil {
-		r.scripts[text] = sync.OnceValues(func() (shell.Script, error) { return shell.Parse(text) })
-	}
-	return r.scripts[text]
-}
-
-func (r *Reader) leg(leg *pipeline.Leg) *Trace {
+// Leg traces one leg.
+func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 	t := &tracer{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
 	t.Given, t.Needs, t.Does = leg.Given, leg.Needs, leg.Does
 	if leg.Doubt != "" {
@@ -273,7 +239,9 @@ func (t *tracer) note(kind Kind, words []string, s scope) {
 func (t *tracer) affect(c *Command, clause string) {
 	t.effects++
 	t.changes++
-	t.Given, t.Does = cmp.Or(t.Given, clause+" before this check"), cmp.Or(t.Does, clause)
+	if t.Does = cmp.Or(t.Does, clause); t.Given == "" {
+		t.Given = clause + " before this check"
+	}
 	for via := c.Via; via != nil; via = via.Outer {
 		via.DoesMore = true
 	}

@@ -2,44 +2,7 @@
 // file they were written.
 package tree
 
-import (
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"slices"
-)
-
-// MaxSize is the largest file that is read, in bytes. Real workflows are
-// under a tenth of it.
-const MaxSize = 1 << 20
-
-// File is a file of the repository.
-type File struct {
-	Path string
-	Text string
-}
-
-// Read reads a regular file of up to MaxSize bytes.
-func Read(fsys fs.FS, path string) (*File, error) {
-	// Opening a FIFO would hang.
-	switch info, err := fs.Stat(fsys, path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it isn't a regular file")
-	}
-	f, err := fsys.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("it is over %d MiB", MaxSize>>20)
-	}
-	return &File{Path: path, Text: string(data)}, err
-}
+import "slices"
 
 // Kind is what a node holds.
 type Kind uint8
@@ -74,11 +37,11 @@ const (
 type Node struct {
 	Kind  Kind
 	Style Style
-	Text  string
-	Items []*Node // a list's items or a map's values
-	Keys  []*Node // a map's keys
 	// Anchored says that aliases may use the node in other places too.
 	Anchored bool
+	Text     string
+	Items    []*Node // a list's items or a map's values
+	Keys     []*Node // a map's keys
 	File     *File
 	// Line and Column count from 1, in characters. They are 0 in JSON.
 	Line, Column int

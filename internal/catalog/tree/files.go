@@ -1,0 +1,88 @@
+package tree
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// MaxSize is the largest file that is read, in bytes. Real workflows are
+// under a tenth of it.
+const MaxSize = 1 << 20
+
+// File is a file of the repository.
+type File struct {
+	Path string
+	Text string
+}
+
+// Read reads a regular file of up to MaxSize bytes.
+func Read(fsys fs.FS, path string) (*File, error) {
+	info, err := fs.Stat(fsys, path)
+	if err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() { // opening a FIFO would hang
+		return nil, errors.New("it isn't a regular file")
+	}
+	f, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var text strings.Builder
+	text.Grow(int(min(info.Size(), MaxSize)))
+	_, err = io.CopyBuffer(&text, io.LimitReader(f, MaxSize+1), make([]byte, min(info.Size(), 32<<10)+1))
+	if text.Len() > MaxSize {
+		return nil, fmt.Errorf("it is over %d MiB", MaxSize>>20)
+	}
+	return &File{Path: path, Text: text.String()}, err
+}
+
+// Problem is a file that couldn't be read.
+type Problem struct {
+	File string
+	Err  error
+}
+
+func (p Problem) Error() string { return p.File + " can't be read: " + p.Err.Error() }
+
+// Problems collects the files that exist and couldn't be read. It is safe for concurrent use.
+type Problems struct {
+	mu     sync.Mutex
+	causes map[string]error
+}
+
+// Report notes why a file couldn't be read.
+func (p *Problems) Report(path string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.causes == nil {
+		p.causes = map[string]error{}
+	}
+	p.causes[path] = err
+}
+
+// Of returns a file's problem, or nil.
+func (p *Problems) Of(path string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.causes[path]; err != nil {
+		return Problem{path, err}
+	}
+	return nil
+}
+
+// List returns those so far, by path.
+func (p *Problems) List() (problems []Problem) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, path := range slices.Sorted(maps.Keys(p.causes)) {
+		problems = append(problems, Problem{path, p.causes[path]})
+	}
+	return problems
+}
