@@ -107,7 +107,9 @@ func readBody(from io.Reader) ([]byte, error) {
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err error) {
 	status := http.StatusOK
 	var body []byte
-	if err == nil {
+	if found, isLookup := answer.(db.Answer); isLookup {
+		body = found.JSON()
+	} else if err == nil {
 		body, err = json.Marshal(answer)
 	}
 	if err != nil {

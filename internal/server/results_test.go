@@ -3,6 +3,9 @@ package server_test
 import (
 	"bytes"
 	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -52,6 +55,55 @@ func TestAnAnswerStaysSmallAndKeepsWhatDecides(t *testing.T) {
 		if got := m.lookup(m.laptop, "test").Results; len(got) != 65 || got[0].ID != failure.ID || got[64].Outcome != check.Passed {
 			t.Errorf("of 81 results, %d came back, from %+v", len(got), got[0])
 		}
+	})
+}
+
+func TestAPassThatAnswersLeaveOutIsStillWithdrawn(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		agent := m.laptop.Agent(t, st.Org, api.TokenRequest{})
+		old := m.record(agent, "test", check.Passed)
+		var newer []check.Result
+		for range 32 {
+			newer = append(newer, m.record(m.laptop, "test", check.Passed))
+		}
+		m.sees(m.laptop, "test", newer...)
+		_, err := m.laptop.RevokeToken(t.Context(), st.Org, agent.ID)
+		st.Check(t, err)
+		m.record(m.laptop, "test", check.Passed)
+		if got := m.lookup(m.laptop, "test").Withdrawn; !slices.Equal(got, []string{old.ID}) {
+			t.Errorf("the withdrawn passes are %q", got)
+		}
+	})
+}
+
+func TestLookupsThatShareAQueryGetTheirOwnResults(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		caller, err := m.DB.Authenticate(t.Context(), m.laptop.Token, st.Org)
+		st.Check(t, err)
+		var group sync.WaitGroup
+		for i := range 24 {
+			// The repositories have the same keys, and each lookup asks for another number of them.
+			lookup, want := api.Lookup{Repository: fmt.Sprint("github.com/acme/", i)}, []string{}
+			for n := range 1 + i*i%19 {
+				r := storetest.Result(fmt.Sprint("check-", n), check.Passed)
+				if lookup.Keys = append(lookup.Keys, r.Key); n%4 == i%4 {
+					st.Check(t, m.DB.Record(t.Context(), caller, api.Submission{Repository: lookup.Repository, Result: r}))
+					want = append(want, r.ID)
+				}
+			}
+			group.Go(func() {
+				for range 100 {
+					var answer api.Answer
+					found, err := m.DB.Lookup(t.Context(), caller, lookup)
+					if err = errors.Join(err, json.Unmarshal(found.JSON(), &answer)); err != nil ||
+						!slices.EqualFunc(answer.Results, want, func(r check.Result, id string) bool { return r.ID == id }) {
+						t.Errorf("%s has %+v, %v", lookup.Repository, answer.Results, err)
+						return
+					}
+				}
+			})
+		}
+		group.Wait()
 	})
 }
 

@@ -75,7 +75,7 @@ func (s *Server) lookup(c *call, in api.Lookup) (db.Answer, error) {
 
 func (s *Server) reportSkips(c *call, in api.SkipReport) (none, error) {
 	s.keepSkips(c, in)
-	_, err := s.db.Lookup(c.Context(), c.caller, api.Lookup{Repository: in.Repository}) // refuses another repository's token
+	_, err := s.db.RepositoryOf(c.Context(), c.caller, in.Repository) // refuses another repository's token
 	return none{}, err
 }
 

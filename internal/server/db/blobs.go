@@ -33,7 +33,7 @@ func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size i
 	if c.ReadOnly {
 		return "", api.Refuse(api.Forbidden, "%s", cmp.Or(c.Job.Untrusted, "the token is read-only, so nothing is recorded"))
 	}
-	err = d.write(ctx, func(t *tx) error {
+	err = d.writeInEpoch(ctx, func(t *tx) error {
 		if err := t.readmit(c); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (t *tx) withKeptBlobs(repo Repository, r check.Result) check.Result {
 
 // MarkWhole says that an object has been written and verified, or that it has been lost.
 func (d *DB) MarkWhole(ctx context.Context, object string, whole bool) error {
-	return d.write(ctx, func(t *tx) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
 		t.exec(`UPDATE blobs SET whole = $1 WHERE object = $2`, whole, object)
 		return nil
 	})
@@ -87,8 +87,7 @@ func NoSuchBlob() error { return api.Refuse(api.NotFound, "the server no longer 
 
 // Blob finds a blob that the caller may read.
 func (d *DB) Blob(ctx context.Context, c Caller, at api.BlobAddress) (Object, error) {
-	q := d.read(ctx)
-	repo, err := c.repository(at.Repository, func(key repositoryKey) (Repository, error) { return key.read(q) })
+	repo, err := d.RepositoryOf(ctx, c, at.Repository)
 	if err != nil {
 		return Object{}, err
 	}
@@ -110,7 +109,7 @@ func (d *DB) BlobOf(ctx context.Context, repo Repository, kind check.BlobKind, i
 func (d *DB) SweepBlobs(ctx context.Context, retention time.Duration, remove func(context.Context, string) error) (deleted int64, err error) {
 	for {
 		var objects []string
-		err := d.write(ctx, func(t *tx) (err error) {
+		err := d.writeInEpoch(ctx, func(t *tx) (err error) {
 			// From here on, no result can come to name them.
 			t.exec(`UPDATE blobs SET whole = FALSE WHERE whole AND used_at < $1`, t.now.Add(-retention).UnixMilli())
 			objects, err = all(t, column[string], `SELECT object FROM blobs WHERE NOT whole AND used_at < $1 LIMIT $2`, t.now.Add(-uploadTime).UnixMilli(), sweepBatch)
@@ -124,7 +123,7 @@ func (d *DB) SweepBlobs(ctx context.Context, retention time.Duration, remove fun
 				return deleted, err
 			}
 		}
-		if err := d.write(ctx, func(t *tx) error {
+		if err := d.writeInEpoch(ctx, func(t *tx) error {
 			for _, object := range objects {
 				deleted += t.exec(`DELETE FROM blobs WHERE object = $1`, object)
 			}

@@ -33,6 +33,7 @@ type DB struct {
 	statements     sync.Map // a query's text to its *sql.Stmt on reader
 	callers        memo[callerKey, Caller]
 	repositories   memo[repositoryKey, Repository]
+	batches        batches
 	writes         atomic.Int64 // how many calls of write have ended
 	lastEpoch      atomic.Pointer[epochReading]
 }

@@ -7,29 +7,20 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 )
 
-// compared is how many of a key's newest results a new one is compared with.
-const compared = 200
-
-// compare marks what the new result r shows of the results on the same code,
-// itself included. A withdrawn pass shows nothing.
-func (t *tx) compare(repoID int64, r check.Result) error {
-	// A pass can only show that a failure was flaky.
-	earlier, err := all(t, entryFields, selectEntries+`WHERE x.repo_id = $1 AND x.check_key = $2 AND x.uid <> $3
-		AND x.standing <> 'withdrawn' AND ($4 OR NOT x.passed AND NOT x.flaky) ORDER BY x.id DESC LIMIT $5`,
-		repoID, r.Key[:], r.ID, r.Outcome != check.Passed, compared)
-	if err != nil {
-		return err
-	}
+// compare marks what the new result r shows of the earlier results on the same code, and of itself.
+func (t *tx) compare(repoID int64, r check.Result, earlier []Entry) {
 	opposed := slices.DeleteFunc(slices.Clone(earlier), func(e Entry) bool { return !check.Flaky([]check.Result{e.Result}, r) })
 	if r.Outcome == check.Passed {
 		for _, failure := range opposed {
-			t.mark(repoID, failure, true, "")
+			if !failure.Flaky {
+				t.mark(repoID, failure, true, "")
+			}
 		}
-		return nil
+		return
 	}
 	contradicts := r.WouldSkip
 	if contradicts == "" && len(opposed) > 0 {
-		contradicts = opposed[0].ID
+		contradicts = opposed[len(opposed)-1].ID
 	}
 	// Each pass is contradicted once, unless another skip would have rested on it.
 	if r.WouldSkip == "" && slices.ContainsFunc(earlier, func(e Entry) bool { return e.Contradicts == contradicts }) {
@@ -38,7 +29,6 @@ func (t *tx) compare(repoID int64, r check.Result) error {
 	if len(opposed) > 0 || contradicts != "" {
 		t.mark(repoID, Entry{Result: r, ReceivedAt: t.now}, len(opposed) > 0, contradicts)
 	}
-	return nil
 }
 
 // mark counts a failure on the day that it arrived, beside its run.

@@ -28,16 +28,19 @@ type Entry struct {
 	Flaky bool
 	// Contradicts is the ID of the earlier pass that a failure calls into doubt.
 	Contradicts string
+
+	onDefaultBranch bool
 }
 
 const (
-	entryColumns  = `x.body, x.id, x.standing, x.received_at, x.command, x.commit_id, x.run_url, x.flaky, x.contradicts`
+	entryColumns  = `x.body, x.id, x.standing, x.received_at, x.command, x.commit_id, x.run_url, x.flaky, x.contradicts, x.on_default_branch`
 	selectEntries = `SELECT ` + entryColumns + ` FROM results x `
 )
 
 func entryFields(e *Entry) []any {
 	return []any{
 		jsonColumn[check.Result]{&e.Result}, &e.Seq, (*string)(&e.Standing), millis{&e.ReceivedAt}, &e.Command, &e.Commit, &e.RunURL, &e.Flaky, &e.Contradicts,
+		&e.onDefaultBranch,
 	}
 }
 
@@ -112,7 +115,7 @@ func (d *DB) Result(ctx context.Context, repo Repository, seq int64, limit int) 
 		return r, orElse(err, api.Refuse(api.NotFound, "there is no such result, or it is older than the server keeps"))
 	}
 	var skipsErr error
-	r.SameCode, err = all(q, entryFields, selectEntries+`WHERE repo_id = $1 AND check_key = $2 ORDER BY id DESC LIMIT $3`, repo.ID, r.Key[:], limit)
+	r.SameCode, err = all(q, entryFields, selectEntries+`WHERE repo_id = $1 AND check_key = $2 AND NOT superseded ORDER BY id DESC LIMIT $3`, repo.ID, r.Key[:], limit)
 	r.Skips, skipsErr = all(q, skipFields, selectSkips+`WHERE x.repo_id = $1 AND x.pass_uid = $2 ORDER BY x.id DESC LIMIT $3`, repo.ID, r.ID, limit)
 	return r, errors.Join(err, skipsErr)
 }

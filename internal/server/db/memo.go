@@ -41,12 +41,6 @@ func (m *memo[K, V]) get(epoch int64, key K, read func() (V, error)) (V, error) 
 
 type callerKey struct{ tokenHash, org string }
 
-// repositoryKey holds a name, or for a CI job an ID.
-type repositoryKey struct {
-	orgID, id int64
-	name      string
-}
-
 // epochReuse is how long a reading of the epoch serves on SQLite, unless this
 // process writes. The only other writers there are the operator's commands.
 const epochReuse = 2 * time.Millisecond

@@ -34,10 +34,11 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		if err != nil {
 			return err
 		}
-		standing, err := t.standingOf(repo, s)
+		earlier, err := t.current(repo.ID, r.Key)
 		if err != nil {
 			return err
 		}
+		standing := standingOf(s, earlier)
 		r = t.withKeptBlobs(repo, r)
 		passed := r.Outcome == check.Passed
 		commit, runURL := c.links(s.Commit, s.RunURL)
@@ -56,7 +57,9 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		t.exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
 			ON CONFLICT (org_id, month) DO UPDATE SET results = monthly_usage.results + 1`, c.OrgID, month(t.now))
 		t.tally(repo.ID, t.now, r.Name, r.By.Kind, totalsOf(r))
-		return cmp.Or(err, t.compare(repo.ID, r))
+		t.compare(repo.ID, r, earlier)
+		t.supersede(append(earlier, Entry{Result: r, Standing: standing, onDefaultBranch: c.onDefaultBranch(repo)}))
+		return err
 	})
 }
 
@@ -65,24 +68,6 @@ func (t *tx) repositoryFor(c Caller, name string) (Repository, error) {
 		return c.repository(name, t.readRepository)
 	}
 	return t.repository(c.OrgID, name)
-}
-
-func (t *tx) standingOf(repo Repository, s api.Submission) (Standing, error) {
-	if !s.Late {
-		return Counts, nil
-	}
-	found, err := histories(t, repo.ID, []check.Key{s.Result.Key})
-	if err == nil {
-		err = decode(found[s.Result.Key])
-	}
-	var history []check.Result
-	for _, r := range deciding(found[s.Result.Key]) {
-		history = append(history, r.Result)
-	}
-	if s.Overtaken(history) {
-		return Overtaken, err
-	}
-	return Counts, err
 }
 
 func validID(id string) bool {

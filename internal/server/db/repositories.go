@@ -66,11 +66,50 @@ func (t *tx) repository(orgID int64, name string) (Repository, error) {
 	if err != nil {
 		return Repository{}, err
 	}
-	if r, err := one(t, repositoryFields, selectRepositories+`AND name = $2`, orgID, name); !errors.Is(err, sql.ErrNoRows) {
+	key := repositoryKey{orgID: orgID, name: name}
+	if r, err := key.read(t); !errors.Is(err, sql.ErrNoRows) {
 		return r, err
 	}
 	t.exec(`INSERT INTO repositories (org_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, orgID, name)
-	return one(t, repositoryFields, selectRepositories+`AND name = $2`, orgID, name)
+	return key.read(t)
+}
+
+// repositoryKey holds a name, or for a CI job an ID.
+type repositoryKey struct {
+	orgID, id int64
+	name      string
+}
+
+func (k repositoryKey) read(q querier) (Repository, error) {
+	if k.id != 0 {
+		return repositoryByID(q, k.orgID, k.id)
+	}
+	return one(q, repositoryFields, selectRepositories+`AND name = $2`, k.orgID, k.name)
+}
+
+func (t *tx) readRepository(key repositoryKey) (Repository, error) { return key.read(t) }
+
+// RepositoryOf finds the repository that a caller's request is for. It is the
+// zero Repository if nothing was ever recorded under that name.
+func (d *DB) RepositoryOf(ctx context.Context, c Caller, name string) (Repository, error) {
+	return c.repository(name, func(key repositoryKey) (Repository, error) {
+		return d.repositories.get(c.epoch, key, func() (Repository, error) { return key.read(d.read(ctx)) })
+	})
+}
+
+func (c Caller) repository(name string, read func(repositoryKey) (Repository, error)) (Repository, error) {
+	if c.Kind == check.CI {
+		return read(repositoryKey{orgID: c.OrgID, id: c.RepoID})
+	}
+	name, err := repositoryName(name)
+	if err != nil {
+		return Repository{}, err
+	}
+	repo, err := read(repositoryKey{orgID: c.OrgID, name: name})
+	if err = orElse(err, nil); err == nil && c.RepoID != 0 && repo.ID != c.RepoID {
+		return Repository{}, api.Refuse(api.Forbidden, "the token isn't for %s", name).Advise("%s", renewal(c.Kind))
+	}
+	return repo, err
 }
 
 // Repositories lists an organization's repositories.

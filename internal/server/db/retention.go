@@ -19,7 +19,7 @@ func (d *DB) Sweep(ctx context.Context, retention time.Duration) (deleted int64,
 		{"results", "id", `received_at < $1 AND passed`, oldest},
 		// A failure outlives every pass before it, even if replicas' clocks differ.
 		{"results", "id", `received_at < $1 AND NOT passed AND NOT EXISTS (SELECT 1 FROM results p
-			WHERE p.repo_id = x.repo_id AND p.check_key = x.check_key AND p.id < x.id AND p.passed)`, oldest},
+			WHERE p.repo_id = x.repo_id AND p.check_key = x.check_key AND p.id < x.id AND p.passed AND NOT p.superseded)`, oldest},
 		{"skips", "id", `skipped_at < $1`, oldest},
 		{"credentials", "id", `kind = 'ci' AND expires_at < $1`, now},
 		{"invitations", "id", `expires_at < $1`, now},

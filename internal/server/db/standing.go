@@ -1,0 +1,83 @@
+package db
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// Standing says whether a stored result counts.
+type Standing string
+
+// The standings. Only a pass can have another than Counts.
+const (
+	Counts    Standing = "counts"
+	Withdrawn Standing = "withdrawn"
+	Overtaken Standing = "overtaken" // it came late, after a failure that its run didn't know of
+)
+
+// recent is how many of a key's newest passes, and of its newest failures,
+// a lookup returns besides each place's newest.
+const recent = 32
+
+// current returns a key's results that are neither superseded nor withdrawn, oldest first.
+func (t *tx) current(repoID int64, key check.Key) ([]Entry, error) {
+	return all(t, entryFields, selectEntries+`WHERE repo_id = $1 AND check_key = $2 AND NOT superseded AND standing <> 'withdrawn' ORDER BY id`, repoID, key[:])
+}
+
+func standingOf(s api.Submission, earlier []Entry) Standing {
+	history := make([]check.Result, len(earlier))
+	for i, e := range earlier {
+		history[i] = e.Result
+	}
+	if s.Overtaken(history) {
+		return Overtaken
+	}
+	return Counts
+}
+
+// supersede takes out of lookups the old results that a newer one of the same
+// outcome and origin speaks for, so that an answer stays small however often a
+// check ran. If that newer pass is withdrawn later, the check may run once more.
+func (t *tx) supersede(history []Entry) {
+	type origin struct {
+		place                 check.Place
+		setup                 string
+		outcome               check.Outcome
+		byCI, onDefaultBranch bool
+	}
+	seen, count := map[origin]bool{}, map[check.Outcome]int{}
+	for _, e := range slices.Backward(history) {
+		switch from := (origin{e.Place, e.Setup, e.Outcome, e.By.Kind == check.CI, e.onDefaultBranch}); {
+		case e.Standing != Counts:
+		case count[e.Outcome] < recent || !seen[from]:
+			seen[from] = true
+			count[e.Outcome]++
+		default:
+			t.exec(`UPDATE results SET superseded = TRUE WHERE id = $1`, e.Seq)
+		}
+	}
+}
+
+// withdraw stops an organization's passes from counting, where condition holds
+// with value as $2. Failures stay: taking one away could uncover an older pass.
+// Lookups name every withdrawn pass, however old, since a machine may hold a copy.
+func (t *tx) withdraw(orgID int64, condition string, value int64) int64 {
+	return t.exec(`UPDATE results SET standing = 'withdrawn', superseded = FALSE WHERE passed AND standing = 'counts' AND `+condition+`
+		AND (SELECT org_id FROM repositories r WHERE r.id = repo_id) = $1`, orgID, value)
+}
+
+// Withdraw stops one pass from counting.
+func (d *DB) Withdraw(ctx context.Context, m Member, seq int64) error {
+	return d.administer(ctx, m, func(t *tx) error {
+		if t.withdraw(m.OrgID, `id = $2`, seq) == 0 {
+			return api.Refuse(api.NotFound, "there is no such pass, or it no longer counts")
+		}
+		detail, err := one(t, column[string], `SELECT x.name || ' in ' || r.name || ', result ' || x.uid
+			FROM results x JOIN repositories r ON r.id = x.repo_id WHERE x.id = $1`, seq)
+		t.audit(m, "result.withdraw", "%s", detail)
+		return err
+	})
+}
