@@ -42,6 +42,8 @@ type Config struct {
 type Scope struct {
 	Include, Exclude []string
 	CountsFrom       *rule.Rule
+	// Verify is true if a pass counts only while nothing that the check reads leads out of the scope.
+	Verify bool
 }
 
 // Check holds the settings of one check name, in every scope.
@@ -65,6 +67,7 @@ type Settings struct {
 	// Scope is empty for the whole tree.
 	Scope            string
 	Include, Exclude []string
+	Verify           bool
 	Rule             rule.Rule
 	// OwnRule is true when the check itself has a counts_from, even "anywhere".
 	OwnRule    bool
@@ -94,6 +97,7 @@ func (c *Config) Resolve(name, scope string) (Settings, error) {
 		Scope:      scope,
 		Include:    s.Include,
 		Exclude:    slices.Concat(c.Exclude, s.Exclude),
+		Verify:     s.Verify,
 		Rule:       *cmp.Or(k.CountsFrom, s.CountsFrom, c.CountsFrom, new(rule.Rule)),
 		OwnRule:    k.CountsFrom != nil,
 		Deployment: k.Deployment,

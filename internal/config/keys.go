@@ -64,6 +64,7 @@ func (f *file) scope(s *Scope) decoder {
 			return errorAt(key, "include is empty. List the scope's files, or remove the key to take the whole tree")
 		}},
 		field{"exclude", list(&s.Exclude, parseGlob)},
+		field{"verify", boolean(&s.Verify)},
 		field{"counts_from", f.rule(&s.CountsFrom)},
 	)
 }

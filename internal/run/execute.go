@@ -43,6 +43,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		}
 		r.out.Say("%s", lines.Running(r.call.Name, why))
 		r.watch()
+		r.beyond = r.verifyScope()
 		return nil
 	}); err != nil {
 		exit := r.bare(err.Error())
@@ -141,6 +142,9 @@ func (r *run) doubtAfter(done finished) string {
 			r.updateHabit(func(habit *local.Note) { habit.ReadsRefs = true })
 		}
 		return "it was given input on stdin"
+	}
+	if exit.Code == 0 && r.beyond() != "" {
+		return r.beyond()
 	}
 	for _, inner := range done.nested {
 		if why := r.cantVouchFor(inner); why != "" {

@@ -38,6 +38,7 @@ type run struct {
 	rerun bool
 	// doubt says why this run can leave no result, as far as that is known before it starts.
 	doubt      string
+	beyond     func() string
 	toldShared bool
 	kept       keepsakes
 }

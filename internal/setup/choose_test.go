@@ -110,7 +110,10 @@ func TestScopes(t *testing.T) {
 		"at two removes":   want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "all: {}"),
 		"a built path":     want(side(files{"api/a.go": `filepath.Join("..", name)`}), "!--scope api"),
 		"the root":         want(side(files{"api/go.mod": "module example.com/api\nreplace example.com => ../\n", ".gitignore": "x\n"}), "!--scope api"),
-		"through the root": want(side(files{"go.work": "use ./api\n", "root.go": `import "example.com/cli"`}), "api:\n    exclude: [web]"),
+		"an artifact": want(side(files{ci: workflow(job("api", "", "uses: actions/download-artifact@v5", "cd api && go vet"))}),
+			"!--scope", "`go vet` in api keeps the whole tree: the job uses actions/download-artifact first"),
+		"in two jobs": want(side(files{ci: workflow(job("a", "", "run: go vet\nworking-directory: api"), job("b", "", "cd cli && go build", "run: go vet\nworking-directory: api"))}),
+			"api:\n    exclude: [web]\n    verify: true", "!api-2"),
 		"go.work":          want(side(files{"go.work": "use ./api\n"}), "exclude: [cli/**/*.go, web]"),
 		"workspaces": want(steps("npm ci", "npm test --workspaces").with("package.json", `{"workspaces": ["p/*"], "devDependencies": {"jest": "30"}}`).
 			with("p/a/package.json", `{"name": "@s/a", "scripts": {"test": "jest"}, "dependencies": {"@s/b": "*"}}`).

@@ -13,24 +13,21 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/reach"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/setup/edit"
 	"github.com/hushrun/hushrun/internal/shell"
 	"github.com/hushrun/hushrun/packaging"
 )
 
-const (
-	// installSign is in every form of the install script.
-	installSign = "command -v hushrun"
-	installItem = "*hushrun"
-)
+const installItem = "*hushrun"
 
 func isCheckout(step pipeline.Step) bool {
 	return step.Uses == "actions/checkout" || step.Uses == "taiki-e/checkout-action"
 }
 
 func installs(step pipeline.Step) bool {
-	return strings.Contains(step.Script, installSign) || strings.Contains(step.Uses, "hushrun")
+	return strings.Contains(step.Script, reach.InstallSign) || strings.Contains(step.Uses, "hushrun")
 }
 
 // cannotStart says why hushrun couldn't start a call in its job, or is empty.

@@ -18,7 +18,7 @@ func (p *planner) name() {
 	for _, s := range p.wraps {
 		s.name, s.written = s.usualName(), s.script() == nil
 		for _, other := range p.wraps {
-			if a, b := s.calls[0].acts()[0], other.calls[0].acts()[0]; a.Dir == b.Dir && slices.Equal(a.Words, b.Words) && s.script() == other.script() {
+			if s.sameCommand(other) {
 				s.outputs = appendNew(s.outputs, other.outputs...)
 			}
 		}
@@ -67,7 +67,7 @@ func (s *site) usualName() string {
 		}
 		return check.DeriveName(via.Name, "")
 	}
-	first = c.acts()[max(0, slices.IndexFunc(c.acts(), isCheck))]
+	first = c.firstCheck()
 	name := check.ProgramName(first.words[0])
 	for _, word := range first.words[1:] {
 		switch {

@@ -6,13 +6,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/reach"
 	"github.com/hushrun/hushrun/internal/setup/edit"
 )
+
+// wholeScope is the name of the scope that holds every file.
+const wholeScope = "all"
 
 func inside(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
 
@@ -29,71 +37,114 @@ func (p *planner) declaredScope(c *call) (found string) {
 	return found
 }
 
-// chooseScopes gives a check in one project of a monorepo a scope without the sibling projects that it can't use.
+// chooseScopes gives each check of a monorepo a scope without the projects that it can't use.
 func (p *planner) chooseScopes() {
+	p.widenScopes()
 	if len(p.Config.Scopes) > 1 {
 		for _, s := range p.wraps {
 			s.scope = p.declaredScope(s.calls[0])
 		}
 	}
-	if len(p.Config.Scopes) > 0 || p.setUp || !slices.ContainsFunc(p.wraps, func(s *site) bool { return s.folder() != "." }) {
+	if len(p.Config.Scopes) > 0 || p.setUp || len(p.wraps) == 0 {
 		return
 	}
-	files, _ := p.Repo.Files(p.ctx) // with none, there is one scope
-	graph := newGraph(p.fsys, files)
+	graph := p.graph()
+	if !graph.Several() {
+		return
+	}
 	scopes := map[string][]string{}
-	names := map[*project]string{}
 	for _, s := range p.wraps {
-		own := graph.projectOf(s.folder())
-		if own == nil || !s.staysIn(own.dir) {
-			continue
-		}
-		if _, known := names[own]; !known {
-			names[own] = ""
-			if excluded := graph.unusedBy(own); excluded != nil {
-				name := check.DeriveName(path.Base(own.dir), "")
-				if scopes[name] != nil || name == "all" {
-					name = fmt.Sprintf("%.55s-%d", name, len(scopes)+1)
+		// One command has one scope in every job, so that hushrun sees when several run it.
+		set, first := graph.NewSet(p.scripts), s.calls[0].firstCheck()
+		for _, other := range p.wraps {
+			for _, c := range other.calls {
+				if s.sameCommand(other) {
+					set.AddCall(commandsOf(c.course.acts[:c.from]), commandsOf(c.acts()))
 				}
-				names[own], scopes[name] = name, excluded
 			}
 		}
-		s.scope = names[own]
+		excluded, why := set.Unused()
+		if excluded == nil {
+			if why != "" && first.Dir != "." {
+				p.note("%s in %s keeps the whole tree: %s.", first, expr.Show(first.Dir), why)
+			}
+			continue
+		}
+		base := check.DeriveName(set.Name(first.Command), "")
+		s.scope = base
+		for n := 2; s.scope == wholeScope || scopes[s.scope] != nil && !slices.Equal(scopes[s.scope], excluded); n++ {
+			s.scope = fmt.Sprintf("%.55s-%d", base, n)
+		}
+		scopes[s.scope] = excluded
 	}
+	p.writeScopes(scopes)
+}
+
+func (p *planner) writeScopes(scopes map[string][]string) {
 	var entries []edit.Entry
 	for _, name := range slices.Sorted(maps.Keys(scopes)) {
-		entries = append(entries, edit.Entry{Key: name, Entries: []edit.Entry{{Key: "exclude", Value: list(scopes[name])}}})
-		p.explain(config.FileName, "scope %s leaves out %s: none of its files names them", name, strings.Join(scopes[name], ", "))
+		entries = append(entries, edit.Entry{Key: name, Entries: []edit.Entry{{Key: "exclude", Value: list(scopes[name])}, {Key: "verify", Value: "true"}}})
+		p.explain(config.FileName, "scope %s leaves out %s: nothing that its checks read leads there", name, strings.Join(scopes[name], ", "))
 	}
 	if len(entries) == 1 { // a file's only scope would be that of every check
-		entries = append(entries, edit.Entry{Key: "all", Value: "{}"})
+		entries = append(entries, edit.Entry{Key: wholeScope, Value: "{}"})
 	}
 	if entries != nil {
 		p.settings = append(p.settings, edit.Entry{Key: "scopes", Entries: entries})
 	}
 }
 
-func (s *site) folder() string { return s.calls[0].acts()[0].Dir }
+func (s *site) sameCommand(other *site) bool {
+	a, b := s.calls[0].acts()[0], other.calls[0].acts()[0]
+	return a.Dir == b.Dir && slices.Equal(a.Words, b.Words) && s.script() == other.script()
+}
 
-// staysIn reports whether a check works in one folder alone, on nothing that was built before it.
-func (s *site) staysIn(dir string) bool {
-	for _, c := range s.calls {
-		for _, a := range c.acts() {
-			text := strings.ReplaceAll(strings.Join(a.Words, " "), "./...", "")
-			for _, v := range a.Env() {
-				text += " " + strings.ReplaceAll(v.Value, expr.Secret, "")
-			}
-			if !inside(a.Dir, dir) || a.Kind == trace.Runner || !expr.Known(strings.Join(a.Words, "")) || strings.Contains(text, "..") || strings.Contains(text, expr.Root) ||
-				hasWord(a.Words, "--workspace --all -p --package -r --recursive --filter all work") && !mentions(a.words[0], "tsc") || mentions(a.words[0], "pre-commit prek") {
-				return false
-			}
-		}
-		// An earlier step may have built a sibling, or started it as a server.
-		if slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
-			return (a.role == trace.Builds || a.role == trace.Unknown || a.role == trace.Live) && !inside(a.Dir, dir)
-		}) {
-			return false
-		}
+func (c *call) firstCheck() act { return c.acts()[max(0, slices.IndexFunc(c.acts(), isCheck))] }
+
+func commandsOf(acts []act) (commands []*trace.Command) {
+	for _, a := range acts {
+		commands = append(commands, a.Command)
 	}
-	return true
+	return commands
+}
+
+// widenScopes gives each scope with verify the projects that its checks have come to use.
+func (p *planner) widenScopes() {
+	var courses [][]*trace.Command
+	for _, co := range slices.Concat(p.inCI, p.typed) {
+		courses = append(courses, commandsOf(co.acts))
+	}
+	graph := sync.OnceValue(p.graph)
+	for _, name := range slices.Sorted(maps.Keys(p.Config.Scopes)) {
+		scope := p.Config.Scopes[name]
+		if !scope.Verify {
+			continue
+		}
+		set := graph().NewSet(p.scripts)
+		set.AddWrapped(courses, func(c *trace.Command) bool { return c.Scope == name })
+		why := set.Outside(func(file string) bool { return covers(p.Config.Exclude, file) || !covers(scope.Exclude, file) })
+		if why == "" {
+			continue
+		}
+		excluded, _ := set.Unused()
+		written := p.document(config.FileName).Get("scopes", name, "exclude")
+		if written == nil || written.Style != tree.Flow || written.Anchored || strings.Contains(strings.Join(scope.Exclude, ""), "]") {
+			p.note("Scope %s leaves out too much: %s. Set its exclude to %s.", name, why, list(excluded))
+			continue
+		}
+		start := written.Start()
+		p.draft.Splice(config.FileName, start, start+strings.IndexByte(written.File.Text[start:], ']')+1, list(excluded))
+		p.explain(config.FileName, "scope %s is widened: %s", name, why)
+	}
+}
+
+func covers(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(path.Join(glob, "**"), file)
+	})
+}
+
+func (p *planner) graph() *reach.Graph {
+	files, _ := p.Repo.Files(p.ctx) // with none, there is one scope
+	return reach.New(p.fsys, files)
 }
