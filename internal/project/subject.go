@@ -72,7 +72,6 @@ func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, pr
 		return nil, err
 	}
 	s := &Subject{Call: call, Settings: settings, Traits: traits.Read(call.Args, env)}
-	s.Traits.NeverSkips = cmp.Or(s.Traits.NeverSkips, traits.OutsideModule(p.Repo.Root, call.Dir, call.Args, env))
 	s.Files = tree.Select(source.Scope{Include: settings.Include, Exclude: settings.Exclude})
 	if len(settings.Include)+len(settings.Exclude) > 0 && s.Files.Empty() {
 		return nil, fmt.Errorf("the globs of %s in %s match no file", cmp.Or(settings.Scope, "exclude"), config.FileName)

@@ -15,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
+	"github.com/hushrun/hushrun/internal/reach"
 	"github.com/hushrun/hushrun/internal/results"
 )
 
@@ -66,7 +67,15 @@ func (r *run) doubtBefore() string {
 	case traits.Watcher, traits.WatchesAtTerminal && term.IsTerminal(0):
 		return "it is a watcher"
 	}
-	return ""
+	return r.reach().Linked()
+}
+
+func (r *run) reach() reach.Check {
+	p, s := r.project, r.subject
+	return reach.Check{
+		Root: p.Repo.Root, Dir: s.Dir, Args: s.Args, Env: r.env, Tree: p.Files, Files: s.Files,
+		Inputs: s.Settings.InputFiles, Outputs: s.Settings.Outputs, Cache: p.Cache,
+	}
 }
 
 // bar says why this call takes no pass, though it may leave one.

@@ -8,11 +8,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/term"
+
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/drift"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/live"
 	"github.com/hushrun/hushrun/internal/proc"
+	"github.com/hushrun/hushrun/internal/reach"
 	"github.com/hushrun/hushrun/internal/results/local"
 	"github.com/hushrun/hushrun/internal/rule"
 	"github.com/hushrun/hushrun/internal/safely"
@@ -24,6 +27,7 @@ type finished struct {
 	took    time.Duration
 	nested  []live.Report
 	drifted string // before it ran
+	survey  reach.Survey
 }
 
 // execute runs the command, and records its result if that says something of the code.
@@ -36,9 +40,9 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		}
 		r.outer.Tell(live.Report{Name: r.call.Name})
 		done.drifted, r.input = r.drift(), r.input.Settled()
-		r.doubt = r.doubtBefore()
+		r.doubt, done.survey = r.doubtBefore(), r.reach().Survey(term.IsTerminal(0))
 		why := r.why()
-		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.drifted); doubt != "" {
+		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.survey.Doubt, done.drifted); doubt != "" {
 			why = lines.WontCount(doubt)
 		}
 		r.out.Say("%s", lines.Running(r.call.Name, why))
@@ -151,8 +155,8 @@ func (r *run) doubtAfter(done finished) string {
 			return "it wraps " + inner.Name + ", whose " + why
 		}
 	}
-	if drifted := cmp.Or(done.drifted, r.drift()); drifted != "" || exit.Code == 0 || r.project.Here.InCI() {
-		return drifted
+	if doubt := cmp.Or(done.survey.After(exit.Code != 0 && len(r.history) > 0), done.drifted, r.drift()); doubt != "" || exit.Code == 0 || r.project.Here.InCI() {
+		return doubt
 	}
 	// Only a failure has CI's files read outside CI: it may be for want of what CI provides.
 	return r.project.Catalog.NeedsCI(r.call)

@@ -11,7 +11,9 @@ import (
 // tellOuter reports to the run around this one that it has skipped or been recorded.
 func (r *run) tellOuter() {
 	s := r.subject
-	r.outer.Tell(live.Report{Name: s.Name, Counted: s.NeverSkips() == "", Inputs: s.Declared(), MaxAge: s.Settings.MaxAge})
+	// A coverage tool in between is skipped with the outer run, so it misses no data.
+	counted := s.NeverSkips() == "" || s.Traits.OnlyForCoverage && !s.Settings.Deployment
+	r.outer.Tell(live.Report{Name: s.Name, Counted: counted, Inputs: s.Declared(), MaxAge: s.Settings.MaxAge})
 }
 
 // cantVouchFor says why a skip of this check would pass over a nested one that

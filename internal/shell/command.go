@@ -20,6 +20,8 @@ type Command struct {
 	// Env is the command's own assignments, after those of its wrappers.
 	Env     []Assignment
 	Context Context
+	// Reads is the files that it, or a construct around it, is given with <.
+	Reads []Word
 	// Start and End are byte offsets in the script, from the first assignment
 	// to the last word. They are zero for a command made from an argument list.
 	Start, End int

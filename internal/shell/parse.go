@@ -69,6 +69,7 @@ func (r shallowReader) Read(p []byte) (int, error) {
 type walker struct {
 	source   string
 	commands []Command
+	reads    []Word // the files given to the statements under way
 }
 
 func (w *walker) statements(list []*syntax.Stmt, in Context) {
@@ -87,9 +88,12 @@ func (w *walker) statement(s *syntax.Stmt, in Context) {
 	if s.Background {
 		in |= Background | Subshell
 	}
+	defer func(outer []Word) { w.reads = outer }(w.reads)
 	for _, r := range s.Redirs {
 		w.substitutions(r, in)
-		in |= redirected(r)
+		if in |= redirected(r); r.Op == syntax.RdrIn && len(r.Word.Parts) > 0 {
+			w.reads = append(slices.Clip(w.reads), w.word(r.Word.Parts...))
+		}
 	}
 	switch c := s.Cmd.(type) {
 	case nil:
@@ -169,7 +173,7 @@ func (w *walker) substitutions(node syntax.Node, in Context) {
 }
 
 func (w *walker) simple(node syntax.Node, keyword *syntax.Lit, assigns []*syntax.Assign, args []*syntax.Word, in Context) {
-	c := Command{Context: in, Words: slices.Grow([]Word(nil), len(args))}
+	c := Command{Context: in, Reads: w.reads, Words: slices.Grow([]Word(nil), len(args))}
 	c.Start, c.End = w.span(node)
 	if keyword != nil {
 		c.Words = append(c.Words, w.word(keyword))

@@ -207,6 +207,10 @@ func (u *unwrapper) inline(outer Command, script Word, params []Word) []Command 
 		for _, a := range inner.Env {
 			c.Env = append(c.Env, Assignment{Name: a.Name, Value: place(a.Value)})
 		}
+		c.Reads = slices.Clip(outer.Reads)
+		for _, w := range inner.Reads {
+			c.Reads = append(c.Reads, parameter(place(w), params)...)
+		}
 		for _, w := range inner.Words {
 			words := parameter(place(w), params)
 			if u.budget -= len(words); u.budget < 0 {
@@ -214,7 +218,7 @@ func (u *unwrapper) inline(outer Command, script Word, params []Word) []Command 
 			}
 			c.Words = append(c.Words, words...)
 		}
-		u.budget -= len(c.Env)
+		u.budget -= len(c.Env) + len(c.Reads)
 		parsed.Commands[i] = c
 	}
 	return parsed.Commands

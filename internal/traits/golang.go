@@ -12,7 +12,7 @@ import (
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
-// maxFile is far above any real go.work or Go settings file.
+// maxFile is far above any real manifest or settings file.
 const maxFile = 4 << 20
 
 // goSettings is the go command's variables: the environment's, or else those
@@ -20,7 +20,7 @@ const maxFile = 4 << 20
 type goSettings struct{ env, written []string }
 
 func readGoSettings(env []string) goSettings {
-	text, _ := readSmall(goSettingsFile(env)) // go also takes an unreadable file for an empty one
+	text, _ := ReadSmall(goSettingsFile(env)) // go also takes an unreadable file for an empty one
 	return goSettings{env: env, written: strings.Split(text, "\n")}
 }
 
@@ -61,27 +61,23 @@ func goSettingsFile(env []string) string {
 // directories returns where the commands may look for a go.work from: dir, and
 // wherever cd, env -C, go -C or make -C leads.
 func directories(dir string, commands []shell.Command) []string {
-	dirs, current := []string{dir}, dir
-	for _, c := range commands {
-		here, program := current, c.Program()
-		for _, w := range c.Chdir {
-			here = absolute(here, w.Text)
+	dirs := append(shell.Dirs(dir, commands), dir)
+	for i, c := range commands {
+		if target, ok := c.Enters(); ok && c.Context.Has(shell.Subshell) { // the last subshell's cd may have ended with it
+			dirs = append(dirs, shell.Resolve(dir, target))
+		} else if at := slices.Index(c.Args(), "-C"); at > 0 && at+1 < len(c.Words) && shell.Listed("go make", c.Program()) {
+			dirs[i] = shell.Resolve(dirs[i], c.Words[at+1].Text)
 		}
-		if program == "cd" && len(c.Words) > 1 {
-			here = absolute(here, c.Words[len(c.Words)-1].Text)
-			if c.Context.Has(shell.Subshell) { // the next cd may start from either place
-				dirs = append(dirs, absolute(dir, c.Words[len(c.Words)-1].Text))
-			}
-			current = here
-		} else if program == "go" || program == "make" {
-			if i := slices.Index(c.Args(), "-C"); i > 0 && i+1 < len(c.Words) {
-				here = absolute(here, c.Words[i+1].Text)
-			}
-		}
-		dirs = append(dirs, here)
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
+}
+
+// GoWorkspaces returns the go.work files that the go command would use, which
+// may be ignored or lie above the repository. The arguments are as for Hidden.
+func GoWorkspaces(root, dir string, argv, env []string) []string {
+	_, files := workspaces(readGoSettings(env).get("GOWORK"), root, directories(shell.Resolve(root, dir), shell.Started(argv)))
+	return files
 }
 
 // workspaces returns the go.work files in use, and GOWORK in a form that is the
@@ -91,17 +87,17 @@ func workspaces(gowork, root string, dirs []string) (portable string, files []st
 		return gowork, nil
 	}
 	if gowork != "" && gowork != "auto" {
-		file := absolute(root, gowork)
+		file := shell.Resolve(root, gowork)
 		return relative(root, file), []string{file}
 	}
-	return "", nearest("go.work", dirs)
+	return "", nearestWorkspaces(dirs)
 }
 
-// nearest returns, for each directory, the first file of a name in it or above it.
-func nearest(name string, dirs []string) (files []string) {
+// nearestWorkspaces returns, for each directory, the first go.work in it or above it.
+func nearestWorkspaces(dirs []string) (files []string) {
 	for _, dir := range dirs {
 		for ; ; dir = filepath.Dir(dir) {
-			file := filepath.Join(dir, name)
+			file := filepath.Join(dir, "go.work")
 			if info, err := os.Stat(file); err == nil && !info.IsDir() {
 				files = append(files, file)
 				break
@@ -119,7 +115,7 @@ func workspaceInputs(root string, files []string, fingerprinted func(string) boo
 	var inputs []check.Input
 	for _, file := range files {
 		input := check.Input{Kind: check.File, Name: relative(root, file)}
-		if text, ok := readSmall(file); ok {
+		if text, ok := ReadSmall(file); ok {
 			if filepath.IsLocal(input.Name) && fingerprinted(input.Name) {
 				continue
 			}
@@ -137,8 +133,8 @@ func relative(root, file string) string {
 	return filepath.ToSlash(file)
 }
 
-// readSmall reads a regular file. It never opens a FIFO, which would block.
-func readSmall(file string) (string, bool) {
+// ReadSmall reads a regular file of up to 4 MiB. It never opens a FIFO, which would block.
+func ReadSmall(file string) (string, bool) {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
 		return "", false
 	}

@@ -21,6 +21,9 @@ type Traits struct {
 	// NeverSkips is a clause that says why no earlier pass can stand in for it,
 	// such as "it reads git history (--changed)". It is empty otherwise.
 	NeverSkips string
+	// OnlyForCoverage says that the one reason is a coverage tool around it,
+	// which needs it to run. Its result still depends on nothing but the code.
+	OnlyForCoverage bool
 }
 
 // Read returns the traits of a command that is run with env.
@@ -33,18 +36,19 @@ func Read(argv, env []string) Traits {
 			args = args[1:]
 		}
 		t.readSigns(program, args)
-		t.readDefaults(program, args, env)
+		t.readDefaults(program, args, inCI(c, env))
 		t.readNested(args)
 		for _, a := range c.Env {
 			t.readVariable(a.Name, a.Value.Text)
 		}
 	}
-	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && readersOf(commands)&python != 0 {
+	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && toolchainsOf(commands)&pytest != 0 {
 		t.readVariable("PYTEST_ADDOPTS", options)
 	}
 	for name := range strings.FieldsSeq(coverageVariables) {
-		if getenv(env, name) != "" {
+		if t.NeverSkips == "" && getenv(env, name) != "" {
 			t.neverSkips("it runs under a coverage tool", name)
+			t.OnlyForCoverage = true
 		}
 	}
 	return t
@@ -75,14 +79,14 @@ func (t *Traits) readSigns(program string, args []string) {
 }
 
 // readDefaults finds the programs that need an argument in order not to have a trait.
-func (t *Traits) readDefaults(program string, args, env []string) {
+func (t *Traits) readDefaults(program string, args []string, inCI bool) {
 	has := func(words string) bool {
 		_, found := given(args, words)
 		return found
 	}
 	// A command that mentions --watch has said which it wants.
 	watchesByDefault := func() bool {
-		return getenv(env, "CI") == "" && !slices.ContainsFunc(args, func(arg string) bool {
+		return !inCI && !slices.ContainsFunc(args, func(arg string) bool {
 			name, _, _ := strings.Cut(arg, "=")
 			return shell.Listed("--watch --watchAll --no-watch --no-watchAll", name)
 		})
@@ -99,6 +103,16 @@ func (t *Traits) readDefaults(program string, args, env []string) {
 			t.neverSkips(readsHistory, program+" run without --all-files")
 		}
 	}
+}
+
+// inCI reports whether a command finds CI set, as after cross-env CI=true.
+func inCI(c shell.Command, env []string) bool {
+	for _, a := range slices.Backward(c.Env) {
+		if a.Name == "CI" {
+			return a.Value.Text != ""
+		}
+	}
+	return getenv(env, "CI") != "" && !c.ClearsEnv && !slices.Contains(c.Unset, "CI")
 }
 
 // readNested finds options inside an argument, as in make ARGS=--changed or

@@ -69,8 +69,10 @@ func TestReadEnvironment(t *testing.T) {
 		{"PYTEST_ADDOPTS=--lf", "go test", ""},
 		{"CI=true", "react-scripts test", ""},
 		{"CI=true", "vitest", ""},
+		{"CI=", "cross-env CI=true react-scripts test", ""},
+		{"NYC_CONFIG={}", "jest -o", "it reads git history (jest -o)"},
 	} {
-		if got := Read(strings.Fields(tt.line), []string{tt.env}); got != (Traits{NeverSkips: tt.neverSkips}) {
+		if got := Read(strings.Fields(tt.line), []string{tt.env}); got != (Traits{NeverSkips: tt.neverSkips, OnlyForCoverage: strings.Contains(tt.neverSkips, "coverage")}) {
 			t.Errorf("%s %s: got %+v", tt.env, tt.line, got)
 		}
 	}

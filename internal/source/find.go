@@ -1,0 +1,33 @@
+package source
+
+import "github.com/hushrun/hushrun/internal/git/index"
+
+// Named returns the paths of the files whose last name is wanted.
+func (s *Selection) Named(wanted func(name string) bool) (paths []string) {
+	var search func(d *dir, path string)
+	search = func(d *dir, path string) {
+		for i := range d.entries {
+			switch e := &d.entries[i]; {
+			case e.mode == index.ModeTree:
+				search(e.dir, path+e.name+"/")
+			case e.leaf() && wanted(e.name):
+				paths = append(paths, path+e.name)
+			}
+		}
+	}
+	search(s.root, "")
+	return paths
+}
+
+// Leaving returns the links of a selection whose targets lie outside the repository.
+func (t *Tree) Leaving(s *Selection) (links []string) {
+	if !s.root.sum.links {
+		return nil
+	}
+	s.root.walkLinks("", func(link string) {
+		if _, inside := t.follow(link, func(string) {}); !inside {
+			links = append(links, link)
+		}
+	})
+	return links
+}
