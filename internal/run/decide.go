@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hushrun/hushrun/internal/beyond"
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
-	"github.com/hushrun/hushrun/internal/reach"
 	"github.com/hushrun/hushrun/internal/results"
 )
 
@@ -67,12 +67,12 @@ func (r *run) doubtBefore() string {
 	case traits.Watcher, traits.WatchesAtTerminal && term.IsTerminal(0):
 		return "it is a watcher"
 	}
-	return r.reach().Linked()
+	return r.asCheck().Linked()
 }
 
-func (r *run) reach() reach.Check {
+func (r *run) asCheck() beyond.Check {
 	p, s := r.project, r.subject
-	return reach.Check{
+	return beyond.Check{
 		Root: p.Repo.Root, Dir: s.Dir, Args: s.Args, Env: r.env, Tree: p.Files, Files: s.Files,
 		Inputs: s.Settings.InputFiles, Outputs: s.Settings.Outputs, Cache: p.Cache,
 	}

@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hushrun/hushrun/internal/beyond"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/drift"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/live"
 	"github.com/hushrun/hushrun/internal/proc"
-	"github.com/hushrun/hushrun/internal/reach"
 	"github.com/hushrun/hushrun/internal/results/local"
 	"github.com/hushrun/hushrun/internal/rule"
 	"github.com/hushrun/hushrun/internal/safely"
@@ -27,7 +27,7 @@ type finished struct {
 	took    time.Duration
 	nested  []live.Report
 	drifted string // before it ran
-	survey  reach.Survey
+	survey  beyond.Survey
 }
 
 // execute runs the command, and records its result if that says something of the code.
@@ -40,7 +40,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		}
 		r.outer.Tell(live.Report{Name: r.call.Name})
 		done.drifted, r.input = r.drift(), r.input.Settled()
-		r.doubt, done.survey = r.doubtBefore(), r.reach().Survey(term.IsTerminal(0))
+		r.doubt, done.survey = r.doubtBefore(), r.asCheck().Survey(term.IsTerminal(0))
 		why := r.why()
 		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.survey.Doubt, done.drifted); doubt != "" {
 			why = lines.WontCount(doubt)

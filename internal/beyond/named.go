@@ -1,4 +1,4 @@
-package reach
+package beyond
 
 import (
 	"io/fs"

@@ -1,11 +1,11 @@
-// Package reach finds what a check reaches that its key doesn't cover: files
+// Package beyond finds what a check reaches that its key doesn't cover: files
 // outside the repository, ignored files that it names, and git's history by way
 // of a script. It starts nothing, and each finding is a clause for a line.
 //
 // Most of that follows from the files and words in the key. It is enough then
 // that no pass is ever recorded, so only a run looks for it, with Survey. What
 // can change under one key is for Linked, which a skip asks too.
-package reach
+package beyond
 
 import (
 	"cmp"
