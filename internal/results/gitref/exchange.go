@@ -44,7 +44,10 @@ type exchange struct {
 	ctx     context.Context
 	sidecar *git.Sidecar
 	parts   remoteCopy
-	fetched bool
+	// fetchedAt is zero while parts is only this machine's copy.
+	fetchedAt time.Time
+	// seenAliases have been aliases for at least listingSpan.
+	seenAliases []string
 }
 
 func (s *Store) withRemote(ctx context.Context, do func(*exchange) error) error {
@@ -64,12 +67,12 @@ func (s *Store) withRemote(ctx context.Context, do func(*exchange) error) error 
 	if err != nil {
 		return err
 	}
-	return do(&exchange{Store: s, ctx: ctx, sidecar: sidecar})
+	return do(&exchange{Store: s, ctx: ctx, sidecar: sidecar, seenAliases: s.oldAliases()})
 }
 
 // fetch replaces the copy with what the remote has now.
 func (x *exchange) fetch() error {
-	refs, err := x.sidecar.Fetch(x.ctx)
+	refs, err := x.list()
 	if err != nil {
 		return err
 	}
@@ -89,7 +92,7 @@ func (x *exchange) fetch() error {
 	if err != nil {
 		return err
 	}
-	x.parts, x.fetched = make(remoteCopy, len(refs)), true
+	x.parts = make(remoteCopy, len(refs))
 	for i, ref := range refs {
 		x.parts[i].SidecarRef = ref
 		// Asking for one key checks all, and keeps next to nothing.
@@ -106,7 +109,7 @@ func (x *exchange) deliver() error {
 	if err != nil || len(letters) == 0 {
 		return err
 	}
-	if !x.fetched {
+	if x.fetchedAt.IsZero() {
 		if x.parts, err = readCopy(x.copyPath()); err != nil {
 			return err
 		}

@@ -32,37 +32,34 @@ func (x *exchange) tidy() error {
 	switch {
 	case !rebase && len(parts) < foldAt:
 		return nil
-	case !x.fetched: // a job's copy is as old as the job, and others may have folded since
+	case x.fetchedAt.IsZero(): // a job's copy is as old as the job, and others may have folded since
 		if err := x.fetch(); err != nil {
 			return err
 		}
 		return x.tidy()
-	case rebase:
-		base := all.compact(x.now())
-		change, kept := x.parts.fold(parts, 0, base.encode()), base.outputRefs()
-		change.Detach = slices.DeleteFunc(outputs, func(ref string) bool { return slices.Contains(kept, ref) })
-		return x.push(change)
 	}
-	return x.push(x.parts.fold(recent, recent[0].rank(), data))
+	deletable, err := x.deletable()
+	if err != nil {
+		return err
+	}
+	if !rebase {
+		return x.push(x.parts.fold(recent, recent[0].rank(), data, deletable))
+	}
+	base := all.compact(x.now())
+	change, kept := x.parts.fold(parts, 0, base.encode(), deletable), base.outputRefs()
+	change.Detach = slices.DeleteFunc(outputs, func(ref string) bool { return slices.Contains(kept, ref) })
+	return x.push(change)
 }
 
-// fold returns the push that puts one segment in the place of some parts.
-//
-// git doesn't list refs atomically: a listing that overlaps a push may lack both
-// a ref that the push creates and one that it deletes. But a ref that is only
-// moved is always listed, with its old value or its new one. So a fold moves each
-// part's ref to the union, and a reader finds every result whichever it sees.
-//
-// That leaves aliases. The next fold that foldAt segments bring about deletes
-// them, a dozen pushes after any listing that could need them. A fold that comes
-// sooner keeps those of the last foldAt pushes, which all lead to the union too.
-func (c remoteCopy) fold(parts remoteCopy, rank int, union []byte) git.SidecarPush {
+// fold returns the push that puts one segment, of the given rank, in the place
+// of some parts. It moves their refs, for the reason given at listingSpan.
+func (c remoteCopy) fold(parts remoteCopy, rank int, union []byte, deletable []string) git.SidecarPush {
+	if parts[0].rank() == rank {
+		rank++ // the first ref stays the first, so it is never deleted, and every later listing shows this fold
+	}
 	change := git.SidecarPush{Name: newName(rank), File: union}
-	settled := len(c.readable()) >= foldAt
-	folded := c.withAliases(parts)
-	slices.SortStableFunc(folded, func(a, b part) int { return b.rank() - a.rank() })
-	for i, p := range folded {
-		if len(p.data) == 0 && (settled || i >= foldAt) {
+	for _, p := range c.withAliases(parts) {
+		if slices.Contains(deletable, p.Name) {
 			change.Delete = append(change.Delete, p.SidecarRef)
 		} else {
 			change.Move = append(change.Move, p.SidecarRef)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,7 @@ func TestAListingThatOverlapsAFoldMissesNoFailure(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t).overFile()
 	writer, reader := m.laptop(), m.laptop()
+	writer.span = 0
 	record(t, writer, "test", check.Passed)
 	synced(t, writer)
 	random, folds := rand.New(rand.NewPCG(1, 2)), 0
@@ -74,6 +76,52 @@ func TestAListingThatOverlapsAFoldMissesNoFailure(t *testing.T) {
 			wantReason(t, synced(t, reader), "test", check.LastFailed)
 		}
 		m.show(after)
+	}
+}
+
+// refold makes the writer's next sync fold, by adding a second base.
+func (m team) refold(writer *Store) {
+	m.plant("000000-"+strings.Repeat("z", len(m.listing())+16), segment{}.encode())
+	record(m.t, writer, "lint", check.Passed)
+	synced(m.t, writer)
+}
+
+func TestOnlyAWriterThatKnowsAnAliasToBeOldDeletesIt(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t).overFile()
+	m.plant(newName(0), segment{}.encode())
+	writer := m.laptop()
+	writer.span = time.Hour
+	m.refold(writer)
+	first := m.listing()
+	left := func() (n int) {
+		for name := range m.listing() {
+			if first[name] != "" {
+				n++
+			}
+		}
+		return n
+	}
+	if m.refold(writer); left() != len(first) || len(m.segments()) != 1 {
+		t.Fatalf("a fold soon after %v leaves %v", first, m.listing())
+	}
+	must(t, os.Chtimes(writer.copyPath(), time.Time{}, time.Now().Add(-2*time.Hour)))
+	if m.refold(writer); left() != 1 {
+		t.Fatalf("a fold long after %v leaves %v", first, m.listing())
+	}
+}
+
+func TestAliasesStayFewWhereEveryWriterIsNew(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t).overFile()
+	m.plant(newName(0), segment{}.encode())
+	for range maxAliases {
+		gittest.Git(t, m.Dir, "update-ref", refPrefix+newName(1), m.segments()[0])
+	}
+	writer := m.laptop()
+	writer.span = time.Millisecond
+	if m.refold(writer); len(m.listing()) > 4 {
+		t.Errorf("%d refs are left", len(m.listing()))
 	}
 }
 
@@ -135,6 +183,7 @@ func TestEarlyFoldsLeaveFewRefs(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t).overFile()
 	writer := m.laptop()
+	writer.span = 0
 	for i := range foldAt + 4 {
 		day := time.Now().AddDate(0, 0, 40*i)
 		writer.now = func() time.Time { return day }
@@ -143,7 +192,7 @@ func TestEarlyFoldsLeaveFewRefs(t *testing.T) {
 		must(t, writer.Record(t.Context(), result))
 		synced(t, writer)
 	}
-	if refs := len(m.listing()); refs > foldAt+2 {
+	if refs := len(m.listing()); refs > 4 {
 		t.Errorf("%d refs are left", refs)
 	}
 }

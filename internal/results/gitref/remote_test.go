@@ -200,6 +200,25 @@ func TestAReadOnlyJobSkipsAndSaysSoOnce(t *testing.T) {
 	wantReason(t, next, "lint", check.NoPass)
 }
 
+// The first listing has one ref from before two folds, and none of those that the second deleted.
+func TestASlowListingIsNotTrustedByItself(t *testing.T) {
+	t.Parallel()
+	m, torn := newTeam(t).overFile(), filepath.Join(t.TempDir(), "torn")
+	m.plant(newName(0), segment{entries: []entry{entryOf(t, storetest.Result("test", check.Passed))}}.encode())
+	gittest.Git(t, m.Dir, "clone", "--mirror", ".", torn)
+	writer := m.laptop()
+	writer.span = 0
+	record(t, writer, "test", check.Failed)
+	m.refold(writer)
+	m.refold(writer)
+
+	job := m.job()
+	job.span = 0
+	host := script(t, filepath.Join(t.TempDir(), "upload-pack"), `mkdir "$0.once" 2>/dev/null && set -- '`+torn+`'; exec git upload-pack "$1"`)
+	gittest.Git(t, job.repo.Root, "config", "remote.origin.uploadpack", host)
+	wantReason(t, job, "test", check.LastFailed)
+}
+
 func TestTheRemotesWordsAreInert(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t).overFile()

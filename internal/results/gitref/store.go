@@ -44,6 +44,7 @@ type Store struct {
 	outputs blob.Store
 	now     func() time.Time
 	timeout time.Duration
+	span    time.Duration // listingSpan
 }
 
 var _ results.Shared = (*Store)(nil)
@@ -58,7 +59,7 @@ func Open(o Options) *Store {
 	if isRelativePath(remote) {
 		remote = filepath.Join(o.Repo.Root, remote)
 	}
-	s := &Store{repo: o.Repo, dir: filepath.Join(o.CacheDir, digest(remote)), outputs: o.Outputs, now: o.Now, timeout: exchangeTimeout}
+	s := &Store{repo: o.Repo, dir: filepath.Join(o.CacheDir, digest(remote)), outputs: o.Outputs, now: o.Now, timeout: exchangeTimeout, span: listingSpan}
 	s.outbox = outbox(filepath.Join(s.dir, "outbox"))
 	if o.CIRun != "" {
 		// What a read-only job couldn't push must not be pushed for it by a later job.
