@@ -20,10 +20,13 @@ const (
 		"bazel bazelisk pants moon nx lerna rush knip syncpack sherif manypkg"
 	// byArguments programs read what their arguments name, and nothing else of the repository.
 	byArguments = "cp mv ln rm rimraf touch mkdir chmod chown tar zip unzip sed awk cat grep diff cmp test [ jq yq tee curl wget " +
-		"apt apt-get apk brew choco corepack rustup pipx nvm sleep"
+		"apt apt-get apk brew choco corepack rustup pipx nvm sleep mysql mariadb psql redis-cli pg_isready"
 	// webLinters read files of many kinds, and run none but JavaScript's.
 	webLinters = "eslint prettier biome oxlint oxfmt stylelint"
-	taskFiles  = "Makefile makefile GNUmakefile justfile Justfile Taskfile.yml Taskfile.yaml tox.ini noxfile.py mise.toml turbo.json"
+	// readers run none of a project's code, and linters only their settings and plugins.
+	readers   = "tsc tsgo vue-tsc biome ruff black isort pyright basedpyright ty pyrefly gofmt gofumpt goimports staticcheck revive golangci-lint"
+	linters   = "eslint prettier oxlint oxfmt stylelint svelte-check flake8"
+	taskFiles = "Makefile makefile GNUmakefile justfile Justfile Taskfile.yml Taskfile.yaml tox.ini noxfile.py mise.toml turbo.json"
 )
 
 // command is a program that a check runs, or that runs before it.
@@ -58,6 +61,18 @@ func (c command) language() *language {
 	return languageWhere(func(l *language) bool { return shell.Listed(l.tools, check.ProgramName(c.words[0])) })
 }
 
+func (c command) execution(program string) execution {
+	manager, isManager := npm.Parse(c.words, func() bool { return false })
+	switch {
+	case shell.Listed(readers+" "+byArguments, program), c.installs, isManager && (manager.Action == npm.Install || manager.Action == npm.Change),
+		program == "go" && len(c.words) > 1 && shell.Listed("vet build list mod", c.words[1]):
+		return runsNothing
+	case shell.Listed(linters, program):
+		return runsSettings
+	}
+	return runsCode
+}
+
 // addCommand takes what a command may read into the set.
 func (s *Set) addCommand(c command) {
 	key := fmt.Sprint(c)
@@ -76,6 +91,7 @@ func (s *Set) addCommand(c command) {
 	}
 	l := c.language()
 	manager, isManager := npm.Parse(c.words, func() bool { return false })
+	s.execution = max(s.execution, c.execution(program))
 	switch {
 	case shell.Listed(byArguments, program), isManager && manager.Global, program == "git" && slices.Contains(c.words, "config"):
 	case isManager && (manager.Action == npm.Install || manager.Action == npm.Change):
@@ -91,8 +107,8 @@ func (s *Set) addCommand(c command) {
 			own = s.outermost(c.dir, javaScript)
 			s.add(lead{scripts: true})
 		}
-		if own == nil || own.dir == "." {
-			s.doubt(c.label() + " works on no project below the root")
+		if own == nil || own.dir == "." || own.language == other {
+			s.doubt(c.label() + " works on no JavaScript, Go, Rust or Python project below the root")
 			return
 		}
 		dir := own.dir
@@ -175,6 +191,7 @@ func (s *Set) addInstall(dir, label string) {
 		for _, script := range installScripts(text) {
 			for part := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune("&|;", r) }) {
 				if !holdsAny(part, "husky lefthook simple-git-hooks patch-package only-allow is-ci true exit echo") && strings.TrimSpace(part) != "" {
+					s.execution = runsCode
 					s.add(lead{path: dir, why: label + " runs a script of " + manifest})
 				}
 			}

@@ -34,6 +34,7 @@ type Graph struct {
 	projects map[string][]*project
 	named    map[*language]map[string][]*project
 	leads    map[string][]lead
+	links    map[string]string
 	left     int64
 }
 
@@ -41,16 +42,23 @@ type Graph struct {
 func New(fsys fs.FS, files []string) *Graph {
 	g := &Graph{
 		fsys: fsys, files: files, left: maxBytes,
-		projects: map[string][]*project{}, named: map[*language]map[string][]*project{}, leads: map[string][]lead{},
+		projects: map[string][]*project{}, named: map[*language]map[string][]*project{}, leads: map[string][]lead{}, links: map[string]string{},
 	}
 	for _, name := range files {
 		l, dir := languageWhere(func(l *language) bool { return l.isManifest(name) }), path.Dir(name)
-		// A setup.py inside a package is a module.
-		if l != nil && g.projectAt(dir, l) == nil && (path.Base(name) != "setup.py" || !g.has(path.Join(dir, "__init__.py"))) {
+		switch {
+		case l == nil, g.projectAt(dir, l) != nil:
+		case path.Base(name) == "setup.py" && g.has(path.Join(dir, "__init__.py")): // a module
+		case l == other && (dir == "." || slices.ContainsFunc(g.under(dir), isApple)): // its Gemfile is for tools
+		default:
 			g.projects[dir] = append(g.projects[dir], &project{dir, l, l == javaScript && g.isWorkspace(dir)})
 		}
 	}
 	return g
+}
+
+func isApple(name string) bool {
+	return path.Base(name) == "Package.swift" || strings.Contains(name, ".xcodeproj/")
 }
 
 // Several reports whether projects lie in more than one folder.
@@ -156,6 +164,18 @@ func (g *Graph) entries(dir string) iter.Seq2[string, bool] {
 			}
 		}
 	}
+}
+
+// linkTarget returns the path in the repository that a file is a link to, or "".
+func (g *Graph) linkTarget(name string) string {
+	target, known := g.links[name]
+	if !known {
+		if text, err := fs.ReadLink(g.fsys, name); err == nil && !path.IsAbs(text) && fs.ValidPath(path.Join(path.Dir(name), text)) {
+			target = path.Join(path.Dir(name), text)
+		}
+		g.links[name] = target
+	}
+	return target
 }
 
 var errTooMuch = errors.New("there are over 64 MiB to read")

@@ -44,10 +44,12 @@ var (
 	python = &language{
 		name: "python", manifests: "pyproject.toml setup.py", workspace: "uv.lock",
 		sources:  ".py .pyi .ipynb",
-		tools:    "pytest unittest mypy pyright basedpyright ty ruff black isort flake8 pylint uv pip pip3 poetry pdm",
+		tools:    "pytest unittest mypy pyright basedpyright ty ruff pyrefly black isort flake8 pylint uv pip pip3 poetry pdm",
 		settings: "conftest.py pytest.ini tox.ini setup.cfg mypy.ini ruff.toml pyrightconfig ty.toml pylintrc .flake8 requirements .env",
 	}
-	languages = [...]*language{javaScript, golang, rust, python}
+	// other projects can be left out of a scope, but get none: nothing here knows how their code finds files.
+	other     = &language{name: "other", manifests: "pom.xml build.gradle build.gradle.kts composer.json mix.exs pubspec.yaml Gemfile"}
+	languages = [...]*language{javaScript, golang, rust, python, other}
 )
 
 const (
@@ -61,7 +63,9 @@ const (
 
 func (l *language) isSource(name string) bool { return shell.Listed(l.sources, path.Ext(name)) }
 
-func (l *language) isManifest(name string) bool { return shell.Listed(l.manifests, path.Base(name)) }
+func (l *language) isManifest(name string) bool {
+	return shell.Listed(l.manifests, path.Base(name)) || l == other && shell.Listed(".sln .slnx", path.Ext(name))
+}
 
 func (l *language) isSettings(name string) bool { return holdsAny(path.Base(name), l.settings) }
 
@@ -98,6 +102,9 @@ func holdsAny(text, list string) bool {
 
 // importNames returns the words by which other projects of its language can ask for a project.
 func (g *Graph) importNames(p *project, manifest string) (names []string) {
+	if p.language == other {
+		return nil
+	}
 	text, _ := g.read(manifest) // a scan of it raises the doubt
 	if p.language == javaScript {
 		names = append(names, gjson.Get(text, "name").String())

@@ -28,13 +28,20 @@ func joined(line string) string {
 type line struct {
 	text, lower string
 	embeds      bool
+	// answers spares a long line from being searched again for each of its words.
+	answers map[string]bool
 }
 
 func (l *line) has(list string) bool {
-	if l.lower == "" {
-		l.lower = strings.ToLower(l.text)
+	if l.answers == nil {
+		l.lower, l.answers = strings.ToLower(l.text), map[string]bool{}
 	}
-	return holdsAny(l.lower, list)
+	answer, asked := l.answers[list]
+	if !asked {
+		answer = holdsAny(l.lower, list)
+		l.answers[list] = answer
+	}
+	return answer
 }
 
 func (s *scanner) scanLine(text string) {
@@ -64,7 +71,7 @@ func (s *scanner) scanLine(text string) {
 		quoted := start > 0 && strings.IndexByte("\"'`", text[start-1]) >= 0
 		if s.data {
 			if strings.HasPrefix(word, ".") && strings.Trim(word, "./") != "" {
-				s.scanPath(l, word, false)
+				s.scanPath(l, word, false, "")
 			}
 			continue
 		}
@@ -76,7 +83,11 @@ func (s *scanner) scanLine(text string) {
 		open := rest != "" && strings.IndexByte("*${%?", rest[0]) >= 0 || strings.HasPrefix(strings.TrimLeft(rest, "\"'` "), "+")
 		whole := quoted && rest != "" && rest[0] == text[start-1]
 		if strings.Contains(word, "/") || !s.code || directive || whole && l.has(pathWords) || word == ".." && (whole || strings.HasSuffix(text[:start], "cd ")) {
-			s.scanPath(l, word, open)
+			before := len(s.leads)
+			s.scanPath(l, word, open, text[:start])
+			if len(s.leads) > before && s.code && !directive && !l.has(importWords+" <reference src= url( include") {
+				s.markAtRunTime(before)
+			}
 		}
 	}
 	if isTSConfig(s.from) && strings.Contains(text, `"**`) {
@@ -87,7 +98,7 @@ func (s *scanner) scanLine(text string) {
 // scanName notes the projects that a word names as an import, a dependency or a command.
 func (s *scanner) scanName(l *line, word string, quoted bool) {
 	if len(word) <= len("pnpm") && shell.Listed("npm pnpm yarn bun npx", word) && path.Base(s.from) != "package.json" && (!s.code || l.has(startWords+" $")) {
-		s.leads = append(s.leads, lead{scripts: true})
+		s.leads = append(s.leads, lead{scripts: true, atRunTime: s.code})
 	}
 	for _, language := range languages {
 		if s.language != nil && s.language != language || s.code && language == rust { // a crate can use only what its manifest names
@@ -103,8 +114,8 @@ func (s *scanner) scanName(l *line, word string, quoted bool) {
 	}
 }
 
-// scanPath notes what a word may be the path of.
-func (s *scanner) scanPath(l *line, word string, open bool) {
+// scanPath notes what a word may be the path of. open says that its last part is incomplete.
+func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 	if word = strings.TrimSuffix(word, "/..."); s.code && shell.Listed("make just task", word) && l.has(startWords) {
 		s.leads = append(s.leads, lead{path: s.cwd, why: s.from + " runs " + word})
 		word = map[string]string{"make": "Makefile", "just": "justfile", "task": "Taskfile"}[word]
@@ -126,7 +137,7 @@ func (s *scanner) scanPath(l *line, word string, open bool) {
 	}
 	imported := s.code && s.language == javaScript && !afterVariable && l.has("import from require(") && !l.has("import.meta. join( resolve( cwd")
 	starts := []string{s.dir}
-	if !imported && !l.has(anchors) {
+	if !imported && !l.has(anchors) && !(s.code && followsVariable(preceding)) {
 		starts = append(starts, s.cwd)
 	}
 	switch {
@@ -160,6 +171,23 @@ func (s *scanner) scanPath(l *line, word string, open bool) {
 				}
 			}
 		}
+	}
+}
+
+// followsVariable reports whether text ends as join(dir, " does, so that the path after it doesn't start where the code runs.
+func followsVariable(text string) bool {
+	text, found := strings.CutSuffix(strings.TrimRight(text, "\"'` "), ",")
+	if !found || text == "" || !isLetter(rune(text[len(text)-1])) {
+		return false
+	}
+	call := strings.TrimRightFunc(text, isLetter)
+	return strings.HasSuffix(call, "(") && !strings.Contains(strings.ToLower(text[len(call):]), "cwd")
+}
+
+// markAtRunTime marks the leads from one on as mattering only when the code runs.
+func (s *scanner) markAtRunTime(from int) {
+	for i := from; i < len(s.leads); i++ {
+		s.leads[i].atRunTime = true
 	}
 }
 

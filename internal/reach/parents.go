@@ -51,7 +51,7 @@ func (s *scanner) scanParents(text string) {
 		}
 		parents, tail := countParents(value), literals(value)
 		// A variable that takes its own parent is in a loop, which ends at its project's manifest or anywhere above.
-		if parents > 0 && held && slices.ContainsFunc(assigned, func(v string) bool { return slices.Contains(identifiers(value), v) }) && !holdsAny(text, "go.mod pyproject.toml package.json") {
+		if parents > 0 && held && slices.ContainsFunc(assigned, func(v string) bool { return places[v] == start && slices.Contains(identifiers(value), v) }) && !holdsAny(text, "go.mod pyproject.toml package.json") {
 			parents = maxLevels
 		}
 		last = path.Join(start, strings.Repeat("../", parents))
@@ -60,7 +60,7 @@ func (s *scanner) scanParents(text string) {
 				parents++
 			}
 		}
-		switch named := len(tail) > 0 && !strings.ContainsAny(tail[0], "{%$*") && s.exists(path.Join(last, tail[0])); {
+		switch named := len(tail) > 0 && !strings.ContainsAny(tail[0], "{%$*") && (s.exists(path.Join(last, tail[0])) || isFileName(value, tail[0])); {
 		case named:
 			if last = path.Join(last, tail[0]); parents > 0 && !inside(s.dir, last) {
 				for tail = tail[1:]; len(tail) > 0 && s.exists(path.Join(last, tail[0])); tail = tail[1:] {
@@ -72,6 +72,9 @@ func (s *scanner) scanParents(text string) {
 			}
 		case parents > 0 && (last == "." || !inside(last, s.dir)):
 			s.climb(last, parentFolder)
+		}
+		if parents == 0 && literals(value) == nil && strings.Contains(value, ", ") && holdsAny(value, "oin( resolve(") {
+			last = path.Join(last, "*") // something below it
 		}
 		for _, v := range assigned {
 			places[v] = last
@@ -122,6 +125,11 @@ func countParents(value string) int {
 		return maxLevels
 	}
 	return n
+}
+
+// isFileName reports whether an expression ends its path with a string that has an extension, as in top / ".env".
+func isFileName(value, name string) bool {
+	return path.Ext(name) != "" && !strings.Contains(name, "/") && strings.Contains(strings.ReplaceAll(value, "'", `"`), `/ "`+name)
 }
 
 // literals returns an expression's strings.

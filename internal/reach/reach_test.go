@@ -71,22 +71,26 @@ func try(t *testing.T, base func() files, examples map[string]example) {
 
 func TestNoiseLeadsNowhere(t *testing.T) {
 	try(t, shop, map[string]example{
-		"nothing":        {goTest, nil, "core ml web"},
-		"a guard":        {goTest, files{"api/a.go": `if strings.Contains(path, "..") {`}, "core ml web"},
-		"an attack":      {goTest, files{"api/a.go": `open("../../../etc/passwd")`}, "core ml web"},
-		"a comment":      {goTest, files{"api/a.go": "// as in ../web/src/a.ts\n"}, "core ml web"},
-		"a word":         {goTest, files{"api/a.go": `log("web", "@shop/web")`}, "core ml web"},
-		"an address":     {goTest, files{"api/a.go": `get("https://x.example/web/src/a.ts")`}, "core ml web"},
-		"its own top":    {goTest, files{"api/x/a.go": `filepath.Join("..", name)`}, "core ml web"},
-		"unread files":   {goTest, files{"api/Dockerfile": "COPY ../web .", "api/README.md": "../web", "api/.gitignore": "../web", "api/x.sh": "cd .."}, "core ml web"},
-		"a word list":    {goTest, files{"api/a.go": `open("./words.txt")`, "api/words.txt": "..\nweb\n"}, "core ml web"},
-		"a range":        {cargo, files{"core/src/lib.rs": `let Point { path, .. } = f("x");`}, "api ml web"},
-		"an import":      {vitest, files{"web/src/x/b.ts": `import a from ".."` + "\n" + `import b from "../gone"`}, "api core ml"},
-		"another script": {vitest, files{"web/package.json": `{"scripts": {"gen": "go run ../api"}}`}, "api core ml"},
-		"an output":      {vitest, files{"web/vite.config.ts": "build: {\n outDir: '../api/dist',\n}"}, "api core ml"},
-		"set-up":         {"sudo apt-get install x; npm i -g pnpm; mkdir -p web/dist; " + goTest, nil, "core ml web"},
-		"a lint before":  {"(cd web && eslint .); " + goTest, nil, "core ml web"},
-		"a hook manager": {"npm ci; " + vitest, files{"package.json": `{"scripts": {"prepare": "husky"}}`, "package-lock.json": ""}, "api core ml"},
+		"nothing":            {goTest, nil, "core ml web"},
+		"Java":               {goTest, files{"jvm/pom.xml": ""}, "core jvm ml web"},
+		"from a variable":    {vitest, files{"web/src/a.ts": `resolve(scriptDir, "..")`}, "api core ml"},
+		"a file at the root": {pytest, files{"ml/t.py": `load(Path.cwd().parent / ".env")`}, "api core web"},
+		"below, then up":     {vitest, files{"web/src/a.ts": "out = resolve(process.cwd(), name)\ndir = dirname(out)"}, "api core ml"},
+		"a guard":            {goTest, files{"api/a.go": `if strings.Contains(path, "..") {`}, "core ml web"},
+		"an attack":          {goTest, files{"api/a.go": `open("../../../etc/passwd")`}, "core ml web"},
+		"a comment":          {goTest, files{"api/a.go": "// as in ../web/src/a.ts\n"}, "core ml web"},
+		"a word":             {goTest, files{"api/a.go": `log("web", "@shop/web")`}, "core ml web"},
+		"an address":         {goTest, files{"api/a.go": `get("https://x.example/web/src/a.ts")`}, "core ml web"},
+		"its own top":        {goTest, files{"api/x/a.go": `filepath.Join("..", name)`}, "core ml web"},
+		"unread files":       {goTest, files{"api/Dockerfile": "COPY ../web .", "api/README.md": "../web", "api/.gitignore": "../web", "api/x.sh": "cd .."}, "core ml web"},
+		"a word list":        {goTest, files{"api/a.go": `open("./words.txt")`, "api/words.txt": "..\nweb\n"}, "core ml web"},
+		"a range":            {cargo, files{"core/src/lib.rs": `let Point { path, .. } = f("x");`}, "api ml web"},
+		"an import":          {vitest, files{"web/src/x/b.ts": `import a from ".."` + "\n" + `import b from "../gone"`}, "api core ml"},
+		"another script":     {vitest, files{"web/package.json": `{"scripts": {"gen": "go run ../api"}}`}, "api core ml"},
+		"an output":          {vitest, files{"web/vite.config.ts": "build: {\n outDir: '../api/dist',\n}"}, "api core ml"},
+		"set-up":             {"sudo apt-get install x; npm i -g pnpm; mkdir -p web/dist; " + goTest, nil, "core ml web"},
+		"a lint before":      {"(cd web && eslint .); " + goTest, nil, "core ml web"},
+		"a hook manager":     {"npm ci; " + vitest, files{"package.json": `{"scripts": {"prepare": "husky"}}`, "package-lock.json": ""}, "api core ml"},
 	})
 }
 
@@ -138,6 +142,7 @@ func TestDoubtTakesEverything(t *testing.T) {
 		"a root script":       {"./frobnicate; " + goTest, nil, ""},
 		"an install script":   {"npm ci; " + vitest, files{"package.json": `{"scripts": {"postinstall": "turbo build"}}`, "package-lock.json": ""}, ""},
 		"a container":         {"cd api && docker compose up -d && go test", nil, ""},
+		"Java":                {"cd jvm && mvn test", files{"jvm/pom.xml": ""}, ""},
 		"a browser":           {"cd web && playwright test", nil, ""},
 		"an unknown argument": {pytest + " $(cat list)", nil, ""},
 		"no project":          {"cd ios && swift test", files{"ios/Package.swift": ""}, ""},
@@ -147,6 +152,21 @@ func TestDoubtTakesEverything(t *testing.T) {
 		examples[name] = e
 	}
 	try(t, shop, examples)
+}
+
+func TestWhatOnlyRunningCodeReads(t *testing.T) {
+	const tsc, eslint, reads = "cd web && tsc --noEmit", "cd web && eslint .", `readFileSync("../api/testdata/a.json")`
+	try(t, shop, map[string]example{
+		"types":          {tsc, files{"web/src/a.ts": reads, "web/vite.config.ts": reads}, "api core ml"},
+		"imported":       {tsc, files{"web/src/a.ts": `import x from "../../api/testdata/a.json"`}, "core ml"},
+		"a linter":       {eslint, files{"web/src/a.ts": reads}, "api core ml"},
+		"its settings":   {eslint, files{"web/eslint.config.js": reads}, "core ml"},
+		"its rule":       {eslint, files{"web/eslint.config.js": `import r from "./src/a.js"`, "web/src/a.ts": `import "./b"`, "web/src/b.ts": reads}, "core ml"},
+		"its plugin":     {eslint, files{"web/.eslintrc.json": `{"plugins": ["@shop/lint"]}`, "lint/package.json": `{"name": "@shop/lint"}`, "lint/a.js": reads}, "core ml"},
+		"built before":   {"cd web && node gen.js && tsc --noEmit", files{"web/gen.js": reads}, "core ml"},
+		"built to begin": {"cd web && npm ci && tsc --noEmit", files{"web/package.json": `{"scripts": {"prepare": "node gen"}}`, "web/gen.js": reads}, "core ml"},
+		"vet":            {"cd api && go vet ./...", files{"api/a.go": `open("../web/src")`}, "core ml web"},
+	})
 }
 
 func TestNamesAreFollowed(t *testing.T) {

@@ -35,6 +35,8 @@ type lead struct {
 	path    string
 	// reader is the language of code that starts no program, and to which other languages' files are therefore only data.
 	reader *language
+	// atRunTime says that code leads there only when it runs, and runs that what is there is run in its turn.
+	atRunTime, runs bool
 	// scripts says that a package manager is started, which may run any script of a project in use.
 	scripts bool
 	// why says what leads there, for when it turns out to be everything.
@@ -95,7 +97,7 @@ func (s *scanner) isData(name string) bool {
 	if shell.Listed(settingsFormats, path.Ext(name)) {
 		return s.dir != s.cwd && !isTSConfig(name) && !holdsAny(strings.ToLower(name), "config compose .eslintrc .babelrc")
 	}
-	return shell.Listed(".txt .golden .sql .xml .tmpl .log", path.Ext(name)) && !strings.Contains(name, "requirements")
+	return shell.Listed(".txt .har .golden .sql .xml .tmpl .log", path.Ext(name)) && !strings.Contains(name, "requirements")
 }
 
 // withoutScripts returns a package.json without the scripts that run only when they are asked for.
@@ -141,11 +143,13 @@ func (s *scanner) scanFile(name, text string) {
 			s.scanLine(line)
 		}
 	}
+	before := len(s.leads)
 	if !s.data && holdsAny(text, findsRoot) {
 		s.leads = append(s.leads, lead{path: ".", why: name + " looks for the repository's root"})
 	}
 	if s.code {
 		s.scanParents(text)
+		s.markAtRunTime(before)
 	}
 }
 

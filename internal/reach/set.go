@@ -2,7 +2,6 @@ package reach
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -20,22 +19,38 @@ type Set struct {
 	added   map[string]bool
 	// kept maps each file to what first led there.
 	kept      map[string]string
-	scanned   map[string]bool
+	scanned   map[reading]bool
 	followed  map[lead]bool
 	languages map[*language]bool
 	queue     []lead
-	unread    []string
+	unread    []reading
+	execution execution
 	// used is the projects that were taken.
 	used []*project
 	// everything says why the check may read any file, or is empty.
 	everything string
 }
 
+// execution is how much of a project's code a check's commands run.
+type execution int
+
+const (
+	runsNothing  execution = iota // a type checker or a formatter
+	runsSettings                  // a linter, with its plugins
+	runsCode
+)
+
+// reading is a file to scan, and whether it runs.
+type reading struct {
+	name string
+	runs bool
+}
+
 // NewSet returns the set of a check that runs nothing yet.
 func (g *Graph) NewSet(scripts *trace.Reader) *Set {
 	return &Set{
 		Graph: g, scripts: scripts, added: map[string]bool{},
-		kept: map[string]string{}, scanned: map[string]bool{}, followed: map[lead]bool{}, languages: map[*language]bool{},
+		kept: map[string]string{}, scanned: map[reading]bool{}, followed: map[lead]bool{}, languages: map[*language]bool{},
 	}
 }
 
@@ -44,7 +59,7 @@ func (s *Set) doubt(why string) { s.everything = cmp.Or(s.everything, why) }
 
 func (s *Set) add(leads ...lead) {
 	for _, l := range leads {
-		if key := (lead{project: l.project, path: l.path, reader: l.reader, scripts: l.scripts}); l.path == "." {
+		if key := (lead{project: l.project, path: l.path, reader: l.reader, runs: l.runs, scripts: l.scripts}); l.path == "." {
 			s.doubt(l.why)
 		} else if !s.followed[key] {
 			s.followed[key], s.queue = true, append(s.queue, l)
@@ -61,9 +76,13 @@ func (s *Set) complete() {
 			s.queue = s.queue[1:]
 			s.follow(l)
 		case len(s.unread) > 0 && len(s.kept) < len(s.files):
-			name := s.unread[0]
+			r := s.unread[0]
 			s.unread = s.unread[1:]
-			s.add(s.leadsOf(name)...)
+			for _, l := range s.leadsOf(r.name) {
+				if l.runs = r.runs && s.execution != runsCode; r.runs || !l.atRunTime {
+					s.add(l)
+				}
+			}
 		default:
 			return
 		}
@@ -73,13 +92,22 @@ func (s *Set) complete() {
 func (s *Set) follow(l lead) {
 	switch {
 	case l.project != nil:
-		s.takeProject(l.project, l.why)
+		if !slices.Contains(s.used, l.project) {
+			s.takeProject(l.project, l.why)
+		}
+		for _, name := range s.under(l.project.dir) {
+			if l.runs && l.project.language.isSource(name) { // a plugin
+				s.scanAs(reading{name, true})
+			}
+		}
 	case l.scripts:
 		for _, p := range s.used {
 			s.takeScripts(p)
 		}
 	case s.has(l.path):
-		s.takeFile(l.path, l)
+		if s.takeFile(l.path, l); l.runs && sourceLanguage(l.path) != nil {
+			s.scanAs(reading{l.path, true})
+		}
 	default:
 		s.takeFolder(l)
 	}
@@ -102,30 +130,35 @@ func (s *Set) keep(name, why string) {
 		return
 	}
 	s.kept[name] = why
-	if target, err := fs.ReadLink(s.fsys, name); err == nil {
-		if target = path.Join(path.Dir(name), target); fs.ValidPath(target) {
-			s.add(lead{path: target, why: name + " links to " + target})
-		}
+	if target := s.linkTarget(name); target != "" {
+		s.add(lead{path: target, why: name + " links to " + target})
 	}
 }
 
 func (s *Set) scan(name, why string) {
-	if s.keep(name, why); !s.scanned[name] && !isInert(name) {
-		s.scanned[name] = true
-		s.unread = append(s.unread, name)
+	s.keep(name, why)
+	s.scanAs(reading{name, s.execution == runsCode || s.execution == runsSettings && languageWhere(func(l *language) bool { return l.isSettings(name) }) != nil})
+}
+
+func (s *Set) scanAs(r reading) {
+	if !s.scanned[r] && !isInert(r.name) {
+		s.scanned[r], s.unread = true, append(s.unread, r)
 	}
 }
 
 // takeFile takes a file that a path leads to. Code brings its project, whose other files it can import.
 func (s *Set) takeFile(name string, by lead) {
 	l, why := sourceLanguage(name), by.why
-	if by.reader != nil && l != nil && l != by.reader {
+	if by.reader != nil && (l != nil && l != by.reader || other.isManifest(name)) {
 		s.keep(name, why)
 		return
 	}
 	manifestOf := languageWhere(func(l *language) bool { return l.isManifest(name) })
 	if manifestOf != nil {
 		l = manifestOf
+	}
+	if l == nil && by.reader == nil && shell.Listed(otherCode, path.Ext(name)) && !shell.Listed(".sh .bash .mk .xml .txtar", path.Ext(name)) {
+		l = other
 	}
 	var own *project
 	if l != nil {
@@ -151,6 +184,9 @@ func (s *Set) takeFile(name string, by lead) {
 // language's project inside it, that is only the sources of their own.
 func (s *Set) takeProject(p *project, why string) {
 	l := p.language
+	if l == other {
+		s.doubt(why + ", and hushrun can't follow the code of " + p.dir)
+	}
 	s.languages[l], s.used = true, append(s.used, p)
 	if s.followed[lead{scripts: true}] {
 		s.takeScripts(p)
@@ -189,8 +225,12 @@ func (s *Set) takeSettings(p *project, dir string) {
 	}
 	switch manifest := path.Join(dir, strings.Fields(l.manifests)[0]); l {
 	case javaScript:
-		if shared := path.Join(dir, "tsconfig.json"); s.has(shared) && !s.has(path.Join(p.dir, "tsconfig.json")) {
-			s.add(lead{path: dir, why: p.dir + " has no tsconfig.json of its own"})
+		if s.typeScriptFolder(p.dir) == dir {
+			shared := path.Join(dir, "tsconfig.json")
+			if text, _ := s.read(shared); !holdsAny(text, `"include" "files"`) {
+				s.add(lead{path: dir, why: p.dir + " has no tsconfig.json of its own"})
+			}
+			s.scan(shared, why)
 		}
 		// What a folder above depends on is installed for all below it, and tools load some of that unasked.
 		text, _ := s.read(manifest)
@@ -212,6 +252,16 @@ func (s *Set) takeSettings(p *project, dir string) {
 			}
 		}
 	}
+}
+
+// typeScriptFolder returns the folder of the tsconfig.json that tools find from dir, or "".
+func (g *Graph) typeScriptFolder(dir string) string {
+	for dir := range upward(dir) {
+		if g.has(path.Join(dir, "tsconfig.json")) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // Unused returns globs of the projects, or parts of them, that are outside the set. With none, why may say what took them in.

@@ -19,8 +19,12 @@ import (
 	"github.com/hushrun/hushrun/internal/setup/edit"
 )
 
-// wholeScope is the name of the scope that holds every file.
-const wholeScope = "all"
+const (
+	// wholeScope is the name of the scope that holds every file.
+	wholeScope = "all"
+	// maxDoubts is how many reasons for keeping the whole tree a plan gives.
+	maxDoubts = 8
+)
 
 func inside(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
 
@@ -53,6 +57,7 @@ func (p *planner) chooseScopes() {
 		return
 	}
 	scopes := map[string][]string{}
+	var doubts []string
 	for _, s := range p.wraps {
 		// One command has one scope in every job, so that hushrun sees when several run it.
 		set, first := graph.NewSet(p.scripts), s.calls[0].firstCheck()
@@ -65,14 +70,19 @@ func (p *planner) chooseScopes() {
 		}
 		excluded, why := set.Unused()
 		if excluded == nil {
-			if why != "" && first.Dir != "." {
+			if why != "" && first.Dir != "." && !slices.Contains(doubts, why) && len(doubts) < maxDoubts {
+				doubts = append(doubts, why)
 				p.note("%s in %s keeps the whole tree: %s.", first, expr.Show(first.Dir), why)
 			}
 			continue
 		}
-		base := check.DeriveName(set.Name(first.Command), "")
-		s.scope = base
-		for n := 2; s.scope == wholeScope || scopes[s.scope] != nil && !slices.Equal(scopes[s.scope], excluded); n++ {
+		taken := func() bool {
+			return s.scope == wholeScope || scopes[s.scope] != nil && !slices.Equal(scopes[s.scope], excluded)
+		}
+		if s.scope = check.DeriveName(set.Name(first.Command), ""); taken() {
+			s.scope = check.DeriveName(s.scope+" "+s.usualName(), "")
+		}
+		for base, n := s.scope, 2; taken(); n++ {
 			s.scope = fmt.Sprintf("%.55s-%d", base, n)
 		}
 		scopes[s.scope] = excluded
