@@ -64,8 +64,13 @@ func TestCredentialTakesNoPermissionAway(t *testing.T) {
 		"write-all": want(under("permissions: write-all"), "!id-token"),
 		"defaults":  want(jobWith(""), "contents: read", "id-token: write #"),
 		"in use":    want(jobWith("", "uses: acme/comment@v1"), "!permissions:", "Add id-token: write"),
-		"GitLab":    want(files{gitlab: "test:\n  script: [pytest]\n"}, "HUSHRUN_ID_TOKEN: # hushrun\n      aud: https://h.example/o/acme"),
-		"a default": want(files{gitlab: "default: {id_tokens: {V: {aud: v}}}\ntest:\n  script: [pytest]\n"}, "!HUSHRUN_ID_TOKEN:", "Add HUSHRUN_ID_TOKEN"),
+		"on another event": want(files{ci: "on: [push, release]\njobs:\n" + job("test", "", "go vet ./...", "uses: acme/ship@v1\nif: github.event_name == 'release'")},
+			"!permissions:", "which `acme/ship` may need"),
+		"given to a tool":   want(jobWith("", "uses: actions/setup-node@v5\nwith: {token: '${{ github.token }}'}"), "!permissions:"),
+		"given to them all": want(under("env: {T: '${{ secrets.GITHUB_TOKEN }}'}"), "!permissions:"),
+		"left with git":     want(jobWith("", "./tag-it"), "!permissions:", "which `./tag-it` may need"),
+		"GitLab":            want(files{gitlab: "test:\n  script: [pytest]\n"}, "HUSHRUN_ID_TOKEN: # hushrun\n      aud: https://h.example/o/acme"),
+		"a default":         want(files{gitlab: "default: {id_tokens: {V: {aud: v}}}\ntest:\n  script: [pytest]\n"}, "!HUSHRUN_ID_TOKEN:", "Add HUSHRUN_ID_TOKEN"),
 	}, func(o *Options) { o.Backend = server })
 	reads := jobWith("permissions:\n  contents: read")
 	tryEach(t, map[string]example{"git": want(reads, "contents: read\n", "--ci-write")}, func(o *Options) { o.Backend.Kind = config.GitBackend })

@@ -5,16 +5,20 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/catalog"
-	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/setup/edit"
+	"github.com/hushrun/hushrun/internal/shell"
 )
 
 // readScopes is what GitHub's read-all stands for.
 const readScopes = "actions attestations checks contents deployments discussions issues models packages pages pull-requests repository-projects security-events statuses"
+
+// tokenless are the actions, besides those that install tools, that at most read the repository with a job's token.
+const tokenless = "actions/checkout actions/cache actions/cache/restore actions/cache/save actions/upload-artifact actions/download-artifact " +
+	"swatinem/rust-cache codecov/codecov-action gradle/actions/wrapper-validation"
 
 // wasRead ends a permission that init raised from read.
 const wasRead = "write # hushrun: was read"
@@ -81,8 +85,8 @@ func (p *planner) grant(leg *catalog.Leg, scope string) {
 		for name := range strings.FieldsSeq(readScopes) {
 			kept = append(kept, edit.Entry{Key: name, Value: "read"})
 		}
-	case !had.Set() && mayUseToken(leg):
-		why = "a permissions block would take away the defaults, which this job may use"
+	case !had.Set() && p.tokenUser(leg) != "":
+		why = "a permissions block would take away the defaults, which " + p.tokenUser(leg) + " may need"
 	case !had.Set():
 		kept = []edit.Entry{{Key: "contents", Value: "read"}, {Key: "packages", Value: "read"}}
 	}
@@ -104,14 +108,30 @@ func keysOf(n *tree.Node) (keys []string) {
 	return append(keys, n.Strings()...)
 }
 
-// mayUseToken reports whether a job may do more with its token than read the repository and packages.
-func mayUseToken(leg *catalog.Leg) bool {
-	return slices.ContainsFunc(leg.Commands, func(c *trace.Command) bool {
-		text := strings.Join(c.Words, " ")
-		for _, v := range c.Env() {
-			text += v.Value
+// tokenUser names what in a job may need more of its token than to read the repository and packages, on any event, or is empty.
+func (p *planner) tokenUser(leg *catalog.Leg) string {
+	if namesToken(leg.Node) || namesToken(p.document(leg.Node.File.Path).Get("env")) {
+		return "a step that is given the token"
+	}
+	for _, co := range p.inCI {
+		if idOf(co.leg) != idOf(leg) {
+			continue
 		}
-		harmless := c.Kind == trace.Setup || c.Kind == trace.Inert && !mentions(c.Words[0], "cancel filter changed") || mentions(c.Words[0], "-artifact codecov/")
-		return strings.Contains(text, expr.Secret) && c.Line != nil || c.Line == nil && !harmless || c.Words[0] == "git" && slices.Contains(c.Words, "push")
-	})
+		for _, a := range co.acts {
+			switch name := strings.ToLower(a.words[0]); {
+			case a.Step != nil && namesToken(a.Step.Node): // of a local action
+				return "a step that is given the token"
+			// setup-gradle can submit a dependency graph, and comment on a pull request.
+			case a.Line == nil && (a.Kind == trace.Setup && name != "gradle/actions/setup-gradle" || shell.Listed(tokenless, name)):
+			// The checkout leaves the token with git, for any program to push with.
+			case a.Line == nil, a.role == trace.Unknown, a.role == trace.Publisher, name == "git" && slices.Contains(a.words, "push"):
+				return a.String()
+			}
+		}
+	}
+	return ""
+}
+
+func namesToken(n *tree.Node) bool {
+	return n != nil && (mentions(n.Text, "github.token github_token secrets[ github[ tojson(secrets tojson(github)") || slices.ContainsFunc(n.Items, namesToken))
 }
