@@ -96,7 +96,7 @@ func TestPackageScripts(t *testing.T) {
 func TestScopes(t *testing.T) {
 	side := func(more files) files {
 		f := files{
-			ci:           workflow(job("api", "", "run: go test ./...\nworking-directory: api"), job("cli", "", "cd cli && go vet ./...")),
+			ci:           workflow(job("api", "", "run: go test ./...\nworking-directory: api"), job("cli", "", "cd cli && go test ./...")),
 			"api/go.mod": "module example.com/api\n", "cli/go.mod": "module example.com/cli\n", "web/package.json": `{"name": "@shop/site"}`, "cli/main.go": "package main\n",
 		}
 		for name, text := range more {
@@ -105,16 +105,16 @@ func TestScopes(t *testing.T) {
 		return f
 	}
 	tryEach(t, map[string]example{
-		"side by side":     want(side(nil), "api:\n    exclude: [cli, web]", "cli:\n    exclude: [api, web]", "hushrun run --scope api go-test --"),
-		"a dependency":     want(side(files{"cli/main.go": `import "example.com/api/client"`}), "cli:\n    exclude: [web]"),
-		"at two removes":   want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "all: {}"),
-		"a built path":     want(side(files{"api/a.go": `filepath.Join("..", name)`}), "!--scope api"),
-		"the root":         want(side(files{"api/go.mod": "module example.com/api\nreplace example.com => ../\n", ".gitignore": "x\n"}), "!--scope api"),
+		"side by side":   want(side(nil), "api:\n    exclude: [cli, web]", "cli:\n    exclude: [api, web]", "hushrun run --scope api go-test --"),
+		"a dependency":   want(side(files{"cli/main.go": `import "example.com/api/client"`}), "cli:\n    exclude: [web]"),
+		"at two removes": want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "all: {}"),
+		"a built path":   want(side(files{"api/a.go": `filepath.Join("..", name)`}), "!--scope api"),
+		"the root":       want(side(files{"api/go.mod": "module example.com/api\nreplace example.com => ../\n", ".gitignore": "x\n"}), "!--scope api"),
 		"an artifact": want(side(files{ci: workflow(job("api", "", "uses: actions/download-artifact@v5", "cd api && go vet"))}),
 			"!--scope", "`go vet` in api keeps the whole tree: the job uses actions/download-artifact first"),
 		"in two jobs": want(side(files{ci: workflow(job("a", "", "run: go vet\nworking-directory: api"), job("b", "", "cd cli && go build", "run: go vet\nworking-directory: api"))}),
 			"api:\n    exclude: [web]\n    verify: true", "!api-2"),
-		"go.work":          want(side(files{"go.work": "use ./api\n"}), "exclude: [cli/**/*.go, web]"),
+		"go.work": want(side(files{"go.work": "use ./api\n"}), "exclude: [cli/**/*.go, web]"),
 		"workspaces": want(steps("npm ci", "npm test --workspaces").with("package.json", `{"workspaces": ["p/*"], "devDependencies": {"jest": "30"}}`).
 			with("p/a/package.json", `{"name": "@s/a", "scripts": {"test": "jest"}, "dependencies": {"@s/b": "*"}}`).
 			with("p/b/package.json", `{"name": "@s/b", "scripts": {"test": "jest"}}`).with("p/c/package.json", `{"name": "@s/c"}`),

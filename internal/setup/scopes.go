@@ -26,12 +26,10 @@ const (
 	maxDoubts = 8
 )
 
-func inside(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
-
 // declaredScope returns the only scope of hushrun.yaml that includes the folder in which a call runs, or "".
 func (p *planner) declaredScope(c *call) (found string) {
 	for name, scope := range p.Config.Scopes {
-		if slices.ContainsFunc(scope.Include, func(glob string) bool { return inside(c.acts()[0].Dir, strings.TrimSuffix(glob, "/**")) }) {
+		if covers(scope.Include, c.acts()[0].Dir) {
 			if found != "" {
 				return ""
 			}
