@@ -5,7 +5,7 @@ import "embed"
 
 // Launcher is the npm package's bin folder, less the binaries.
 //
-//go:embed npm/bin/hushrun npm/bin/hushrun.cmd npm/bin/launch.sh npm/bin/launch.cjs npm/bin/bare.sh
+//go:embed npm/bin/hushrun npm/bin/hushrun.cmd npm/bin/launch.sh npm/bin/launch.cjs npm/bin/fetch.cjs npm/bin/bare.sh
 var Launcher embed.FS
 
 // Bare is a shell script that stands in for hushrun: it runs a wrapped command

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -118,6 +119,77 @@ func TestPackageManagers(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// What init writes must install and run its checks while the host of hushrun is down.
+func TestInstallOutlivesTheHost(t *testing.T) {
+	t.Parallel()
+	for _, p := range managers() {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			for number, dir := range p.installed(t) {
+				t.Run(number, func(t *testing.T) {
+					t.Parallel()
+					m := newMachine(t)
+					m.prependPath(dir)
+					var down atomic.Bool
+					var asked atomic.Int32
+					host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+						if asked.Add(1); down.Load() {
+							panic(http.ErrAbortHandler)
+						}
+						release.Handler(shared("release"), "").ServeHTTP(w, r)
+					}))
+					t.Cleanup(host.Close)
+					m.writeFetcher(host.URL)
+					down.Store(true)
+					p.install(m, "file:fetcher.tar.gz", "")
+					out := m.ok(p.program + " run test")
+					m.says(out, "ran 42")
+					m.says(out, bareLine+"hushrun couldn't be downloaded from "+host.URL)
+					before := asked.Load()
+					if m.exits(7, p.program+" run fail"); asked.Load() != before {
+						t.Error("the host was asked again at once")
+					}
+					down.Store(false)
+					m.ok(`find . -name failed -exec touch -t 200001010000 {} +`)
+					m.passesThenSkips(p.program + " run test")
+				})
+			}
+		})
+	}
+}
+
+func (m *machine) writeFetcher(from string) {
+	var data bytes.Buffer
+	must(m.T, m.open(from).WriteFetcher(m.Context(), &data))
+	m.write("fetcher.tar.gz", data.String())
+}
+
+func TestFetcherSources(t *testing.T) {
+	t.Parallel()
+	tool(t, "node")
+	lone := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, shared("release", release.PackageName(version)))
+	}))
+	t.Cleanup(lone.Close)
+	for _, from := range []string{lone.URL + "/hushrun.tgz", serveGit(t)} {
+		m := newMachine(t)
+		m.withGo()
+		m.writeFetcher(from)
+		m.ok("tar -xzf fetcher.tar.gz; echo package >>.gitignore")
+		m.passesThenSkips("package/bin/" + wrapped)
+		if data, err := os.ReadFile(m.repo + "/fetcher.tar.gz"); err != nil || release.FetchesFrom(data) != from {
+			t.Errorf("the package is from %q, not %s: %v", release.FetchesFrom(data), from, err)
+		}
+	}
+	for _, launcher := range launchers() {
+		m := newMachine(t)
+		m.writeFetcher(serve(t, damagedRelease(t)))
+		m.ok("tar -xzf fetcher.tar.gz")
+		m.says(m.ok(launcher+" run -- true"), "its checksum isn't the one that init saw")
+		m.runsBare(launcher)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,20 +15,33 @@ import (
 // maxChecksums is how much of a checksums file is read: forty times a whole release's.
 const maxChecksums = 64 << 10
 
-func fetchListing(ctx context.Context, folder string) ([]string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, folder+"/"+Checksums, nil)
+// get returns the first limit bytes at an address. Its errors are ErrUnreachable.
+func get(ctx context.Context, address string, limit int64) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, folder, errors.Unwrap(err))
+		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, address, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%w at %s: %s gave status %d", ErrUnreachable, folder, Checksums, response.StatusCode)
+		return nil, fmt.Errorf("%w: %s gave status %d", ErrUnreachable, address, response.StatusCode)
 	}
-	listed := readListing(response.Body)
+	data, err := io.ReadAll(io.LimitReader(response.Body, limit))
+	if err != nil {
+		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, address, err)
+	}
+	return data, nil
+}
+
+func fetchListing(ctx context.Context, folder string) ([]string, error) {
+	data, err := get(ctx, folder+"/"+Checksums, maxChecksums)
+	if err != nil {
+		return nil, err
+	}
+	listed := names(data)
 	if len(listed) == 0 {
 		return nil, fmt.Errorf("%w at %s: %s lists none of hushrun's files", ErrUnreachable, folder, Checksums)
 	}
@@ -40,18 +54,26 @@ func localListing(folder string) []string {
 		return nil
 	}
 	defer file.Close()
-	return readListing(file)
+	data, _ := io.ReadAll(io.LimitReader(file, maxChecksums)) // what can't be read lists nothing
+	return names(data)
 }
 
-// readListing returns the names of hushrun's files in a checksums file.
-func readListing(r io.Reader) (names []string) {
-	text, _ := io.ReadAll(io.LimitReader(r, maxChecksums))
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
-		if fields := strings.Fields(line); len(fields) == 2 && len(fields[0]) == 64 && isReleaseFile(fields[1]) && isPlain(fields[1]) {
-			names = append(names, fields[1])
+// sums yields each of hushrun's files in a checksums file, with its SHA-256.
+func sums(checksums []byte) iter.Seq2[string, string] {
+	return func(yield func(name, sum string) bool) {
+		for line := range strings.Lines(strings.TrimPrefix(string(checksums), "\ufeff")) {
+			if fields := strings.Fields(line); len(fields) == 2 && len(fields[0]) == 64 && isReleaseFile(fields[1]) && isPlain(fields[1]) && !yield(fields[1], fields[0]) {
+				return
+			}
 		}
 	}
-	return names
+}
+
+func names(checksums []byte) (listed []string) {
+	for name := range sums(checksums) {
+		listed = append(listed, name)
+	}
+	return listed
 }
 
 func isPlain(name string) bool {

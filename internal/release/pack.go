@@ -51,9 +51,9 @@ const manifest = `{
 }
 `
 
-// WritePackage writes the npm package with the given binaries, whose paths are
+// WritePackage writes the npm package with the given files, whose paths are
 // relative to its bin folder.
-func WritePackage(w io.Writer, version string, binaries []File) error {
+func WritePackage(w io.Writer, version string, more []File) error {
 	files := []File{{Path: "package/package.json", Data: fmt.Appendf(nil, manifest, strings.TrimPrefix(version, "v"))}}
 	scripts, err := packaging.Launcher.ReadDir("npm/bin")
 	if err != nil {
@@ -66,13 +66,15 @@ func WritePackage(w io.Writer, version string, binaries []File) error {
 		}
 		files = append(files, File{"package/bin/" + script.Name(), data, script.Name() == "hushrun"})
 	}
-	for _, binary := range binaries {
-		files = append(files, File{"package/bin/" + binary.Path, binary.Data, true})
+	for _, file := range more {
+		files = append(files, File{"package/bin/" + file.Path, file.Data, file.Path != pinFile})
 	}
 	return WriteArchive(w, files)
 }
 
+const standInVersion = "0.0.0"
+
 // WriteStandIn writes an npm package of a few kilobytes with no binary, for a
 // repository to commit when no source is known. It starts the hushrun on PATH,
 // and where there is none, runs wrapped commands bare.
-func WriteStandIn(w io.Writer) error { return WritePackage(w, "0.0.0", nil) }
+func WriteStandIn(w io.Writer) error { return WritePackage(w, standInVersion, nil) }

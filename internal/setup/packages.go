@@ -109,9 +109,9 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 		h.why = "knip and depcheck would take a wrapped script's tools for unused"
 	case p.runs("lockfile-lint license-checker licensee") != "":
 		h.why = "a check of the dependencies may refuse one that isn't from the registry"
-	case !p.remotePackage() && p.ignored(path.Dir(keptPackage)+"/x"):
+	case p.ignored(path.Dir(keptPackage)+"/x"):
 		h.why = "git ignores " + path.Dir(keptPackage)
-	case !p.remotePackage() && mentions(p.docker, "npm yarn bun"):
+	case mentions(p.docker, "npm yarn bun"):
 		h.why = "a Docker build installs packages, and may not have hushrun's"
 	}
 	if h.why != "" && !p.setUp {
@@ -119,8 +119,6 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 	}
 	return h
 }
-
-func (p *planner) remotePackage() bool { return strings.HasPrefix(p.Source.NPMSpec("."), "https://") }
 
 // runsUninstalled says who may run a script without development dependencies, or
 // is empty. A script that needs one of those has hushrun wherever it works at all.
@@ -158,7 +156,7 @@ func (p *planner) provided(c *call) bool {
 }
 
 // writePackages makes hushrun a development dependency wherever a script is wrapped.
-func (p *planner) writePackages() {
+func (p *planner) writePackages() error {
 	holders := map[string]*npm.Package{}
 	for _, s := range p.wraps {
 		if pkg := s.script(); pkg != nil && !isOurs(dependency(p.holder(pkg))) {
@@ -171,9 +169,12 @@ func (p *planner) writePackages() {
 		}
 	}
 	if len(holders) == 0 {
-		return
+		return nil
 	}
-	source := p.packageSource()
+	source, err := p.packageSource()
+	if err != nil {
+		return err
+	}
 	if older, _ := fs.Glob(p.fsys, keptPackage); p.NamedSource { // every package moves to the new source
 		for _, name := range slices.DeleteFunc(older, func(name string) bool { return name == source.Location }) {
 			p.draft.Write(name, nil)
@@ -192,22 +193,29 @@ func (p *planner) writePackages() {
 		}
 		p.planInstall(h, pkg)
 	}
+	return nil
 }
 
-// packageSource returns where the package comes from. Every clone has to
-// install it, so one that only this machine has is kept in the repository.
-func (p *planner) packageSource() release.Source {
+// packageSource returns where the package comes from. An install must work in every clone
+// and while any host is down, so unless it is in the repository, one is put there.
+func (p *planner) packageSource() (release.Source, error) {
+	var small bytes.Buffer
 	spec := p.Source.NPMSpec(".")
-	if spec != "" && (p.Source.Portable() || len(p.inCI) == 0) {
-		return p.Source
+	switch {
+	case p.Source.Remote():
+		if err := p.Source.WriteFetcher(p.ctx, &small); err != nil {
+			return p.Source, err
+		}
+		return p.keep(small.Bytes(), "a small package that gets hushrun from "+p.Source.Location+" on first use, and while it can't, runs the command bare"), nil
+	case spec != "" && (p.Source.Portable() || len(p.inCI) == 0):
+		return p.Source, nil
 	}
 	if data, err := os.ReadFile(strings.TrimPrefix(spec, "file:")); err == nil {
 		p.Source = p.keep(data, fmt.Sprintf("a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location))
-		return p.Source
+		return p.Source, nil
 	}
-	var standIn bytes.Buffer
-	_ = release.WriteStandIn(&standIn) // a buffer takes all
-	return p.keep(standIn.Bytes(), "a small package that starts the hushrun on PATH, and without one runs the command bare")
+	_ = release.WriteStandIn(&small) // a buffer takes all
+	return p.keep(small.Bytes(), "a small package that starts the hushrun on PATH, and without one runs the command bare"), nil
 }
 
 func (p *planner) keep(data []byte, why string) release.Source {
@@ -224,8 +232,12 @@ func (p *planner) keep(data []byte, why string) release.Source {
 // InstalledFrom returns where the root package already gets hushrun, in the form that --from takes, or "".
 func InstalledFrom(root string) string {
 	pkg := npm.NewReader(os.DirFS(root)).Nearest(".")
-	if pkg == nil || !isOurs(dependency(pkg)) || isKept(strings.TrimPrefix(dependency(pkg), "file:")) {
+	if pkg == nil || !isOurs(dependency(pkg)) {
 		return ""
+	}
+	if name := strings.TrimPrefix(dependency(pkg), "file:"); isKept(name) {
+		data, _ := os.ReadFile(filepath.Join(root, name)) // one that is gone names no source
+		return release.FetchesFrom(data)
 	}
 	if file, ok := strings.CutPrefix(dependency(pkg), "file:"); ok && !filepath.IsAbs(file) {
 		return filepath.Join(root, file)

@@ -108,7 +108,9 @@ func Make(ctx context.Context, options Options) (*Plan, error) {
 	p.name()
 	if len(p.wraps) > 0 || p.setUp {
 		p.writeWraps()
-		p.writePackages()
+		if err := p.writePackages(); err != nil {
+			return nil, err
+		}
 		p.writeCI()
 		p.writeAgents()
 		if err := p.writeConfig(); err != nil {

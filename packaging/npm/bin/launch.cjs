@@ -1,5 +1,5 @@
 // Starts hushrun where launch.sh can't: under Yarn 2 and later, on Windows, and
-// when the binary has yet to be built from the source in this package.
+// when the binary has yet to be downloaded or built.
 "use strict";
 const { spawn, spawnSync } = require("node:child_process");
 const fs = require("node:fs");
@@ -12,6 +12,9 @@ const goarch = process.arch === "x64" ? "amd64" : process.arch;
 const name = windows ? "hushrun.exe" : "hushrun";
 const places = [path.join(__dirname, `${goos}-${goarch}`, name)];
 if (windows) places.push(path.join(__dirname, name));
+
+const downloadTime = 60 * 1000;
+const retryTime = 10 * 60 * 1000;
 
 const say = (line) => fs.writeSync(2, `hushrun: ${line}\n`);
 
@@ -29,27 +32,61 @@ function isBinary(file) {
   }
 }
 
-// build compiles a package that came from hushrun's git repository. The binary
-// stays in the package, so installing another commit builds again.
-function build() {
-  if (!__dirname.endsWith(path.join(path.sep, "packaging", "npm", "bin"))) return {};
-  if (require("node:tty").isatty(2)) say("building hushrun from its source, once");
-  const binary = places.at(-1);
+// make puts a binary in the package, where it stays until another is installed.
+// write is given a path to write it to, and returns what went wrong, if anything.
+function make(write) {
+  const binary = places[0];
   const draft = `${binary}.${process.pid}`;
+  try {
+    fs.mkdirSync(path.dirname(binary), { recursive: true });
+    const trouble = write(draft);
+    if (trouble) return { trouble };
+    fs.renameSync(draft, binary);
+  } catch (error) {
+    // Windows won't replace one that a parallel run made and started.
+    if (!isBinary(binary)) return { trouble: `hushrun can't be put in its package: ${error.code}` };
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+  return { binary };
+}
+
+function build(source, draft) {
+  if (require("node:tty").isatty(2)) say("building hushrun from its source, once");
   // The check's own Go settings say nothing about how to build hushrun.
   const env = { ...process.env, CGO_ENABLED: "0", GOFLAGS: "-mod=readonly", GOWORK: "off", GOOS: goos, GOARCH: goarch };
   const go = spawnSync("go", ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", draft, "./cmd/hushrun"], {
-    cwd: path.join(__dirname, "..", "..", ".."), env, stdio: ["ignore", "ignore", "pipe"], encoding: "utf8",
+    cwd: source, env, stdio: ["ignore", "ignore", "pipe"], encoding: "utf8",
   });
   if (go.signal) end(null, go.signal);
-  if (go.error) return { trouble: "building hushrun from its git repository needs Go" };
-  if (go.status !== 0) return { trouble: `hushrun couldn't be built: ${go.stderr.trim().split("\n").at(-1)}` };
-  try {
-    fs.renameSync(draft, binary);
-  } catch {
-    fs.rmSync(draft, { force: true }); // Windows won't replace one that a parallel run built and started
+  if (go.error) return "building hushrun from its git repository needs Go";
+  if (go.status !== 0) return `hushrun couldn't be built: ${go.stderr.trim().split("\n").at(-1)}`;
+}
+
+// download gets what source.json pins. After a failure it waits, so that a host that is down costs one delay.
+function download(draft) {
+  const [failed, cloned] = [path.join(__dirname, "failed"), path.join(__dirname, "source")];
+  if (Math.abs(Date.now() - fs.statSync(failed, { throwIfNoEntry: false })?.mtimeMs) < retryTime) return fs.readFileSync(failed, "utf8");
+  if (!fs.existsSync(cloned)) {
+    // A coverage tool or a debugger that NODE_OPTIONS starts is meant for the check.
+    const got = spawnSync(process.execPath, [path.join(__dirname, "fetch.cjs"), draft, `${goos}-${goarch}`], {
+      env: { ...process.env, NODE_OPTIONS: "", NODE_USE_ENV_PROXY: "1" }, stdio: ["ignore", "pipe", "ignore"], encoding: "utf8", timeout: downloadTime,
+    });
+    if (got.signal && !got.error) end(null, got.signal);
+    if (got.status !== 0) {
+      const trouble = `hushrun couldn't be downloaded from ${require("./source.json").from}: ${got.stdout?.trim() || "it took too long"}`;
+      fs.writeFileSync(failed, trouble);
+      return trouble;
+    }
   }
-  return { binary };
+  if (!fs.existsSync(draft)) return build(cloned, draft);
+}
+
+function obtain() {
+  if (fs.existsSync(path.join(__dirname, "source.json"))) return make(download);
+  // A package that came from hushrun's git repository holds the source.
+  if (__dirname.endsWith(path.join(path.sep, "packaging", "npm", "bin"))) return make((draft) => build(path.join(__dirname, "..", "..", ".."), draft));
+  return {};
 }
 
 function end(code, signal) {
@@ -107,7 +144,7 @@ function bare(args, trouble = "hushrun isn't installed on this machine") {
 
 function main(args) {
   const packaged = places.find(isBinary);
-  const { binary, trouble } = packaged ? { binary: packaged } : build();
+  const { binary, trouble } = packaged ? { binary: packaged } : obtain();
   const onPath = (process.env.PATH ?? "").split(path.delimiter).filter(Boolean).map((dir) => path.resolve(dir, name));
   const found = [binary, ...onPath].find(isBinary);
   if (found) become(found, args);

@@ -24,6 +24,11 @@ if [ -x "$hushrun_dir/$hushrun_bin" ]; then
 	exec "$hushrun_dir/$hushrun_bin" "$@"
 fi
 
+# A package that init wrote says where to get the binary.
+if [ -f "$hushrun_dir/source.json" ] && command -v node >/dev/null; then
+	exec node "$hushrun_dir/launch.cjs" "$@"
+fi
+
 # A package installed from hushrun's git repository holds the source instead.
 case $hushrun_dir in */packaging/npm/bin)
 	if command -v go >/dev/null && command -v node >/dev/null; then
