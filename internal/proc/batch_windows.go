@@ -1,6 +1,14 @@
 package proc
 
-import "strings"
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
 
 // batchCommandLine returns the command line with which cmd.exe runs a .cmd or
 // .bat file, such as npm's shims, with every argument kept as text.
@@ -38,4 +46,19 @@ func quoteForBatch(word string) string {
 		}
 	}
 	return `"` + quoted.String() + strings.Repeat(`\`, backslashes) + `"`
+}
+
+// Cmd prepares a command that runs beside others. As with Run, its program may be a batch file.
+func Cmd(ctx context.Context, args []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	interpretBatch(cmd)
+	return cmd
+}
+
+// interpretBatch has cmd.exe start the command if it is a batch file.
+func interpretBatch(cmd *exec.Cmd) {
+	if ext := strings.ToLower(filepath.Ext(cmd.Path)); ext == ".cmd" || ext == ".bat" {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: batchCommandLine(cmd.Path, cmd.Args[1:])}
+		cmd.Path = cmp.Or(os.Getenv("ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
+	}
 }

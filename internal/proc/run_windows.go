@@ -1,13 +1,10 @@
 package proc
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -26,10 +23,7 @@ func Run(c Command) Exit {
 		return startFailed(err)
 	}
 	cmd := &exec.Cmd{Path: path, Args: c.Args, Env: c.Env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".cmd" || ext == ".bat" {
-		cmd.Path = cmp.Or(os.Getenv("ComSpec"), filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
-		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: batchCommandLine(path, c.Args[1:])}
-	}
+	interpretBatch(cmd)
 	if c.Recorder != nil {
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(os.Stdout, c.Recorder), io.MultiWriter(os.Stderr, c.Recorder)
 		cmd.WaitDelay = 2 * time.Second // for a process in the background that holds the pipes

@@ -3,7 +3,9 @@
 package proc
 
 import (
+	"context"
 	"os"
+	"os/exec"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,4 +14,9 @@ import (
 func Terminate(child *os.Process) error {
 	defer endOrphans(descendants(child.Pid))
 	return child.Signal(unix.SIGTERM)
+}
+
+// Cmd prepares a command that runs beside others. As with Run, its program may be a script without #!.
+func Cmd(ctx context.Context, args []string) *exec.Cmd {
+	return exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, args...)...)
 }

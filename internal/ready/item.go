@@ -109,7 +109,7 @@ func (a *assessment) imitate(it *item, here *project.Subject, jobEnv []string) {
 		if value, ok := shell.LookupEnv(jobEnv, name); ok {
 			set, it.env = append(set, name+"="+value), append(it.env, name+"="+value)
 		} else {
-			unset = append(unset, "-u", name)
+			unset = append(unset, name)
 		}
 	}
 	here, err := a.project.Subject(it.Call, a.tree, it.env)
@@ -118,10 +118,8 @@ func (a *assessment) imitate(it *item, here *project.Subject, jobEnv []string) {
 		it.unlike = err.Error()
 	case here.Key != it.subject.Key:
 		it.unlike = "a run here differs from CI's in " + lines.List(check.DifferingInputs(here.Spec.Inputs, it.subject.Spec.Inputs))
-	case strings.HasPrefix(it.Command, "("): // it enters a directory first
-		it.Command = shell.Quote(slices.Concat([]string{"env"}, unset, set, []string{"sh", "-c", it.Command}))
 	default:
-		it.Command = shell.Quote(slices.Concat([]string{"env"}, unset, set)) + " " + it.Command
+		it.Command = withVariables(it.Command, unset, set)
 	}
 }
 

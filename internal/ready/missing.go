@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -38,32 +37,34 @@ type Runner struct {
 
 // Run runs every command, and returns those that failed. The exit is that of a command that was interrupted, if one was.
 func (r *Runner) Run(ctx context.Context, commands []string) (failed []string, interrupted *proc.Exit, err error) {
-	if err := os.Chdir(r.Root); err != nil {
-		return nil, nil, err
+	// The commands find this hushrun where they have no other.
+	if self, err := os.Executable(); err == nil {
+		_ = os.Setenv("PATH", os.Getenv("PATH")+string(filepath.ListSeparator)+filepath.Dir(self))
 	}
 	if r.Jobs > 1 && len(commands) > 1 {
 		return r.together(ctx, commands)
 	}
 	for i, command := range commands {
 		r.Out.Say("[%d/%d] %s", i+1, len(commands), command)
-		exit := proc.Run(proc.Command{Args: []string{"sh", "-c", command}, Env: environment()})
-		if exit.Interrupted || exit.StartErr != nil {
-			return nil, &exit, exit.StartErr
-		} else if exit.Code != 0 {
+		l, err := readCommand(command, r.Root)
+		if err == nil {
+			err = os.Chdir(l.dir)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		exit := proc.Run(proc.Command{Args: l.args, Env: l.environment()})
+		if exit.Interrupted {
+			return nil, &exit, nil
+		}
+		if exit.StartErr != nil {
+			r.Out.Say("can't start %s: %v", l.args[0], exit.StartErr)
+		}
+		if exit.Code != 0 {
 			failed = append(failed, command)
 		}
 	}
 	return failed, nil, nil
-}
-
-// environment lets the commands find this hushrun where they have no other.
-func environment() []string {
-	self, err := os.Executable()
-	if err != nil {
-		return os.Environ()
-	}
-	cmd := exec.Cmd{Env: append(os.Environ(), "PATH="+os.Getenv("PATH")+string(filepath.ListSeparator)+filepath.Dir(self))}
-	return cmd.Environ() // which keeps the last PATH alone
 }
 
 func (r *Runner) together(ctx context.Context, commands []string) ([]string, *proc.Exit, error) {
@@ -87,14 +88,18 @@ func (r *Runner) held(ctx context.Context, command string) error {
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // the caller reports the interruption
 	}
+	l, err := readCommand(command, r.Root)
+	if err != nil {
+		return err
+	}
 	output, err := os.CreateTemp("", "hushrun-output-")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(output.Name())
 	defer output.Close()
-	cmd := exec.CommandContext(ctx, "sh", "-c", command)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = environment(), output, output, 5*time.Second
+	cmd := proc.Cmd(ctx, l.args)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = l.dir, l.environment(), output, output, 5*time.Second
 	cmd.Cancel = func() error { return proc.Terminate(cmd.Process) }
 	r.update(func() { r.running = append(r.running, command) })
 	runErr := cmd.Run()
