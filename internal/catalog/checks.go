@@ -58,6 +58,8 @@ type Site struct {
 	Leg *Leg
 	// Env is what the files set for the call there.
 	Env []Variable
+	// Checkout is what the job has fetched by then.
+	Checkout trace.Checkout
 
 	catalog *Catalog
 	here    place.Here
@@ -65,16 +67,17 @@ type Site struct {
 	needs   string
 }
 
-// Standing is what (*Catalog).Standing will give in that job. Its platform is
+// Standing is what (*Catalog).Running will give in that job, as far as files tell. Its platform is
 // empty where the runner's label doesn't tell it.
 func (s Site) Standing(needs Needs) (check.Standing, error) {
-	return s.catalog.Standing(s.here, s.call, needs)
+	return s.catalog.Running(s.here, nil, s.call, needs)
 }
 
 func (c *Catalog) site(leg *Leg, event pipeline.Event, command *trace.Command, call Call) Site {
 	variant, _ := suspect{leg, []*trace.Command{command}}.variant()
 	return Site{
-		Label: leg.Label, Leg: leg, Env: variablesOf(command), catalog: c, call: call, needs: leg.about(cmp.Or(command.Needs, secret(command))),
+		Label: leg.Label, Leg: leg, Env: variablesOf(command), Checkout: command.Checkout,
+		catalog: c, call: call, needs: leg.about(cmp.Or(command.Needs, secret(command))),
 		here: place.Here{
 			Provider: leg.Provider, Workflow: leg.Workflow, Job: leg.Job, Variant: expr.Show(variant), Platform: leg.Platform,
 			Event: event.Name, Ref: event.Ref, HeadRef: event.HeadRef, BaseRef: event.BaseRef, DefaultBranch: event.DefaultBranch,

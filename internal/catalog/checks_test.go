@@ -151,7 +151,7 @@ func TestSitesPredictTheRunningJob(t *testing.T) {
 				}
 				here := place.Detect(func(name string) string { return event[name] }, false)
 				here.Platform = "linux/amd64"
-				standing, err := Load(fsys).Standing(here, npmTest(), Needs{})
+				standing, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
 				actual = append(actual, answer{standing, err != nil})
 			}
 		}

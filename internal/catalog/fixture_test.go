@@ -48,7 +48,7 @@ func onGitLab(job string) place.Here {
 
 func standingOf(t *testing.T, fsys fstest.MapFS, here place.Here) check.Standing {
 	t.Helper()
-	standing, err := Load(fsys).Standing(here, npmTest(), Needs{})
+	standing, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
 	if err != nil {
 		t.Fatal(err)
 	}

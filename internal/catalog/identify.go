@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,12 +27,52 @@ func eventOf(here place.Here) pipeline.Event {
 	return event
 }
 
-// legsOf returns the legs that the running job's environment could mean.
-func (c *Catalog) legsOf(here place.Here) []*Leg {
-	if here.Job == "" {
-		return nil
+// legsOf returns the legs that the running job's environment could mean. It has none for a job that isn't in the files.
+func (c *Catalog) legsOf(here place.Here) ([]*Leg, error) {
+	if here.Visiting() {
+		return nil, fmt.Errorf("this job belongs to %s, so the files of %s don't say what it changes", here.Repository, here.Origin)
 	}
-	return narrow(c.find(query{here.Provider, here.Workflow, here.Job, eventOf(here)}), func(leg *Leg) bool { return leg.Runs })
+	if here.Job == "" {
+		return nil, nil
+	}
+	legs := narrow(c.find(query{here.Provider, here.Workflow, here.Job, eventOf(here)}), func(leg *Leg) bool { return leg.Runs })
+	if len(legs) == 0 || legs[0].Foreign == nil {
+		return legs, nil
+	}
+	// GitHub gives a called workflow's job the same variables as the caller's, but not the caller's env.
+	for _, leg := range legs {
+		if strings.Contains(here.Variant, leg.fileName()) {
+			return legs, nil
+		}
+	}
+	for _, leg := range legs {
+		if written, _ := leg.End.Lookup("HUSHRUN_VARIANT"); !strings.Contains(written, leg.fileName()) {
+			return nil, fmt.Errorf("job %s can't be told from the jobs of %s: add HUSHRUN_VARIANT: %s to its env in %s", leg.Job, leg.Foreign[0].Uses, leg.Variant(), leg.Node.File.Path)
+		}
+	}
+	return nil, nil
+}
+
+func (l *Leg) fileName() string { return path.Base(l.Node.File.Path) }
+
+// tellCallers fails if a workflow of another repository is called more than
+// once, and the variant doesn't show the inputs of exactly one call.
+func tellCallers(calls []pipeline.Foreign, variant string) error {
+	for _, call := range calls {
+		repeats, fitting := 0, 0
+		for _, other := range calls {
+			if other.Uses != call.Uses {
+				continue
+			}
+			if repeats++; !slices.ContainsFunc(other.Inputs, func(v pipeline.Variable) bool { return !strings.Contains(variant, v.Value) }) {
+				fitting++
+			}
+		}
+		if repeats > 1 && fitting != 1 {
+			return fmt.Errorf("the callers of %s can't be told apart: add ${{ toJSON(inputs) }} to HUSHRUN_VARIANT there", call.Uses)
+		}
+	}
+	return nil
 }
 
 // narrow keeps the items that pass, or all of them if none does: this process is one of them.
@@ -74,7 +115,7 @@ func identify(here place.Here, suspects []suspect, needs Needs) ([]suspect, erro
 	return suspects, nil
 }
 
-func isJSON(text string) bool { return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") }
+func isJSON(text string) bool { return strings.HasSuffix(text, "}") || strings.HasSuffix(text, "]") }
 
 // namesEachLeg reports whether HUSHRUN_VARIANT covers a matrix that is made at
 // run time. One that the files don't set is taken at its word.
@@ -89,10 +130,16 @@ func variantsDiffer(here place.Here, a, b suspect) bool {
 	return here.Variant != "" && (!setX && !setY || x != y && (expr.Known(x+y) || isJSON(x) && isJSON(y)))
 }
 
-// Variant returns the HUSHRUN_VARIANT, as YAML, that tells a GitHub leg from its job's others.
+// Variant returns the HUSHRUN_VARIANT, as YAML, that tells a GitHub leg from its job's others, and from other repositories' jobs.
 func (l *Leg) Variant() string {
 	_, value := l.apart()
-	return value
+	switch {
+	case l.Foreign == nil:
+		return value
+	case !l.Called && l.Matrix == "":
+		return l.fileName()
+	}
+	return l.fileName() + " " + strings.Trim(value, "'")
 }
 
 func (l *Leg) apart() (what, value string) {
@@ -106,8 +153,8 @@ func (l *Leg) apart() (what, value string) {
 }
 
 func (s suspect) ambiguous() error {
-	what, value := s.apart()
-	return fmt.Errorf("the %s of job %s can't be told apart: add HUSHRUN_VARIANT: %s to its env in %s", what, s.Job, value, s.Node.File.Path)
+	what, _ := s.apart()
+	return fmt.Errorf("the %s of job %s can't be told apart: add HUSHRUN_VARIANT: %s to its env in %s", what, s.Job, s.Variant(), s.Node.File.Path)
 }
 
 // notFound says why the running job isn't in the files.

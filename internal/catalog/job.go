@@ -25,8 +25,12 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 	if _, ok := StandingWithoutFiles(here); ok {
 		return nil, "", errors.New("only a job of GitHub Actions or GitLab CI can be read")
 	}
+	legs, err := c.legsOf(here)
+	if err != nil {
+		return nil, "", err
+	}
 	var suspects []suspect
-	for _, leg := range c.legsOf(here) {
+	for _, leg := range legs {
 		asking := leg.End
 		if i := slices.IndexFunc(leg.Commands, func(c *trace.Command) bool { return slices.Contains(c.Words, "--job") }); i >= 0 {
 			asking = leg.Commands[i]

@@ -75,7 +75,7 @@ func FuzzFiles(f *testing.F) {
 			}
 		}
 		_, _, _ = c.Job(onPush("test"))
-		_, _ = c.Standing(onGitLab("test"), npmTest(), Needs{})
+		_, _ = c.Running(onGitLab("test"), nil, npmTest(), Needs{})
 	})
 }
 
@@ -93,7 +93,7 @@ func BenchmarkFiftyWorkflows(b *testing.B) {
 	fsys := repo(files...)
 	b.ReportAllocs()
 	for b.Loop() {
-		if standing, err := Load(fsys).Standing(onPush("test"), npmTest(), Needs{}); err != nil || standing.NotPlain != "" {
+		if standing, err := Load(fsys).Running(onPush("test"), nil, npmTest(), Needs{}); err != nil || standing.NotPlain != "" {
 			b.Fatal(standing, err)
 		}
 	}

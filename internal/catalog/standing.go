@@ -2,13 +2,12 @@ package catalog
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
+	"github.com/hushrun/hushrun/internal/catalog/pipeline"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/place"
@@ -16,50 +15,84 @@ import (
 )
 
 // StandingWithoutFiles is the standing outside CI, and on a CI whose files
-// hushrun doesn't read. ok is false where (*Catalog).Standing must be asked.
+// hushrun doesn't read. ok is false where (*Catalog).Running must be asked.
 func StandingWithoutFiles(here place.Here) (standing check.Standing, ok bool) {
-	standing.Place = here.Place()
-	if here.Manual {
-		standing.NeverSkip = "this pipeline was scheduled or started by hand"
+	standing = check.Standing{Place: here.Place(), Unnamed: here.Unnamed, NeverSkip: here.MaybeManual}
+	switch {
+	case here.Manual:
+		standing.NeverSkip = "this pipeline was scheduled or started by hand, or by something other than new code"
+	case here.Event == place.ChildPipeline:
+		standing.NeverSkip = "a child pipeline can't tell whether it was scheduled"
 	}
 	return standing, here.Provider != place.GitHub && here.Provider != place.GitLab
 }
 
-// Standing says which passes the running job takes for a call. The error is
-// for a job that can't be told from another, and says what to add: such a run
-// must neither skip nor be recorded.
-func (c *Catalog) Standing(here place.Here, call Call, needs Needs) (check.Standing, error) {
+// Running says which passes the running job takes for a call. env is that
+// call's environment, or nil for what the files alone predict. The error is for
+// a job that can't be told from another, and says what to add: such a run must
+// neither skip nor be recorded.
+func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs) (check.Standing, error) {
 	standing, ok := StandingWithoutFiles(here)
 	if ok {
 		return standing, nil
 	}
-	if here.Event == "parent_pipeline" {
-		standing.NeverSkip = "a child pipeline can't tell whether it was scheduled"
-	}
-	legs := c.legsOf(here)
-	if len(legs) == 0 {
-		standing.NotPlain = c.notFound(here)
-		if here.Provider == place.GitHub && here.Variant == "" {
-			return check.Standing{}, fmt.Errorf("%s, so it may be one leg of a matrix: set HUSHRUN_VARIANT to a name for this leg", standing.NotPlain)
-		}
-		if file := c.pipelines.File(here.Workflow); file != nil {
-			standing.Setup = digest([]string{file.Text})
-		}
-		return standing, nil
+	legs, err := c.legsOf(here)
+	if err != nil {
+		return check.Standing{}, err
+	} else if len(legs) == 0 {
+		return c.unread(standing, here, env, needs)
 	}
 	suspects, err := identify(here, suspectsOf(legs, call), needs)
 	if err != nil {
 		return check.Standing{}, err
 	}
 	var setup []string
+	var commands []*trace.Command
 	for _, s := range suspects {
-		setup = append(setup, s.setup()...)
+		setup, commands = append(setup, s.setup()...), append(commands, s.commands...)
 		standing.NeverSkip = cmp.Or(standing.NeverSkip, s.about(s.doubt(needs)))
+		for _, producer := range c.producers(here, s) {
+			setup = append(setup, producer.setup()...)
+			if doubts := producer.commands[0].Doubts; doubts != nil {
+				standing.NeverSkip = cmp.Or(standing.NeverSkip, s.about("downloads the artifacts of job "+producer.Job+", which "+doubts[0].Clause))
+			}
+		}
 		if standing.NotPlain == "" {
 			standing.NotPlain = c.notPlain(here, s, call, needs)
 		}
 	}
-	standing.Setup, standing.NotPlain = digest(setup), cmp.Or(standing.NotPlain, standing.NeverSkip)
+	given := unwritten(here, env, commands, needs)
+	if len(given) > 0 && !needs.OwnRule {
+		name, _, _ := strings.Cut(given[0], "=")
+		standing.NotPlain = cmp.Or(standing.NotPlain, legs[0].about("is given "+name+", which no file sets: unset it, or list it in the check's inputs"))
+	}
+	standing.Setup, standing.NotPlain = setupOf(setup, given), cmp.Or(standing.NotPlain, standing.NeverSkip)
+	return standing, nil
+}
+
+// unread is the standing of a job that isn't in the files.
+func (c *Catalog) unread(standing check.Standing, here place.Here, env []string, needs Needs) (check.Standing, error) {
+	standing.NotPlain = c.notFound(here)
+	var setup []string
+	if file := c.pipelines.File(here.Workflow); file != nil {
+		setup = []string{file.Text}
+	}
+	standing.Setup = setupOf(setup, unwritten(here, env, nil, needs))
+	if here.Provider != place.GitHub {
+		return standing, nil
+	}
+	if here.Variant == "" {
+		return check.Standing{}, fmt.Errorf("%s, so it may be one leg of a matrix: set HUSHRUN_VARIANT to a name for this leg", standing.NotPlain)
+	}
+	calls := c.pipelines.Foreign(here.Workflow, eventOf(here))
+	for _, call := range calls {
+		if slices.ContainsFunc(call.Inputs, func(v pipeline.Variable) bool { return strings.Contains(v.Value, expr.Varying) }) {
+			standing.NeverSkip = cmp.Or(standing.NeverSkip, call.Uses+" is called with a value that can change between runs")
+		}
+	}
+	if err := tellCallers(calls, here.Variant); err != nil {
+		return check.Standing{}, err
+	}
 	return standing, nil
 }
 
@@ -95,32 +128,6 @@ func (l *Leg) about(clause string) string {
 	return "job " + l.Job + " " + clause
 }
 
-// setup lists what defines the job as far as the call.
-func (s suspect) setup() []string {
-	parts := []string{s.Identity}
-	for _, file := range s.Files {
-		if file != nil {
-			parts = append(parts, file.Text)
-		}
-	}
-	for _, c := range s.commands {
-		if parts = append(parts, c.Course...); c.Step != nil {
-			parts = append(parts, c.Step.If)
-		}
-	}
-	return parts
-}
-
-// digest ignores line ends, which differ between a commit and its checkout on Windows.
-func digest(parts []string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		part = strings.ReplaceAll(part, "\r\n", "\n")
-		fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
 // doubt says what reaches the check and can differ between two runs of this place.
 func (s suspect) doubt(needs Needs) string {
 	for _, c := range s.commands {
@@ -152,86 +159,4 @@ func variableName(name string) string {
 		return "a variable"
 	}
 	return name
-}
-
-// secret names a secret that the command is given, in a clause.
-func secret(c *trace.Command) string {
-	for _, v := range c.Env() {
-		if strings.Contains(v.Value, expr.Secret) && !strings.HasPrefix(v.Name, "HUSHRUN_") {
-			return "gives it a secret in " + variableName(v.Name)
-		}
-	}
-	if strings.Contains(strings.Join(c.Words, ""), expr.Secret) {
-		return "gives it a secret"
-	}
-	return ""
-}
-
-// given says what the check is given that a laptop lacks.
-func (s suspect) given(needs Needs) string {
-	for _, c := range s.commands {
-		if clause := cmp.Or(c.Needs, secret(c), c.Given); clause != "" {
-			return clause
-		}
-		for _, v := range c.Env() {
-			if !trace.Harmless(v) && !needs.keys(v.Name) {
-				return "sets " + variableName(v.Name) + ", which isn't in the check's inputs"
-			}
-		}
-	}
-	return ""
-}
-
-// notPlain says why the suspect takes no pass from outside CI, or is empty.
-func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) string {
-	origins := s.origins(call)
-	switch {
-	case slices.ContainsFunc(s.commands, func(c *trace.Command) bool { return !isTaskRunner(c) && (origins == nil || c.Kind != trace.Wrapped) }):
-		return s.about("starts this check in a way that hushrun can't read")
-	case s.Many:
-		return s.about("has a matrix that is made at run time")
-	case repeats(origins, needs):
-		return s.about("runs this check more than once")
-	case !needs.OwnRule && s.given(needs) != "":
-		return s.about(s.given(needs))
-	}
-	q := query{provider: here.Provider, event: eventOf(here)}
-	if here.Provider == place.GitLab {
-		q.workflow = here.Workflow
-	}
-	for _, leg := range c.find(q) {
-		if leg.Workflow == s.Workflow && leg.Job == s.Job && leg.Identity == s.Identity {
-			continue
-		}
-		if leg.Unread {
-			return leg.Workflow + " can't be read, and may run this check too"
-		}
-		rivals := leg.origins(call)
-		for _, runner := range leg.ofKind(trace.Runner) {
-			if slices.ContainsFunc(s.commands, func(own *trace.Command) bool { return own.Dir == runner.Dir && slices.Equal(own.Words, runner.Words) }) {
-				rivals = append(rivals, runner)
-			}
-		}
-		if !needs.keyedApart(s.commands, rivals) {
-			return "job " + leg.Label + " runs this check too"
-		}
-	}
-	return ""
-}
-
-// isTaskRunner reports whether a command starts tasks as it would on a laptop:
-// it is a known runner, and is given no assignment.
-func isTaskRunner(c *trace.Command) bool {
-	return c.Kind == trace.Runner && expr.Known(c.Words[0]) &&
-		!slices.ContainsFunc(c.Words, func(word string) bool { return strings.Contains(word, "=") && word[0] != '-' })
-}
-
-// repeats reports whether the commands may make one call twice.
-func repeats(commands []*trace.Command, needs Needs) bool {
-	for i, c := range commands {
-		if c.Context.Has(shell.Loop|shell.Function) || !needs.keyedApart(commands[i:i+1], commands[:i]) {
-			return true
-		}
-	}
-	return false
 }

@@ -53,10 +53,27 @@ func TestWhatAnEarlierStepMeans(t *testing.T) {
 		"uses: actions/setup-node@v5\nwith: {node-version: '${{ needs.a.outputs.v }}'}": "never: can change",
 		"run: |\n  cat > .env <<END\n  A=${{ vars.A }}\n  END":                          "never: can change",
 		"run: npm test": "not plain: more than once",
+		"run: uv run --frozen python3.13 -m pytest":                                       "plain",
+		"run: uv run --with x pytest":                                                     "not plain: runs `uv run`",
+		"run: pipx run ruff check":                                                        "not plain: runs `pipx run ruff`",
+		"run: ./configure $GITHUB_REF_NAME":                                               "never: can change",
+		"run: echo $GITHUB_EVENT_NAME > .env":                                             "never: can change",
+		"run: if [ ${{ github.event_name }} = push ]; then cp full .env; fi":              "never: runs `cp full .env` in some runs only",
+		"run: if [[ $GITHUB_REF == */main ]]; then echo main; nvm use 24; fi":             "never: sets up `nvm use 24` in some runs only",
+		"run: if echo $GITHUB_REF | grep main; then :; else make -v; fi":                  "never: in some runs only",
+		"run: case $GITHUB_REF in a) echo;; b) ./seed;; esac":                             "never: in some runs only",
+		"run: test ${{ vars.FULL }} && ./seed":                                            "never: in some runs only",
+		"run: test $GITHUB_BASE_REF || exit 0; sh -c ./seed":                              "never: in some runs only",
+		"run: test $GITHUB_BASE_REF || exit 1; npm ci":                                    "plain",
+		"run: if [ $GITHUB_BASE_REF ]; then echo pull; fi; npm ci":                        "plain",
+		"run: echo ${{ github.sha }} && npm ci":                                           "plain",
+		"run: if [ $RUNNER_OS = Linux ]; then ./seed; fi":                                 "not plain: runs `./seed`",
+		"uses: actions/download-artifact@v4\nwith: {run-id: 1}":                           "never: another run",
+		"uses: dawidd6/action-download-artifact@v9":                                       "never: another run",
 		"uses: actions/checkout@v5\nwith: {path: src}\nif: github.event_name == 'delete'": "plain",
 	} {
 		t.Run(step, func(t *testing.T) {
-			standing, err := Load(repo(ci, workflow("", step, "run: npm test"))).Standing(onPush("test"), npmTest(), Needs{})
+			standing, err := Load(repo(ci, workflow("", step, "run: npm test"))).Running(onPush("test"), nil, npmTest(), Needs{})
 			expect(t, standing, err, want)
 		})
 	}
@@ -96,6 +113,10 @@ func TestWhatTheCheckIsGiven(t *testing.T) {
 		{`env: {MODE: "${{ github.event_name == 'push' && 'full' || 'quick' }}"}`, "run: npm test", Needs{}, "never: sets MODE"},
 		{"env: {FORCE_COLOR: '${{ vars.COLOR }}'}", "run: npm test", Needs{}, "plain"},
 		{"", "run: for i in 1 2; do npm test; done", Needs{}, "not plain: more than once"},
+		{"", "run: set MODE=fast&& npm test\nshell: cmd", Needs{}, "not plain: sets MODE"},
+		{"environment: staging", "run: npm test", Needs{}, "plain"},
+		{"environment: {name: a, url: '${{ steps.a.outputs.url }}'}", "run: npm test", Needs{}, "plain"},
+		{"environment: ${{ github.ref_name }}", "run: npm test", Needs{}, "never: environment"},
 		{"", "run: xvfb-run npm test", Needs{}, "not plain: xvfb-run"},
 		{"", "run: node ci.js", Needs{OwnRule: true}, "not plain: can't read"},
 		{"", "run: node ci.js\nenv: {MODE: '${{ vars.MODE }}'}", Needs{}, "never: sets MODE"},
@@ -117,7 +138,7 @@ func TestWhatTheCheckIsGiven(t *testing.T) {
 		{"strategy: {matrix: '${{ fromJSON(needs.a.outputs.m) }}'}", "run: npm test", Needs{}, "error: can't be told apart"},
 	} {
 		t.Run(c.job+" "+c.step, func(t *testing.T) {
-			standing, err := Load(repo(ci, workflow(c.job, c.step))).Standing(onPush("test"), npmTest(), c.needs)
+			standing, err := Load(repo(ci, workflow(c.job, c.step))).Running(onPush("test"), nil, npmTest(), c.needs)
 			expect(t, standing, err, c.want)
 		})
 	}
@@ -142,7 +163,7 @@ func TestLegsNeverShare(t *testing.T) {
 func TestAVariantMustCoverEveryAxis(t *testing.T) {
 	for _, matrix := range []string{"{node: [22, 24], db: [a, b]}", "'${{ fromJSON(vars.M) }}'"} {
 		fsys := repo(ci, workflow("strategy: {matrix: "+matrix+"}\nenv: {HUSHRUN_VARIANT: '${{ matrix.node }}'}", "run: npm test"))
-		standing, err := Load(fsys).Standing(withVariant(onPush("test"), "22"), npmTest(), Needs{})
+		standing, err := Load(fsys).Running(withVariant(onPush("test"), "22"), nil, npmTest(), Needs{})
 		expect(t, standing, err, "error: can't be told apart")
 	}
 }
@@ -215,9 +236,9 @@ func TestScheduledRunsNeverSkip(t *testing.T) {
 
 func TestAJobThatIsNotFound(t *testing.T) {
 	c := Load(repo(ci, workflow("", "run: npm test")))
-	standing, err := c.Standing(onPush("absent"), npmTest(), Needs{})
+	standing, err := c.Running(onPush("absent"), nil, npmTest(), Needs{})
 	expect(t, standing, err, "error: set HUSHRUN_VARIANT")
-	standing, err = c.Standing(withVariant(onPush("absent"), "a"), npmTest(), Needs{})
+	standing, err = c.Running(withVariant(onPush("absent"), "a"), nil, npmTest(), Needs{})
 	expect(t, standing, err, "not plain: can't find job")
 }
 
@@ -242,7 +263,7 @@ func TestCalledWorkflowsAndActions(t *testing.T) {
 		{two, "HUSHRUN_VARIANT: '${{ toJSON(inputs) }}'", `{"node":22}`, "not plain: job b / unit in ci.yml runs this check too"},
 		{caller("a", "strategy: {matrix: {n: [1, 2]}}"), "", "", "error: callers"},
 	} {
-		standing, err := Load(repo(files(c.callers, c.env)...)).Standing(withVariant(onPush("unit"), c.variant), npmTest(), Needs{})
+		standing, err := Load(repo(files(c.callers, c.env)...)).Running(withVariant(onPush("unit"), c.variant), nil, npmTest(), Needs{})
 		expect(t, standing, err, c.want)
 	}
 	fsys := repo(files(caller("a", `with: {node: 22}, if: "github.event_name == 'push'"`)+caller("b", `if: "github.event_name != 'push'"`), "")...)
@@ -279,6 +300,8 @@ func TestGitLab(t *testing.T) {
 		{test + other + "when: manual", "test", "plain"},
 		{test + other + `rules: [{if: '$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_PIPELINE_SOURCE =~ /^merge/'}]`, "test", "plain"},
 		{test + other + "rules: [{if: $CI_COMMIT_TAG, when: never}, {changes: [a]}]", "test", "not plain: other runs this check too"},
+		{"test: {script: npm test, needs: [{project: a/b, job: build, ref: main, artifacts: true}]}", "test", "never: another pipeline"},
+		{"build: {stage: build, script: x $CI_COMMIT_BRANCH, artifacts: {paths: [dist]}}\n" + test, "test", "never: artifacts of job build, which runs"},
 		{test, "absent", "not plain: can't find"},
 	} {
 		t.Run(c.file, func(t *testing.T) {

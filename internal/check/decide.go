@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,12 +20,25 @@ type Standing struct {
 	Place Place
 	// Setup is a digest of the files that define the job. They may lie outside
 	// the check's scope, so the job's own passes count only while it matches.
+	// WithVariables adds what the job was given besides.
 	Setup string
+	// Unnamed says that other jobs may have this Place, so no pass is known to be its own.
+	Unnamed bool
 	// NotPlain says why the job takes no pass from people and agents, as a
 	// clause such as "job test has a postgres service". It is empty for a plain job.
 	NotPlain string
 	// NeverSkip says why this run takes no pass at all, or is empty.
 	NeverSkip string
+}
+
+// WithVariables adds to a Setup the digest of variables that only the running job can see.
+func WithVariables(setup, digest string) string { return setup + "." + digest }
+
+// SameFiles reports whether two Setups differ at most in such variables.
+func SameFiles(a, b string) bool {
+	a, _, _ = strings.Cut(a, ".")
+	b, _, _ = strings.Cut(b, ".")
+	return a == b
 }
 
 // Question is what Decide needs besides the results.
@@ -105,7 +119,7 @@ func (s Standing) takes(pass Result) bool {
 	case !s.Place.InCI():
 		return true
 	case pass.Place.InCI():
-		return pass.Place == s.Place && pass.Setup == s.Setup
+		return pass.Place == s.Place && pass.Setup == s.Setup && !s.Unnamed
 	}
 	return s.NotPlain == ""
 }

@@ -40,15 +40,27 @@ type Here struct {
 	DefaultBranch    string
 	// RunID is unique to this attempt of this job, as far as the environment says.
 	RunID  string
-	Step   string
 	RunURL string
 	Commit string
-	// Manual is true in a scheduled or manually started run.
+	// Manual is true in a run that a schedule, a person or another pipeline started.
 	Manual bool
+	// MaybeManual says why that can't be told, and what to add. It is empty where it can.
+	MaybeManual string
+	// Unnamed says that other jobs or legs may have the same Place.
+	Unnamed bool
+	// Repository is the one whose files define the job, and Origin the one that this process
+	// is in. Both read HOST/PATH. Detect leaves Origin to whoever opens the repository.
+	Repository, Origin string
 }
 
 // Untrusted reports whether the job has the repository's rights while it may be running a fork's code.
 func (h Here) Untrusted() bool { return h.Event == "pull_request_target" || h.Event == "workflow_run" }
+
+// Visiting reports whether the job is in a checkout of another repository on its server.
+func (h Here) Visiting() bool {
+	host, _, found := strings.Cut(h.Repository, "/")
+	return found && strings.HasPrefix(h.Origin, host+"/") && !strings.EqualFold(h.Origin, h.Repository)
+}
 
 // InCI reports whether this process belongs to a CI job.
 func (h Here) InCI() bool { return h.Provider != "" }
@@ -98,10 +110,12 @@ func detect(getenv environment, terminal bool, onDevin func() bool) Here {
 }
 
 // NormalizeVariant gives every spelling of one leg the same text: JSON becomes
-// compact, with sorted keys. toJSON(matrix) in a job without a matrix is empty.
+// compact, with sorted keys, also after a name. toJSON(matrix) in a job without a matrix is empty.
 func NormalizeVariant(text string) string {
 	text = strings.TrimSpace(text)
-	if !json.Valid([]byte(text)) {
+	if start := strings.IndexAny(text, "{["); start > 0 && json.Valid([]byte(text[start:])) {
+		return strings.TrimSpace(text[:start] + NormalizeVariant(text[start:]))
+	} else if !json.Valid([]byte(text)) {
 		return text
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))

@@ -1,7 +1,10 @@
 package place
 
 import (
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,10 +94,88 @@ func TestRunIDChangesWithAttemptAndLeg(t *testing.T) {
 func TestNormalizeVariant(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n  \"os\": \"a<b\",\n  \"go\": 1.10\n}": `{"go":1.10,"os":"a<b"}`,
-		"null": "", "{ }": "", " node22\n": "node22", "22": "22", `{"a":1} x`: `{"a":1} x`,
+		"ci.yml [ 1,\n {} ]":                       "ci.yml [1,{}]", "null": "", "{ }": "", " node22\n": "node22", "22": "22", `{"a":1} x`: `{"a":1} x`,
 	} {
 		if got := NormalizeVariant(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestWhatStartedTheRun(t *testing.T) {
+	for env, want := range map[string]string{
+		"GITHUB_ACTIONS=true GITHUB_EVENT_NAME=merge_group":       "code",
+		"GITHUB_ACTIONS=true GITHUB_EVENT_NAME=issue_comment":     "manual",
+		"GITHUB_ACTIONS=true GITHUB_EVENT_NAME=deployment_status": "manual",
+		"GITHUB_ACTIONS=true GITHUB_EVENT_NAME=workflow_run":      "manual",
+		"GITLAB_CI=true CI_PIPELINE_SOURCE=merge_request_event":   "code",
+		"GITLAB_CI=true CI_PIPELINE_SOURCE=pipeline":              "manual",
+		"BUILDKITE=true BUILDKITE_SOURCE=webhook":                 "code",
+		"BUILDKITE=true BUILDKITE_SOURCE=trigger_job":             "manual",
+		"TF_BUILD=True BUILD_REASON=IndividualCI":                 "code",
+		"TF_BUILD=True BUILD_REASON=ScheduleForced":               "manual",
+		"CIRCLECI=true":                                     "unknown",
+		"CIRCLECI=true HUSHRUN_EVENT=webhook":               "code",
+		"CIRCLECI=true HUSHRUN_EVENT=scheduled_pipeline":    "manual",
+		"JENKINS_URL=x":                                     "unknown",
+		"JENKINS_URL=x BUILD_CAUSE=SCMTRIGGER,TIMERTRIGGER": "manual",
+		"BITBUCKET_BUILD_NUMBER=1":                          "unknown",
+		"BITBUCKET_BUILD_NUMBER=1 BITBUCKET_PR_ID=2":        "code",
+		"CI=true HUSHRUN_EVENT=schedule":                    "manual",
+	} {
+		got := "code"
+		if h := detectIn(env, false); h.Manual {
+			got = "manual"
+		} else if h.MaybeManual != "" {
+			got = "unknown"
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", env, got, want)
+		}
+	}
+}
+
+func TestJobsThatMayShareAPlace(t *testing.T) {
+	for env, want := range map[string]bool{
+		"CI=true": true, "CI=true HUSHRUN_VARIANT=a": false, "CIRCLECI=true CIRCLE_JOB=unit": false, "CIRCLECI=true": true,
+		"GITEA_ACTIONS=true GITHUB_JOB=unit": true, "BITBUCKET_BUILD_NUMBER=1 BITBUCKET_PARALLEL_STEP=0": true, "GITLAB_CI=true": false,
+	} {
+		if got := detectIn(env, false).Unnamed; got != want {
+			t.Errorf("%s: got %v", env, got)
+		}
+	}
+}
+
+func TestVisiting(t *testing.T) {
+	const github, gitlab = "GITHUB_ACTIONS=true GITHUB_REPOSITORY=Acme/shop", "GITLAB_CI=true CI_SERVER_URL=https://git.example:8443/lab CI_PROJECT_PATH=a/b/c"
+	for _, c := range []struct {
+		env, origin string
+		want        bool
+	}{
+		{github, "github.com/acme/Shop", false}, {github, "github.com/acme/lib", true}, {github, "mirror.example/shop", false}, {github, "", false},
+		{gitlab, "git.example/lab/a/b/c", false}, {gitlab, "git.example/lab/a/b/d", true}, {"", "/srv/shop", false},
+	} {
+		h := detectIn(c.env, false)
+		if h.Origin = c.origin; h.Visiting() != c.want {
+			t.Errorf("%s in %s: got %v", c.env, c.origin, !c.want)
+		}
+	}
+}
+
+func FuzzWrittenBeside(f *testing.F) {
+	f.Add("A=1\n")
+	f.Fuzz(func(t *testing.T, value string) {
+		if strings.Contains(value, "END") {
+			t.Skip()
+		}
+		dir := t.TempDir()
+		for name, text := range map[string]string{"set_env_1": "\ufeffA=<<1\r\nB<<END\r\n" + value + "\nEND\nC=", "set_output_1": "D=1"} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := writtenBeside(filepath.Join(dir, "set_env_2")); !slices.Equal(got, []string{"A", "B", "C"}) {
+			t.Errorf("got %q", got)
+		}
+	})
 }

@@ -129,7 +129,8 @@ func Open(ctx context.Context, options Options) (p *Project, err error) {
 	if p.Here.Runner.Kind == check.Person {
 		p.Here.Runner.Name = settings.UserName
 	}
-	p.Name = cmp.Or(p.Config.Repository, repositoryName(settings.Origin, p.Repo.Root), filepath.Dir(p.Repo.CommonDir))
+	p.Here.Origin = repositoryName(settings.Origin, p.Repo.Root)
+	p.Name = cmp.Or(p.Config.Repository, p.Here.Origin, filepath.Dir(p.Repo.CommonDir))
 	p.Results = &backend.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
 	if !options.LocalOnly {
 		p.Results.Shared = p.openShared(ctx)

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"os"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/catalog"
@@ -15,7 +16,7 @@ func (p *Project) Question(s *Subject) (check.Question, error) {
 	standing, ok := catalog.StandingWithoutFiles(p.Here)
 	if !ok {
 		var err error
-		if standing, err = p.Catalog.Standing(p.Here, s.Call, s.Needs()); err != nil {
+		if standing, err = p.Catalog.Running(p.Here, os.Environ(), s.Call, s.Needs()); err != nil {
 			return check.Question{}, err
 		}
 	}

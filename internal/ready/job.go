@@ -38,7 +38,7 @@ func Job(ctx context.Context) (*Report, error) {
 	}
 	var passes []check.Result
 	for i, s := range subjects {
-		standing, err := p.Catalog.Standing(p.Here, s.Call, s.Needs())
+		standing, err := p.Catalog.Running(p.Here, os.Environ(), s.Call, s.Needs())
 		switch {
 		case err != nil:
 			standing.NeverSkip = err.Error()

@@ -59,7 +59,7 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 	}
 	ask := func(standing check.Standing) {
 		standing.NeverSkip = cmp.Or(p.AlwaysRuns(it.Call), standing.NeverSkip)
-		q := it.subject.Question(withPlatform(standing, history))
+		q := it.subject.Question(asLastSeen(standing, history))
 		switch verdict := check.Decide(history, q); {
 		case verdict.Skip():
 			jobs.pass = verdict.Result
@@ -82,6 +82,9 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 		if standing, err := site.Standing(it.subject.Needs()); err != nil {
 			jobs.closed = cmp.Or(jobs.closed, err.Error())
 		} else {
+			if standing.NotPlain == "" {
+				standing.NotPlain = a.leavesOut(site, it.subject.Files)
+			}
 			ask(standing)
 		}
 	}
@@ -92,13 +95,23 @@ func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
 	return jobs
 }
 
-// withPlatform gives a job whose files don't name its platform, as on GitLab, that of its last result.
-func withPlatform(standing check.Standing, history []check.Result) check.Standing {
+// asLastSeen fills in what a job's files don't give from its results: its
+// platform, as on GitLab, and the variables that reach it in other ways.
+func asLastSeen(standing check.Standing, history []check.Result) check.Standing {
+	var setups []string
 	for _, r := range slices.Backward(history) {
 		guess := standing.Place
-		if guess.Platform = r.Place.Platform; standing.Place.InCI() && standing.Place.Platform == "" && guess == r.Place {
-			standing.Place = guess
+		if guess.Platform = cmp.Or(guess.Platform, r.Place.Platform); guess.InCI() && guess == r.Place {
+			if standing.Place = guess; check.SameFiles(r.Setup, standing.Setup) {
+				setups = append(setups, r.Setup)
+			}
 		}
+	}
+	switch {
+	case len(setups) > 1 && setups[0] != setups[1]:
+		standing.NeverSkip = cmp.Or(standing.NeverSkip, "job "+standing.Place.Job+" is given other variables from run to run, which no file sets")
+	case len(setups) > 0 && setups[0] != standing.Setup:
+		standing.Setup, standing.NotPlain = setups[0], cmp.Or(standing.NotPlain, "job "+standing.Place.Job+" is given variables that no file sets")
 	}
 	return standing
 }

@@ -44,6 +44,8 @@ type assessment struct {
 	found   results.Histories
 	// unshared is why the shared store took no part, or nil.
 	unshared error
+	// submodules and lfsFiles list the paths that a checkout has to ask for.
+	submodules, lfsFiles func() []string
 }
 
 // Assess makes the report.
@@ -60,6 +62,8 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	}
 	defer p.Close()
 	a := &assessment{project: p, Report: &Report{Revision: worktree, Checks: []Check{}, Notes: []string{}, options: options}}
+	a.submodules = sync.OnceValue(func() []string { return submodules(p.FS) })
+	a.lfsFiles = sync.OnceValue(func() []string { return repo.LFSFiles(ctx) })
 	if a.tree, err = p.Tree(ctx); err != nil {
 		return nil, err
 	}

@@ -221,7 +221,7 @@ func (p *planner) addVariant(leg *catalog.Leg) {
 			rivals, namesakes = true, namesakes || other.Node.File != leg.Node.File
 		}
 	}
-	if leg.Provider != place.GitHub || !rivals && !leg.Many || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
+	if leg.Provider != place.GitHub || !rivals && !leg.Many && leg.Foreign == nil || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
 		return
 	}
 	file, value := leg.Node.File, leg.Variant()

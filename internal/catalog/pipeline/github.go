@@ -32,7 +32,7 @@ func (r *Reader) Started(file string, event Event) (legs []*Leg) {
 		return nil
 	}
 	if root := r.root(file); triggers(root.Get("on"), event) {
-		legs = r.read(file, event, selection{started: true})
+		legs = r.read(file, event, selection{started: true}).legs
 	} else if root != nil {
 		return nil
 	}
@@ -61,7 +61,12 @@ func mayTrigger(file *tree.File, event Event) bool {
 // Workflow returns the legs of one workflow and of those that it calls,
 // whatever its triggers. A job key narrows them to that job.
 func (r *Reader) Workflow(file, job string, event Event) []*Leg {
-	return r.read(file, event, selection{job: job})
+	return r.read(file, event, selection{job: job}).legs
+}
+
+// Foreign returns Leg.Foreign of a workflow, whether or not it has a leg.
+func (r *Reader) Foreign(file string, event Event) []Foreign {
+	return r.read(file, event, selection{started: true}).foreign
 }
 
 // selection narrows a workflow to one job, or to the jobs that the event starts.
@@ -70,11 +75,11 @@ type selection struct {
 	started bool
 }
 
-func (r *Reader) read(file string, event Event, only selection) []*Leg {
+func (r *Reader) read(file string, event Event, only selection) *workflowReader {
 	github := func(event Event) expr.Object {
 		return r.events.Get(event, func() expr.Object { return eventContext(event) })
 	}
-	w := workflowReader{Reader: r, selection: only, github: github(event), left: maxWork}
+	w := &workflowReader{Reader: r, selection: only, github: github(event), left: maxWork}
 	top := frame{
 		Leg:      Leg{Provider: place.GitHub, Workflow: file, Runs: true},
 		contexts: new(expr.Contexts).With("secrets", expr.Secret).With("github", github(Event{})),
@@ -85,9 +90,12 @@ func (r *Reader) read(file string, event Event, only selection) []*Leg {
 	w.workflow(file, top, 0)
 	if w.left < 0 {
 		r.Problems.Report(file, errTooLarge)
-		return nil
+		w.legs = nil
 	}
-	return w.legs
+	for _, leg := range w.legs {
+		leg.Foreign = w.foreign
+	}
+	return w
 }
 
 // eventContext is the github context. Only conditions see an event's own
@@ -121,6 +129,7 @@ type workflowReader struct {
 	github   expr.Object
 	noInputs bool // the event carries none
 	legs     []*Leg
+	foreign  []Foreign
 	left     budget
 }
 
@@ -151,8 +160,9 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 	root := w.root(file)
 	caller.Files = append(slices.Clip(caller.Files), w.File(file))
 	for key, job := range root.Get("jobs").Entries {
-		called, isLocal := localPath(job.Get("uses").String())
-		if job.Get("uses").Set() && (!isLocal || depth == maxNesting) || !isLocal && w.job != "" && key != w.job {
+		uses := job.Get("uses").String()
+		called, isLocal := localPath(uses)
+		if isLocal && depth == maxNesting || uses == "" && w.job != "" && key != w.job {
 			continue
 		}
 		truth, _ := w.condition(job.Get("if").String(), caller.contexts)
@@ -177,16 +187,28 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 				f.contexts = f.contexts.With("strategy", expr.Object{expr.Rest: expr.Opaque, "job-index": float64(i), "job-total": float64(len(matrix))})
 			}
 			f.Identity += key + f.Matrix + "/"
-			if !isLocal {
+			switch {
+			case uses == "":
 				w.legs = append(w.legs, w.leg(root, f))
-				continue
+			case isLocal:
+				declared := w.root(called).Get("on", "workflow_call", "inputs")
+				f.contexts = caller.contexts.With("inputs", inputs(declared, job.Get("with"), f.contexts))
+				f.Label, f.Called = f.Label+" / ", true
+				w.workflow(called, f, depth+1)
+			case f.Runs && !runsNoChecks(uses):
+				call := Foreign{uses, variables(job.Get("with"), f.contexts)}
+				if f.Many { // the legs aren't known, and so neither are their inputs
+					call.Inputs = append(call.Inputs, Variable{Value: expr.Varying})
+				}
+				w.foreign = append(w.foreign, call)
 			}
-			declared := w.root(called).Get("on", "workflow_call", "inputs")
-			f.contexts = caller.contexts.With("inputs", inputs(declared, job.Get("with"), f.contexts))
-			f.Label, f.Called = f.Label+" / ", true
-			w.workflow(called, f, depth+1)
 		}
 	}
+}
+
+// runsNoChecks knows the public workflows that only sign or scan.
+func runsNoChecks(uses string) bool {
+	return strings.HasPrefix(uses, "slsa-framework/slsa-github-generator/.github/workflows/generator_") || strings.HasPrefix(uses, "google/osv-scanner-action/")
 }
 
 // localPath returns the path that a uses names in this repository.
@@ -267,6 +289,10 @@ func (w *workflowReader) leg(workflow *tree.Node, f frame) *Leg {
 		if variesBesidesCredentials(valueOf(image, f.contexts)) {
 			leg.Doubt = "has a container whose settings can change between runs"
 		}
+	}
+	// An environment brings its own secrets.
+	if environment := cmp.Or(job.Get("environment", "name"), job.Get("environment")); variesBesidesCredentials(valueOf(environment, f.contexts)) {
+		leg.Doubt = "has an environment that can change between runs"
 	}
 	if job.Get("outputs").Set() {
 		leg.Does = "sets outputs for other jobs"

@@ -148,21 +148,6 @@ func expandAll(env []Variable) []Variable {
 	return expanded
 }
 
-// Inherited returns the mark for a variable that no file sets.
-func Inherited(name string) string {
-	switch {
-	case name == "CI_PROJECT_DIR", name == "GITHUB_WORKSPACE":
-		return expr.Root
-	case shell.Listed("HOME PATH PWD USER TMPDIR RUNNER_TEMP RUNNER_OS RUNNER_ARCH RUNNER_TOOL_CACHE GITHUB_REPOSITORY "+
-		"CI_PROJECT_NAME CI_PROJECT_PATH CI_JOB_NAME CI_JOB_NAME_SLUG CI_SERVER_URL CI_SERVER_HOST CI_REGISTRY CI_REGISTRY_IMAGE "+
-		"CI_DEFAULT_BRANCH CI_DEPENDENCY_PROXY_GROUP_IMAGE_PREFIX", name):
-		return expr.Opaque
-	case strings.Contains(name, "TOKEN"), strings.Contains(name, "SECRET"), strings.Contains(name, "PASSWORD"):
-		return expr.Secret
-	}
-	return expr.Varying
-}
-
 func (c *configuration) steps(job *tree.Node) []Step {
 	var steps []Step
 	var paths []string
@@ -209,11 +194,16 @@ func (c *configuration) describe(leg *Leg, producers []string) {
 	leg.Given = leg.Needs
 	for _, name := range producers {
 		if c.downloads(job, name) {
-			leg.Given = cmp.Or(leg.Given, "downloads the artifacts of "+name)
+			leg.Given, leg.Producers = cmp.Or(leg.Given, "downloads the artifacts of "+name), append(leg.Producers, name)
 			if c.setting(c.jobs[name], "artifacts").Get("reports", "dotenv").Set() {
 				leg.Doubt = "takes variables from " + name
 			}
 		}
+	}
+	if slices.ContainsFunc(c.flatten(job.Get("needs"), 0), func(need *tree.Node) bool {
+		return need.Get("job").Set() && cmp.Or(need.Get("project"), need.Get("pipeline")).Set() && need.Get("artifacts").String() != "false"
+	}) {
+		leg.Doubt = "downloads the artifacts of another pipeline"
 	}
 	switch {
 	case leg.Given != "":

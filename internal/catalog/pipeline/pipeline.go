@@ -52,17 +52,27 @@ type Leg struct {
 	Unread bool
 	// Called says that another job called the workflow that holds this one.
 	Called bool
+	// Foreign lists the calls of other repositories' workflows in the same run. Their jobs may have this one's key.
+	Foreign []Foreign
 	// Platform is predicted from the runner's label, or is empty.
 	Platform string
 	Env      []Variable
 	Steps    []Step
 	// Artifacts are the paths that a GitLab job keeps when it passes.
 	Artifacts []string
+	// Producers are the keys of the GitLab jobs whose artifacts it gets.
+	Producers []string
 	// The rest are clauses, such as "has a postgres service", or empty.
 	Given string // what the job is given that a laptop lacks
 	Needs string // the same, where a check can't work without it
 	Doubt string // what may change between runs with no file changing
 	Does  string // what it does besides its steps
+}
+
+// Foreign is one call of a workflow that can't be read, since it is in another repository or at another commit.
+type Foreign struct {
+	Uses   string
+	Inputs []Variable
 }
 
 // Variable is a variable, or an action's input.

@@ -37,6 +37,7 @@ func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
 	c := t.record(kind, words, s)
 	switch {
 	case name == "actions/checkout" && given["repository"] == "":
+		t.Checkout = Checkout{shell.Listed("true recursive", given["submodules"]), given["lfs"] == "true", given["sparse-checkout"] != ""}
 		return join(".", given["path"]) != "."
 	case kind == Setup:
 		t.changes++
@@ -46,6 +47,10 @@ func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
 	case kind == Other && strings.Contains(name, "download-artifact"):
 		c.Words = words[:1]
 		t.affect(c, "downloads an artifact")
+		t.Downloads = append(slices.Clip(t.Downloads), given["name"])
+		if name != "actions/download-artifact" || given["run-id"] != "" {
+			t.Doubts = append(t.Doubts, Doubt{Clause: "downloads an artifact of another run"})
+		}
 	case kind == Other && strings.HasPrefix(name, "actions/cache"):
 		t.affect(c, "restores files from a cache")
 	case kind == Other:
@@ -81,4 +86,16 @@ func isOutput(name string) bool {
 	return !slices.ContainsFunc(strings.Split(path.Clean(name), "/"), func(part string) bool {
 		return shell.Listed("node_modules .npm .pnpm-store .yarn .bun .turbo .nx vendor .venv venv .pip .cargo target .go .gradle .m2 .build", part)
 	})
+}
+
+// Uploads reports whether the command may upload the artifact that Before.Downloads names.
+func (c *Command) Uploads(download string) bool {
+	if c.Step == nil || !strings.EqualFold(c.Step.Uses, "actions/upload-artifact") {
+		return false
+	}
+	name := "artifact"
+	if i := slices.IndexFunc(c.Step.With, func(v pipeline.Variable) bool { return v.Name == "name" }); i >= 0 {
+		name = c.Step.With[i].Value
+	}
+	return download == "" || download == name || !expr.Known(download+name)
 }

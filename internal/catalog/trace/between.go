@@ -73,3 +73,30 @@ func output(c shell.Command, script string) string {
 	}
 	return ""
 }
+
+// sway follows the tests of one script, to tell which of its commands only some runs reach.
+type sway struct {
+	// tested says that the construct which is open tests a value that can change between runs.
+	tested bool
+	// always says that this holds for the rest of the script, which such a test may have left.
+	always bool
+}
+
+// reach reports whether such a test decides if c runs. gap is the text before
+// c, where [[ ]], case and for have their values.
+func (w *sway) reach(c *shell.Command, gap, script string, s *scope) bool {
+	mentions := func(text string) bool {
+		return varies(text) || strings.Contains(text, "$") && varies(s.expand(shell.Word{Text: text}, false))
+	}
+	conditional := c.Context.Has(shell.Branch | shell.Loop | shell.AfterAnd)
+	w.tested = conditional && (w.tested || mentions(gap))
+	swayed := w.tested || w.always
+	if w.tested && shell.Listed("exit return", c.Program()) && (len(c.Words) == 1 || c.Words[1].Text == "0") {
+		w.always = true
+	}
+	if c.Context.Has(shell.Condition) || shell.Listed("test [ grep", c.Program()) {
+		// What a pipe feeds the test is on its line.
+		w.tested = w.tested || mentions(script[strings.LastIndexByte(script[:c.Start], '\n')+1:c.End])
+	}
+	return swayed
+}

@@ -22,17 +22,17 @@ func (t *tracer) command(words []string, s scope) {
 		t.note(Runner, words, s)
 		return
 	}
-	if inner := launched(words); inner != nil {
-		s.depth++
-		t.started(inner, s)
-		return
-	}
 	if program == "hushrun" || strings.HasPrefix(program, "hushrun@") {
 		t.hushrun(words, s)
 		return
 	}
 	if c, ok := npm.Parse(words, func() bool { return t.Packages.Manager(s.dir) == npm.Berry }); ok {
 		t.manager(c, words, s)
+		return
+	}
+	if inner := launched(words); inner != nil {
+		s.depth++
+		t.started(inner, s)
 		return
 	}
 	switch kind := t.classify(words, s); {
@@ -78,26 +78,23 @@ func launched(words []string) []string {
 	if len(words) < 3 {
 		return nil
 	}
-	rest := words[2:]
-	switch check.ProgramName(words[0]) + " " + words[1] {
-	case "uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "python -m", "python3 -m", "go tool":
-		for len(rest) > 1 && shell.Listed("-- --frozen --locked --no-sync -q --quiet", rest[0]) {
-			rest = rest[1:]
+	switch program := check.ProgramName(words[0]); {
+	case program == "go" && words[1] == "tool" && !strings.HasPrefix(words[2], "-"):
+		return words[2:]
+	case program == "go" && words[1] == "run":
+		if name, _, _ := strings.Cut(words[2], "@"); path.Base(name) == "hushrun" {
+			return append([]string{"hushrun"}, words[3:]...)
 		}
-	case "go run":
-		if name, _, _ := strings.Cut(rest[0], "@"); path.Base(name) == "hushrun" {
-			return append([]string{"hushrun"}, rest[1:]...)
-		}
-		return nil
-	case "corepack pnpm", "corepack yarn", "sudo apt-get", "sudo apt", "sudo install", "sudo mv", "sudo tar", "sudo corepack", "sudo npm", "sudo xcode-select":
+	case program == "corepack" && shell.Listed("pnpm yarn", words[1]),
+		program == "sudo" && shell.Listed("apt-get apt install mv tar corepack npm xcode-select", words[1]):
 		return words[1:]
-	default:
-		return nil
+	case !shell.Listed("uvx pipx hatch", program): // these choose an environment that no lockfile pins
+		own := slices.IndexFunc(words[1:], func(w string) bool { return !shell.Listed("run exec -m -- --frozen --locked --no-sync -q --quiet", w) })
+		if rest := words[own+1:]; own > 0 && !strings.HasPrefix(rest[0], "-") && shell.Started(words)[0].Launcher {
+			return rest
+		}
 	}
-	if strings.HasPrefix(rest[0], "-") {
-		return nil
-	}
-	return rest
+	return nil
 }
 
 // hushrun reads hushrun's own command line.
@@ -158,7 +155,8 @@ func (t *tracer) inside(c *Command, s scope) {
 	before, does, effects, changes := t.Before, t.Does, t.effects, t.changes
 	s.nested, s.via, s.depth = true, nil, s.depth+1
 	t.started(c.Args, s)
-	t.Before = Before{before.Given, before.Needs, slices.Clip(before.Doubts), slices.Clip(before.Course)}
+	t.Before = before
+	t.Doubts, t.Course = slices.Clip(before.Doubts), slices.Clip(before.Course)
 	t.Does, t.effects, t.changes = does, effects, changes
 }
 

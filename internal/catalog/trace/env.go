@@ -30,8 +30,10 @@ type scope struct {
 	context   shell.Context
 
 	nested, launched bool
-	source           *tree.Node
-	line             *Line
+	// swayed says that a value which can change between runs decides whether this shell gets here.
+	swayed bool
+	source *tree.Node
+	line   *Line
 }
 
 // binding is a variable, over those set before it. It never changes, so
@@ -58,6 +60,13 @@ func (b *binding) find(name string) *binding {
 		b = b.outer
 	}
 	return b
+}
+
+func (b *binding) value(name string) string {
+	if b = b.find(name); b == nil {
+		return ""
+	}
+	return b.Value
 }
 
 // Env returns the variables that the files give the command, by name.
@@ -121,7 +130,7 @@ func join(dir, name string) string {
 }
 
 // expand fills in a word's variables. What no file sets keeps its mark if
-// strict, as a variable's value must, and is otherwise merely Opaque.
+// strict, as a variable's value must, or if it tells of the event. Otherwise it is merely Opaque.
 func (s *scope) expand(w shell.Word, strict bool) string {
 	if w.Literal {
 		return w.Text
@@ -139,6 +148,8 @@ func (s *scope) expand(w shell.Word, strict bool) string {
 		value := unknown(pipeline.Inherited(name))
 		if b := s.env.find(name); b != nil {
 			value = b.Value
+		} else if pipeline.TellsEvent(name) {
+			value = expr.Varying
 		} else if i, err := strconv.Atoi(name); err == nil && i > 0 && s.params != nil {
 			value = strings.Join(s.params[min(i, len(s.params)):min(i+1, len(s.params))], "")
 		}

@@ -45,6 +45,7 @@ func (t *tracer) script(text string, s *scope) {
 	}
 	var outer []scope // the shells around the open parentheses
 	from, writes, base := 0, 0, s.context
+	sway := sway{always: s.swayed}
 	mentionsEnv := strings.Contains(text, "GITHUB_ENV")
 	text = withoutHereDocuments(text)
 	for i := range p.commands {
@@ -57,7 +58,9 @@ func (t *tracer) script(text string, s *scope) {
 			t.simple(c, text, base, false, &inner)
 			continue
 		}
-		outer = crossParentheses(text[min(from, c.Start):c.Start], outer, s)
+		gap := text[min(from, c.Start):c.Start]
+		outer = crossParentheses(gap, outer, s)
+		s.swayed = sway.reach(&c.Command, gap, text, s)
 		if from = c.End; len(outer) == 0 && c.Context.Has(shell.Subshell) && !c.Context.Has(shell.Stdin|shell.Stdout|shell.Background) {
 			s.dir = expr.Opaque // the count of parentheses was lost, as at a case's pattern
 		}
@@ -68,7 +71,7 @@ func (t *tracer) script(text string, s *scope) {
 		}
 	}
 	crossParentheses(text[from:], outer, s)
-	s.context = base
+	s.context, s.swayed = base, sway.always
 	for line := s.line; line != nil && mentionsEnv; line = line.Outer {
 		line.Exports = true
 	}
@@ -198,6 +201,9 @@ func (s *scope) builtin(c shell.Command, words []string) bool {
 			s.dir = join(s.dir, last)
 		}
 	case "set":
+		if name, value, assigns := strings.Cut(words[len(words)-1], "="); assigns && len(words) == 2 { // as cmd.exe exports
+			s.env = s.env.with(name, value+doubt)
+		}
 		s.exportAll = s.exportAll || slices.ContainsFunc(words[1:], func(w string) bool {
 			return w == "allexport" || strings.HasPrefix(w, "-") && strings.Contains(w, "a")
 		})

@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/once"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -60,7 +61,8 @@ type Command struct {
 	Line *Line
 	Before
 
-	env *binding
+	env    *binding
+	swayed bool
 }
 
 // Before is what a job has done when it reaches a command.
@@ -70,7 +72,15 @@ type Before struct {
 	Doubts       []Doubt
 	// Course lists the conditional steps taken and the scripts followed.
 	Course []string
+	// Downloads names the artifacts that it has downloaded on GitHub. An empty name stands for all.
+	Downloads []string
+	// Unforeseen says that it has run a program or an action that may do anything.
+	Unforeseen bool
+	Checkout   Checkout
 }
+
+// Checkout says what a job's copy of the repository has besides the commit's own files, or lacks of them.
+type Checkout struct{ Submodules, LFS, Sparse bool }
 
 // Doubt is something that may differ between runs with no file changing.
 type Doubt struct {
@@ -145,6 +155,11 @@ func (r *Reader) TypedIn(dir, line string) []*Command {
 func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 	t := &tracer{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
 	t.Given, t.Needs, t.Does = leg.Given, leg.Needs, leg.Does
+	if leg.Provider == place.GitLab {
+		t.Checkout = Checkout{
+			Submodules: shell.Listed("normal recursive", t.jobEnv.value("GIT_SUBMODULE_STRATEGY")), LFS: t.jobEnv.value("GIT_LFS_SKIP_SMUDGE") != "1",
+		}
+	}
 	if leg.Doubt != "" {
 		t.Doubts = []Doubt{{Clause: leg.Doubt}}
 	}
@@ -214,7 +229,7 @@ func (t *tracer) closeStep(index int, step *pipeline.Step, course []string) {
 func (t *tracer) record(kind Kind, words []string, s scope) *Command {
 	c := &Command{
 		Kind: kind, Words: words, Dir: s.dir, Context: s.context, Launched: s.launched, Nested: s.nested, Step: t.step, Via: s.via,
-		Line: s.line, Before: t.Before, env: s.env,
+		Line: s.line, Before: t.Before, env: s.env, swayed: s.swayed,
 	}
 	t.Commands = append(t.Commands, c)
 	return c
@@ -223,6 +238,10 @@ func (t *tracer) record(kind Kind, words []string, s scope) *Command {
 // note records a command that isn't followed, and applies what it means.
 func (t *tracer) note(kind Kind, words []string, s scope) {
 	c := t.record(kind, words, s)
+	if words[0] == "git" {
+		t.Checkout.Submodules = t.Checkout.Submodules || slices.Contains(words, "submodule") && slices.Contains(words, "update")
+		t.Checkout.LFS = t.Checkout.LFS || slices.Contains(words, "lfs") && hasAny(words, "pull checkout")
+	}
 	switch {
 	case s.nested && kind != Other:
 	case kind == Setup:
@@ -237,6 +256,7 @@ func (t *tracer) note(kind Kind, words []string, s scope) {
 
 // affect notes that a command may leave anything behind for later checks.
 func (t *tracer) affect(c *Command, clause string) {
+	t.Unforeseen = true
 	t.effects++
 	t.changes++
 	if t.Does = cmp.Or(t.Does, clause); t.Given == "" {
@@ -252,6 +272,9 @@ func (t *tracer) affect(c *Command, clause string) {
 func (t *tracer) doubt(c *Command, verb string, byEnv bool) {
 	if slices.ContainsFunc(c.Words, varies) {
 		t.Doubts = append(t.Doubts, Doubt{Clause: verb + " " + summary(c.Words) + " with a value that can change between runs"})
+	}
+	if c.swayed {
+		t.Doubts = append(t.Doubts, Doubt{Clause: verb + " " + summary(c.Words) + " in some runs only"})
 	}
 	if !byEnv {
 		return
