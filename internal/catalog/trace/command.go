@@ -146,6 +146,7 @@ func (t *tracer) hushrun(words []string, s scope) {
 	if isBuild(c.Name) && !s.nested {
 		t.changes++
 		t.Given = cmp.Or(t.Given, "runs "+c.Name+" before this check")
+		t.doubt(c, "builds by", true)
 	}
 }
 

@@ -93,7 +93,7 @@ func (t *tracer) writesEnv(c shell.Command, script string, s *scope) bool {
 			name, value = before, s.expand(shell.Word{Text: after, Literal: c.Words[1].Literal}, true)
 		}
 	}
-	if (c.Context | s.context).Has(uncertain | shell.AfterAnd) {
+	if (c.Context | s.context).Has(uncertain|shell.AfterAnd) || s.swayed {
 		value += expr.Varying
 	}
 	t.export(name, value)
@@ -152,13 +152,23 @@ func (t *tracer) simple(written *written, script string, base shell.Context, las
 		} else {
 			t.command(words, own)
 		}
-		if file := line.Output; file != "" && !isReport(file) && first < len(t.Commands) {
-			if kind := t.Commands[first].Kind; kind != Wrapped && kind != Followed {
-				t.affect(t.Commands[first], "writes "+expr.Show(file))
-			} else {
-				t.Does = cmp.Or(t.Does, "writes "+expr.Show(file))
-			}
+		if first < len(t.Commands) {
+			t.redirected(t.Commands[first], line.Output)
 		}
+	}
+}
+
+// redirected notes the file that a command's output goes to.
+func (t *tracer) redirected(c *Command, file string) {
+	switch {
+	case strings.Contains(file, "GITHUB_PATH"): // it chooses tools, as set-up does
+		t.changes++
+		t.doubt(c, "extends PATH by", false)
+	case file == "" || isReport(file):
+	case c.Kind != Wrapped && c.Kind != Followed:
+		t.affect(c, "writes "+expr.Show(file))
+	default:
+		t.Does = cmp.Or(t.Does, "writes "+expr.Show(file))
 	}
 }
 
@@ -170,7 +180,7 @@ func isReport(file string) bool {
 // builtin applies a command that changes the shell itself, and reports whether it was one.
 func (s *scope) builtin(c shell.Command, words []string) bool {
 	doubt := ""
-	if c.Context.Has(uncertain|shell.AfterAnd) || s.context.Has(uncertain) {
+	if c.Context.Has(uncertain|shell.AfterAnd) || s.context.Has(uncertain) || s.swayed {
 		doubt = expr.Varying
 	}
 	switch program := strings.Join(words[:min(1, len(words))], ""); program {
