@@ -3,15 +3,13 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
+	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"io"
+	mathrand "math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,160 +18,208 @@ import (
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/results/storetest"
-	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
 )
 
-const size = 1_000_000
+const (
+	busy = "/o/acme/repositories/1"
+	// tries is how often a route is timed. The middle time is reported.
+	tries   = 5
+	viewers = 8
+)
 
-// fill makes size results and as many skips, spread over 90 days and 20
-// repositories. Half are in repository 1, which has 61 checks, with half of its
-// rows in check-0. Repository 20 has only the oldest rows. A tenth of the
-// results fail, and a fifth of those are flaky and contradict a pass.
-const fill = `
-CREATE TABLE seed AS WITH RECURSIVE numbers(n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM numbers WHERE n < SIZE)
-  SELECT n, KEY AS k, NOW - (SIZE - n) * (7776000000 / SIZE) AS at,
-    CASE WHEN n <= SIZE / 20 THEN 20 WHEN n % 2 = 0 THEN 1 ELSE 2 + n / 2 % 18 END AS repo,
-    'check-' || CASE WHEN n % 4 = 0 THEN 0 WHEN n % 2 = 0 THEN n % 61 ELSE n % 13 END AS name,
-    CASE WHEN n % 7 < 3 THEN 'ci' WHEN n % 7 < 5 THEN 'person' ELSE 'agent' END AS kind,
-    n % 101 >= 10 AS passed, n % 101 < 2 AS flaky, 20000 + n * 37 % 200000 AS ms FROM numbers;
-INSERT INTO results (repo_id, uid, check_key, name, passed, kind, credential_id, on_default_branch, standing, received_at, duration_ms,
-    would_skip, command, commit_id, run_url, flaky, contradicts, body)
-  SELECT repo, 'result-' || n, k, name, passed, kind, 1, FALSE, 'counts', at, ms, '', 'go test ./...', '0123456789abcdef0123456789abcdef01234567',
-    'https://github.com/acme/shop/actions/runs/' || n, flaky, CASE WHEN flaky THEN 'result-' || (n - 36) ELSE '' END,
-    '{"id":"result-' || n || '","key":"' || HEX || '","name":"' || name || '","outcome":"' || CASE WHEN passed THEN 'passed' ELSE 'failed' END ||
-    '","at":"2027-01-01T00:00:00Z","durationNs":' || ms || '000000,"by":{"kind":"' || kind || '","name":"someone"},"platform":"linux/amd64"}'
-  FROM seed ORDER BY n;
-INSERT INTO skips (repo_id, uid, check_key, name, pass_uid, kind, runner, skipped_at, saved_ms, commit_id, run_url)
-  SELECT repo, 'skip-' || n, k, name, 'result-' || n, kind, 'someone', at + 1, ms, '', '' FROM seed ORDER BY n;
-INSERT INTO activity (repo_id, day, name, kind, passes, failures, run_ms, skips, saved_ms, would_skips, would_save_ms, wrong_skips, contradicted, flakes, wasted_ms)
-  SELECT repo, at / 86400000, name, kind, count(*) FILTER (WHERE passed), count(*) FILTER (WHERE NOT passed), sum(ms), count(*), sum(ms), 1, min(ms), 0,
-    count(*) FILTER (WHERE flaky), count(*) FILTER (WHERE flaky), coalesce(sum(ms) FILTER (WHERE flaky), 0)
-  FROM seed GROUP BY 1, 2, 3, 4 ORDER BY 2;
-INSERT INTO repository_activity SELECT repo_id, day, kind, sum(passes), sum(failures), sum(run_ms), sum(skips), sum(saved_ms),
-    sum(would_skips), sum(would_save_ms), sum(wrong_skips), sum(contradicted), sum(flakes), sum(wasted_ms) FROM activity GROUP BY 1, 2, 3 ORDER BY 2;
-DROP TABLE seed`
-
-// nthKey is the key that fill gives its row n.
-func nthKey(n int64) check.Key {
-	return check.Key([]byte(fmt.Sprintf("%032d", n*2654435761%4294967296)))
-}
-
-// filled starts a server on a full database, and signs its owner in.
-// HUSHRUN_BENCH_DATA names a folder, and makes both databases last between runs.
-func filled(b *testing.B, database st.Database) (*st.Server, st.Browser) {
-	location, driver := database(b), "sqlite"
-	key, hex := `CAST(printf('%032d', n * 2654435761 % 4294967296) AS BLOB)`, `lower(hex(k))`
-	if db.IsPostgres(location) {
-		driver, key, hex = "pgx", `convert_to(lpad(CAST(n * 2654435761 % 4294967296 AS TEXT), 32, '0'), 'UTF8')`, `encode(k, 'hex')`
-	}
-	if dir := os.Getenv("HUSHRUN_BENCH_DATA"); dir != "" && driver == "pgx" {
-		execute(b, driver, location, `CREATE SCHEMA IF NOT EXISTS dashboard_bench`)
-		location = location[:strings.LastIndex(location, "=")] + "=dashboard_bench"
-	} else if dir != "" {
-		location = filepath.Join(dir, "dashboard", "hushrun.db")
-	}
-	s := st.Start(b, func(testing.TB) string { return location })
-	if strings.HasSuffix(s.FirstLink, "/join/") { // it has an account, so it was filled before
-		owner := st.NewBrowser(b, s.Config.Origin)
-		owner.Post("/signin", "email", "owner@example.com", "password", st.Password).OK()
-		return s, owner
-	}
-	owner := st.Found(b, s.FirstLink)
-	for i := range 20 {
-		owner.Post("/o/acme/repositories", "name", fmt.Sprint("github.com/acme/", i+1)).OK()
-	}
-	script := strings.NewReplacer("SIZE", strconv.Itoa(size), "NOW", strconv.FormatInt(time.Now().UnixMilli(), 10), "KEY", key, "HEX", hex).Replace(fill)
-	if driver == "pgx" {
-		execute(b, driver, location, script, "VACUUM ANALYZE results, skips, activity, repository_activity, repositories") // as autovacuum would
-	} else {
-		execute(b, driver, location+"?_pragma=cache_size(-1000000)", script, "PRAGMA wal_checkpoint(TRUNCATE)")
-	}
-	return s, owner
-}
-
-func execute(b *testing.B, driver, location string, scripts ...string) {
-	pool, err := sql.Open(driver, location)
-	st.Check(b, err)
-	defer pool.Close()
-	for _, script := range scripts {
-		_, err := pool.Exec(script)
-		st.Check(b, err)
+// BenchmarkRoutes times the pages, the forms and the API over loopback, for an
+// organization of a usual size and one of ten times that. Run it with -benchtime 1x.
+func BenchmarkRoutes(b *testing.B) {
+	for _, name := range []string{"sqlite", "postgres"} {
+		for _, size := range []int{100_000, 1_000_000} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				s, owner := filled(b, map[string]st.Database{"sqlite": st.SQLite, "postgres": st.Postgres}[name], size)
+				r := routes{b, s, owner, owner.Login(), size}
+				r.record(nthKey(0)) // fill leaves it to the server to mark that key's superseded results
+				r.pages()
+				r.api()
+				r.forms()
+				r.crowd()
+				s.Drain()
+			})
+		}
 	}
 }
 
-// measure calls work n times, and returns the times in milliseconds, sorted.
-func measure(n int, work func()) (ms []float64) {
-	for range n {
-		start := time.Now()
-		work()
-		ms = append(ms, time.Since(start).Seconds()*1000)
-	}
-	slices.Sort(ms)
-	return ms
+type routes struct {
+	b      *testing.B
+	server *st.Server
+	owner  st.Browser
+	laptop st.Holder
+	size   int
 }
 
-func report(b *testing.B, name string, n int, work func(*testing.B)) {
-	b.Run(name, func(b *testing.B) {
-		ms := measure(n, func() { work(b) })
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(ms[n/2], "p50-ms")
-		b.ReportMetric(ms[n*99/100], "p99-ms") // of few, the slowest
+func took(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+func report(b *testing.B, times []time.Duration) {
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms") // of few, the slowest
+}
+
+// each times n calls of what prepare returns.
+func (r routes) each(name string, n int, prepare func() func()) {
+	r.b.Run(name, func(b *testing.B) {
+		times := make([]time.Duration, n)
+		for i := range times {
+			times[i] = took(prepare())
+		}
+		report(b, times)
 	})
 }
 
-// BenchmarkDashboard fetches each page whose cost could grow with the results,
-// over loopback and at its longest period. Then it times lookups and records,
-// alone and while eight people load those pages without a pause. Run it with -benchtime 1x.
-func BenchmarkDashboard(b *testing.B) {
-	const busy, idle = "/o/acme/repositories/1", "/o/acme/repositories/20"
-	pages := [][2]string{
-		{"overview", "/o/acme?"}, {"flaky", "/o/acme/flaky?"}, {"trust", "/o/acme/trust?"}, {"trust-deep", "/o/acme/trust?before=100000"},
-		{"repository", busy + "?"}, {"idle-repository", idle + "?"}, {"result", busy + "/results/500000?"},
-		{"check", busy + "/checks/check-0?"}, {"check-deep", busy + "/checks/check-0?results=100000&skips=100000"}, {"idle-check", idle + "/checks/check-0?"},
-		{"check-failed", busy + "/checks/check-0?show=failed&by=agent"}, {"check-flaky", busy + "/checks/check-0?show=flaky"},
+func (r routes) time(name string, work func()) { r.each(name, tries, func() func() { return work }) }
+
+// reports are the pages that add up results, over their longest period.
+func reports() [][2]string {
+	return [][2]string{
+		{"overview", "/o/acme?days=90"}, {"flaky", "/o/acme/flaky?days=90"}, {"trust", "/o/acme/trust?days=90"},
+		{"repository", busy + "?days=90"}, {"check", busy + "/checks/check-0?days=90"},
 	}
-	for _, name := range []string{"sqlite", "postgres"} {
-		b.Run(name, func(b *testing.B) {
-			s, owner := filled(b, map[string]st.Database{"sqlite": st.SQLite, "postgres": st.Postgres}[name])
-			load := func(b *testing.B, path string) {
-				if page := owner.Get(path + "&days=90"); page.Status != 200 || !strings.Contains(page.Body, "<td") {
-					b.Errorf("%s: HTTP %d", path, page.Status)
-				}
-			}
-			for _, page := range pages {
-				load(b, page[1]) // brings it into the database's cache
-				report(b, page[0], 21, func(b *testing.B) { load(b, page[1]) })
-			}
-			laptop := owner.Login()
-			calls := func(suffix string) {
-				report(b, "lookup"+suffix, 3000, func(b *testing.B) {
-					key := nthKey(size - 2*rand.Int64N(size/4))
-					answer, err := laptop.Lookup(b.Context(), st.Org, api.Lookup{Repository: "github.com/acme/1", Keys: []check.Key{key}})
-					if len(answer.Results) != 1 {
-						b.Fatal(cmp.Or(err, fmt.Errorf("no hit for %s", key)))
-					}
-				})
-				report(b, "record"+suffix, 300, func(b *testing.B) {
-					result := storetest.Result("check-1", check.Passed)
-					result.Key = nthKey(size + 1 + rand.Int64N(size))
-					st.Check(b, laptop.Record(b.Context(), st.Org, api.Submission{Repository: "github.com/acme/2", Result: result}))
-				})
-			}
-			calls("")
-			browsing, stop := context.WithCancel(b.Context())
+}
+
+func (r routes) pages() {
+	const idle = "/o/acme/repositories/2"
+	for _, page := range append(reports(), [][2]string{
+		{"overview-30", "/o/acme"}, {"trust-deep", "/o/acme/trust?days=90&before=10000"}, {"idle-repository", idle + "?days=90"},
+		{"check-deep", busy + "/checks/check-0?results=10000&skips=10000"}, {"check-flaky", busy + "/checks/check-0?show=flaky&by=agent"},
+		{"idle-check", idle + "/checks/check-0?days=90"}, {"result", busy + "/results/5004"}, {"hot-result", busy + "/results/50"},
+		{"settings", busy + "/settings"}, {"members", "/o/acme/members"}, {"tokens", "/o/acme/tokens"}, {"audit", "/o/acme/audit"},
+		{"home", "/"}, {"orgs", "/orgs"}, {"account", "/account"}, {"device", "/device"}, {"signin", "/signin"}, {"join", r.owner.Invitation("member")},
+		{"contents", "/docs"}, {"manual", "/docs/commands"}, {"llms", "/llms.txt"}, {"llms-full", "/llms-full.txt"},
+		{"style", "/style.css"}, {"openapi", "/api/v1/openapi.yaml"}, {"healthz", "/healthz"},
+	}...) {
+		r.time("page/"+page[0], func() { r.owner.Get(page[1]).OK() })
+	}
+}
+
+func (r routes) record(key check.Key) {
+	result := storetest.Result("check-0", check.Passed)
+	result.Key = key
+	st.Check(r.b, r.laptop.Record(r.b.Context(), st.Org, api.Submission{Repository: st.Repository, Result: result}))
+}
+
+func (r routes) lookup(as st.Holder, keys ...check.Key) {
+	if answer, err := as.Lookup(r.b.Context(), st.Org, api.Lookup{Repository: st.Repository, Keys: keys}); len(answer.Results)+len(answer.Withdrawn) == 0 {
+		r.b.Fatalf("no hit: %v", err)
+	}
+}
+
+// putBlob sends about 100 KB of new outputs.
+func (r routes) putBlob() api.BlobAddress {
+	text := strings.Repeat(rand.Text(), 4000)
+	at := api.BlobAddress{Org: st.Org, Repository: st.Repository, Kind: check.OutputsBlob, ID: sha256.Sum256([]byte(text))}
+	st.Check(r.b, r.laptop.PutBlob(r.b.Context(), at, io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))))
+	return at
+}
+
+// anyKey is a key of repository 1 that has one result.
+func (r routes) anyKey() check.Key { return nthKey(100*mathrand.N(r.size/100) + 4) }
+
+func (r routes) api() {
+	ctx, job := r.b.Context(), r.server.Job(r.b, r.server.Issuer.GitHub, st.GitHubClaims())
+	ok := func(_ any, err error) { st.Check(r.b, err) }
+	var keys []check.Key
+	for range 1000 {
+		keys = append(keys, r.anyKey())
+	}
+	r.each("api/lookup", 1000, func() func() { return func() { r.lookup(r.laptop, r.anyKey()) } })
+	r.time("api/lookup-1000-keys", func() { r.lookup(r.laptop, keys...) })
+	r.time("api/lookup-hot-key", func() { r.lookup(job, nthKey(0)) })
+	r.each("api/record", 100, func() func() { return func() { r.record(sha256.Sum256([]byte(rand.Text()))) } })
+	r.time("api/record-hot-key", func() { r.record(nthKey(0)) })
+	r.time("api/skips-stored", func() {
+		skip := api.Skip{ID: rand.Text(), Key: nthKey(0), Name: "check-0", Pass: "result-50"}
+		ok(nil, r.laptop.ReportSkips(ctx, st.Org, api.SkipReport{Repository: st.Repository, Skips: []api.Skip{skip}}))
+		r.server.Drain()
+	})
+	r.time("api/put-blob", func() { r.putBlob() })
+	r.each("api/get-blob", tries, func() func() {
+		at := r.putBlob()
+		return func() { ok(nil, r.laptop.GetBlob(ctx, at, io.Discard)) }
+	})
+	r.time("api/self", func() { ok(r.laptop.Whoami(ctx)) })
+	r.time("api/ci", func() { r.server.Job(r.b, r.server.Issuer.GitHub, st.GitHubClaims()) })
+	r.time("api/tokens", func() { ok(r.laptop.Tokens(ctx, st.Org)) })
+	r.time("api/create-token", func() { r.laptop.Agent(r.b, st.Org, api.TokenRequest{}) })
+	r.each("api/revoke-token", tries, func() func() {
+		agent := r.laptop.Agent(r.b, st.Org, api.TokenRequest{})
+		return func() { ok(r.laptop.RevokeToken(ctx, st.Org, agent.ID)) }
+	})
+	r.time("api/connect", func() {
+		ok(nil, r.laptop.Connect(ctx, st.Org, api.Connection{Repository: st.Repository, Issuer: r.server.Issuer.GitHub, ID: st.RepositoryID, DefaultBranch: rand.Text()}))
+	})
+	r.time("api/device-flow", func() { r.owner.Login() })
+	r.each("api/logout", tries, func() func() {
+		machine := r.owner.Login()
+		return func() { ok(nil, machine.Logout(ctx)) }
+	})
+}
+
+// forms times each once, on what a page offers, since most can't be done again.
+func (r routes) forms() {
+	post := func(name, path string, form ...string) {
+		r.each("form/"+name, 1, func() func() { return func() { r.owner.Post(path, form...).OK() } })
+	}
+	last := func(page, action string) string {
+		return r.owner.Get(page).Find(`(?s).*action="([^"]+/` + action + `)"`)
+	}
+	post("signin", "/signin", "email", "owner@example.com", "password", st.Password)
+	post("add-repository", "/o/acme/repositories", "name", "github.com/acme/"+rand.Text())
+	post("settings", busy+"/settings", "rerun", "0")
+	r.record(r.anyKey())
+	post("withdraw", r.owner.LatestResult(busy)+"/withdraw")
+	post("invite", "/o/acme/invitations", "role", "member", "note", "someone")
+	post("cancel-invitation", last("/o/acme/members", "cancel"))
+	post("create-token", "/o/acme/tokens", "name", "sandbox", "life", "1")
+	post("revoke-token", last("/o/acme/tokens", `tokens/\d+/revoke`))
+	post("revoke-machine", last("/o/acme/tokens", `machines/\d+/revoke`))
+	member := strings.TrimSuffix(r.owner.Get("/o/acme/members").Find(`action="([^"]+/role)"`), "/role")
+	post("role", member+"/role", "role", "admin")
+	post("remove-member", member+"/remove")
+	post("disconnect", "/o/acme/repositories/3/disconnect")
+}
+
+// crowd times the reports for people who open them at the same moment, and then lookups while they load them without a pause.
+func (r routes) crowd() {
+	for _, page := range reports() {
+		r.b.Run("crowd/"+page[0], func(b *testing.B) {
+			times := make([]time.Duration, viewers)
 			var people sync.WaitGroup
-			for first := range 8 {
-				people.Go(func() {
-					for i := first; browsing.Err() == nil; i++ {
-						load(b, pages[i%len(pages)][1])
-					}
-				})
+			for i := range times {
+				people.Go(func() { times[i] = took(func() { r.owner.Get(page[1]).OK() }) })
 			}
-			calls("-beside-pages")
-			stop()
 			people.Wait()
-			s.Drain()
+			report(b, times)
 		})
 	}
+	r.b.Run("crowd/lookup", func(b *testing.B) {
+		browsing, stop := context.WithCancel(b.Context())
+		var people sync.WaitGroup
+		for first := range viewers {
+			people.Go(func() {
+				for i := first; browsing.Err() == nil; i++ {
+					r.owner.Get(reports()[i%len(reports())][1]).OK()
+				}
+			})
+		}
+		times := make([]time.Duration, 3000)
+		for i := range times {
+			times[i] = took(func() { r.lookup(r.laptop, r.anyKey()) })
+		}
+		stop()
+		people.Wait()
+		report(b, times)
+	})
 }

@@ -2,9 +2,11 @@ package server_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -152,6 +154,46 @@ func (m team) history(filter db.Filter) (list []string) {
 		from = next
 	}
 	return list
+}
+
+func TestTotalsCoverExactlyTheirDays(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		const days = 17
+		for range days {
+			m.Advance(24 * time.Hour)
+			m.record(m.laptop, "test", check.Passed)
+		}
+		member, repo := db.Member{OrgID: 1}, db.Repository{ID: 1}
+		for want := int64(1); want <= days; want++ { // they start on each day of the week
+			since := m.DB.Today() - db.Day(want) + 1
+			repositories, reposErr := m.DB.RepositoryTotals(t.Context(), member, since)
+			checks, checksErr := m.DB.Checks(t.Context(), repo, since)
+			each, err := m.DB.OrgDays(t.Context(), member, since)
+			if st.Check(t, errors.Join(reposErr, checksErr, err)); repositories[1].Passes != want || checks[0].Passes != want || int64(len(each)) != want {
+				t.Errorf("%d days have %+v, %+v and %+v", want, repositories, checks, each)
+			}
+		}
+	})
+}
+
+func TestLongListsOfPeopleAndTokensComeInPagesAndCanBeSearched(t *testing.T) {
+	m := newTeam(t, st.SQLite)
+	member, err := m.DB.Member(t.Context(), 1, st.Org)
+	st.Check(t, err)
+	for i := range db.PageSize + 1 {
+		secret, inviteErr := m.DB.Invite(t.Context(), member, db.RoleMember, "")
+		_, userErr := m.DB.CreateUser(t.Context(), db.User{Email: fmt.Sprint(i, "@example.com"), Name: fmt.Sprintf("Élève-%02d", i)}, secret)
+		_, err := m.DB.CreateToken(t.Context(), member, rand.Text(), api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", db.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
+		st.Check(t, errors.Join(inviteErr, userErr, err))
+	}
+	for _, path := range []string{"/o/acme/members", "/o/acme/tokens"} {
+		first := m.owner.Get(path)
+		m.owner.Get(first.Find(`href="([^"]+)#list" rel="next"`)).Says("Élève-50")
+		found := m.owner.Get(first.Find(`role="search" action="([^"]+)"`) + "?find=" + url.QueryEscape("éLÈVE-5"))
+		if found.Says("Élève-50"); strings.Contains(first.Body, "Élève-50") || strings.Contains(found.Body, "Élève-0") {
+			t.Errorf("%s shows too much", path)
+		}
+	}
 }
 
 func TestALogShowsWhileLogsAreShared(t *testing.T) {

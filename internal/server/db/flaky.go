@@ -8,12 +8,12 @@ import (
 )
 
 // compare marks what the new result r shows of the earlier results on the same code, and of itself.
-func (t *tx) compare(repoID int64, r check.Result, earlier []Entry) {
+func (t *tx) compare(repo Repository, r check.Result, earlier []Entry) {
 	opposed := slices.DeleteFunc(slices.Clone(earlier), func(e Entry) bool { return !check.Flaky([]check.Result{e.Result}, r) })
 	if r.Outcome == check.Passed {
 		for _, failure := range opposed {
 			if !failure.Flaky {
-				t.mark(repoID, failure, true, "")
+				t.mark(repo, failure, true, "")
 			}
 		}
 		return
@@ -27,12 +27,12 @@ func (t *tx) compare(repoID int64, r check.Result, earlier []Entry) {
 		contradicts = ""
 	}
 	if len(opposed) > 0 || contradicts != "" {
-		t.mark(repoID, Entry{Result: r, ReceivedAt: t.now}, len(opposed) > 0, contradicts)
+		t.mark(repo, Entry{Result: r, ReceivedAt: t.now}, len(opposed) > 0, contradicts)
 	}
 }
 
 // mark counts a failure on the day that it arrived, beside its run.
-func (t *tx) mark(repoID int64, failure Entry, flaky bool, contradicts string) {
+func (t *tx) mark(repo Repository, failure Entry, flaky bool, contradicts string) {
 	var add Totals
 	if flaky {
 		add.Flakes, add.WastedMS = 1, failure.Duration.Milliseconds()
@@ -40,8 +40,8 @@ func (t *tx) mark(repoID int64, failure Entry, flaky bool, contradicts string) {
 	if contradicts != "" {
 		add.Contradicted, failure.Contradicts = 1, contradicts
 	}
-	t.exec(`UPDATE results SET flaky = $1, contradicts = $2 WHERE repo_id = $3 AND uid = $4`, flaky, failure.Contradicts, repoID, failure.ID)
-	t.tally(repoID, failure.ReceivedAt, failure.Name, failure.By.Kind, add)
+	t.exec(`UPDATE results SET flaky = $1, contradicts = $2 WHERE repo_id = $3 AND uid = $4`, flaky, failure.Contradicts, repo.ID, failure.ID)
+	t.tally(repo, failure.ReceivedAt, failure.Name, failure.By.Kind, add)
 }
 
 // FlakyCheck is a check that passed and failed on the same code.

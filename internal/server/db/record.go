@@ -56,8 +56,8 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		}
 		t.exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
 			ON CONFLICT (org_id, month) DO UPDATE SET results = monthly_usage.results + 1`, c.OrgID, month(t.now))
-		t.tally(repo.ID, t.now, r.Name, r.By.Kind, totalsOf(r))
-		t.compare(repo.ID, r, earlier)
+		t.tally(repo, t.now, r.Name, r.By.Kind, totalsOf(r))
+		t.compare(repo, r, earlier)
 		t.supersede(append(earlier, Entry{Result: r, Standing: standing, onDefaultBranch: c.onDefaultBranch(repo)}))
 		return err
 	})
@@ -149,7 +149,7 @@ func (d *DB) RecordSkips(ctx context.Context, c Caller, report api.SkipReport) e
 			if t.exec(`INSERT INTO skips (repo_id, uid, check_key, name, pass_uid, kind, runner, user_id, skipped_at, saved_ms, commit_id, run_url)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
 				repo.ID, s.ID, s.Key[:], s.Name, s.Pass, by.Kind, by.Name, optional(c.UserID), s.At.UnixMilli(), saved, commit, runURL) > 0 {
-				t.tally(repo.ID, s.At, s.Name, by.Kind, Totals{Skips: 1, SavedMS: saved})
+				t.tally(repo, s.At, s.Name, by.Kind, Totals{Skips: 1, SavedMS: saved})
 			}
 		}
 		return nil

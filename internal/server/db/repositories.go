@@ -24,12 +24,14 @@ type Repository struct {
 	// CIIssuer and CIID name the CI that may speak for it. They are empty until it is connected.
 	CIIssuer, CIID string
 	DefaultBranch  string
+
+	orgID int64
 }
 
-const selectRepositories = `SELECT id, name, policy, ci_issuer, ci_id, default_branch FROM repositories WHERE org_id = $1 `
+const selectRepositories = `SELECT id, name, policy, ci_issuer, ci_id, default_branch, org_id FROM repositories WHERE org_id = $1 `
 
 func repositoryFields(r *Repository) []any {
-	return []any{&r.ID, &r.Name, jsonColumn[api.Policy]{&r.Policy}, &r.CIIssuer, &r.CIID, &r.DefaultBranch}
+	return []any{&r.ID, &r.Name, jsonColumn[api.Policy]{&r.Policy}, &r.CIIssuer, &r.CIID, &r.DefaultBranch, &r.orgID}
 }
 
 // jsonColumn scans a column of JSON text. Empty text is the zero value.

@@ -45,17 +45,13 @@ func tokenFields(i *api.TokenInfo) []any {
 	return []any{&i.ID, &i.Name, &i.Owner, &i.Repository, &i.ReadOnly, millis{&i.CreatedAt}, millis{&i.ExpiresAt}, millis{&i.RecordedAt}, &i.State}
 }
 
-// revocable lists the credentials of one kind that m may revoke: their own, or
-// for an admin everyone's. An id other than 0 picks one.
-func revocable(q querier, now time.Time, m Member, kind check.RunnerKind, id int64) ([]api.TokenInfo, error) {
-	return all(q, tokenFields, selectTokens+`JOIN members m ON m.user_id = c.user_id AND m.org_id = $2
-		WHERE c.kind = $3 AND coalesce(c.org_id, $2) = $2 AND (c.user_id = $4 OR $5) AND (c.id = $6 OR $6 = 0) ORDER BY c.id DESC`,
-		now.UnixMilli(), m.OrgID, kind, m.ID, m.Admin(), id)
-}
+// selectRevocable lists the credentials of the kind $3 that the member $4 may revoke: their own, or with $5 everyone's.
+const selectRevocable = selectTokens + `JOIN members m ON m.user_id = c.user_id AND m.org_id = $2
+	WHERE c.kind = $3 AND coalesce(c.org_id, $2) = $2 AND (c.user_id = $4 OR $5) `
 
 // Tokens lists the agent tokens, or for check.Person the machines, that m may revoke.
 func (d *DB) Tokens(ctx context.Context, m Member, kind check.RunnerKind) ([]api.TokenInfo, error) {
-	tokens, err := revocable(d.read(ctx), d.Now(), m, kind, 0)
+	tokens, err := all(d.read(ctx), tokenFields, selectRevocable+`ORDER BY c.id DESC`, d.Now().UnixMilli(), m.OrgID, kind, m.ID, m.Admin())
 	return append([]api.TokenInfo{}, tokens...), err
 }
 
@@ -63,9 +59,9 @@ func (d *DB) Tokens(ctx context.Context, m Member, kind check.RunnerKind) ([]api
 // organization, and withdraws its passes there.
 func (d *DB) Revoke(ctx context.Context, m Member, kind check.RunnerKind, id int64) (withdrawn int64, err error) {
 	err = d.act(ctx, m, func(t *tx, m Member) error {
-		found, err := revocable(t, t.now, m, kind, id)
-		if err != nil || id == 0 || len(found) == 0 {
-			return cmp.Or[error](err, api.Refuse(api.NotFound, "%s has no token %d that you may revoke", m.Org, id))
+		found, err := one(t, tokenFields, selectRevocable+`AND c.id = $6`, t.now.UnixMilli(), m.OrgID, kind, m.ID, m.Admin(), id)
+		if err != nil {
+			return orElse(err, api.Refuse(api.NotFound, "%s has no token %d that you may revoke", m.Org, id))
 		}
 		action := "token.revoke"
 		if kind == check.Person {
@@ -75,7 +71,7 @@ func (d *DB) Revoke(ctx context.Context, m Member, kind check.RunnerKind, id int
 			t.exec(`UPDATE credentials SET state = 'revoked' WHERE id = $1`, id)
 		}
 		withdrawn = t.withdraw(m.OrgID, `credential_id = $2`, id)
-		t.audit(m, action, "%s (%d) of %s; passes withdrawn: %d", found[0].Name, id, found[0].Owner, withdrawn)
+		t.audit(m, action, "%s (%d) of %s; passes withdrawn: %d", found.Name, id, found.Owner, withdrawn)
 		return nil
 	})
 	return withdrawn, err

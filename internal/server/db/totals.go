@@ -1,7 +1,10 @@
 package db
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
@@ -25,10 +28,10 @@ const (
 	totalColumns = `passes, failures, run_ms, skips, saved_ms, would_skips, would_save_ms, wrong_skips, contradicted, flakes, wasted_ms`
 	totalSums    = `sum(passes), sum(failures), sum(run_ms), sum(skips), sum(saved_ms), sum(would_skips), sum(would_save_ms),
 		sum(wrong_skips), sum(contradicted), sum(flakes), sum(wasted_ms)`
-	totalMarks   = `$4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14`
-	totalUpdates = `passes = a.passes + $4, failures = a.failures + $5, run_ms = a.run_ms + $6, skips = a.skips + $7, saved_ms = a.saved_ms + $8,
-		would_skips = a.would_skips + $9, would_save_ms = a.would_save_ms + $10, wrong_skips = a.wrong_skips + $11,
-		contradicted = a.contradicted + $12, flakes = a.flakes + $13, wasted_ms = a.wasted_ms + $14`
+	totalMarks   = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11`
+	totalUpdates = `passes = a.passes + $1, failures = a.failures + $2, run_ms = a.run_ms + $3, skips = a.skips + $4, saved_ms = a.saved_ms + $5,
+		would_skips = a.would_skips + $6, would_save_ms = a.would_save_ms + $7, wrong_skips = a.wrong_skips + $8,
+		contradicted = a.contradicted + $9, flakes = a.flakes + $10, wasted_ms = a.wasted_ms + $11`
 )
 
 func (s *Totals) counters() []*int64 {
@@ -89,12 +92,21 @@ func (d Day) Start() time.Time { return time.Unix(int64(d)*daySeconds, 0).UTC() 
 // Today returns the day by the database's clock.
 func (d *DB) Today() Day { return day(d.Now()) }
 
-func (t *tx) tally(repoID int64, at time.Time, name string, kind check.RunnerKind, add Totals) {
-	args := add.after(repoID, int64(day(at)), kind)
-	t.exec(`INSERT INTO repository_activity AS a (repo_id, day, kind, `+totalColumns+`) VALUES ($1, $2, $3, `+totalMarks+`)
-		ON CONFLICT (repo_id, day, kind) DO UPDATE SET `+totalUpdates, args...)
-	t.exec(`INSERT INTO activity AS a (repo_id, day, kind, `+totalColumns+`, name) VALUES ($1, $2, $3, `+totalMarks+`, $15)
-		ON CONFLICT (repo_id, day, name, kind) DO UPDATE SET `+totalUpdates, append(args, name)...)
+func (d Day) week() int64 { return int64(d) / 7 }
+
+// tally adds to the totals of a check, its repository and its organization.
+func (t *tx) tally(repo Repository, at time.Time, name string, kind check.RunnerKind, add Totals) {
+	into := func(table, key string, values ...any) {
+		marks := totalMarks + ", $12, $13, $14, $15"[:len(values)*len(", $12")]
+		t.exec(`INSERT INTO `+table+` AS a (`+totalColumns+`, `+key+`) VALUES (`+marks+`) ON CONFLICT (`+key+`) DO UPDATE SET `+totalUpdates,
+			append(add.after(), values...)...)
+	}
+	on := day(at)
+	into("org_activity", "org_id, day, kind", repo.orgID, int64(on), kind)
+	into("repository_activity", "repo_id, day, kind", repo.ID, int64(on), kind)
+	into("activity", "repo_id, day, name, kind", repo.ID, int64(on), name, kind)
+	into("repository_weeks", "repo_id, week", repo.ID, on.week())
+	into("check_weeks", "repo_id, week, name", repo.ID, on.week(), name)
 }
 
 // DayTotals is what one kind of runner did on one day.
@@ -113,7 +125,7 @@ func (d *DB) days(ctx context.Context, from string, args ...any) ([]DayTotals, e
 
 // OrgDays returns an organization's days, from since on.
 func (d *DB) OrgDays(ctx context.Context, m Member, since Day) ([]DayTotals, error) {
-	return d.days(ctx, `repository_activity WHERE `+inOrg, m.OrgID, int64(since))
+	return d.days(ctx, `org_activity WHERE org_id = $1`, m.OrgID, int64(since))
 }
 
 // RepositoryDays returns a repository's days, from since on.
@@ -128,22 +140,34 @@ func (d *DB) CheckDays(ctx context.Context, repo Repository, name string, since 
 
 // HasActivity reports whether an organization has ever recorded a result.
 func (d *DB) HasActivity(ctx context.Context, m Member) (bool, error) {
-	return one(d.read(ctx), column[bool], `SELECT EXISTS (SELECT 1 FROM repository_activity WHERE `+inOrg+`)`, m.OrgID)
+	return one(d.read(ctx), column[bool], `SELECT EXISTS (SELECT 1 FROM org_activity WHERE org_id = $1)`, m.OrgID)
+}
+
+// sumBy adds up from since on, for each value of a column, the rows that meet a
+// condition on id as $1. It reads days only until the first whole week.
+func sumBy[K comparable](q querier, column, days, weeks, condition string, id int64, since Day) (map[K]Totals, error) {
+	type row struct {
+		key K
+		Totals
+	}
+	sum := func(table, period string, args ...any) ([]row, error) {
+		return all(q, func(r *row) []any { return r.after(&r.key) },
+			`SELECT `+column+`, `+totalSums+` FROM `+table+` WHERE `+condition+` AND `+period+` GROUP BY `+column, args...)
+	}
+	week := (since + 6).week()
+	early, earlyErr := sum(days, `day >= $2 AND day < $3`, id, int64(since), 7*week)
+	late, err := sum(weeks, `week >= $2`, id, week)
+	totals := make(map[K]Totals, len(late))
+	for _, r := range append(late, early...) {
+		r.Add(totals[r.key])
+		totals[r.key] = r.Totals
+	}
+	return totals, errors.Join(earlyErr, err)
 }
 
 // RepositoryTotals returns, by their IDs, the totals of the repositories that were used from since on.
 func (d *DB) RepositoryTotals(ctx context.Context, m Member, since Day) (map[int64]Totals, error) {
-	type row struct {
-		id int64
-		Totals
-	}
-	rows, err := all(d.read(ctx), func(r *row) []any { return r.after(&r.id) },
-		`SELECT repo_id, `+totalSums+` FROM repository_activity WHERE `+inOrg+` AND day >= $2 GROUP BY repo_id`, m.OrgID, int64(since))
-	totals := make(map[int64]Totals, len(rows))
-	for _, r := range rows {
-		totals[r.id] = r.Totals
-	}
-	return totals, err
+	return sumBy[int64](d.read(ctx), "repo_id", "repository_activity", "repository_weeks", inOrg, m.OrgID, since)
 }
 
 // CheckTotals is what one check did.
@@ -154,6 +178,14 @@ type CheckTotals struct {
 
 // Checks returns the checks that were used from since on, with those that saved the most first.
 func (d *DB) Checks(ctx context.Context, repo Repository, since Day) ([]CheckTotals, error) {
-	return all(d.read(ctx), func(c *CheckTotals) []any { return c.after(&c.Name) }, `SELECT name, `+totalSums+` FROM activity
-		WHERE repo_id = $1 AND day >= $2 GROUP BY name ORDER BY sum(saved_ms) DESC, sum(run_ms) DESC, name`, repo.ID, int64(since))
+	// "|| ''" keeps SQLite off the index by name, which holds every day that there has been.
+	totals, err := sumBy[string](d.read(ctx), "name || ''", "activity", "check_weeks", `repo_id = $1`, repo.ID, since)
+	checks := make([]CheckTotals, 0, len(totals))
+	for name, sum := range totals {
+		checks = append(checks, CheckTotals{name, sum})
+	}
+	slices.SortFunc(checks, func(a, b CheckTotals) int {
+		return cmp.Or(cmp.Compare(b.SavedMS, a.SavedMS), cmp.Compare(b.RunMS, a.RunMS), cmp.Compare(a.Name, b.Name))
+	})
+	return checks, err
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/server/db"
 )
@@ -15,6 +16,9 @@ const defaultDays = 30
 
 // Org returns the path of the member's organization.
 func (p *page) Org() string { return "/o/" + p.Member.Org }
+
+// Here returns the path of this page.
+func (p *page) Here() string { return p.path }
 
 // Repository returns the path of a repository's page.
 func (p *page) Repository(id int64) string { return fmt.Sprintf("%s/repositories/%d", p.Org(), id) }
@@ -49,7 +53,7 @@ func (s *site) since(p *page) db.Day { return s.DB.Today() - db.Day(p.Days()) + 
 // They are given as names and values in turn.
 func (p *page) with(changes ...string) string {
 	query := url.Values{}
-	for _, name := range []string{"days", "show", "by"} {
+	for _, name := range []string{"days", "show", "by", "find"} {
 		query.Set(name, p.FormValue(name))
 	}
 	for change := range slices.Chunk(changes, 2) {
@@ -74,10 +78,17 @@ func (p *page) Choices(name string, options ...string) (choices []choice) {
 }
 
 // pager links the parts of a long list. A link that doesn't apply is empty.
-type pager struct{ First, Next string }
+type pager struct{ First, Next, Anchor string }
+
+// at leads the links to another element than #list, on a page with two lists.
+func (links pager) at(anchor string) pager {
+	links.Anchor = anchor
+	return links
+}
 
 // pager takes the parameters that lead to the next part, if there is more.
-func (p *page) pager(more bool, next ...string) (links pager) {
+func (p *page) pager(more bool, next ...string) pager {
+	links := pager{Anchor: "list"}
 	if p.Form.Has(next[0]) {
 		links.First = p.with()
 	}
@@ -103,19 +114,25 @@ func older[T any](p *page, list []T, id func(T) int64) pager {
 	return p.pager(true, "before", strconv.FormatInt(id(list[len(list)-1]), 10))
 }
 
-// offset reads where a ranked list starts.
-func (p *page) offset() int {
-	offset, _ := strconv.ParseUint(p.FormValue("from"), 10, 24)
+// offset reads, from a parameter, where a ranked list starts.
+func (p *page) offset(name string) int {
+	offset, _ := strconv.ParseUint(p.FormValue(name), 10, 24)
 	return int(offset)
 }
 
 // lower pages a ranked list.
-func (p *page) lower(more bool) pager {
-	return p.pager(more, "from", strconv.Itoa(p.offset()+db.PageSize))
+func (p *page) lower(name string, more bool) pager {
+	return p.pager(more, name, strconv.Itoa(p.offset(name)+db.PageSize))
 }
 
-// ranked returns the part of a whole ranked list that the page shows.
-func ranked[T any](p *page, list []T) ([]T, pager) {
-	rest := list[min(p.offset(), len(list)):]
-	return rest[:min(db.PageSize, len(rest))], p.lower(len(rest) > db.PageSize)
+// ranked returns the part of a whole ranked list that the page shows, starting where the named parameter says.
+func ranked[T any](p *page, name string, list []T) ([]T, pager) {
+	rest := list[min(p.offset(name), len(list)):]
+	return rest[:min(db.PageSize, len(rest))], p.lower(name, len(rest) > db.PageSize)
+}
+
+// sought keeps the rows whose text holds what the parameter "find" asks for, in any case.
+func sought[T any](p *page, list []T, text func(T) string) []T {
+	find := strings.ToLower(strings.TrimSpace(p.FormValue("find")))
+	return slices.DeleteFunc(list, func(row T) bool { return !strings.Contains(strings.ToLower(text(row)), find) })
 }

@@ -17,12 +17,15 @@ func (s *site) showMembers(p *page, link string) error {
 		return err
 	}
 	roles := slices.DeleteFunc([]db.Role{db.RoleMember, db.RoleAdmin, db.RoleOwner}, func(r db.Role) bool { return !p.Member.Manages(r) })
+	p.path = p.Org() + "/members"
+	members, more := ranked(p, "from", sought(p, members, func(m db.Member) string { return m.Name + " " + m.Email }))
 	return s.render(p, "members", struct {
 		Members     []db.Member
 		Invitations []db.Invitation
 		Roles       []db.Role
 		Link        string
-	}{members, invitations, roles, link})
+		Pager       pager
+	}{members, invitations, roles, link, more})
 }
 
 func (s *site) invite(p *page) error {

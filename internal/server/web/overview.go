@@ -43,7 +43,7 @@ func (s *site) orgPage(p *page) error {
 		return err
 	}
 	signedIn := slices.ContainsFunc(machines, func(m api.TokenInfo) bool { return m.State == "active" })
-	repositories, more := ranked(p, repositories)
+	repositories, more := ranked(p, "from", repositories)
 	return s.render(p, "org", struct {
 		Period                  period
 		Repositories            []repositoryRow
@@ -56,14 +56,14 @@ func (s *site) orgPage(p *page) error {
 }
 
 func (s *site) flakyPage(p *page) error {
-	checks, err := s.DB.FlakyChecks(p.Context(), p.Member, s.since(p), p.offset())
+	checks, err := s.DB.FlakyChecks(p.Context(), p.Member, s.since(p), p.offset("from"))
 	if err != nil {
 		return err
 	}
 	return s.render(p, "flaky", struct {
 		Checks []db.FlakyCheck
 		Pager  pager
-	}{checks, p.lower(len(checks) == db.PageSize)})
+	}{checks, p.lower("from", len(checks) == db.PageSize)})
 }
 
 func (s *site) trustPage(p *page) error {
@@ -75,13 +75,13 @@ func (s *site) trustPage(p *page) error {
 	}
 	since := s.since(p).Start()
 	contradictions = slices.DeleteFunc(contradictions, func(c db.Contradiction) bool { return c.Failure.ReceivedAt.Before(since) })
+	repositories = slices.DeleteFunc(repositories, func(r repositoryRow) bool { return r.WouldSkips == 0 && r.Policy.RerunPercent == 0 })
+	slices.SortStableFunc(repositories, func(a, b repositoryRow) int { return cmp.Compare(b.WrongSkips, a.WrongSkips) })
+	repositories, more := ranked(p, "from", repositories)
 	return s.render(p, "trust", struct {
-		Period         period
-		Repositories   []repositoryRow
-		Contradictions []db.Contradiction
-		Pager          pager
-	}{
-		days, slices.DeleteFunc(repositories, func(r repositoryRow) bool { return r.WouldSkips == 0 && r.Policy.RerunPercent == 0 }),
-		contradictions, older(p, contradictions, func(c db.Contradiction) int64 { return c.Failure.Seq }),
-	})
+		Period                  period
+		Repositories            []repositoryRow
+		Contradictions          []db.Contradiction
+		MoreRepositories, Pager pager
+	}{days, repositories, contradictions, more.at("repositories"), older(p, contradictions, func(c db.Contradiction) int64 { return c.Failure.Seq })})
 }

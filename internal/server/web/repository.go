@@ -31,7 +31,7 @@ func (s *site) repositoryPage(p *page) error {
 	if err := errors.Join(daysErr, checksErr, err); err != nil {
 		return err
 	}
-	checks, more := ranked(p, checks)
+	checks, more := ranked(p, "from", checks)
 	rows := make([]checkRow, len(checks))
 	for i, c := range checks {
 		rows[i].CheckTotals = c

@@ -21,12 +21,17 @@ func (s *site) showTokens(p *page, made *credential.Agent) error {
 	if err := errors.Join(tokensErr, machinesErr, reposErr); err != nil {
 		return err
 	}
+	p.path = p.Org() + "/tokens"
+	text := func(t api.TokenInfo) string { return t.Name + " " + t.Owner + " " + t.Repository }
+	tokens, moreTokens := ranked(p, "from", sought(p, tokens, text))
+	machines, moreMachines := ranked(p, "machines", sought(p, machines, text))
 	return s.render(p, "tokens", struct {
-		Tokens, Machines []api.TokenInfo
-		Repositories     []db.Repository
-		Made             *credential.Agent
-		MaxDays          int
-	}{tokens, machines, repositories, made, api.MaxTokenDays})
+		Tokens, Machines         []api.TokenInfo
+		MoreTokens, MoreMachines pager
+		Repositories             []db.Repository
+		Made                     *credential.Agent
+		MaxDays                  int
+	}{tokens, machines, moreTokens, moreMachines.at("machines"), repositories, made, api.MaxTokenDays})
 }
 
 // createToken makes the machine key too, since pages run no script. Its private half is in the answer alone.
