@@ -46,15 +46,9 @@ func (m team) passNaming(repository string, text content) check.Result {
 func TestBlobsAreVerifiedAndStayInTheirRepository(t *testing.T) {
 	st.EachDatabase(t, func(t *testing.T, database st.Database) {
 		m, ctx := newTeam(t, database), t.Context()
-		refused := func(err error, code api.Code) {
-			t.Helper()
-			if !api.Is(err, code) {
-				t.Errorf("got %v, want %s", err, code)
-			}
-		}
 		at := addressOf(check.OutputsBlob, "report")
-		refused(m.laptop.PutBlob(ctx, at, content("REPORT").reader()), api.Invalid)
-		refused(m.laptop.GetBlob(ctx, at, io.Discard), api.NotFound)
+		wantRefusal(t, m.laptop.PutBlob(ctx, at, content("REPORT").reader()), api.Invalid)
+		wantRefusal(t, m.laptop.GetBlob(ctx, at, io.Discard), api.NotFound)
 		m.putBlob(m.laptop, check.OutputsBlob, "report")
 		if r := m.passNaming(st.Repository, "report"); !r.Outputs.Exists() || r.Log.Exists() {
 			t.Errorf("the pass has %+v and %+v", r.Outputs, r.Log)
@@ -63,15 +57,15 @@ func TestBlobsAreVerifiedAndStayInTheirRepository(t *testing.T) {
 		if m.passNaming(at.Repository, "report").Outputs.Exists() {
 			t.Error("a pass names another repository's outputs")
 		}
-		refused(m.laptop.GetBlob(ctx, at, io.Discard), api.NotFound)
+		wantRefusal(t, m.laptop.GetBlob(ctx, at, io.Discard), api.NotFound)
 
 		log := addressOf(check.LogBlob, "printed")
-		refused(m.laptop.PutBlob(ctx, log, content("printed").reader()), api.Forbidden)
+		wantRefusal(t, m.laptop.PutBlob(ctx, log, content("printed").reader()), api.Forbidden)
 		m.owner.Post(m.repo+"/settings", "share_logs", "on").OK()
 		m.putBlob(m.laptop, check.LogBlob, "printed")
 		st.Check(t, m.laptop.GetBlob(ctx, log, io.Discard))
 		m.owner.Post(m.repo + "/settings").OK()
-		refused(m.laptop.GetBlob(ctx, log, io.Discard), api.Forbidden)
+		wantRefusal(t, m.laptop.GetBlob(ctx, log, io.Discard), api.Forbidden)
 	})
 }
 

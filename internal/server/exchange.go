@@ -107,7 +107,7 @@ func readBody(from io.Reader) ([]byte, error) {
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err error) {
 	status := http.StatusOK
 	var body []byte
-	if found, isLookup := answer.(db.Answer); isLookup {
+	if found, isLookup := answer.(db.Answer); isLookup && err == nil {
 		body = found.JSON()
 	} else if err == nil {
 		body, err = json.Marshal(answer)

@@ -21,10 +21,7 @@ func (s *Store) address(kind check.BlobKind, b check.Blob) api.BlobAddress {
 
 // Fetch implements results.Carrier.
 func (s *Store) Fetch(ctx context.Context, _ check.Key, kind check.BlobKind, b check.Blob, w io.Writer) error {
-	session, err := s.link.session(ctx)
-	if err == nil {
-		err = s.link.outage()
-	}
+	session, err := s.link.sessionIfUp(ctx)
 	if err != nil {
 		return err
 	}
@@ -47,10 +44,7 @@ func (s *Store) upload(ctx context.Context, r check.Result) (_ check.Result, out
 
 // put never marks the server as down: a proxy may refuse a large body and pass the result.
 func (s *Store) put(ctx context.Context, kind check.BlobKind, b check.Blob) error {
-	session, err := s.link.session(ctx)
-	if err == nil {
-		err = s.link.outage()
-	}
+	session, err := s.link.sessionIfUp(ctx)
 	if err != nil {
 		return err
 	}

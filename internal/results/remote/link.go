@@ -86,6 +86,12 @@ func (l *link) session(ctx context.Context) (credential.Session, error) {
 	return *l.signedIn, nil
 }
 
+// sessionIfUp is session for a transfer, which has no time-out and never marks the server as down.
+func (l *link) sessionIfUp(ctx context.Context) (credential.Session, error) {
+	session, err := l.session(ctx)
+	return session, cmp.Or(err, l.outage())
+}
+
 // call makes one request as the signed-in caller.
 func (l *link) call(ctx context.Context, request func(context.Context, credential.Session) error) error {
 	session, err := l.session(ctx)

@@ -30,8 +30,8 @@ func sharesKind(repo Repository, kind check.BlobKind) error {
 
 // BeginBlob returns the name to write a blob under, or "" if the repository has it already.
 func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size int64) (object string, err error) {
-	if c.ReadOnly {
-		return "", api.Refuse(api.Forbidden, "%s", cmp.Or(c.Job.Untrusted, "the token is read-only, so nothing is recorded"))
+	if err := c.mayRecord(); err != nil {
+		return "", err
 	}
 	err = d.writeInEpoch(ctx, func(t *tx) error {
 		if err := t.readmit(c); err != nil {
@@ -41,11 +41,7 @@ func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size i
 		if err != nil {
 			return err
 		}
-		used, err := usage(t, c.OrgID, t.now)
-		if err == nil && used.Limit != nil && used.Results >= *used.Limit {
-			err = api.Refuse(api.OverLimit, "this month's limit of %d recorded results is reached", *used.Limit)
-		}
-		if err = cmp.Or(err, sharesKind(repo, at.Kind)); err != nil || t.useBlob(repo, at.Kind, check.Blob{ID: at.ID, Size: size}) {
+		if err = cmp.Or(t.withinLimit(c.OrgID), sharesKind(repo, at.Kind)); err != nil || t.useBlob(repo, at.Kind, check.Blob{ID: at.ID, Size: size}) {
 			return err
 		}
 		object = fmt.Sprintf("%d/%s/%s", repo.ID, at.Kind, strings.ToLower(rand.Text()))

@@ -60,7 +60,7 @@ func (d *DB) StartDevice(ctx context.Context, r api.DeviceRequest, address strin
 		return "", "", err
 	}
 	deviceCode, userCode = rand.Text(), newUserCode()
-	return deviceCode, userCode, d.write(ctx, func(t *tx) error {
+	return deviceCode, userCode, d.writeInEpoch(ctx, func(t *tx) error {
 		t.exec(`INSERT INTO devices (hash, user_code, public_key, machine, org, address, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			hash(deviceCode), userCode, r.PublicKey, label(r.Machine), label(r.Org), label(address), t.now.Add(deviceLife).UnixMilli())
 		return nil

@@ -2,9 +2,7 @@ package db
 
 import (
 	"context"
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/hushrun/hushrun/internal/api"
 )
@@ -166,42 +164,6 @@ func (d *DB) RemoveMember(ctx context.Context, m Member, userID int64) error {
 		t.exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
 		withdrawn := t.withdraw(m.OrgID, `credential_id IN (SELECT id FROM credentials WHERE user_id = $2)`, userID)
 		t.audit(m, "member.remove", "%s; passes withdrawn: %d", other.Email, withdrawn)
-		return nil
-	})
-}
-
-// Usage is an organization's recorded results in this month.
-type Usage struct {
-	Results int64
-	// Limit is nil when there is none.
-	Limit *int64
-}
-
-func month(now time.Time) string { return now.UTC().Format("2006-01") }
-
-func usage(q querier, orgID int64, now time.Time) (Usage, error) {
-	return one(q, func(u *Usage) []any { return []any{&u.Results, &u.Limit} }, `SELECT coalesce(u.results, 0), o.monthly_limit
-		FROM orgs o LEFT JOIN monthly_usage u ON u.org_id = o.id AND u.month = $2 WHERE o.id = $1`, orgID, month(now))
-}
-
-// Usage returns this month's usage.
-func (d *DB) Usage(ctx context.Context, m Member) (Usage, error) {
-	return usage(d.read(ctx), m.OrgID, d.Now())
-}
-
-// SetLimit is the operator's act: it sets the results that an organization may
-// record in a month. nil removes the limit.
-func (d *DB) SetLimit(ctx context.Context, org string, limit *int64) error {
-	return d.write(ctx, func(t *tx) error {
-		id, err := one(t, column[int64], `UPDATE orgs SET monthly_limit = $1 WHERE name = $2 RETURNING id`, limit, org)
-		if err != nil {
-			return orElse(err, api.Refuse(api.NotFound, "there is no organization %q", org))
-		}
-		detail := "no limit"
-		if limit != nil {
-			detail = fmt.Sprintf("%d results a month", *limit)
-		}
-		t.audit(Member{OrgID: id, User: User{Email: "the operator"}}, "plan.change", "%s", detail)
 		return nil
 	})
 }

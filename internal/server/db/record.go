@@ -19,8 +19,8 @@ const (
 // Record stores a result as the caller's, whoever it claims to be from. A
 // result that is already there is acknowledged again.
 func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
-	if c.ReadOnly {
-		return api.Refuse(api.Forbidden, "%s", cmp.Or(c.Job.Untrusted, "the token is read-only, so nothing is recorded"))
+	if err := c.mayRecord(); err != nil {
+		return err
 	}
 	r, err := c.vouch(s.Result, d.Now())
 	if err != nil {
@@ -49,18 +49,25 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 			standing, t.now.UnixMilli(), r.Duration.Milliseconds(), r.WouldSkip, api.Printable(s.Command, api.MaxCommand), commit, runURL, toJSON(r)) == 0 {
 			return nil
 		}
-		used, err := usage(t, c.OrgID, t.now)
-		if err == nil && passed && used.Limit != nil && used.Results >= *used.Limit {
-			return api.Refuse(api.OverLimit, "this month's limit of %d recorded results is reached", *used.Limit).
-				Advise("Checks still run, and earlier passes still skip. The server's operator can raise the limit")
+		if passed {
+			if err := t.withinLimit(c.OrgID); err != nil {
+				return err
+			}
 		}
 		t.exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
 			ON CONFLICT (org_id, month) DO UPDATE SET results = monthly_usage.results + 1`, c.OrgID, month(t.now))
 		t.tally(repo, t.now, r.Name, r.By.Kind, totalsOf(r))
 		t.compare(repo, r, earlier)
 		t.supersede(append(earlier, Entry{Result: r, Standing: standing, onDefaultBranch: c.onDefaultBranch(repo)}))
-		return err
+		return nil
 	})
+}
+
+func (c Caller) mayRecord() error {
+	if c.ReadOnly {
+		return api.Refuse(api.Forbidden, "%s", cmp.Or(c.Job.Untrusted, "the token is read-only, so nothing is recorded"))
+	}
+	return nil
 }
 
 func (t *tx) repositoryFor(c Caller, name string) (Repository, error) {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,25 +30,6 @@ const selectRepositories = `SELECT id, name, policy, ci_issuer, ci_id, default_b
 
 func repositoryFields(r *Repository) []any {
 	return []any{&r.ID, &r.Name, jsonColumn[api.Policy]{&r.Policy}, &r.CIIssuer, &r.CIID, &r.DefaultBranch, &r.orgID}
-}
-
-// jsonColumn scans a column of JSON text. Empty text is the zero value.
-type jsonColumn[T any] struct{ value *T }
-
-func (c jsonColumn[T]) Scan(value any) error {
-	text, ok := value.(string)
-	switch {
-	case !ok:
-		return fmt.Errorf("a JSON column holds a %T", value)
-	case text == "", text == "{}":
-		return nil
-	}
-	return json.Unmarshal([]byte(text), c.value)
-}
-
-func toJSON[T api.Policy | Job | check.Result](value T) string {
-	text, _ := json.Marshal(value) // these types hold nothing that can't be marshalled
-	return string(text)
 }
 
 // repositoryName is the form in which names are kept. Hosts ignore case in them.

@@ -104,7 +104,7 @@ func (d *DB) SetPassword(ctx context.Context, user User, passwordHash string) er
 // StartSession returns the secret of a new browser session.
 func (d *DB) StartSession(ctx context.Context, user User) (string, error) {
 	secret := rand.Text()
-	return secret, d.write(ctx, func(t *tx) error {
+	return secret, d.writeInEpoch(ctx, func(t *tx) error {
 		t.exec(`INSERT INTO sessions (hash, user_id, expires_at) VALUES ($1, $2, $3)`, hash(secret), user.ID, t.now.Add(SessionLife).UnixMilli())
 		return nil
 	})
@@ -112,7 +112,7 @@ func (d *DB) StartSession(ctx context.Context, user User) (string, error) {
 
 // EndSession signs a browser out.
 func (d *DB) EndSession(ctx context.Context, secret string) error {
-	return d.write(ctx, func(t *tx) error {
+	return d.writeInEpoch(ctx, func(t *tx) error {
 		t.exec(`DELETE FROM sessions WHERE hash = $1`, hash(secret))
 		return nil
 	})

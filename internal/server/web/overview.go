@@ -52,7 +52,7 @@ func (s *site) orgPage(p *page) error {
 		Limit                   *int64
 		Full, Started, SignedIn bool
 		Backend                 string
-	}{days, repositories, more, usage.Results, usage.Limit, usage.Limit != nil && usage.Results >= *usage.Limit, started, signedIn, s.Origin + p.Org()})
+	}{days, repositories, more, usage.Results, usage.Limit, usage.Full(), started, signedIn, s.Origin + p.Org()})
 }
 
 func (s *site) flakyPage(p *page) error {
