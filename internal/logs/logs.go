@@ -3,121 +3,40 @@ package logs
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"io"
-	"slices"
-	"sync"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
 )
 
-// A long output is kept by its start and its end.
-const (
-	headBytes = 1 << 20
-	tailBytes = 3 << 20
-	// maxText leaves room for masks that are longer than their secrets, and for the line at the cut.
-	maxText = 8 << 20
-	// cutSlack is how much more is dropped on each side of the cut, at most. Half a secret wouldn't be recognised.
-	cutSlack = 4 << 10
-)
-
-// Transcript collects a command's output in bounded memory. Its zero value is
-// empty, and it is safe for concurrent use.
-type Transcript struct {
-	mu      sync.Mutex
-	head    []byte
-	tail    []byte // a ring, once it is full
-	next    int    // where the ring is written next
-	wrapped bool
-	size    int64
-}
-
-// Write never fails.
-func (t *Transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.size += int64(len(p))
-	first := min(len(p), headBytes-len(t.head))
-	t.head = append(t.head, p[:first]...)
-	for rest := p[first:]; len(rest) > 0; {
-		if t.tail == nil {
-			t.tail = make([]byte, tailBytes)
-		}
-		n := copy(t.tail[t.next:], rest)
-		rest, t.next = rest[n:], (t.next+n)%tailBytes
-		t.wrapped = t.wrapped || t.next == 0
-	}
-	return len(p), nil
-}
-
-// Skip counts output that passed unseen. The end that is kept starts again after it.
-func (t *Transcript) Skip(bytes int64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.size, t.next, t.wrapped = t.size+bytes, 0, false
-}
-
-// WriteSection is Write for a stretch of a file. It reads only what it keeps.
-func (t *Transcript) WriteSection(section *io.SectionReader) {
-	_, _ = io.CopyN(t, section, headBytes) // a log is as much as could be read
-	if middle := section.Size() - headBytes - tailBytes; middle > 0 {
-		_, _ = section.Seek(middle, io.SeekCurrent)
-		t.Skip(middle)
-	}
-	_, _ = io.Copy(t, section)
-}
-
-// Text returns what was kept, with a line in place of what wasn't.
-func (t *Transcript) Text() []byte {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	tail := t.tail[:t.next]
-	if t.wrapped {
-		tail = slices.Concat(t.tail[t.next:], tail)
-	}
-	if t.size == int64(len(t.head)+len(tail)) {
-		return slices.Concat(t.head, tail)
-	}
-	head, slack := t.head[:max(0, len(t.head)-cutSlack)], min(len(tail), cutSlack)
-	head = t.head[:len(head)+bytes.LastIndexByte(t.head[len(head):], '\n')+1]
-	if end := bytes.IndexByte(tail[:slack], '\n'); end >= 0 {
-		tail = tail[end+1:]
-	} else {
-		tail = tail[slack:]
-	}
-	return slices.Concat(head, fmt.Appendf(nil, "\nhushrun: %d bytes of output weren't kept here\n\n", t.size-int64(len(head)+len(tail))), tail)
-}
+// maxText leaves room, beside a Transcript's text, for masks that are longer than their secrets.
+const maxText = 8 << 20
 
 // Keep stores a text that has been masked.
 func Keep(store blob.Store, text []byte) (check.Blob, error) {
-	// Most logs are short, and the window is what an encoder costs to set up.
-	window := zstd.MinWindowSize
-	for window < min(len(text), 1<<20) {
-		window *= 2
-	}
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true))
-	if err != nil {
-		return check.Blob{}, err
-	}
 	return store.Put(func(w io.Writer) error {
-		_, err := w.Write(encoder.EncodeAll(text, nil))
-		return err
+		encoder := lz4.NewWriter(w)
+		err := encoder.Apply(lz4.BlockSizeOption(lz4.Block64Kb)) // most logs are short, and a block is what an encoder costs
+		if err == nil {
+			_, err = encoder.Write(text)
+		}
+		return errors.Join(err, encoder.Close())
 	})
 }
 
-// Read returns the text of a log, which may have come from anyone.
+// Read returns the text of a log on this machine.
 func Read(store blob.Store, b check.Blob) ([]byte, error) {
 	stored, err := store.Read(b)
 	if err != nil {
 		return nil, err
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxText))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	return decoder.DecodeAll(stored, nil)
+	return Unpack(bytes.NewReader(stored))
+}
+
+// Unpack returns the text of a stored log, which may have come from anyone. One that is too long is cut.
+func Unpack(stored io.Reader) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(lz4.NewReader(stored), maxText))
 }

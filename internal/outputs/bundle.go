@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 )
 
 // magic ends a bundle. The index comes last too, so that packing needs no seek.
@@ -25,7 +25,7 @@ const (
 )
 
 // frameBytes is the size at which a frame takes no further file. Frames unpack
-// side by side. It is also zstd's window, which bounds a reader's memory.
+// side by side. It is also the size of a block.
 const frameBytes = 1 << 20
 
 var (
@@ -125,27 +125,18 @@ func readIndex(bundle io.ReaderAt, size int64) ([]frame, error) {
 	if start < 0 {
 		return nil, errMalformed
 	}
-	decoder := newDecoder()
-	defer decoder.Close()
-	if decoder.Reset(io.NewSectionReader(bundle, start, end-start)) != nil {
-		return nil, errMalformed
-	}
-	index, err := io.ReadAll(io.LimitReader(decoder, maxIndex+1))
+	index, err := io.ReadAll(io.LimitReader(lz4.NewReader(io.NewSectionReader(bundle, start, end-start)), maxIndex+1))
 	if err != nil || len(index) > maxIndex {
 		return nil, errMalformed
 	}
 	return parseIndex(index, start)
 }
 
-// The options are constant and valid, so neither constructor fails. The blob's
-// SHA-256 makes zstd's own checksum needless.
-
-func newEncoder() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(frameBytes), zstd.WithEncoderCRC(false))
-	return encoder
-}
-
-func newDecoder() *zstd.Decoder {
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(frameBytes), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
-	return decoder
+// compress writes one LZ4 frame of what fill writes. The blob's SHA-256 makes LZ4's own checksum needless.
+func compress(w io.Writer, fill func(io.Writer) error) error {
+	encoder := lz4.NewWriter(w)
+	if err := encoder.Apply(lz4.BlockSizeOption(frameBytes), lz4.ChecksumOption(false)); err != nil {
+		return err
+	}
+	return errors.Join(fill(encoder), encoder.Close())
 }

@@ -4,7 +4,6 @@ package outputs
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
@@ -53,10 +52,11 @@ func listing(dir string) (paths []string) {
 
 // forged is a bundle of one frame whose index may say anything.
 func forged(content []byte, files ...file) []byte {
-	encoder := newEncoder()
-	data := encoder.EncodeAll(content, nil)
-	index := encoder.EncodeAll(encodeIndex([]frame{{files: files, stored: int64(len(data))}}), nil)
-	return slices.Concat(data, index, binary.BigEndian.AppendUint32(nil, uint32(len(index))), []byte(magic))
+	var bundle bytes.Buffer // which takes every write
+	out := &counter{Writer: &bundle}
+	_ = compress(out, func(w io.Writer) error { _, err := w.Write(content); return err })
+	_ = writeIndex(out, []frame{{files: files, stored: out.written}})
+	return bundle.Bytes()
 }
 
 func put(t *testing.T, store blob.Store, bundle []byte) check.Blob {

@@ -96,28 +96,33 @@ func (d Declared) copyFile(w io.Writer, f file, was stamp) error {
 
 // pack writes a bundle of files, given in order. It holds no times, so the same files make the same bytes.
 func pack(w io.Writer, files []file, content func(io.Writer, file) error) error {
-	out, encoder, frames := &counter{Writer: w}, newEncoder(), split(files)
+	out, frames := &counter{Writer: w}, split(files)
 	for i := range frames {
 		f := &frames[i]
 		f.offset = out.written
-		encoder.Reset(out)
-		for _, file := range f.files {
-			// The encoder's own ReadFrom would end a block at each file.
-			if err := content(struct{ io.Writer }{encoder}, file); err != nil {
-				return err
+		if err := compress(out, func(w io.Writer) (err error) {
+			for n := 0; n < len(f.files) && err == nil; n++ {
+				err = content(w, f.files[n])
 			}
-		}
-		if err := encoder.Close(); err != nil {
+			return err
+		}); err != nil {
 			return err
 		}
 		f.stored = out.written - f.offset
 	}
-	index := encodeIndex(frames)
+	return writeIndex(out, frames)
+}
+
+// writeIndex ends a bundle.
+func writeIndex(out *counter, frames []frame) error {
+	index, start := encodeIndex(frames), out.written
 	if len(index) > maxIndex {
 		return fmt.Errorf("their names take over %d MiB", maxIndex>>20)
 	}
-	index = encoder.EncodeAll(index, nil)
-	_, err := w.Write(append(binary.BigEndian.AppendUint32(index, uint32(len(index))), magic...))
+	if err := compress(out, func(w io.Writer) error { _, err := w.Write(index); return err }); err != nil {
+		return err
+	}
+	_, err := out.Write(append(binary.BigEndian.AppendUint32(nil, uint32(out.written-start)), magic...))
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
@@ -45,8 +45,8 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 	if d.untouched(b, files) {
 		return len(files), d.renew(b, files)
 	}
-	verified := meanwhile(func() error { return blob.Verify(bundle, b) })
-	ignored := meanwhile(func() error { return d.requireIgnored(ctx, files) })
+	verified := safely.Start(func() error { return blob.Verify(bundle, b) })
+	ignored := safely.Start(func() error { return d.requireIgnored(ctx, files) })
 	stage, err := d.newStage(files)
 	if err == nil {
 		defer stage.remove()
@@ -61,13 +61,6 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 	return len(files), err
 }
 
-// meanwhile starts work, and returns a function that waits for it.
-func meanwhile(work func() error) func() error {
-	done := make(chan error, 1)
-	go func() { done <- safely.Do(work) }()
-	return func() error { return <-done }
-}
-
 // unpack gives each worker a stretch of frames of its own to begin with, so that
 // they create files in different folders and don't wait for one folder's lock.
 func (s *stage) unpack(ctx context.Context, bundle io.ReaderAt, frames []frame) error {
@@ -77,8 +70,7 @@ func (s *stage) unpack(ctx context.Context, bundle io.ReaderAt, frames []frame) 
 	var group safely.Group
 	for worker := range workers {
 		group.Go(func() {
-			u := unpacker{stage: s, bundle: bundle, decoder: newDecoder()}
-			defer u.decoder.Close()
+			u := unpacker{stage: s, bundle: bundle, decoder: lz4.NewReader(nil)}
 			for n := 0; n < len(frames) && ctx.Err() == nil; n++ {
 				if i := (worker*len(frames)/workers + n) % len(frames); !taken[i].Swap(true) {
 					if err := u.frame(frames[i]); err != nil {
@@ -95,27 +87,34 @@ func (s *stage) unpack(ctx context.Context, bundle io.ReaderAt, frames []frame) 
 // unpacker is one worker, with buffers that it uses again.
 type unpacker struct {
 	*stage
-	bundle             io.ReaderAt
-	decoder            *zstd.Decoder
-	stored, plain, old []byte
+	bundle     io.ReaderAt
+	decoder    *lz4.Reader
+	plain, old []byte
 }
 
 // frame writes exactly the bytes that the index promised, whatever the frame holds.
 func (u *unpacker) frame(f frame) error {
-	size := f.size()
-	if size > frameBytes || f.stored > 2*frameBytes {
-		return u.stream(f)
+	u.decoder.Reset(io.NewSectionReader(u.bundle, f.offset, f.stored))
+	unpack := u.hold
+	if f.size() > frameBytes {
+		unpack = u.stream
 	}
-	u.stored = resized(u.stored, f.stored)
-	if _, err := u.bundle.ReadAt(u.stored, f.offset); err != nil {
+	if err := unpack(f); err != nil {
 		return err
 	}
-	// The buffer's capacity limits the decoder. What is spare lets it copy in whole words.
-	u.plain = resized(u.plain, size+64)
-	plain, err := u.decoder.DecodeAll(u.stored, u.plain[:0])
-	if err != nil || int64(len(plain)) != size {
+	if _, err := io.ReadFull(u.decoder, make([]byte, 1)); !errors.Is(err, io.EOF) {
 		return errMalformed
 	}
+	return nil
+}
+
+// hold unpacks a frame in memory, and passes over the files that are in place.
+func (u *unpacker) hold(f frame) error {
+	u.plain = resized(u.plain, frameBytes) // with room for a whole block, the decoder needs no copy of its own
+	if n, _ := io.ReadFull(u.decoder, u.plain); int64(n) != f.size() {
+		return errMalformed
+	}
+	plain := u.plain
 	for _, file := range f.files {
 		content := plain[:file.size]
 		if plain = plain[file.size:]; u.inPlace(file, content) {
@@ -129,9 +128,6 @@ func (u *unpacker) frame(f frame) error {
 
 // stream unpacks a frame that is too large to hold.
 func (u *unpacker) stream(f frame) error {
-	if u.decoder.Reset(io.NewSectionReader(u.bundle, f.offset, f.stored)) != nil {
-		return errMalformed
-	}
 	for _, file := range f.files {
 		if _, err := stampOf(u.onDisk(file.path)); err == nil {
 			u.again.Store(true)
@@ -139,9 +135,6 @@ func (u *unpacker) stream(f frame) error {
 		if err := u.write(file, io.LimitReader(u.decoder, file.size)); err != nil {
 			return err
 		}
-	}
-	if _, err := io.ReadFull(u.decoder, make([]byte, 1)); !errors.Is(err, io.EOF) {
-		return errMalformed
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/hushrun/hushrun/internal/stack"
 )
 
 // Do runs work, and turns its panic into an error.
@@ -16,6 +18,16 @@ func Do(work func() error) (err error) {
 		}
 	}()
 	return work()
+}
+
+// Start is Do on another goroutine. The function that it returns waits for the outcome.
+func Start(work func() error) (wait func() error) {
+	done := make(chan error, 1)
+	go func() {
+		stack.Grow()
+		done <- Do(work)
+	}()
+	return sync.OnceValue(func() error { return <-done })
 }
 
 // Group is a sync.WaitGroup that hands a goroutine's panic to whoever waits, where Do can catch it.

@@ -2,13 +2,10 @@ package web
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
@@ -17,8 +14,6 @@ import (
 )
 
 const (
-	// maxLog is the most text that is unpacked. hushrun never sends more.
-	maxLog = 8 << 20
 	// shownLog is how many of a log's last bytes a result's page shows.
 	shownLog = 32 << 10
 )
@@ -104,12 +99,7 @@ func (s *site) readLog(p *page, r check.Result) (string, error) {
 		return "", err
 	}
 	defer content.Close()
-	decoder, err := zstd.NewReader(content, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxLog))
-	if err != nil {
-		return "", err
-	}
-	defer decoder.Close()
-	text, err := io.ReadAll(io.LimitReader(decoder, maxLog))
+	text, err := logs.Unpack(content)
 	if err != nil {
 		return "", api.Refuse(api.NotFound, "what was sent can't be read as a log")
 	}
