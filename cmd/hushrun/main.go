@@ -8,11 +8,12 @@ import (
 	"runtime/debug"
 
 	"github.com/hushrun/hushrun/internal/cli"
+	"github.com/hushrun/hushrun/internal/startup"
 )
 
 func main() {
 	deferCollection()
-	cli.Main(os.Args[1:]).Mirror()
+	cli.Main(os.Args[1:], startup.Opening).Mirror()
 }
 
 // deferCollection holds the garbage collector off until 40 MiB are in use,

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/hook"
 	"github.com/hushrun/hushrun/internal/hook/install"
 	"github.com/hushrun/hushrun/internal/project"
@@ -51,7 +52,7 @@ A person is warned. A coding agent's push is refused, with status 10, while a ch
 }
 
 func (a *app) installHook(cmd *cobra.Command, _ []string) error {
-	repo, _, err := project.Locate()
+	repo, _, err := git.Locate()
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (a *app) installHook(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *app) uninstallHook(cmd *cobra.Command, _ []string) error {
-	repo, _, err := project.Locate()
+	repo, _, err := git.Locate()
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/setup"
 )
@@ -62,7 +62,7 @@ anything. Without a terminal it needs --yes, and exits 2. A second run changes n
 }
 
 func (r *initRun) run(ctx context.Context) (err error) {
-	if r.Repo, _, err = project.Locate(); err != nil {
+	if r.Repo, _, err = git.Locate(); err != nil {
 		return err
 	}
 	plan := func() (*setup.Plan, error) { return setup.Undo(ctx, r.Repo) }

@@ -79,7 +79,7 @@ func lastCall(p *project.Project, name string, failed bool) (local.Event, error)
 		return name != "" && e.Name != name || failed && e.Kind != local.Failed && e.ExitCode == 0
 	})
 	for _, e := range slices.Backward(events) {
-		if e.Checkout == p.Checkout() {
+		if e.Checkout == p.CheckoutID() {
 			return e, nil
 		}
 	}

@@ -6,14 +6,14 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/ready"
 )
 
 // runMissing is `run --missing`. It asks about the working tree, since that is what the checks run on.
 func (a *app) runMissing(ctx context.Context, jobs int) error {
-	repo, _, err := project.Locate()
+	repo, _, err := git.Locate()
 	if err != nil {
 		return err
 	}

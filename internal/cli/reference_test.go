@@ -46,7 +46,7 @@ func TestTheManualHasEveryCommand(t *testing.T) {
 	byHand, _, _ := strings.Cut(string(manual), referenceStart)
 	var page strings.Builder
 	page.WriteString(byHand + referenceStart)
-	describe(&page, new(app).root())
+	describe(&page, new(app).root(false))
 	if *update {
 		err = os.WriteFile(referencePath, []byte(page.String()), 0o644)
 	} else if page.String() != string(manual) {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
-	"github.com/hushrun/hushrun/internal/results/local"
 )
 
 // The exit statuses of hushrun's own.
@@ -29,6 +29,8 @@ const (
 type app struct {
 	stdout io.Writer
 	out    lines.Printer
+	// opening is the working tree, if the process began opening it for `run`.
+	opening checkout.Opening
 	// exit is how the process ends if the command returns no error.
 	exit proc.Exit
 }
@@ -39,10 +41,9 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Main runs a command line, and returns how the process is to end.
-func Main(args []string) proc.Exit {
-	go local.Warm()
-	a := &app{stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
-	root := a.root()
+func Main(args []string, opening checkout.Opening) proc.Exit {
+	a := &app{opening: opening, stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
+	root := a.root(len(args) > 0 && args[0] == "run")
 	root.SetArgs(args)
 	// cobra rejects unknown commands, flags and arguments before any command starts.
 	started := false
@@ -64,7 +65,8 @@ func Main(args []string) proc.Exit {
 	return proc.Exit{Code: max(a.exit.Code, exitFailed)}
 }
 
-func (a *app) root() *cobra.Command {
+// root returns the tree of commands. With onlyRun it leaves out the others, to start sooner.
+func (a *app) root(onlyRun bool) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hushrun",
 		Short: "Skip a check that this exact code already passed",
@@ -77,9 +79,12 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(a.runCommand())
+	if root.CompletionOptions.DisableDefaultCmd = onlyRun; onlyRun {
+		return root
+	}
 	root.AddCommand(
 		a.initCommand(),
-		a.runCommand(),
 		a.readyCommand(),
 		a.whyCommand(),
 		a.logCommand(),

@@ -21,6 +21,21 @@ type Repo struct {
 	CommonDir string // the config, refs and objects that linked worktrees share
 }
 
+// Locate returns the repository that holds the current directory, and that directory's path in it.
+func Locate() (repo Repo, dir string, err error) {
+	if dir, err = os.Getwd(); err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return repo, "", fmt.Errorf("can't find the current directory: %w", err)
+	}
+	if repo, err = Find(dir); err != nil {
+		return repo, "", err
+	}
+	dir, err = filepath.Rel(repo.Root, dir)
+	return repo, filepath.ToSlash(dir), err
+}
+
 // Find returns the working tree that holds dir, a path without links. It reads
 // files only. GIT_DIR is ignored: a hook sets it, and then git would mistake
 // any directory for the root.

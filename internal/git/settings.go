@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -142,14 +141,19 @@ func systemDirs() []string {
 	return dirs
 }
 
+// withoutCredentials drops a URL's user and password. It doesn't use net/url,
+// which would hold up startup, and refuses a password with a slash in it.
 func withoutCredentials(remote string) string {
-	parsed, err := url.Parse(remote)
-	if err != nil && strings.Contains(remote, "://") {
-		return remote[strings.LastIndex(remote, "@")+1:]
-	}
-	if err != nil || parsed.User == nil {
+	scheme, rest, isURL := strings.Cut(remote, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	_, port, _ := strings.Cut(host[strings.LastIndex(host, "]")+1:], ":")
+	switch at := strings.LastIndex(host, "@"); {
+	case !isURL:
 		return remote
+	case at >= 0:
+		return scheme + "://" + rest[at+1:]
+	case strings.Trim(port, "0123456789") != "": // the start of such a password
+		return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 	}
-	parsed.User = nil
-	return parsed.String()
+	return remote
 }

@@ -33,8 +33,8 @@ func (p *Project) Outputs(s *Subject) outputs.Declared {
 	return outputs.Declared{Repo: p.Repo, Globs: s.Settings.Outputs, IsCode: p.Files.Select(source.Scope{}).Has, Notes: p.Cache.Sub("placed")}
 }
 
-// Checkout stands for this working tree in the journal, which all clones of a repository share.
-func (p *Project) Checkout() string { return cache.Name(p.Repo.Root)[:8] }
+// CheckoutID stands for this working tree in the journal, which all clones of a repository share.
+func (p *Project) CheckoutID() string { return cache.Name(p.Repo.Root)[:8] }
 
 // outputInputs joins the globs to the key, so that no pass answers for outputs that it didn't keep.
 func outputInputs(globs []string) (inputs []check.Input) {

@@ -5,7 +5,6 @@ package project
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,8 +15,8 @@ import (
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/results/backend"
 	"github.com/hushrun/hushrun/internal/results/local"
@@ -27,9 +26,7 @@ import (
 
 // Project is a repository as this process sees it.
 type Project struct {
-	Repo git.Repo
-	// Dir is the current directory, relative to the root and with slashes.
-	Dir string
+	checkout.Checkout
 	// FS is the files that Config came from: the working tree's, or a commit's.
 	FS fs.FS
 	// Catalog is the checks and CI jobs in FS, which it reads only when asked.
@@ -38,16 +35,12 @@ type Project struct {
 	Here    place.Here
 	// Terminal says that a person may be reading stderr.
 	Terminal bool
-	// Files is the working tree. Open scans it only beside a commit, and FilesErr says why it couldn't.
-	Files    *source.Worktree
+	// FilesErr says why the working tree couldn't be scanned, which Open does only beside a commit.
 	FilesErr error
 	// Commit is the commit that Options.Rev named, or nil.
 	Commit *source.Commit
 	// Name is the repository's name, such as github.com/acme/shop, or its path if it has no origin.
 	Name string
-	// Cache is empty where nothing can be kept, and CacheErr says why.
-	Cache    cache.Dir
-	CacheErr error
 	// Backend names where Results shares.
 	Backend config.Backend
 	Results *backend.Backend
@@ -68,21 +61,8 @@ type Options struct {
 	Scan bool
 	// LocalOnly leaves the shared store closed.
 	LocalOnly bool
-}
-
-// Locate returns the repository that holds the current directory, and that directory's path in it.
-func Locate() (repo git.Repo, dir string, err error) {
-	if dir, err = os.Getwd(); err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return repo, "", fmt.Errorf("can't find the current directory: %w", err)
-	}
-	if repo, err = git.Find(dir); err != nil {
-		return repo, "", err
-	}
-	dir, err = filepath.Rel(repo.Root, dir)
-	return repo, filepath.ToSlash(dir), err
+	// Opening, if set, is the working tree, already being opened with Scan.
+	Opening checkout.Opening
 }
 
 // Here says who and where this process is.
@@ -97,16 +77,21 @@ func Off() bool {
 }
 
 // Open opens the project around the current directory. The caller closes it.
-func Open(ctx context.Context, options Options) (p *Project, err error) {
-	p = &Project{Terminal: term.IsTerminal(2)}
-	if p.Repo, p.Dir, err = Locate(); err != nil {
+func Open(ctx context.Context, options Options) (_ *Project, err error) {
+	p := &Project{Terminal: term.IsTerminal(2)}
+	if options.Opening != nil {
+		p.Checkout, err = options.Opening()
+	} else {
+		p.Checkout, err = checkout.Open(ctx, source.Options{NoFilters: options.NoFilters, WillScan: options.Scan})
+	}
+	if err != nil {
 		return nil, err
 	}
-	p.Cache, p.CacheErr = cache.Open()
-	files := source.Options{Cache: p.Cache, NoFilters: options.NoFilters, WillScan: options.Scan}
-	if p.Files, err = source.Open(ctx, p.Repo, files); err != nil {
-		return nil, err
-	}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
 	p.FS = os.DirFS(p.Repo.Root)
 	if options.Rev != "" {
 		if options.Scan {

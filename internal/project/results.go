@@ -28,7 +28,7 @@ func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (results.His
 func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
 	p.Results.Local.Log(local.Event{
 		At: time.Now(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled(),
-		Checkout: p.Checkout(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: lines.Who(pass),
+		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: lines.Who(pass),
 	})
 	if p.Server != nil {
 		p.Server.Skipped(ctx, s.Name, pass)

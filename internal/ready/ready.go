@@ -50,7 +50,7 @@ type assessment struct {
 
 // Assess makes the report.
 func Assess(ctx context.Context, options Options) (*Report, error) {
-	repo, _, err := project.Locate()
+	repo, _, err := git.Locate()
 	if err != nil {
 		return nil, err
 	}

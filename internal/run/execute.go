@@ -95,7 +95,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 		end.Signal = exit.Signal.String()
 	}
 	event := local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
-	event.Checkout, event.ExitCode = r.project.Checkout(), exit.Code
+	event.Checkout, event.ExitCode = r.project.CheckoutID(), exit.Code
 	log := r.keepLog()
 	var changed changedFiles
 	if !exit.Interrupted {

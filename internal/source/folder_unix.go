@@ -25,6 +25,10 @@ var cwd = folder{base: unix.AT_FDCWD}
 // openRoot returns a folder that must be closed. Threads that share one
 // contend for its reference count, so each opens its own.
 func openRoot(path string) (folder, error) {
+	var root, here unix.Stat_t
+	if unix.Stat(path, &root) == nil && unix.Stat(".", &here) == nil && root.Dev == here.Dev && root.Ino == here.Ino {
+		return cwd, nil // which has no such count, and which nothing changes during a scan
+	}
 	fd, err := cwd.open(path, unix.O_DIRECTORY)
 	return folder{base: int(fd)}, err
 }

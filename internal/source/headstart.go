@@ -7,35 +7,61 @@ import (
 	"github.com/hushrun/hushrun/internal/safely"
 )
 
-// headStart is a first scan that begins before git has said what its settings
-// are, on a guess at them. In a small new clone, that wait is as long as the scan.
+// headStart is a first scan that runs in the background, before anyone asks for it.
 type headStart struct {
-	guess *Worktree
-	stop  context.CancelFunc
-	done  chan error
+	on     *Worktree
+	cancel context.CancelFunc
+	wait   func() error
 }
 
 func (w *Worktree) startAhead(ctx context.Context) *headStart {
-	h := &headStart{guess: newWorktree(w.repo, w.options), done: make(chan error, 1)}
-	h.guess.settings.FileMode, h.guess.settings.Symlinks = runtime.GOOS != "windows", runtime.GOOS != "windows"
-	ctx, h.stop = context.WithCancel(ctx)
-	go func() { h.done <- safely.Do(func() error { return h.guess.Scan(ctx) }) }()
+	h := &headStart{on: w}
+	ctx, h.cancel = context.WithCancel(ctx)
+	h.wait = safely.Start(func() error {
+		_, err := w.scanFiles(ctx, false)
+		return err
+	})
 	return h
 }
 
-// fits reports whether the guess was right about all that a scan depends on.
+// guess returns a twin of w with the usual settings, to scan before git has said
+// what they are. In a small new clone, that wait is as long as the scan.
+func (w *Worktree) guess() *Worktree {
+	twin := newWorktree(w.repo, w.options)
+	twin.settings.FileMode, twin.settings.Symlinks = runtime.GOOS != "windows", runtime.GOOS != "windows"
+	return twin
+}
+
+// fits reports whether a guess was right about all that a scan depends on.
 func (h *headStart) fits(w *Worktree) bool {
-	guess, is := h.guess.settings, w.settings
+	guess, is := h.on.settings, w.settings
 	return guess.FileMode == is.FileMode && guess.Symlinks == is.Symlinks && !is.SHA256 && w.outer == 0
 }
 
-// adopt makes the head start's scan w's own, and reports whether it could.
-func (h *headStart) adopt(w *Worktree) bool {
-	defer h.stop()
-	if <-h.done != nil {
+// catchUp waits for the head start and makes its scan w's own. It reports whether there was one that succeeded.
+func (w *Worktree) catchUp() bool {
+	h := w.ahead
+	if h == nil {
 		return false
 	}
-	w.top, w.index, w.root, w.nested = h.guess.top, h.guess.index, h.guess.root, h.guess.nested
-	w.newRules, w.unsaved = false, true
+	w.ahead = nil
+	defer h.cancel()
+	if h.wait() != nil {
+		w.top, w.root = entry{}, nil // a panic may have left half a scan
+		return false
+	}
+	if h.on != w {
+		w.top, w.index, w.root, w.nested = h.on.top, h.on.index, h.on.root, h.on.nested
+		w.newRules, w.unsaved = false, true
+	}
 	return true
+}
+
+// abandon ends the head start, if there is one, and keeps nothing of it.
+func (w *Worktree) abandon() {
+	if h := w.ahead; h != nil {
+		h.cancel()
+		_ = h.wait()
+		w.ahead, w.top, w.root = nil, entry{}, nil
+	}
 }

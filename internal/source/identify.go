@@ -128,6 +128,9 @@ func (s *scan) hashFile(f folder, name string, size int64) (content, error) {
 	var c content
 	h := s.w.hashes.object("blob", size)
 	for left := size; left > 0; {
+		if err := s.ctx.Err(); err != nil {
+			return c, err
+		}
 		chunk := buffer[:min(left, bufferSize)]
 		if _, err := io.ReadFull(file, chunk); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return c, errors.New("it changed while it was being read")

@@ -12,7 +12,7 @@ import (
 func prefault[T byte | entry | dir](block []T) []T {
 	start, page := unsafe.Pointer(unsafe.SliceData(block)), uintptr(os.Getpagesize())
 	size := uintptr(len(block)) * unsafe.Sizeof(*new(T))
-	if skip := -uintptr(start) % page; size > skip+4*page {
+	if skip := -uintptr(start) % page; size > 512<<10 {
 		pages := unsafe.Slice((*byte)(unsafe.Add(start, skip)), (size-skip)/page*page)
 		_ = unix.Madvise(pages, unix.MADV_HUGEPAGE)
 		_ = unix.Madvise(pages, unix.MADV_POPULATE_WRITE) // since Linux 5.14

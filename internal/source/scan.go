@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/hushrun/hushrun/internal/stack"
 
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/index"
@@ -60,6 +63,7 @@ func (s *scan) run(top *visit) error {
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) - 1 {
 		workers.Go(func() {
+			stack.Grow()
 			if root, err := openRoot(s.w.repo.Root); err == nil { // or else the others do its share
 				defer root.close()
 				s.work(root)
@@ -237,13 +241,8 @@ func (s *scan) each(entries []entry, work func(*entry) error) error {
 		return nil
 	}
 	half := len(entries) / 2
-	other := make(chan error)
-	go func() { other <- safely.Do(func() error { return s.each(entries[half:], work) }) }()
-	err, otherErr := s.each(entries[:half], work), <-other
-	if err != nil {
-		return err
-	}
-	return otherErr
+	other := safely.Start(func() error { return s.each(entries[half:], work) })
+	return cmp.Or(s.each(entries[:half], work), other())
 }
 
 func cantRead(path string, err error) error {

@@ -30,6 +30,7 @@ func (w *Worktree) snapshotName() string { return cache.Name(w.repo.Root) }
 // Save writes what the scans have learned, so that the next run needn't learn
 // it again. A snapshot only saves time, so errors are dropped.
 func (w *Worktree) Save() {
+	w.abandon()
 	for _, nested := range w.nested {
 		nested.Save()
 	}
@@ -224,6 +225,10 @@ func (c *codec) flag(on *bool) {
 func (c *codec) number(n *int) {
 	if c.out != nil {
 		_, _ = c.out.Write(binary.AppendUvarint(c.out.AvailableBuffer(), uint64(*n)))
+		return
+	}
+	if len(c.in) > 0 && c.in[0] < 0x80 { // as nearly all are
+		*n, c.in = int(c.in[0]), c.in[1:]
 		return
 	}
 	value, size := binary.Uvarint(c.in)

@@ -24,7 +24,7 @@ type Options struct {
 	// NoFilters keeps git from starting clean filters, which a repository can
 	// name. A changed file that has one then counts with its bytes on disk.
 	NoFilters bool
-	// WillScan lets the first scan begin in Open.
+	// WillScan lets the first scan begin in Open. Until Scan, only Settings and Save may be called.
 	WillScan bool
 }
 
@@ -63,12 +63,14 @@ func newWorktree(repo git.Repo, options Options) *Worktree {
 func Open(ctx context.Context, repo git.Repo, options Options) (*Worktree, error) {
 	w := newWorktree(repo, options)
 	if !w.load(w.snapshots().Path(w.snapshotName())) && options.WillScan {
-		w.ahead = w.startAhead(ctx)
+		w.ahead = w.guess().startAhead(ctx)
 	}
 	err := w.refreshSettings(ctx)
 	if w.ahead != nil && (err != nil || !w.ahead.fits(w)) {
-		w.ahead.stop()
-		w.ahead = nil
+		w.abandon()
+	}
+	if w.ahead == nil && err == nil && options.WillScan {
+		w.ahead = w.startAhead(ctx)
 	}
 	return w, err
 }
@@ -80,8 +82,7 @@ func (w *Worktree) Settings() git.Settings { return w.settings }
 // since the snapshot, it costs one lstat a file and starts no process. It
 // never writes to the repository. After an error the tree must not be used.
 func (w *Worktree) Scan(ctx context.Context) error {
-	ahead := w.ahead
-	if w.ahead = nil; ahead != nil && ahead.adopt(w) {
+	if w.catchUp() {
 		return nil
 	}
 	_, err := w.scanFiles(ctx, false)
