@@ -39,6 +39,8 @@ type Check struct {
 type Survey struct {
 	// Doubt says why the run can leave no result, or is empty.
 	Doubt string
+	// Dirs is where its commands start, and is absolute. The first is its own.
+	Dirs  []string
 	check Check
 	named []named
 }
@@ -46,7 +48,7 @@ type Survey struct {
 // Survey looks at a check that is about to run. terminal says that its stdin is one.
 func (c Check) Survey(terminal bool) Survey {
 	course := c.follow(terminal)
-	return Survey{Doubt: cmp.Or(course.doubt, c.dependency()), check: c, named: course.named}
+	return Survey{Doubt: cmp.Or(course.doubt, c.dependency()), Dirs: course.dirs, check: c, named: course.named}
 }
 
 // After says why the run that has just ended can leave no result, or is empty.

@@ -21,6 +21,7 @@ type course struct {
 	terminal bool
 
 	doubt string
+	dirs  []string
 	named []named
 	// seen holds the paths that have been judged, or that a command only writes.
 	seen map[string]bool
@@ -30,6 +31,7 @@ type course struct {
 
 func (c Check) follow(terminal bool) *course {
 	co := &course{Check: c, scripts: trace.NewReader(os.DirFS(c.Root)), terminal: terminal, seen: map[string]bool{}}
+	co.dirs = []string{c.abs(c.Dir)}
 	commands := shell.Started(c.Args)
 	for i := range commands {
 		c.expand(&commands[i])
@@ -99,6 +101,12 @@ func (co *course) steps(traced []*trace.Command, withTasks bool) {
 			}
 		}
 		program := check.ProgramName(c.Words[0])
+		if dir := co.abs(c.Dir); role != trace.Neutral && expr.Known(dir) && !slices.Contains(co.dirs, dir) {
+			co.dirs = append(co.dirs, dir)
+		}
+		if program == "golangci-lint" && slices.Contains(c.Words, "run") {
+			co.doubt = cmp.Or(co.doubt, co.lintsOnlyNew(c.Dir, c.Words))
+		}
 		if withTasks && shell.Listed("turbo nx lerna", program) {
 			co.tasks(c)
 		}

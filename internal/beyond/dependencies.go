@@ -1,6 +1,7 @@
 package beyond
 
 import (
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,7 @@ func readerOf(name string) (reader, traits.Toolchains) {
 // is empty. It reads those of the scope, and those from the check's directory up.
 func (c Check) dependency() string {
 	toolchains, above := traits.Uses(c.Args), slices.Collect(npm.Upward(c.Dir))
-	manifests := c.Tree.Select(source.Scope{}).Named(func(name string) bool {
+	manifests := c.Tree.Select(source.Scope{}).Named(math.MaxInt, func(name string) bool {
 		_, owner := readerOf(name)
 		return owner&toolchains != 0
 	})

@@ -23,6 +23,8 @@ const (
 	// settling is how long a directory can still change without its mtime changing, on the coarsest file systems.
 	settling = 2 * time.Second
 	maxMemos = 1024
+	// projectDepth finds web and apps/web, and spares a skip the walk of a whole tree.
+	projectDepth = 2
 )
 
 // Linked says how this machine ties the check to files outside the repository,
@@ -34,10 +36,19 @@ func (c Check) Linked() string {
 			return linkClause(link, target)
 		}
 	}
+	// The packages above the check, and the projects that a script of it may enter.
+	projects := c.Files.Named(projectDepth, isLockfile)
+	for i, lockfile := range projects {
+		projects[i] = path.Dir(lockfile)
+	}
 	all, inCrate := c.Tree.Select(source.Scope{}), false
 	for dir := range npm.Upward(c.Dir) {
-		inCrate = inCrate || all.Has(path.Join(dir, "Cargo.toml"))
-		if all.Has(path.Join(dir, "package.json")) && traits.Uses(c.Args)&traits.Node != 0 {
+		if inCrate = inCrate || all.Has(path.Join(dir, "Cargo.toml")); all.Has(path.Join(dir, "package.json")) {
+			projects = append(projects, dir)
+		}
+	}
+	if slices.Sort(projects); projects != nil && traits.Uses(c.Args)&traits.Node != 0 {
+		for _, dir := range slices.Compact(projects) {
 			if clause := c.linkedPackage(dir, c.Cache.Sub("unlinked")); clause != "" {
 				return clause
 			}
@@ -47,6 +58,14 @@ func (c Check) Linked() string {
 		return c.cargoPatch()
 	}
 	return ""
+}
+
+func isLockfile(name string) bool {
+	switch name {
+	case "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb":
+		return true
+	}
+	return false
 }
 
 func linkClause(link, target string) string {

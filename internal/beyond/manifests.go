@@ -116,7 +116,7 @@ func fileURLPath(rest string) string {
 
 // cargoPaths reads a Cargo.toml or Cargo's config.toml.
 func cargoPaths(text string) (paths []string) {
-	tomlStrings(text, func(keys []string, value string) {
+	tomlValues(text, func(keys []string, value string) {
 		if last := keys[len(keys)-1]; shell.Listed("path paths members workspace", last) && !slices.Contains(keys, "metadata") {
 			paths = append(paths, value)
 		}
@@ -126,7 +126,7 @@ func cargoPaths(text string) (paths []string) {
 
 // pythonPaths reads the TOML of uv, Poetry, PDM, Hatch, Pipenv, pixi and tox.
 func pythonPaths(text string) (paths []string) {
-	tomlStrings(text, func(keys []string, value string) {
+	tomlValues(text, func(keys []string, value string) {
 		isList := func(key string) bool {
 			return strings.Contains(key, "dependenc") || shell.Listed("deps requires", key)
 		}
@@ -176,12 +176,12 @@ func requirementPath(location string) string {
 	return location
 }
 
-// tomlStrings visits each string with the keys that lead to it, as far as the text can be read.
-func tomlStrings(text string, visit func(keys []string, value string)) {
+// tomlValues visits each string and boolean with the keys that lead to it, as far as the text can be read.
+func tomlValues(text string, visit func(keys []string, value string)) {
 	var walk func(keys []string, n *unstable.Node)
 	walk = func(keys []string, n *unstable.Node) {
 		switch n.Kind {
-		case unstable.String:
+		case unstable.String, unstable.Bool:
 			visit(keys, string(n.Data))
 		case unstable.KeyValue:
 			walk(appendKeys(keys, n), n.Value())

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/rule"
@@ -113,13 +110,5 @@ func (c *Config) unknownScope(scope string) error {
 		return fmt.Errorf("there is no scope %.80q. Declare it under scopes in %s, or leave out --scope", scope, FileName)
 	}
 	names := slices.Sorted(maps.Keys(c.Scopes))
-	return fmt.Errorf("%s has no scope %.80q. Did you mean %q?", FileName, scope, nearest(scope, names)) //nolint:revive,staticcheck // A question.
-}
-
-// nearest returns the first of the known words that is fewest edits from word.
-func nearest(word string, known []string) string {
-	word = strings.ToLower(word[:min(len(word), 80)])
-	return slices.MinFunc(known, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, a) - levenshtein.ComputeDistance(word, b)
-	})
+	return fmt.Errorf("%s has no scope %.80q. Did you mean %q?", FileName, scope, rule.Nearest(scope, names)) //nolint:revive,staticcheck // A question.
 }

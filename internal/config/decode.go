@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/hushrun/hushrun/internal/rule"
 )
 
 // A decoder stores the value of a key, which it is told for its errors.
@@ -51,7 +53,7 @@ func object(fields ...field) decoder {
 				known[i] = f.key
 			}
 			return errorAt(key, "unknown key %.80q. Did you mean %q? %s takes %s",
-				key.Value, nearest(key.Value, known), parent.Value, strings.Join(known, ", "))
+				key.Value, rule.Nearest(key.Value, known), parent.Value, strings.Join(known, ", "))
 		})
 	}
 }

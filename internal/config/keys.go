@@ -97,11 +97,8 @@ func (f *file) rule(into **rule.Rule) decoder {
 		if fault, ok := errors.AsType[*rule.Error](err); ok {
 			return &Error{File: FileName, Line: fault.Line, Column: fault.Column, Message: fault.Message}
 		}
-		if err != nil {
-			return errorAt(value, "%v", err)
-		}
 		*into, f.ruleKey = &parsed, key
-		return nil
+		return err
 	}
 }
 

@@ -12,29 +12,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/hushrun/hushrun/internal/lines"
 )
 
 // Find returns a clause that names one drifted package and the fix, or "" when
-// there is none. It looks at the lockfiles from dir up to root; both are
-// absolute. A package that is absent, and a lockfile that can't be understood,
-// aren't drift.
-func Find(root, dir string) string {
-	rel, err := filepath.Rel(root, dir)
-	if err != nil || !filepath.IsLocal(rel) {
-		return ""
-	}
-	levels := []string{"."}
-	for ; rel != "."; rel = filepath.Dir(rel) {
-		levels = slices.Insert(levels, 1, rel)
-	}
+// there is none. It looks at the lockfiles from each of dirs up to root; all
+// are absolute. A package that is absent, and a lockfile that can't be
+// understood, aren't drift.
+func Find(root string, dirs ...string) string {
 	// A lockfile left inside another lockfile's workspace is read by nobody.
 	var workspaces []string
-	for _, level := range levels {
+	for _, level := range levelsOf(root, dirs) {
 		project := filepath.Join(root, level)
 		if !exists(filepath.Join(project, modules)) || slices.Contains(workspaces, project) {
 			continue
@@ -57,6 +50,18 @@ func Find(root, dir string) string {
 		}
 	}
 	return ""
+}
+
+// levelsOf returns root and the directories from there down to each of dirs, as paths from root, the higher first.
+func levelsOf(root string, dirs []string) []string {
+	var levels []string
+	for _, dir := range dirs {
+		for rel, _ := filepath.Rel(root, dir); rel != "." && filepath.IsLocal(rel); rel = filepath.Dir(rel) {
+			levels = append(levels, rel)
+		}
+	}
+	slices.Sort(levels)
+	return slices.Insert(slices.Compact(levels), 0, ".")
 }
 
 // lockfileKind is a lockfile's name, and what goes with it.
@@ -122,17 +127,9 @@ func (m mismatch) clause(kind lockfileKind, root, level string) string {
 		command = "npm ci"
 	}
 	clause := fmt.Sprintf("%s is installed at %s, but %s names %s; run %s",
-		inert(m.name), inert(m.installed), inert(filepath.ToSlash(filepath.Join(level, kind.file))), inert(m.locked), command)
+		m.name, m.installed, filepath.ToSlash(filepath.Join(level, kind.file)), m.locked, command)
 	if level != "." {
-		clause += " in " + inert(filepath.ToSlash(level))
+		clause += " in " + filepath.ToSlash(level)
 	}
-	return clause
-}
-
-// inert quotes text that would otherwise steer a terminal or break the line.
-func inert(text string) string {
-	if quoted := strconv.Quote(text); quoted[1:len(quoted)-1] != text {
-		return quoted
-	}
-	return text
+	return lines.Inert(clause)
 }

@@ -162,7 +162,7 @@ func TestAProjectBelowTheRoot(t *testing.T) {
 	p.write("web\u200b/package-lock.json", npm3)
 	p.install("web\u200b/node_modules/pad", "1.2.0")
 	p.want("api", "")
-	p.want("web\u200b/src", `pad is installed at 1.2.0, but "web\u200b/package-lock.json" names 1.3.0; run npm install in "web\u200b"`)
+	p.want("web\u200b/src", `pad is installed at 1.2.0, but web\u200b/package-lock.json names 1.3.0; run npm install in web\u200b`)
 }
 
 func TestWhenNPMBelievesItIsUpToDate(t *testing.T) {

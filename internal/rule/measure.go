@@ -2,6 +2,7 @@ package rule
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -59,17 +60,21 @@ func (r Rule) measure(ctx context.Context, target Target, limit time.Duration) M
 	if m.Unmet != "" {
 		return m
 	}
-	if !filepath.IsAbs(target.Dir) {
-		target.Dir = filepath.Join(target.Root, target.Dir)
-	}
-
+	// A version manager may answer otherwise in a directory that the command enters.
+	start := shell.Resolve(target.Root, target.Dir)
+	dirs := slices.DeleteFunc(shell.Visited(start, commands), func(dir string) bool {
+		_, err := os.Stat(dir)
+		return err != nil && dir != start
+	})
 	var probes []*probe
 	for _, n := range r.tools {
-		probes = append(probes, probesFor(n, target, commands)...)
+		for _, target.Dir = range dirs {
+			probes = append(probes, probesFor(n, target, commands)...)
+		}
 	}
 	var running safely.Group
 	for _, p := range probes {
-		running.Go(func() { p.ask(ctx, target, limit) })
+		running.Go(func() { p.ask(ctx, limit) })
 	}
 	running.Wait()
 
@@ -117,7 +122,7 @@ func probesFor(n need, target Target, commands []shell.Command) []*probe {
 	add := func(in searchPath, whose string, programs ...string) {
 		file := in.find(programs...)
 		if !slices.ContainsFunc(probes, func(p *probe) bool { return p.file == file }) {
-			probes = append(probes, &probe{need: n, tool: t, program: programs[0], file: file, whose: whose})
+			probes = append(probes, &probe{need: n, target: target, tool: t, program: programs[0], file: file, whose: whose})
 		}
 	}
 	if t.name == "node" {

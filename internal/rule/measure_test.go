@@ -207,6 +207,17 @@ func TestChecksDirectoryAndEnvironment(t *testing.T) {
 	expect(t, `go: "1.25.7"`, on, "")
 }
 
+func TestDirectoriesThatTheCommandEnters(t *testing.T) {
+	on := machine(t, "sh", "-c", "cd gone; go vet")
+	install(t, on, "api/old/.keep", "")
+	install(t, on, "bin/go", `[ "${PWD##*/}" = old ] && echo go1.24.3 || echo go1.25.1`)
+	expect(t, `go: "1.25"`, on, "")
+	for _, line := range []string{"cd old && go test", "(cd ..); (cd old; go test)", "go -C old test"} {
+		on.Args[2] = line
+		expect(t, `go: "1.25"`, on, "needs go 1.25, this is go1.24.3")
+	}
+}
+
 func TestNodeIsAskedTwice(t *testing.T) {
 	for _, tt := range []struct{ machine, local, unmet string }{
 		{"24.1.0", "24.2.0", ""},

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hushrun/hushrun/internal/shell"
@@ -15,7 +14,7 @@ const (
 	digits  = "0123456789"
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-	// maxEntries bounds each list and mapping, which aliases could otherwise multiply.
+	// maxEntries bounds each list and mapping.
 	maxEntries = 100
 
 	credentials = "HUSHRUN_AGENT HUSHRUN_TOKEN HUSHRUN_MACHINE_KEY HUSHRUN_ID_TOKEN"
@@ -42,9 +41,8 @@ func Keys() []string {
 	return keys
 }
 
-// Parse reads the value of a counts_from key. Its error is an *Error.
+// Parse reads the value of a counts_from key, with its aliases written out. Its error is an *Error.
 func Parse(node *yaml.Node) (Rule, error) {
-	node = resolve(node)
 	if node.Kind == yaml.ScalarNode && node.Value == "anywhere" {
 		return Rule{}, nil
 	}
@@ -63,7 +61,7 @@ func Parse(node *yaml.Node) (Rule, error) {
 		default:
 			t, ok := toolNamed(key.Value)
 			if !ok {
-				return errorAt(key, "counts_from has no key %.40q: did you mean %s?", key.Value, nearest(key.Value, Keys()))
+				return errorAt(key, "counts_from has no key %.40q: did you mean %s?", key.Value, Nearest(key.Value, Keys()))
 			}
 			n := need{name: t.name}
 			n.values, err = oneOrList(t.name, value, t.parseVersion)
@@ -81,28 +79,18 @@ func Parse(node *yaml.Node) (Rule, error) {
 
 func byName(a, b need) int { return strings.Compare(a.name, b.name) }
 
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
 func eachEntry(mapping *yaml.Node, visit func(key, value *yaml.Node) error) error {
 	if len(mapping.Content) > 2*maxEntries {
 		return errorAt(mapping, "this has more than %d keys: keep those that the check needs", maxEntries)
 	}
 	lines := map[string]int{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		key := resolve(pair[0])
-		if key.Value == "<<" {
-			return errorAt(key, "a rule doesn't merge with another: write its keys out")
-		}
+		key := pair[0]
 		if line, ok := lines[key.Value]; ok {
 			return errorAt(key, "%s is already on line %d: give it once, with a list for several values", key.Value, line)
 		}
 		lines[key.Value] = key.Line
-		if err := visit(key, resolve(pair[1])); err != nil {
+		if err := visit(key, pair[1]); err != nil {
 			return err
 		}
 	}
@@ -123,7 +111,6 @@ func oneOrList(key string, node *yaml.Node, parse func(*yaml.Node) (string, erro
 	}
 	values := make([]string, len(items))
 	for i, item := range items {
-		item = resolve(item)
 		if item.Kind != yaml.ScalarNode || item.ShortTag() == "!!null" {
 			return nil, errorAt(item, "%s takes one value or a list of values: give it one, or remove it", key)
 		}
@@ -140,7 +127,7 @@ func oneOf(key string, allowed ...string) func(*yaml.Node) (string, error) {
 	return func(n *yaml.Node) (string, error) {
 		if !slices.Contains(allowed, n.Value) {
 			return "", errorAt(n, "%s can't be %.40q: did you mean %s? It takes %s",
-				key, n.Value, nearest(n.Value, allowed), strings.Join(allowed, ", "))
+				key, n.Value, Nearest(n.Value, allowed), strings.Join(allowed, ", "))
 		}
 		return n.Value, nil
 	}
@@ -183,30 +170,4 @@ func parseEnv(node *yaml.Node) ([]need, error) {
 		return err
 	})
 	return env, err
-}
-
-// otherNames is what people call a key or a value when it isn't a typo.
-var otherNames = [...]struct{ meant, names string }{
-	{"macos", "darwin osx mac ios"},
-	{"linux", "ubuntu debian alpine"},
-	{"amd64", "x64 x86_64 x86-64"},
-	{"arm64", "aarch64"},
-	{"os", "platform system"},
-	{"go", "golang"},
-	{"rust", "cargo"},
-	{"java", "jdk jvm"},
-	{"env", "environment"},
-	{"arch", "architecture cpu"},
-}
-
-func nearest(word string, known []string) string {
-	word = strings.ToLower(word[:min(len(word), 40)])
-	for _, other := range otherNames {
-		if shell.Listed(other.names, word) && slices.Contains(known, other.meant) {
-			return other.meant
-		}
-	}
-	return slices.MinFunc(known, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, a) - levenshtein.ComputeDistance(word, b)
-	})
 }

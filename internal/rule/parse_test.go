@@ -32,13 +32,13 @@ func mustParse(t testing.TB, text string) Rule {
 // These strings are in keys: changing one makes its checks run again.
 func TestNormalForm(t *testing.T) {
 	for text, want := range map[string]string{
-		`anywhere`:                                "",
-		`os: macos`:                               "os=macos",
-		"go: \"1.25\"\r\nos: linux\r\n":           "os=linux go=1.25",
-		`{go: ['1.26', "1.25", "1.26"]}`:          "go=1.25|1.26",
-		`{node: &v "2", deno: *v, arch: [arm64]}`: "arch=arm64 deno=2 node=2",
-		`{java: ["1.8", "8"]}`:                    "java=8",
-		`env: {B: 1.20, A: "x|y"}`:                "env.A=" + check.Digest("x|y") + " env.B=" + check.Digest("1.20"),
+		`anywhere`:                              "",
+		`os: macos`:                             "os=macos",
+		"go: \"1.25\"\r\nos: linux\r\n":         "os=linux go=1.25",
+		`{go: ['1.26', "1.25", "1.26"]}`:        "go=1.25|1.26",
+		`{node: "2", deno: "2", arch: [arm64]}`: "arch=arm64 deno=2 node=2",
+		`{java: ["1.8", "8"]}`:                  "java=8",
+		`env: {B: 1.20, A: "x|y"}`:              "env.A=" + check.Digest("x|y") + " env.B=" + check.Digest("1.20"),
 	} {
 		r := mustParse(t, text)
 		if r.String() != want || r.IsZero() != (want == "") {
@@ -76,7 +76,6 @@ func TestRefusals(t *testing.T) {
 		"env: {HUSHRUN_AGENT: a}":       `can't name`,
 		"env: {hushrun_machine_key: a}": `can't name`,
 		"env: {HUSHRUN_ID_TOKEN: a}":    `can't name`,
-		"<<: {os: linux}":               `doesn't merge`,
 		"linux":                         `or be the word anywhere`,
 		"{}":                            `or be the word anywhere`,
 		"os: [" + strings.Repeat("linux,", 101) + "]": `more than 100 values`,

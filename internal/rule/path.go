@@ -23,10 +23,7 @@ func searchPathOf(target Target) searchPath {
 	var path searchPath
 	list, _ := shell.LookupEnv(target.Env, "PATH")
 	for _, dir := range filepath.SplitList(list) {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(target.Dir, dir)
-		}
-		path.dirs = append(path.dirs, filepath.Clean(dir))
+		path.dirs = append(path.dirs, shell.Resolve(target.Dir, dir))
 	}
 	if runtime.GOOS == "windows" {
 		suffixes, _ := shell.LookupEnv(target.Env, "PATHEXT")

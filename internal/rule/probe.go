@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hushrun/hushrun/internal/proc"
 )
 
 const (
@@ -21,6 +23,7 @@ const (
 // probe asks one copy of a tool for its version.
 type probe struct {
 	need    need
+	target  Target
 	tool    tool
 	program string
 	file    string // empty when the program wasn't found
@@ -30,7 +33,7 @@ type probe struct {
 	version, failure string
 }
 
-func (p *probe) ask(ctx context.Context, target Target, limit time.Duration) {
+func (p *probe) ask(ctx context.Context, limit time.Duration) {
 	if p.file == "" {
 		p.failure = p.program + " isn't on PATH"
 		return
@@ -39,9 +42,9 @@ func (p *probe) ask(ctx context.Context, target Target, limit time.Duration) {
 	defer cancel()
 	var stdout, stderr head
 	cmd := exec.CommandContext(limited, p.file, strings.Fields(p.tool.args)...)
-	cmd.Dir, cmd.Env = target.Dir, append(slices.Clip(target.Env), "PWD="+target.Dir)
+	cmd.Dir, cmd.Env = p.target.Dir, append(slices.Clip(p.target.Env), "PWD="+p.target.Dir)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, pipeGrace
-	isolate(cmd)
+	proc.Detach(cmd)
 	err := cmd.Run()
 
 	// What a tool printed is never shown: it may quote the environment.

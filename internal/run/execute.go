@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/term"
@@ -39,8 +38,9 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
 		r.outer.Tell(live.Report{Name: r.call.Name})
-		done.drifted, r.input = r.drift(), r.input.Settled()
-		r.doubt, done.survey = r.doubtBefore(), r.asCheck().Survey(term.IsTerminal(0))
+		done.survey = r.asCheck().Survey(term.IsTerminal(0))
+		done.drifted, r.input = r.drift(done), r.input.Settled()
+		r.doubt = r.doubtBefore()
 		why := r.why()
 		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.survey.Doubt, done.drifted); doubt != "" {
 			why = lines.WontCount(doubt)
@@ -78,9 +78,8 @@ func (r *run) measure(ctx context.Context) rule.Measurement {
 	return r.subject.Settings.Rule.Measure(ctx, rule.Target{Root: r.project.Repo.Root, Dir: r.call.Dir, Args: r.call.Args, Env: r.env})
 }
 
-func (r *run) drift() string {
-	root := r.project.Repo.Root
-	return drift.Find(root, filepath.Join(root, r.call.Dir))
+func (r *run) drift(done finished) string {
+	return drift.Find(r.project.Repo.Root, done.survey.Dirs...)
 }
 
 // finish decides what becomes of the result, and says so.
@@ -155,7 +154,7 @@ func (r *run) doubtAfter(done finished) string {
 			return "it wraps " + inner.Name + ", whose " + why
 		}
 	}
-	if doubt := cmp.Or(done.survey.After(exit.Code != 0 && len(r.history) > 0), done.drifted, r.drift()); doubt != "" || exit.Code == 0 || r.project.Here.InCI() {
+	if doubt := cmp.Or(done.survey.After(exit.Code != 0 && len(r.history) > 0), done.drifted, r.drift(done)); doubt != "" || exit.Code == 0 || r.project.Here.InCI() {
 		return doubt
 	}
 	// Only a failure has CI's files read outside CI: it may be for want of what CI provides.

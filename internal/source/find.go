@@ -2,20 +2,20 @@ package source
 
 import "github.com/hushrun/hushrun/internal/git/index"
 
-// Named returns the paths of the files whose last name is wanted.
-func (s *Selection) Named(wanted func(name string) bool) (paths []string) {
-	var search func(d *dir, path string)
-	search = func(d *dir, path string) {
+// Named returns the paths of the files whose last name is wanted, at most depth directories down.
+func (s *Selection) Named(depth int, wanted func(name string) bool) (paths []string) {
+	var search func(d *dir, path string, depth int)
+	search = func(d *dir, path string, depth int) {
 		for i := range d.entries {
 			switch e := &d.entries[i]; {
-			case e.mode == index.ModeTree:
-				search(e.dir, path+e.name+"/")
+			case e.mode == index.ModeTree && depth > 0:
+				search(e.dir, path+e.name+"/", depth-1)
 			case e.leaf() && wanted(e.name):
 				paths = append(paths, path+e.name)
 			}
 		}
 	}
-	search(s.root, "")
+	search(s.root, "", depth)
 	return paths
 }
 

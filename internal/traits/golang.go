@@ -58,25 +58,10 @@ func goSettingsFile(env []string) string {
 	return filepath.Join(base, below, "go", "env")
 }
 
-// directories returns where the commands may look for a go.work from: dir, and
-// wherever cd, env -C, go -C or make -C leads.
-func directories(dir string, commands []shell.Command) []string {
-	dirs := append(shell.Dirs(dir, commands), dir)
-	for i, c := range commands {
-		if target, ok := c.Enters(); ok && c.Context.Has(shell.Subshell) { // the last subshell's cd may have ended with it
-			dirs = append(dirs, shell.Resolve(dir, target))
-		} else if at := slices.Index(c.Args(), "-C"); at > 0 && at+1 < len(c.Words) && shell.Listed("go make", c.Program()) {
-			dirs[i] = shell.Resolve(dirs[i], c.Words[at+1].Text)
-		}
-	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
-}
-
 // GoWorkspaces returns the go.work files that the go command would use, which
 // may be ignored or lie above the repository. The arguments are as for Hidden.
 func GoWorkspaces(root, dir string, argv, env []string) []string {
-	_, files := workspaces(readGoSettings(env).get("GOWORK"), root, directories(shell.Resolve(root, dir), shell.Started(argv)))
+	_, files := workspaces(readGoSettings(env).get("GOWORK"), root, shell.Visited(shell.Resolve(root, dir), shell.Started(argv)))
 	return files
 }
 

@@ -62,7 +62,7 @@ func Hidden(root, dir string, argv, env []string, fingerprinted func(relPath str
 		}
 		if v.name == "GOWORK" {
 			var files []string
-			value, files = workspaces(value, root, directories(shell.Resolve(root, dir), commands))
+			value, files = workspaces(value, root, shell.Visited(shell.Resolve(root, dir), commands))
 			inputs = append(inputs, workspaceInputs(root, files, fingerprinted)...)
 		}
 		if value != "" {

@@ -32,6 +32,7 @@ func TestRead(t *testing.T) {
 			"jest --watch", "npm test -- --watchAll", "vitest watch run", "vitest run -w", "npx tsc -w", "pnpm exec tsc -w", "yarn tsc -w",
 			"bunx tsc@5 -w", "cargo watch -x test", "nodemon t.js", "uv run ptw", "python -m pytest -f", "node --test --watch",
 			"env A=1 sh -c 'tsc && jest --watch=true'", "concurrently 'tsc --watch' x", "react-scripts test", "npm run test:watch",
+			"playwright test --ui-port=0", "lerna watch -- x",
 		},
 		{WatchesAtTerminal: true}:                     {"vitest", "npx vitest src/a.test.ts", "ng test"},
 		history("--changed"):                          {"vitest run --changed", "npm test -- --changed=main", "make test ARGS=--changed", "zsh -c 'if vitest --changed'"},
@@ -44,6 +45,9 @@ func TestRead(t *testing.T) {
 		history("--filter with a git ref"):            {"turbo test '--filter=...[main]'", "pnpm -F '[HEAD^]' test"},
 		history("--from-ref"):                         {"pre-commit run --from-ref a --to-ref b"},
 		history("pre-commit run without --all-files"): {"pre-commit run"},
+		history("pint --dirty"):                       {"vendor/bin/pint --test --dirty"},
+		history("--baseline-rev"):                     {"cargo semver-checks --baseline-rev main"},
+		state("tap -n"):                               {"tap -n"},
 		history("--staged"):                           {"biome check --staged"},
 		history("lint-staged"):                        {"npx lint-staged"},
 		history("commitlint"):                         {"node_modules/.bin/commitlint"},
@@ -86,7 +90,7 @@ func FuzzRead(f *testing.F) {
 		if got := Read(argv, []string{"NYC_CONFIG={}", "PYTEST_ADDOPTS=" + flags}); got.NeverSkips == "" {
 			t.Fatal("the words hid a coverage tool")
 		}
-		directories(root, shell.Started(argv))
+		shell.Visited(root, shell.Started(argv))
 		if makeArguments(flags) != makeArguments(flags+"  -j8") && !strings.HasSuffix(flags, `\`) {
 			t.Fatal("-j changed the key")
 		}

@@ -1,15 +1,15 @@
 //go:build unix
 
-package git
+package proc
 
 import (
 	"os/exec"
 	"syscall"
 )
 
-// detachSidecar gives git a session of its own. There ssh finds no terminal to
-// prompt on, and cancelling ends git's helpers with it.
-func detachSidecar(cmd *exec.Cmd) {
+// Detach gives cmd a session of its own. There it finds no terminal to prompt
+// on, and cancelling it ends everything that it started.
+func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
