@@ -38,6 +38,9 @@ func Parse(script string) (Script, error) {
 	if len(script) > maxScript {
 		return Script{}, fmt.Errorf("the script is over %d KiB", maxScript>>10)
 	}
+	if commands, ok := plainCommands(script); ok {
+		return Script{Commands: commands}, nil
+	}
 	source := script
 	if rest, ok := strings.CutPrefix(script, "\ufeff"); ok {
 		source = "   " + rest // as long as the mark, so offsets hold

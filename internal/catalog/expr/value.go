@@ -43,6 +43,9 @@ func Marks(text string) string {
 
 // Show replaces each mark with an ellipsis.
 func Show(text string) string {
+	if Known(text) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(marks, r) {
 			return '…'
@@ -187,11 +190,12 @@ func compare(op string, a, b Value) Value {
 	if found := MarksOf(a, b); found != "" {
 		return found
 	}
-	x, y := number(a), number(b)
-	if s, ok := a.(string); ok {
-		if t, ok := b.(string); ok {
-			x, y = float64(strings.Compare(strings.ToUpper(s), strings.ToUpper(t))), 0
-		}
+	var x, y float64
+	s, leftIsText := a.(string)
+	if t, rightIsText := b.(string); !leftIsText || !rightIsText {
+		x, y = number(a), number(b)
+	} else if s != t {
+		x = float64(strings.Compare(strings.ToUpper(s), strings.ToUpper(t)))
 	}
 	switch op {
 	case "==":

@@ -26,7 +26,7 @@ const (
 // action notes a step that uses an action, and reports whether it put the
 // repository somewhere else than the workspace's root.
 func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
-	name, words, given := strings.ToLower(step.Uses), []string{step.Uses}, map[string]string{}
+	name, words, given := strings.ToLower(step.Uses), append(make([]string, 0, 1+len(step.With)), step.Uses), map[string]string{}
 	for _, input := range step.With {
 		given[input.Name] = input.Value
 		if !strings.Contains(input.Name, "cache") && !strings.Contains(input.Name, "key") && !strings.Contains(input.Name, "token") && input.Name != "save-if" {

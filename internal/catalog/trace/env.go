@@ -176,7 +176,10 @@ func (s *scope) withPlaces(text string) string {
 			pairs = append(pairs, "$(dirname "+self+")", expr.Root+"/"+path.Dir(s.params[0]))
 		}
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	for i := 0; i < len(pairs); i += 2 { // a Replacer costs more to build than all of these
+		text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
+	}
+	return text
 }
 
 // words returns what a command's words become. script is the text that holds them.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
-	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
@@ -130,7 +129,7 @@ func (r *Reader) installsPinned(words []string, dir string) bool {
 		switch word := words[i]; {
 		case word == "-r" && i+1 < len(words):
 			i++
-			if file, err := tree.Read(r.fsys, join(dir, words[i])); err != nil || !allPinned(file.Text) {
+			if file := r.file(dir, words[i]); file == nil || !allPinned(file.Text) {
 				return false
 			}
 		case !strings.HasPrefix(word, "-") && !strings.Contains(word, "==") && !shell.Listed("pip uv poetry pdm pipenv", word):

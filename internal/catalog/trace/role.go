@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"github.com/hushrun/hushrun/internal/catalog/expr"
-	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
@@ -164,8 +163,8 @@ func (r *Reader) emitsNothing(words []string, dir string) bool {
 	if path.Ext(name) != ".json" {
 		name += "/tsconfig.json"
 	}
-	file, err := tree.Read(r.fsys, join(dir, name))
-	return err == nil && slices.ContainsFunc(strings.Split(file.Text, "\n"), func(line string) bool {
+	file := r.file(dir, name)
+	return file != nil && slices.ContainsFunc(strings.Split(file.Text, "\n"), func(line string) bool {
 		line, _, _ = strings.Cut(line, "/")
 		return strings.Contains(strings.ReplaceAll(line, " ", ""), `"noEmit":true`)
 	})

@@ -232,8 +232,8 @@ func (t *tracer) source(words []string, s *scope) bool {
 		t.note(Setup, words, *s)
 		return false
 	}
-	file, err := tree.Read(t.fsys, join(s.dir, name))
-	if err != nil {
+	file := t.file(s.dir, name)
+	if file == nil {
 		t.note(Other, words, *s)
 		return false
 	}
@@ -256,8 +256,8 @@ func (t *tracer) scriptFile(words []string, s scope) bool {
 	if len(params) == 0 || !byShell && !strings.Contains(params[0], "/") {
 		return false
 	}
-	file, err := tree.Read(t.fsys, join(s.dir, params[0]))
-	if err != nil || !byShell && !isShellScript(file) {
+	file := t.file(s.dir, params[0])
+	if file == nil || !byShell && !isShellScript(file) {
 		return false
 	}
 	t.record(Followed, words, s)

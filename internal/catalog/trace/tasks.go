@@ -123,7 +123,7 @@ func (r *Reader) ofRecipe(program, task, dir string, depth int) Role {
 
 func (r *Reader) firstFile(dir, names string) *tree.File {
 	for name := range strings.FieldsSeq(names) {
-		if file, err := tree.Read(r.fsys, join(dir, name)); err == nil {
+		if file := r.file(dir, name); file != nil {
 			return file
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/once"
 	"github.com/hushrun/hushrun/internal/catalog/pipeline"
+	"github.com/hushrun/hushrun/internal/catalog/tree"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/shell"
 )
@@ -120,6 +121,7 @@ type Trace struct {
 type Reader struct {
 	Packages  *npm.Reader
 	fsys      fs.FS
+	files     once.Map[string, *tree.File]
 	scripts   once.Map[string, parsed]
 	makefiles once.Map[[2]string, *makefile.Makefile]
 	kinds     once.Map[usage, Kind]
@@ -127,6 +129,17 @@ type Reader struct {
 
 // NewReader returns a reader of the repository whose root is fsys.
 func NewReader(fsys fs.FS) *Reader { return &Reader{Packages: npm.NewReader(fsys), fsys: fsys} }
+
+// file returns the file that name means in dir, or nil if it can't be read.
+func (r *Reader) file(dir, name string) *tree.File {
+	name = join(dir, name)
+	return r.files.Get(name, func() *tree.File {
+		if file, err := tree.Read(r.fsys, name); err == nil {
+			return file
+		}
+		return nil
+	})
+}
 
 type tracer struct {
 	*Reader
@@ -154,6 +167,7 @@ func (r *Reader) TypedIn(dir, line string) []*Command {
 // Leg traces one leg.
 func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 	t := &tracer{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
+	t.Commands = make([]*Command, 0, len(leg.Steps))
 	t.Given, t.Needs, t.Does = leg.Given, leg.Needs, leg.Does
 	if leg.Provider == place.GitLab {
 		t.Checkout = Checkout{
@@ -248,7 +262,9 @@ func (t *tracer) note(kind Kind, words []string, s scope) {
 		t.changes++
 		t.doubt(c, "sets up", false)
 	case kind == Check, kind == Runner && onlyChecks(words):
-		t.Does = cmp.Or(t.Does, "runs "+summary(words))
+		if t.Does == "" {
+			t.Does = "runs " + summary(words)
+		}
 	case kind == Runner, kind == Other:
 		t.affect(c, "runs "+summary(words))
 	}
