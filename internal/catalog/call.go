@@ -23,8 +23,11 @@ type Call struct {
 	Unknown bool
 }
 
-// Needs is what hushrun.yaml says of a check.
+// Needs is what hushrun.yaml and the results so far say of a check.
 type Needs struct {
+	// OnlyCI says that it has no pass from outside CI. Whether a job is plain
+	// then makes no difference, so the other workflows aren't read.
+	OnlyCI bool
 	// OwnRule says that the check has its own counts_from.
 	OwnRule bool
 	// KeyedEnv names the variables that join the check's key when they are set.

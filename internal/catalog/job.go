@@ -22,7 +22,7 @@ type JobCall struct {
 // names the first thing it does that is neither one of them nor set-up, as in
 // "job test runs `npm run build`", and is empty when the calls are all it is for.
 func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error) {
-	if _, ok := StandingWithoutFiles(here); ok {
+	if _, ok := withoutFiles(here); ok {
 		return nil, "", errors.New("only a job of GitHub Actions or GitLab CI can be read")
 	}
 	legs, err := c.legsOf(here)

@@ -51,6 +51,8 @@ func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) s
 		return s.about("runs this check more than once")
 	case !needs.OwnRule && s.given(needs) != "":
 		return s.about(s.given(needs))
+	case needs.OnlyCI:
+		return s.about("may not be the only one that runs this check")
 	}
 	q := query{provider: here.Provider, event: eventOf(here)}
 	if here.Provider == place.GitLab {

@@ -14,9 +14,9 @@ import (
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
-// StandingWithoutFiles is the standing outside CI, and on a CI whose files
-// hushrun doesn't read. ok is false where (*Catalog).Running must be asked.
-func StandingWithoutFiles(here place.Here) (standing check.Standing, ok bool) {
+// withoutFiles is the standing outside CI, and on a CI whose files
+// hushrun doesn't read. ok is false where the files must be read.
+func withoutFiles(here place.Here) (standing check.Standing, ok bool) {
 	standing = check.Standing{Place: here.Place(), Unnamed: here.Unnamed, NeverSkip: here.MaybeManual}
 	switch {
 	case here.Manual:
@@ -32,7 +32,7 @@ func StandingWithoutFiles(here place.Here) (standing check.Standing, ok bool) {
 // a job that can't be told from another, and says what to add: such a run must
 // neither skip nor be recorded.
 func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs) (check.Standing, error) {
-	standing, ok := StandingWithoutFiles(here)
+	standing, ok := withoutFiles(here)
 	if ok {
 		return standing, nil
 	}

@@ -352,3 +352,11 @@ func TestOurOwnInstallersAreSetUp(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherWorkflowsAreReadOnlyForAPassFromOutside(t *testing.T) {
+	c := Load(repo(ci, workflow("", "run: npm test"), ".github/workflows/bad.yml", "on: [push"))
+	standing, err := c.Running(onPush("test"), nil, npmTest(), Needs{OnlyCI: true})
+	if expect(t, standing, err, "not plain"); c.pipelines.Problems.List() != nil {
+		t.Error("another workflow was read")
+	}
+}

@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/catalog"
@@ -10,17 +11,13 @@ import (
 	"github.com/hushrun/hushrun/internal/safely"
 )
 
-// Question returns what check.Decide is to be asked for a subject, by this
-// process. It reads the CI files only inside CI.
-func (p *Project) Question(s *Subject) (check.Question, error) {
-	standing, ok := catalog.StandingWithoutFiles(p.Here)
-	if !ok {
-		var err error
-		if standing, err = p.Catalog.Running(p.Here, os.Environ(), s.Call, s.Needs()); err != nil {
-			return check.Question{}, err
-		}
-	}
-	return s.Question(standing), nil
+// Question returns what check.Decide is to be asked of a subject's results,
+// by this process. It reads the CI files only inside CI.
+func (p *Project) Question(s *Subject, history []check.Result) (check.Question, error) {
+	needs := s.Needs()
+	needs.OnlyCI = !slices.ContainsFunc(history, func(r check.Result) bool { return !r.Place.InCI() })
+	standing, err := p.Catalog.Running(p.Here, os.Environ(), s.Call, needs)
+	return s.Question(standing), err
 }
 
 // ReadAhead starts on the CI files that Question will need for a call, so that they are read during the scan.
@@ -29,8 +26,10 @@ func (p *Project) ReadAhead(call catalog.Call) {
 		return
 	}
 	if settings, err := p.Config.Resolve(call.Name, call.Scope); err == nil {
-		s := &Subject{Call: call, Settings: settings}
-		go func() { _ = safely.Do(func() error { _, err := p.Question(s); return err }) }() // the next to ask gets the error too
+		needs := (&Subject{Settings: settings}).Needs()
+		go func() { // whoever asks next gets any error too
+			_ = safely.Do(func() error { _, err := p.Catalog.Running(p.Here, nil, call, needs); return err })
+		}()
 	}
 }
 

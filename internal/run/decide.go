@@ -31,14 +31,14 @@ func (r *run) decide(ctx context.Context, count bool) (err error) {
 	if r.subject, err = p.Subject(r.call, &p.Files.Tree, r.env); err != nil {
 		return err
 	}
-	found, sharedErr := p.Lookup(ctx, r.subject) // first, since the CI files are being read meanwhile
-	if r.question, err = p.Question(r.subject); err != nil {
+	found, sharedErr := p.Lookup(ctx, r.subject)
+	r.history = found[r.subject.Key]
+	if r.question, err = p.Question(r.subject, r.history); err != nil {
 		return err
 	}
 	if r.question.Place.Repeat, err = r.earlierCalls(count); err != nil {
 		return err
 	}
-	r.history = found[r.subject.Key]
 	r.tellNotShared(sharedErr)
 	r.input = proc.ReadInput() // as late as can be, for a producer that is slow to write
 	r.doubt = r.doubtBefore()

@@ -99,7 +99,7 @@ func (e *explainer) subjects(call catalog.Call, tree *source.Tree) (subjects []*
 func (e *explainer) explain(ctx context.Context, s *project.Subject, history []check.Result) Explanation {
 	p := e.project
 	x := Explanation{Check: s.Name, Dir: s.Dir, Command: s.Args}
-	q, err := p.Question(s)
+	q, err := p.Question(s, history)
 	if err != nil {
 		x.Why = err.Error()
 		return x
