@@ -19,7 +19,7 @@ const (
 	spanning = "pre-commit pre_commit prek lefthook docker docker-compose podman playwright cypress wdio nightwatch testcafe " +
 		"bazel bazelisk pants moon nx lerna rush knip syncpack sherif manypkg"
 	// byArguments programs read what their arguments name, and nothing else of the repository.
-	byArguments = "cp mv ln rm rimraf touch mkdir chmod chown tar zip unzip sed awk cat grep diff cmp test [ jq yq tee curl wget " +
+	byArguments = "cp mv ln rm rimraf touch mkdir chmod chown tar zip unzip sed awk cat diff cmp test [ jq yq tee curl wget " +
 		"apt apt-get apk brew choco corepack rustup pipx nvm sleep mysql mariadb psql redis-cli pg_isready"
 	// webLinters read files of many kinds, and run none but JavaScript's.
 	webLinters = "eslint prettier biome oxlint oxfmt stylelint"
@@ -135,6 +135,10 @@ func (s *Set) addWords(c command) {
 	if c.dir == "." {
 		root = "./"
 	}
+	all := func(word string) bool { return path.Clean(word+"/") == "." || strings.HasPrefix(path.Clean(word), "*") }
+	if c.language() == nil && !shell.Listed(webLinters, check.ProgramName(c.words[0])) && slices.ContainsFunc(c.launcher, all) {
+		s.add(lead{path: c.dir, why: c.label() + " is given all of its folder"})
+	}
 	for _, word := range slices.Concat(c.launcher[1:], c.values) {
 		word = strings.ReplaceAll(strings.ReplaceAll(word, expr.Root+"/", root), expr.Root, root)
 		s.add(s.leadsOfText(c.label(), c.dir, c.language(), strings.ReplaceAll(expr.Show(word), "…", "*"))...)
@@ -165,7 +169,7 @@ func (g *Graph) projectFor(c command, l *language) *project {
 	}
 	for _, word := range c.launcher {
 		option, _, _ := strings.Cut(word, "=")
-		if l == rust && shell.Listed("--workspace --all -p --package", option) || l == golang && shell.Listed("all work", word) ||
+		if l == rust && (shell.Listed("--workspace --all --package", option) || strings.HasPrefix(option, "-p")) || l == golang && shell.Listed("all work", word) ||
 			l == python && shell.Listed("--all-packages --package", option) {
 			return g.outermost(dir, l)
 		}
@@ -190,7 +194,7 @@ func (s *Set) addInstall(dir, label string) {
 		text, _ := s.read(manifest)
 		for _, script := range installScripts(text) {
 			for part := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune("&|;", r) }) {
-				if !holdsAny(part, "husky lefthook simple-git-hooks patch-package only-allow is-ci true exit echo") && strings.TrimSpace(part) != "" {
+				if words := strings.Fields(part); len(words) > 0 && !shell.Listed("true exit echo", words[0]) && !holdsAny(part, "husky lefthook simple-git-hooks patch-package only-allow is-ci") {
 					s.execution = runsCode
 					s.add(lead{path: dir, why: label + " runs a script of " + manifest})
 				}

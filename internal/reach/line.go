@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/shell"
@@ -79,6 +80,11 @@ func (s *scanner) scanLine(text string) {
 		if strings.HasSuffix(text[:start], "--outDir=") || strings.HasPrefix(word, "//") || strings.HasSuffix(text[:start], "*") {
 			continue
 		}
+		if quoted && s.code && s.language == javaScript && holdsSuffix(text[:start-1], "from import require(") && word[0] != '.' {
+			for dir := range above(s.dir) { // a baseUrl may lie there
+				s.reach(path.Join(dir, word, "index"), word, false)
+			}
+		}
 		// What follows may complete the last part: a glob, a variable or a format.
 		open := rest != "" && strings.IndexByte("*${%?", rest[0]) >= 0 || strings.HasPrefix(strings.TrimLeft(rest, "\"'` "), "+")
 		whole := quoted && rest != "" && rest[0] == text[start-1]
@@ -137,7 +143,7 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 	}
 	imported := s.code && s.language == javaScript && !afterVariable && l.has("import from require(") && !l.has("import.meta. join( resolve( cwd")
 	starts := []string{s.dir}
-	if !imported && !l.has(anchors) && !(s.code && followsVariable(preceding)) {
+	if !imported && !l.has(anchors) && (!s.code || !followsVariable(preceding)) {
 		starts = append(starts, s.cwd)
 	}
 	switch {
@@ -146,7 +152,7 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 			s.reach(starts[len(starts)-1], word, true)
 		}
 	case tail == "":
-		if s.code && (l.has(compareWords) && !l.has("join( resolve( "+anchors)) {
+		if s.code && l.has(compareWords) && !l.has("join( resolve( "+anchors) {
 			return
 		}
 		if s.code && !l.has(pathWords+" cd") {
@@ -172,6 +178,11 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 			}
 		}
 	}
+}
+
+func holdsSuffix(text, list string) bool {
+	text = strings.TrimRight(text, " ")
+	return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return strings.HasSuffix(text, word) })
 }
 
 // followsVariable reports whether text ends as join(dir, " does, so that the path after it doesn't start where the code runs.

@@ -182,7 +182,8 @@ func saysWhatIsNotRead(line string) bool {
 	key, value, found := strings.Cut(strings.Replace(line, "=", ":", 1), ":")
 	key, value = strings.Trim(key, `"' `), strings.TrimRight(value, ", ")
 	alone := !strings.Contains(value, ":")
-	return found && alone && shell.Listed("exclude extend-exclude ignore ignores ignorePatterns outDir rootDir baseUrl description homepage directory", key)
+	return found && alone && shell.Listed("exclude extend-exclude ignore ignores ignorePatterns outDir description homepage", key) ||
+		shell.Listed("baseUrl rootDir", key) && path.Clean(strings.Trim(value, `"' `)) == "."
 }
 
 // isComment reports whether a line is a comment that no tool obeys.

@@ -19,7 +19,7 @@ const downloadTime = 10 * time.Minute
 // Handler offers the release in dir, to be mounted at "GET "+DownloadPath with no
 // sign-in. origin is the server's public address. It reads dir on each request,
 // and serves nothing but a release's files. Those of earlier releases are among
-// them, since lockfiles name their npm packages. With dir "" it offers nothing.
+// them, since repositories pin them. With dir "" it offers nothing.
 func Handler(dir, origin string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")

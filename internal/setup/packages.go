@@ -109,7 +109,7 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 		h.why = "knip and depcheck would take a wrapped script's tools for unused"
 	case p.runs("lockfile-lint license-checker licensee") != "":
 		h.why = "a check of the dependencies may refuse one that isn't from the registry"
-	case p.ignored(path.Dir(keptPackage)+"/x"):
+	case p.ignored(path.Dir(keptPackage) + "/x"):
 		h.why = "git ignores " + path.Dir(keptPackage)
 	case mentions(p.docker, "npm yarn bun"):
 		h.why = "a Docker build installs packages, and may not have hushrun's"
