@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -56,6 +57,34 @@ func TestAnAnswerStaysSmallAndKeepsWhatDecides(t *testing.T) {
 			t.Errorf("of 81 results, %d came back, from %+v", len(got), got[0])
 		}
 	})
+}
+
+func TestWhatAnAnswerLeavesOutChangesNoVerdict(t *testing.T) {
+	m, random := newTeam(t, st.SQLite), rand.New(rand.NewPCG(1, 2))
+	ci, jobs := m.job(nil), []string{"", "", "", "", "linux", "linux", "linux", "linux", "linux", "linux", "linux", "windows"}
+	var whole []check.Result
+	places := map[check.Place]bool{}
+	for step := range 250 {
+		// The job on windows ends early, so its results come to be far from the newest.
+		job, outcome := jobs[random.IntN(len(jobs)-min(step/50, 1))], []check.Outcome{check.Passed, check.Failed}[random.IntN(2)]
+		by, r := ci, inJob("test", outcome, job)
+		if job == "" {
+			by, r = m.laptop, storetest.Result("test", outcome)
+		}
+		st.Check(t, m.send(by, r))
+		answer := m.lookup(m.laptop, "test").Results
+		whole = append(whole, answer[len(answer)-1])
+		places[whole[step].Place] = true
+		for place := range places {
+			q := check.Question{Standing: check.Standing{Place: place}, Now: time.Now(), MaxAge: check.DefaultMaxAge}
+			if got, want := check.Decide(answer, q), check.Decide(whole, q); got.Reason != want.Reason || got.Result.ID != want.Result.ID {
+				t.Fatalf("after %d results, %+v has the verdict %+v, want %+v", len(whole), place, got, want)
+			}
+		}
+	}
+	if len(places) != 3 {
+		t.Errorf("the places are %v", places)
+	}
 }
 
 func TestAPassThatAnswersLeaveOutIsStillWithdrawn(t *testing.T) {
