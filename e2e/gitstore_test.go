@@ -110,3 +110,19 @@ func TestTwentyJobsRecordAtOnce(t *testing.T) {
 	}
 	m.sh("hushrun sync; for n in $(seq 0 19); do hushrun run --dry-run check-$n -- check; done")
 }
+
+func TestAFailureOnPassedCodeIsSharedAtOnce(t *testing.T) {
+	m, remote := newMachine(t), gittest.NewRemote(t)
+	m.shareThrough(remote.Dir)
+	m.sh("hushrun run test -- check; git push -q origin main")
+	m.start("CHECK_EXIT=1 hushrun run --force test -- check").exits(1)
+	m.has(m.sh(inJob("file://"+remote.Dir, "hushrun run test -- check")), "running: it failed on this exact code last time")
+}
+
+func TestACloneWithoutTheHookIsToldOnce(t *testing.T) {
+	m := newMachine(t)
+	m.shareThrough(gittest.NewRemote(t).Dir)
+	if out := m.sh("hushrun hook uninstall; hushrun run test -- check; hushrun run lint -- check"); strings.Count(out, "no pre-push hook") != 1 {
+		t.Fatal(out)
+	}
+}

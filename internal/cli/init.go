@@ -18,6 +18,7 @@ import (
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/setup"
 )
@@ -128,7 +129,7 @@ func confirm() bool {
 
 func (r *initRun) apply(ctx context.Context, plan *setup.Plan) error {
 	if r.Backend.Kind == config.ServerBackend {
-		if _, err := credential.Find(r.Backend, detectHere(), os.Getenv); credential.SignedOut(err) {
+		if _, err := credential.Find(r.Backend, project.Here(), os.Getenv); credential.SignedOut(err) {
 			if _, err := r.login(ctx, r.Backend, !r.noBrowser); err != nil {
 				return fmt.Errorf("nothing was changed, since signing in failed: %w", err)
 			}

@@ -19,6 +19,7 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 	}
 	report, err := ready.Assess(ctx, ready.Options{Filters: true})
 	if err != nil {
+		a.exit.Code = exitUsage // as for `ready`
 		return err
 	}
 	runner := ready.Runner{Root: repo.Root, Jobs: jobs, Stdout: a.stdout, Out: a.out, Progress: term.IsTerminal(2)}

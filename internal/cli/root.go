@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hushrun/hushrun/internal/checkout"
-	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
 )
@@ -50,15 +49,11 @@ func Main(args []string, opening checkout.Opening) proc.Exit {
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(context.Background())
 	var usage usageError
-	var badConfig *config.Error
 	switch {
 	case err == nil:
 		return a.exit
 	case !started || errors.As(err, &usage):
-		a.out.Say("%s. See %s --help", oneLine(err), cmd.CommandPath())
-		return proc.Exit{Code: exitUsage}
-	case errors.As(err, &badConfig):
-		a.out.Say("%v", err)
+		a.out.Say("%s See %s --help", sentence(err), cmd.CommandPath())
 		return proc.Exit{Code: exitUsage}
 	}
 	a.out.Say("%v", err)
@@ -100,12 +95,20 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 		a.tokenCommand(),
 		a.versionCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil { // left alone, it takes an unknown shell for a call for help
+		completion.RunE = func(*cobra.Command, []string) error { return usagef("name one of bash, fish, powershell and zsh") }
+	}
 	return root
 }
 
-// oneLine folds cobra's suggestions into its error.
-func oneLine(err error) string {
-	return strings.TrimSuffix(strings.Join(strings.Fields(err.Error()), " "), ".")
+// sentence folds cobra's suggestions into its error, and ends it.
+func sentence(err error) string {
+	text := strings.Join(strings.Fields(err.Error()), " ")
+	if strings.HasSuffix(text, "?") {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "."
 }
 
 // format is the value of --format.

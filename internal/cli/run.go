@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hushrun/hushrun/internal/catalog"
+	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/run"
@@ -39,10 +40,15 @@ Without a NAME, a check is named after its package.json script, or else its prog
 		switch {
 		case missing && (len(args) > 0 || dry || call.Force || call.Scope != "" || jobs < 1):
 			return usagef("--missing takes no command, and no flag but -j with a number from 1")
+		case flags.Changed("format") && !dry:
+			return usagef("--format goes with --dry-run, since stdout belongs to the check")
 		case missing:
 			return a.runMissing(cmd.Context(), jobs)
 		case flags.Changed("jobs"):
 			return usagef("-j goes with --missing")
+		}
+		if call.Force && cmd.ArgsLenAtDash() == 1 && check.ValidateName(args[0]) != nil && isScript(args[0]) {
+			args[0] = check.DeriveName(args[0], "")
 		}
 		if call.Name, call.Args, err = nameAndCommand(args, cmd.ArgsLenAtDash()); err != nil {
 			return err
@@ -62,6 +68,12 @@ Without a NAME, a check is named after its package.json script, or else its prog
 		return nil
 	}
 	return cmd
+}
+
+// isScript reports whether the package in the current directory has a script of this name.
+func isScript(name string) bool {
+	p := npm.NewReader(os.DirFS(".")).Nearest(".")
+	return p != nil && p.Script(name) != nil
 }
 
 type dryReport struct {

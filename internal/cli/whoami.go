@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/project"
 )
 
 type whoamiReport struct {
@@ -45,7 +45,7 @@ With a team server it exits 1 if there is no credential, the server refuses it o
 		if err != nil {
 			return err
 		}
-		report := whoamiReport{Backend: backend.String(), Repository: repository, Runner: detectHere().Runner}
+		report := whoamiReport{Backend: backend.String(), Repository: repository, Runner: project.Here().Runner}
 		if backend.Kind == config.ServerBackend {
 			if err := report.ask(cmd.Context(), backend); err != nil {
 				report.Problem, a.exit.Code = err.Error(), exitFailed
@@ -60,13 +60,9 @@ With a team server it exits 1 if there is no credential, the server refuses it o
 	return cmd
 }
 
-func detectHere() place.Here {
-	return place.Detect(os.Getenv, term.IsTerminal(0) || term.IsTerminal(1) || term.IsTerminal(2))
-}
-
 // signIn returns a session with a server, and where its credential came from.
 func signIn(ctx context.Context, server config.Backend) (credential.Session, credential.Source, error) {
-	found, err := credential.Find(server, detectHere(), os.Getenv)
+	found, err := credential.Find(server, project.Here(), os.Getenv)
 	if credential.SignedOut(err) {
 		return credential.Session{}, "", err
 	}
@@ -116,7 +112,7 @@ func (a *app) printWhoami(r whoamiReport, backend config.Backend) {
 		row("results", "go to "+r.Backend)
 	}
 	row("repository", r.Repository)
-	row("run by", cmp.Or(r.Runner.Name, "a person"))
+	row("run by", lines.Who(check.Result{By: r.Runner}))
 	if backend.Kind == config.ServerBackend {
 		row("credential", cmp.Or(string(r.Credential), "no token"))
 	}

@@ -20,10 +20,14 @@ func (p Printer) Say(format string, args ...any) {
 	_, _ = io.WriteString(p.W, "hushrun: "+Inert(fmt.Sprintf(format, args...))+"\n")
 }
 
-// Continue prints lines that belong to the one before, without the prefix.
+// Continue prints lines that belong to the one before. Those that are indented go without the prefix.
 func (p Printer) Continue(lines []string) {
 	for _, line := range lines {
-		_, _ = io.WriteString(p.W, Inert(line)+"\n")
+		if strings.HasPrefix(line, " ") {
+			_, _ = io.WriteString(p.W, Inert(line)+"\n")
+		} else {
+			p.Say("%s", line)
+		}
 	}
 }
 
@@ -57,16 +61,23 @@ func Duration(d time.Duration) string {
 
 // Ago says roughly how long ago something was.
 func Ago(then, now time.Time) string {
-	switch age := now.Sub(then); {
-	case age < time.Minute:
+	if now.Sub(then) < time.Minute {
 		return "just now"
-	case age < time.Hour:
-		return Count(int(age.Minutes()), "minute") + " ago"
-	case age < 48*time.Hour:
-		return Count(int(age.Hours()), "hour") + " ago"
-	default:
-		return Count(int(age.Hours()/24), "day") + " ago"
 	}
+	return span(now.Sub(then)) + " ago"
+}
+
+// span gives a length of time in one unit.
+func span(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return Count(int(d.Seconds()), "second")
+	case d < time.Hour:
+		return Count(int(d.Minutes()), "minute")
+	case d < 48*time.Hour:
+		return Count(int(d.Hours()), "hour")
+	}
+	return Count(int(d.Hours()/24), "day")
 }
 
 // Count gives a number with its noun, as in "1 check" and "2 checks".

@@ -12,6 +12,9 @@ import (
 // NoPass is the usual reason to run a check.
 const NoPass = "no pass yet for this exact code"
 
+// FailedUnrecorded is the reason to run a check whose last failure casts doubt on its pass.
+const FailedUnrecorded = "it failed here last time, though that wasn't recorded"
+
 // Who names whoever recorded a result, as in "Ada", "the agent codex" or "CI (job test of ci.yml)".
 func Who(r check.Result) string {
 	switch {
@@ -65,7 +68,7 @@ func Why(v check.Verdict, q check.Question) string {
 		}
 		return "it failed on this exact code last time"
 	case check.Expired:
-		return fmt.Sprintf("its pass from %s has expired (max_age is %s)", Ago(r.At, q.Now), age(q.MaxAge))
+		return fmt.Sprintf("its pass from %s ago has expired (max_age is %s)", span(q.Now.Sub(r.At)), age(q.MaxAge))
 	case check.FromFuture:
 		return "its pass is dated in the future, so a clock is wrong"
 	case check.PassElsewhere:

@@ -14,6 +14,7 @@ type Input struct {
 	offset  int64 // how far a file has been read
 	open    bool  // a pipe that somebody may still write to
 	given   bool
+	unseen  bool // it is taken for a hook's refs, and may be something else
 }
 
 const peekSize = 4096
@@ -35,7 +36,14 @@ func ReadInput() Input {
 		time.Sleep(wait)
 		in = stdinState()
 	}
-	in.given = in.given || in.waiting > 0 && (!inGitHook() || !holdsRefs())
+	switch {
+	case in.given || in.waiting == 0:
+	case !inGitHook():
+		in.given = true
+	default:
+		start, seen := peekStdin()
+		in.given, in.unseen = seen && !areRefs(start), !seen
+	}
 	return in
 }
 
@@ -60,6 +68,9 @@ func (in Input) Given() bool { return in.given }
 // HoldsRefs reports whether stdin holds a git hook's refs.
 func (in Input) HoldsRefs() bool { return !in.given && in.waiting > 0 }
 
+// Unseen reports whether what HoldsRefs takes for refs couldn't be looked at, as in a pipe on macOS.
+func (in Input) Unseen() bool { return in.unseen }
+
 // Changed reports whether stdin has been read, written or closed since ReadInput.
 func (in Input) Changed() bool {
 	now := stdinState()
@@ -72,13 +83,8 @@ func inGitHook() bool {
 	})
 }
 
-// holdsRefs tells git's lines from what a hook pipes into a check. Where stdin
-// can't be peeked at, a hook's is taken to be git's.
-func holdsRefs() bool {
-	waiting, ok := peekStdin()
-	if !ok {
-		return true
-	}
+// areRefs tells git's lines from what a hook pipes into a check.
+func areRefs(waiting []byte) bool {
 	line, _, _ := bytes.Cut(waiting, []byte("\n"))
 	words := bytes.Fields(line)
 	return len(words) >= 2 && len(words) <= 4 && slices.ContainsFunc(words[:2], func(word []byte) bool {

@@ -52,11 +52,15 @@ type Exit struct {
 	StartErr error
 }
 
+var errNoInterpreter = errors.New("the interpreter that it names isn't there")
+
 func startFailed(err error) Exit {
 	var pathErr *fs.PathError
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return Exit{Code: NotFound, StartErr: errors.New("command not found")}
+	case errors.Is(err, errNoInterpreter):
+		return Exit{Code: NotFound, StartErr: err}
 	case errors.As(err, &pathErr):
 		err = pathErr.Err
 	}

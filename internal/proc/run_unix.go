@@ -83,6 +83,9 @@ func start(c Command, files []uintptr) (int, error) {
 	if errors.Is(err, unix.ENOEXEC) && isText(path) { // a script without #!, which a shell would run itself
 		return syscall.ForkExec("/bin/sh", append([]string{"sh", path}, c.Args[1:]...), attr)
 	}
+	if errors.Is(err, fs.ErrNotExist) { // lookPath has just found it
+		err = errNoInterpreter
+	}
 	return child, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/safely"
 )
 
@@ -17,6 +18,9 @@ func (p *Project) Question(s *Subject, history []check.Result) (check.Question, 
 	needs := s.Needs()
 	needs.OnlyCI = !slices.ContainsFunc(history, func(r check.Result) bool { return !r.Place.InCI() })
 	standing, err := p.Catalog.Running(p.Here, os.Environ(), s.Call, needs)
+	if failedAt := p.Results.Local.Note(s.Key).FailedAt; standing.NeverSkip == "" && failedAt != nil && *failedAt == standing.Place {
+		standing.NeverSkip = lines.FailedUnrecorded
+	}
 	return s.Question(standing), err
 }
 

@@ -9,17 +9,11 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/term"
-
-	"github.com/hushrun/hushrun/internal/beyond"
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
-	"github.com/hushrun/hushrun/internal/results"
 )
-
-const givenInput = "it is given input on stdin"
 
 // decide makes the key of the files as last scanned, and reaches a verdict.
 // With count, the call is counted among those of this run of the CI job.
@@ -58,26 +52,6 @@ func (r *run) decide(ctx context.Context, count bool) (err error) {
 	return nil
 }
 
-// doubtBefore says why this run can neither take a pass nor leave one.
-func (r *run) doubtBefore() string {
-	traits := r.subject.Traits
-	switch {
-	case r.input.Given(), r.input.HoldsRefs() && r.project.Results.Local.Note(r.habitKey()).ReadsRefs:
-		return givenInput
-	case traits.Watcher, traits.WatchesAtTerminal && term.IsTerminal(0):
-		return "it is a watcher"
-	}
-	return r.asCheck().Linked()
-}
-
-func (r *run) asCheck() beyond.Check {
-	p, s := r.project, r.subject
-	return beyond.Check{
-		Root: p.Repo.Root, Dir: s.Dir, Args: s.Args, Env: r.env, Tree: p.Files, Files: s.Files,
-		Inputs: s.Settings.InputFiles, Outputs: s.Settings.Outputs, Cache: p.Cache,
-	}
-}
-
 // bar says why this call takes no pass, though it may leave one.
 func (r *run) bar() string {
 	switch {
@@ -87,6 +61,8 @@ func (r *run) bar() string {
 		return "it is inside a forced run"
 	case r.question.Place.Repeat > 0:
 		return "this job has called it before, and may have changed something since"
+	case r.input.Unseen() && !r.project.Results.Local.Note(r.habitKey()).LeavesInput:
+		return "it may read what stdin holds, which can't be looked at on this system"
 	}
 	return ""
 }
@@ -141,20 +117,4 @@ func hasNews(own, known []check.Result) bool {
 	return slices.ContainsFunc(own, func(r check.Result) bool {
 		return !slices.ContainsFunc(known, func(k check.Result) bool { return k.ID == r.ID })
 	})
-}
-
-// tellNotShared prints, once a run, why the shared store took no part.
-func (r *run) tellNotShared(err error) {
-	var notShared *results.NotSharedError
-	switch isNotShared := errors.As(err, &notShared); {
-	case err == nil || r.toldShared || isNotShared && notShared.Repeated:
-		return
-	case isNotShared && notShared.SignedOut && !r.project.Here.InCI():
-		if r.project.Terminal && !r.project.Cache.Recently("sign-in", notShared.Team) {
-			r.out.Say("%s", r.project.NotShared(err))
-		}
-	default:
-		r.out.Say("%v", err)
-	}
-	r.toldShared = true
 }

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"time"
 
@@ -124,91 +123,4 @@ func (r *run) finish(ctx context.Context, done finished) {
 	event.Log, event.NoLog = log()
 	store.Log(event)
 	r.tellCI(string(outcomeOf(exit)), end.String())
-}
-
-// doubtAfter says why the command's exit says nothing of the code, or is empty.
-func (r *run) doubtAfter(done finished) string {
-	exit := done.exit
-	switch {
-	case r.doubt != "":
-		return r.doubt
-	case r.project.Here.Untrusted():
-		return "a job that " + r.project.Here.Event + " starts may be running a fork's code"
-	case exit.Signal != nil && !exit.Crashed:
-		return "a signal ended it"
-	case exit.Code == proc.NotFound || exit.Code == proc.CannotStart:
-		return "that status means that a command couldn't start"
-	case exit.Interactive:
-		return "it took over the terminal, as a watcher does"
-	case r.input.Changed():
-		if r.input.HoldsRefs() {
-			r.updateHabit(func(habit *local.Note) { habit.ReadsRefs = true })
-		}
-		return "it was given input on stdin"
-	}
-	if exit.Code == 0 && r.beyond() != "" {
-		return r.beyond()
-	}
-	for _, inner := range done.nested {
-		if why := r.cantVouchFor(inner); why != "" {
-			return "it wraps " + inner.Name + ", whose " + why
-		}
-	}
-	if doubt := cmp.Or(done.survey.After(exit.Code != 0 && len(r.history) > 0), done.drifted, r.drift(done)); doubt != "" || exit.Code == 0 || r.project.Here.InCI() {
-		return doubt
-	}
-	// Only a failure has CI's files read outside CI: it may be for want of what CI provides.
-	return r.project.Catalog.NeedsCI(r.call)
-}
-
-func (r *run) result(done finished, tools []check.Tool) check.Result {
-	here := r.project.Here
-	return check.Result{
-		ID: rand.Text(), Key: r.subject.Key, Name: r.call.Name, Args: r.call.Args,
-		Outcome: outcomeOf(done.exit), ExitCode: done.exit.Code, At: time.Now().UTC().Truncate(time.Millisecond), Duration: done.took,
-		By: here.Runner, Platform: here.Platform, Tools: tools,
-		Place: r.question.Place, Setup: r.question.Setup, WouldSkip: r.wouldSkip,
-	}
-}
-
-// record returns why no store took the result, or "".
-func (r *run) record(ctx context.Context, result check.Result) string {
-	if why := r.keepOutputs(ctx, &result); why != "" {
-		return why
-	}
-	localErr, sharedErr := r.project.Results.Record(ctx, result)
-	r.tellNotShared(sharedErr)
-	if localErr != nil && (sharedErr != nil || r.project.Results.Shared == nil) {
-		return localErr.Error()
-	}
-	return ""
-}
-
-// note leaves for `ready`, and for the next run, what a run without a result has shown.
-func (r *run) note(end lines.Ending, changed changedFiles) {
-	note := local.Note{Unmet: end.Unmet, Touched: changed.touched}
-	switch {
-	case end.Interrupted:
-		return
-	case end.Code != 0 || end.Unmet != "":
-	case changed.touched != "" && r.project.Results.Local.Note(r.subject.Key).Touched == "": // the next run may be recorded
-	case end.FilesChanged:
-		note.Unrecorded = "it changes " + lines.List(changed.paths)
-	default:
-		note.Unrecorded = end.Unrecorded
-	}
-	if err := r.project.Results.Local.SetNote(r.subject.Key, note); err != nil && note.Unmet != "" && r.subject.Settings.Rule.NamesTools() {
-		r.out.Say("%s: the cache keeps nothing, so ready can't learn that this run didn't count", r.call.Name)
-	}
-}
-
-// remember adds to an event what `why` needs to compare a later key with this one.
-func (r *run) remember(event *local.Event) {
-	event.Call = r.subject.Journaled()
-	if event.Kind == local.Passed {
-		event.Tree = r.project.Files.Keep()
-	}
-	if r.subject.Key[0] < 16 { // now and then
-		live.Sweep(r.project.Cache)
-	}
 }

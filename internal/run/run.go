@@ -40,10 +40,12 @@ type run struct {
 	// rerun forces the checks inside this one too, or it would test nothing.
 	rerun bool
 	// doubt says why this run can leave no result, as far as that is known before it starts.
-	doubt      string
-	beyond     func() string
-	toldShared bool
-	kept       keepsakes
+	doubt  string
+	beyond func() string
+	// contradicts says that it failed in a way that casts doubt on a pass, even if it isn't recorded.
+	contradicts bool
+	toldShared  bool
+	kept        keepsakes
 }
 
 // Run skips a check or runs it. The call's Dir is filled in here, and opening may be nil.

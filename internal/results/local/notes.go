@@ -20,8 +20,12 @@ type Note struct {
 	Unrecorded string `json:"unrecorded,omitempty"`
 	// Touched is a digest of the paths that the run wrote again with the same bytes.
 	Touched string `json:"touched,omitempty"`
+	// FailedAt is where it failed in a way that casts doubt on any pass, as while files changed.
+	FailedAt *check.Place `json:"failedAt,omitempty"`
 	// ReadsRefs says that it read the refs that git gave a hook.
 	ReadsRefs bool `json:"readsRefs,omitempty"`
+	// LeavesInput says that it passed in a hook without reading what stdin held.
+	LeavesInput bool `json:"leavesInput,omitempty"`
 }
 
 // Note returns the note on a key. It is zero if there is none.
