@@ -77,6 +77,9 @@ func linkClause(link, target string) string {
 // directories that it listed, so that the next look takes one stat for each.
 func (c Check) linkedPackage(dir string, memos cache.Dir) string {
 	folder := c.abs(path.Join(dir, modules))
+	if _, err := os.Lstat(folder); err != nil {
+		return ""
+	}
 	memo := cache.Name(folder)
 	if text, err := os.ReadFile(memos.Path(memo)); err == nil && unchanged(folder, string(text)) {
 		return ""

@@ -27,7 +27,9 @@ const (
 	system      = "usr opt etc lib lib64 nix System Library Applications"
 
 	// An option or variable with one of these in its name says what to leave alone.
-	unreadNames = "ignore exclude omit cache-location cache-file cachelocation"
+	unreadNames = "ignore exclude omit cache-location cache-file cachelocation buildinfo"
+	// patternOptions are find's, which match paths and read none.
+	patternOptions = "-path -ipath -wholename -name -regex"
 	// With one of these, it takes a directory to write in.
 	writtenNames = "cache skip out dest report cover result artifact log tmp temp target build data home install prefix"
 )
@@ -100,7 +102,8 @@ func (co *course) readNames(c shell.Command, dir string) {
 
 // mention finds the paths in a word: a list of them, a glob, a test's id such as a.py::b, or Go's dir/... pattern.
 func (co *course) mention(m mention, dir string) {
-	if option := strings.ToLower(m.option); holdsAny(option, unreadNames) && !holdsAny(option, "no- path from config") {
+	if option := strings.ToLower(m.option); shell.Listed(patternOptions, option) ||
+		holdsAny(option, unreadNames) && !holdsAny(option, "no- path from config") {
 		return
 	}
 	text := strings.TrimPrefix(strings.TrimPrefix(m.Text, "@"), "file://")

@@ -180,7 +180,11 @@ func readFile(path string) string {
 	if _, err := io.CopyN(&text, file, info.Size()); err != nil {
 		return ""
 	}
-	return strings.TrimPrefix(text.String(), "\uFEFF")
+	whole := strings.TrimPrefix(text.String(), "\uFEFF")
+	if !strings.Contains(whole, "\n") { // YAML also ends a line at a lone CR
+		return strings.ReplaceAll(whole, "\r", "\n")
+	}
+	return whole
 }
 
 func exists(path string) bool {

@@ -91,6 +91,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			p.write("node_modules/pad/package.json", "\uFEFF"+`{"a": "`+strings.Repeat("x", padding)+`", "version": "1.2.345"}`)
 			p.want(".", "pad is installed at 1.2.345,")
 		}
+		p.write(f.file, strings.ReplaceAll(f.text, "\n", "\r"))
+		p.want(".", "pad is installed at 1.2.345,")
 	})
 }
 
