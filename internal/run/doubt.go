@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/hushrun/hushrun/internal/beyond"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/proc"
 	"github.com/hushrun/hushrun/internal/results/local"
@@ -23,15 +22,7 @@ func (r *run) doubtBefore() string {
 	case traits.Watcher, traits.WatchesAtTerminal && term.IsTerminal(0):
 		return "it is a watcher"
 	}
-	return r.asCheck().Linked()
-}
-
-func (r *run) asCheck() beyond.Check {
-	p, s := r.project, r.subject
-	return beyond.Check{
-		Root: p.Repo.Root, Dir: s.Dir, Args: s.Args, Env: r.env, Tree: p.Files, Files: s.Files,
-		Inputs: s.Settings.InputFiles, Outputs: s.Settings.Outputs, Cache: p.Cache,
-	}
+	return r.project.Beyond(r.subject, r.env).Linked()
 }
 
 // doubtAfter says why the command's exit says nothing of the code, or is empty.

@@ -37,7 +37,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
 		r.outer.Tell(live.Report{Name: r.call.Name})
-		done.survey = r.asCheck().Survey(term.IsTerminal(0))
+		done.survey = r.project.Beyond(r.subject, r.env).Survey(term.IsTerminal(0))
 		done.drifted, r.input = r.drift(done), r.input.Settled()
 		r.doubt = r.doubtBefore()
 		why := r.why()

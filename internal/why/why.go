@@ -104,7 +104,7 @@ func (e *explainer) explain(ctx context.Context, s *project.Subject, history []c
 		x.Why = err.Error()
 		return x
 	}
-	if q.NeverSkip = cmp.Or(p.AlwaysRuns(s.Call), q.NeverSkip); project.Off() {
+	if q.NeverSkip = cmp.Or(p.Beyond(s, os.Environ()).Linked(), p.AlwaysRuns(s.Call), q.NeverSkip); project.Off() {
 		q.NeverSkip = "HUSHRUN_OFF is set"
 	}
 	verdict := check.Decide(history, q)
