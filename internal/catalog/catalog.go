@@ -4,7 +4,7 @@
 //
 // Below it, tree parses files, expr evaluates expressions, pipeline turns CI
 // files into legs and steps, npm and makefile read scripts, and trace follows
-// a leg's commands through them all.
+// a leg's commands through them all. once keeps what each has read.
 package catalog
 
 import (
@@ -90,16 +90,6 @@ func (c *Catalog) traced(found []*pipeline.Leg) (legs []*Leg) {
 // everyLeg returns the legs that any event may start.
 func (c *Catalog) everyLeg() []*Leg {
 	return slices.Concat(c.find(query{provider: place.GitHub}), c.find(query{provider: place.GitLab, workflow: pipeline.GitLabFile}))
-}
-
-// Legs returns every leg that a push starts, once for each event, with all its
-// commands, wrapped or not.
-func (c *Catalog) Legs(push Push) []*Leg {
-	var legs []*Leg
-	for _, q := range push.queries() {
-		legs = append(legs, c.find(q)...)
-	}
-	return slices.DeleteFunc(legs, func(leg *Leg) bool { return leg.Unread })
 }
 
 // Problems reads every CI file and package, and lists those that couldn't be read.

@@ -191,7 +191,8 @@ func TestCommandsKnowWhereTheyAreWritten(t *testing.T) {
 		`run: "echo \"é\"; go\x20vet"`, "run: 'echo ''a''; cargo\n  test'")
 	for _, text := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		var got []string
-		for _, c := range Load(repo(ci, text)).Legs(topic())[0].Commands {
+		legs, _ := Load(repo(ci, text)).Survey()
+		for _, c := range legs[0].Commands {
 			if c.Line == nil || c.Words[0] == "echo" {
 				continue
 			}

@@ -64,7 +64,8 @@ func FuzzFiles(f *testing.F) {
 				}
 			}
 		}
-		for _, leg := range c.Legs(topic()) {
+		_, every := c.Survey()
+		for _, leg := range every {
 			for _, command := range leg.Commands {
 				if command.Line == nil {
 					continue
