@@ -3,6 +3,7 @@
 //
 //	go run ./bench -files 1000,20000,100000
 //	go run ./bench -repo PATH -turbo node_modules/@turbo/linux-64/bin/turbo
+//	go run ./bench -files 50000 -shape wide -cases skip,npm,hook
 //	go run ./bench -repo PATH -replay 100 -scopes PATH/hushrun.yaml
 package main
 
@@ -21,7 +22,8 @@ func main() {
 	repo := flag.String("repo", "", "a repository to clone, in place of generated trees")
 	turbo := flag.String("turbo", "", "Turborepo's native binary")
 	hushrun := flag.String("hushrun", "", "the binary to time, in place of one built from this checkout")
-	cases := flag.String("cases", "skip,dirty,miss,fresh,ready", "the cases to time")
+	cases := flag.String("cases", "skip,dirty,miss,fresh,ready", "the cases to time: also switch, hook, npm, pnpm, restore, and seq or zeros with /pipe, /file or /null")
+	shape := flag.String("shape", "", "of generated trees: wide, scopes, submodules or text-auto")
 	seed := flag.Uint64("seed", 1, "the seed of generated trees")
 	runs := flag.Int("runs", 9, "runs of each tool in each case")
 	replay := flag.Int("replay", 0, "with -repo, count the skips over this many commits, and time nothing")
@@ -45,15 +47,15 @@ func main() {
 		} else {
 			files, err := strconv.Atoi(size)
 			must(err)
-			generate(r.tree, files, *seed)
+			generate(r.tree, files, *seed, *shape)
 		}
 		if *replay > 0 {
 			fmt.Println(r.replay(*replay, *scopes))
 			return
 		}
-		files := r.prepare()
+		files := r.prepare(*shape)
 		for name := range strings.SplitSeq(*cases, ",") {
-			fmt.Printf("%7d files  %-5s  %s\n", files, name, r.time(name))
+			fmt.Printf("%7d files  %-10s %s\n", files, name, r.time(r.contest(name)))
 		}
 	}
 }

@@ -5,16 +5,12 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 )
 
-// editedFile gets new text before each run of the case "miss".
-const editedFile = "edited.txt"
-
-// race times the tools on one tree.
+// race times tools on one tree.
 type race struct {
 	work, tree     string
 	hushrun, turbo string
@@ -23,58 +19,41 @@ type race struct {
 
 // tool is a command, and the words that show that it did what the case expects.
 type tool struct {
-	name      string
-	args      []string
-	hit, miss string
-	times     []time.Duration
+	name  string
+	args  []string
+	says  string
+	times []time.Duration
 }
 
-func (r race) tools(name string) []*tool {
-	status := &tool{name: "git status", args: []string{"git", "status", "--porcelain"}}
-	if name == "ready" {
-		return []*tool{{name: "hushrun", args: []string{r.hushrun, "ready"}, hit: "would run 20 checks"}, status}
-	}
-	tools := []*tool{{name: "hushrun", args: []string{r.hushrun, "run", "check", "--", "true"}, hit: "skipped", miss: "passed in"}, status}
-	if r.turbo != "" {
-		args := []string{r.turbo, "run", "check", "--cache-dir", filepath.Join(r.work, "turbo-cache")}
-		tools = append(tools, &tool{name: "turbo", args: args, hit: "cache hit", miss: "cache miss"})
-	}
-	return tools
+// contest is one case. The first tool is hushrun.
+type contest struct {
+	tools []*tool
+	// before prepares each timed run, and returns the directory for it.
+	before func() string
 }
 
 // time runs the tools in turns, and returns their medians.
-func (r race) time(name string) string {
-	shell(r.tree, "git reset -q --hard; git clean -qfd")
-	if name == "dirty" { // 200 edited files, and 200 new ones beside them
-		shell(r.tree, `git ls-files -s | awk '$1 == 100644 && NF == 4 && $4 !~ /(json|ya?ml|^\..*|\/\..*)$/ && NR % 3 == 0 {print $4}' | head -n 200 |
-while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
-	}
+func (r race) time(c contest) string {
 	time.Sleep(2 * time.Second) // git reads a file again while it is as young as the index
-	tools := r.tools(name)
-	for _, t := range slices.Concat(tools, tools) {
+	for _, t := range slices.Concat(c.tools, c.tools) {
 		r.once(t, r.tree)
 	}
 	for range r.runs {
-		for _, t := range tools {
-			dir, want := r.tree, t.hit
-			switch name {
-			case "miss":
-				write(filepath.Join(dir, editedFile), time.Now().String())
-				want = t.miss
-			case "fresh": // at a new path each time, so that no snapshot is of use
-				dir = filepath.Join(r.work, fmt.Sprint("clone", time.Now().UnixNano()))
-				shell(r.work, `rm -rf clone*; git clone -q "$1" "$2"`, r.tree, dir)
+		for _, t := range c.tools {
+			dir := r.tree
+			if c.before != nil {
+				dir = c.before()
 			}
 			took, said := r.once(t, dir)
-			if t.times = append(t.times, took); !strings.Contains(said, want) {
-				log.Panicf("%s didn't say %q:\n%s", t.name, want, said)
+			if t.times = append(t.times, took); !strings.Contains(said, t.says) {
+				log.Panicf("%s didn't say %q:\n%s", t.name, t.says, said)
 			}
 		}
 	}
 	median := func(t *tool) float64 { return slices.Sorted(slices.Values(t.times))[len(t.times)/2].Seconds() * 1000 }
-	row := fmt.Sprintf("hushrun %6.1f ms", median(tools[0]))
-	for _, t := range tools[1:] {
-		row += fmt.Sprintf("   %s %6.1f ms (%.1fx)", t.name, median(t), median(t)/median(tools[0]))
+	row := fmt.Sprintf("hushrun %6.1f ms", median(c.tools[0]))
+	for _, t := range c.tools[1:] {
+		row += fmt.Sprintf("   %s %6.1f ms (%.2fx)", t.name, median(t), median(t)/median(c.tools[0]))
 	}
 	return row
 }

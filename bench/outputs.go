@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"path/filepath"
+	"strings"
+)
+
+// restore puts back 1,000 files of Go's own source, 50 MB in all.
+func (r race) restore() contest {
+	goroot := strings.TrimSpace(shell(".", "go env GOROOT"))
+	for name, text := range map[string]string{
+		"make.sh":      fmt.Sprintf(`mkdir -p out; find '%s/src' -name '*.go' | sort | xargs cat 2>/dev/null | head -c 50000000 | split -b 50000 -a 3 - out/`, goroot),
+		"hushrun.yaml": "checks: {check: {outputs: [out]}}",
+		"turbo.json":   `{"tasks": {"check": {"outputs": ["out/**"]}}}`,
+		"package.json": `{"name": "bench", "packageManager": "npm@11.0.0", "scripts": {"check": "sh make.sh"}}`,
+	} {
+		write(filepath.Join(r.tree, name), text)
+	}
+	shell(r.tree, "echo /out >>.gitignore")
+	ours := &tool{args: []string{r.hushrun, "run", "check", "--", "sh", "make.sh"}, says: "put back 1000 files"}
+	return contest{append([]*tool{ours}, r.turboSaying("cache hit")...), func() string {
+		shell(r.tree, "rm -r out")
+		return r.tree
+	}}
+}
+
+// flood passes 1 GB of output on, beside the bare command.
+func (r race) flood(producer, sink string) contest {
+	command := map[string]string{"seq": "seq 112000000", "zeros": "head -c 1000000000 /dev/zero"}[producer]
+	to := map[string]string{"pipe": "| cat >/dev/null", "file": `>"$HOME/flood"`, "null": ">/dev/null"}[sink]
+	if command == "" || to == "" {
+		log.Panicf("there is no case %s/%s", producer, sink)
+	}
+	ours := &tool{args: []string{"sh", "-c", `"$0" run --force check -- ` + command + to, r.hushrun}, says: "passed in"}
+	return contest{[]*tool{ours, {name: "bare", args: []string{"sh", "-c", command + to}}}, func() string {
+		shell(r.work, "rm -f flood")
+		return r.tree
+	}}
+}
