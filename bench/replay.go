@@ -35,12 +35,13 @@ func (r race) replay(commits int, configPath string) string {
 func (r race) skips(history []string, configText []byte, scopes []string) map[string]int {
 	write(filepath.Join(r.tree, config.FileName), string(configText))
 	write(filepath.Join(r.tree, ".git", "info", "exclude"), config.FileName+"\n")
-	shell(r.tree, `HOME="$1" "$2" forget 2>/dev/null`, r.work, r.hushrun)
+	r.once(&tool{args: []string{r.hushrun, "forget"}}, r.tree)
 	skipped := map[string]int{}
 	for _, commit := range history { // the first only leaves passes for the next
 		shell(r.tree, `git checkout -qf "$1"`, commit)
-		for _, scope := range scopes {
-			_, said := r.once(&tool{args: []string{r.hushrun, "run", "--scope=" + scope, "check", "--", "true"}}, r.tree)
+		for i, scope := range scopes {
+			name := fmt.Sprint("check-", i) // or two scopes with the same globs would share their passes
+			_, said := r.once(&tool{args: []string{r.hushrun, "run", "--scope=" + scope, name, "--", "true"}}, r.tree)
 			if strings.Contains(said, "skipped") {
 				skipped[scope]++
 			} else if !strings.Contains(said, "passed in") || strings.Contains(said, "wasn't recorded") {
