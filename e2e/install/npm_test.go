@@ -57,7 +57,7 @@ func (p manager) installed(t *testing.T) map[string]string {
 }
 
 // install makes a project that depends on hushrun, and fails if a registry is asked for it.
-func (p manager) install(m *machine, spec, setting string) {
+func (p manager) install(m *machine, spec string) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "hushrun") {
 			m.Errorf("the registry was asked for %s", r.URL.Path)
@@ -67,7 +67,7 @@ func (p manager) install(m *machine, spec, setting string) {
 	m.Cleanup(registry.Close)
 	m.set(p.env...)
 	m.set("npm_config_registry=" + registry.URL)
-	m.write(".npmrc", "registry="+registry.URL+"\n"+setting+"\n")
+	m.write(".npmrc", "registry="+registry.URL+"\nallow-remote=root\nallow-git=root\n")
 	if p.modern {
 		m.write("yarn.lock", "")
 		m.write(".yarnrc.yml", `approvedGitRepositories: ["http://127.0.0.1:*/**"]`)
@@ -107,8 +107,7 @@ func TestPackageManagers(t *testing.T) {
 						if kind == "git" && p.modern {
 							from = serveGit(t)
 						}
-						source := m.open(from)
-						p.install(m, source.NPMSpec("."), source.NPMSetting())
+						p.install(m, m.open(from).NPMSpec("."))
 						m.passesThenSkips(p.program + " run test")
 						m.exits(7, p.program+" run fail")
 						m.says(m.exits(9, p.exec+` hushrun run -- sh -c 'echo "[$1]"; exit 9' sh 'a  b'`), "[a  b]")
@@ -144,7 +143,7 @@ func TestInstallOutlivesTheHost(t *testing.T) {
 					t.Cleanup(host.Close)
 					m.writeFetcher(host.URL)
 					down.Store(true)
-					p.install(m, "file:fetcher.tar.gz", "")
+					p.install(m, "file:fetcher.tar.gz")
 					out := m.ok(p.program + " run test")
 					m.says(out, "ran 42")
 					m.says(out, bareLine+"hushrun couldn't be downloaded from "+host.URL)

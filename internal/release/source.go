@@ -231,15 +231,3 @@ func (s Source) NPMSpec(dir string) string {
 	}
 	return "file:" + location
 }
-
-// NPMSetting returns the line of .npmrc without which npm 12 refuses to install
-// NPMSpec, or "". It allows the project's own dependencies alone.
-func (s Source) NPMSetting() string {
-	switch {
-	case s.Kind == Git:
-		return "allow-git=root"
-	case s.Local || s.NPMSpec(".") == "":
-		return ""
-	}
-	return "allow-remote=root"
-}

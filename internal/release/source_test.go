@@ -50,28 +50,28 @@ func TestOpen(t *testing.T) {
 	outside := filepath.ToSlash(folderWith(t, t.TempDir(), npm, archive))
 	server, static := serve(t, Handler(outside, "")), serve(t, http.FileServer(http.Dir(outside)))
 	for _, c := range []struct {
-		from          string
-		kind          Kind
-		spec, setting string
-		portable      bool
+		from     string
+		kind     Kind
+		spec     string
+		portable bool
 	}{
-		{"", None, "", "", false},
-		{server, Folder, server + "/download/" + npm, "allow-remote=root", true},
-		{server + "/o/acme/", Folder, server + "/download/" + npm, "allow-remote=root", true},
-		{server + "/download/" + archive, Folder, server + "/download/" + npm, "allow-remote=root", true},
-		{server + "/download/hushrun-1.0.0.tgz", Tarball, server + "/download/hushrun-1.0.0.tgz", "allow-remote=root", true},
-		{static + "/", Folder, static + "/" + npm, "allow-remote=root", true},
-		{"tools", Folder, "file:../../tools/" + npm, "", true},
-		{"file:tools/" + npm, Folder, "file:../../tools/" + npm, "", true},
-		{"./vendor/own.tgz", Tarball, "file:../../vendor/own.tgz", "", true},
-		{outside, Folder, "file:" + outside + "/" + npm, "", false},
-		{"https://git.example/acme/hushrun.git#v1.2.3", Git, "git+https://git.example/acme/hushrun.git#v1.2.3", "allow-git=root", true},
-		{"git@git.example:acme/hushrun.git", Git, "git+ssh://git@git.example/acme/hushrun.git", "allow-git=root", true},
-		{"github:acme/hushrun#main", Git, "git+https://github.com/acme/hushrun.git#main", "allow-git=root", true},
-		{"git+file:///srv/hushrun", Git, "git+file:///srv/hushrun", "allow-git=root", false},
+		{"", None, "", false},
+		{server, Folder, server + "/download/" + npm, true},
+		{server + "/o/acme/", Folder, server + "/download/" + npm, true},
+		{server + "/download/" + archive, Folder, server + "/download/" + npm, true},
+		{server + "/download/hushrun-1.0.0.tgz", Tarball, server + "/download/hushrun-1.0.0.tgz", true},
+		{static + "/", Folder, static + "/" + npm, true},
+		{"tools", Folder, "file:../../tools/" + npm, true},
+		{"file:tools/" + npm, Folder, "file:../../tools/" + npm, true},
+		{"./vendor/own.tgz", Tarball, "file:../../vendor/own.tgz", true},
+		{outside, Folder, "file:" + outside + "/" + npm, false},
+		{"https://git.example/acme/hushrun.git#v1.2.3", Git, "git+https://git.example/acme/hushrun.git#v1.2.3", true},
+		{"git@git.example:acme/hushrun.git", Git, "git+ssh://git@git.example/acme/hushrun.git", true},
+		{"github:acme/hushrun#main", Git, "git+https://github.com/acme/hushrun.git#main", true},
+		{"git+file:///srv/hushrun", Git, "git+file:///srv/hushrun", false},
 	} {
 		s, err := Open(t.Context(), c.from, root)
-		if spec := s.NPMSpec("apps/web"); err != nil || s.Kind != c.kind || spec != c.spec || s.NPMSetting() != c.setting || s.Portable() != c.portable {
+		if spec := s.NPMSpec("apps/web"); err != nil || s.Kind != c.kind || spec != c.spec || s.Portable() != c.portable {
 			t.Errorf("Open(%q) = %+v, %v, with spec %q", c.from, s, err, spec)
 		}
 	}

@@ -1,6 +1,10 @@
 package setup
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/hushrun/hushrun/internal/setup/edit"
+)
 
 func steps(list ...string) files { return files{ci: workflow(job("test", "", list...))} }
 
@@ -122,6 +126,21 @@ func TestScopes(t *testing.T) {
 		"Cargo": want(steps("cd a && cargo test", "cd b && cargo test --workspace").with("Cargo.toml", "[workspace]\n").
 			with("a/Cargo.toml", "[package]\nname = \"one\"\n").with("b/Cargo.toml", "[package]\nname = \"two\"\n"), "exclude: [b/**/*.rs]", "!--scope b"),
 	}, nil)
+}
+
+func TestScopesAreWidened(t *testing.T) {
+	for scope, wants := range map[string][]string{
+		"{exclude: [cli, web], verify: true}":           {"exclude: [cli], verify"},
+		"\n    verify: true\n    exclude:\n      - web": {"Scope api leaves out too much: api/a.go names ../web", "Set its exclude to [cli]"},
+		"{exclude: [cli], verify: true}":                {"!exclude"},
+		"{exclude: [cli, web]}":                         {"!exclude"},
+	} {
+		f := newFixture(t, steps("cd api && hushrun run --scope api t -- go test").with("hushrun.yaml", "scopes:\n  all: {}\n  api: "+scope+"\n").
+			with("api/go.mod", "module api\n").with("api/a.go", `open("../web")`).with("web/package.json", "{}").with("cli/go.mod", "module cli\n"))
+		plan := f.plan()
+		must(t, edit.Apply(f.Repo.Root, plan.Changes))
+		expect(t, shown(plan, f.files()), wants...)
+	}
 }
 
 func TestAppleRule(t *testing.T) {

@@ -1,6 +1,9 @@
 package setup
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"strings"
 	"testing"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/release"
+	"github.com/hushrun/hushrun/internal/setup/edit"
 )
 
 const (
@@ -90,6 +94,22 @@ func TestANamedSourceReplacesTheOldOne(t *testing.T) {
 	must(t, err)
 	if must(t, undo.Apply(t.Context())); !reflect.DeepEqual(f.files(), before) {
 		t.Errorf("undo left %q", f.files())
+	}
+}
+
+func TestNoInstallNeedsTheHost(t *testing.T) {
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, "%064d  hushrun-1.0.0.tgz\n%064d  hushrun_1.0.0_linux_amd64.tar.gz\n", 1, 2)
+	}))
+	defer host.Close()
+	f := newFixture(t, steps("npm ci", "npm test").with("package.json", manifest(`"test": "jest"`)))
+	var err error
+	f.Source, err = release.Open(t.Context(), host.URL+"/download", f.Repo.Root)
+	must(t, err)
+	must(t, edit.Apply(f.Repo.Root, f.plan().Changes))
+	expect(t, f.files()["package.json"], `"hushrun": "file:.hushrun/package-`, "!"+host.URL)
+	if from := InstalledFrom(f.Repo.Root); from != host.URL+"/download" {
+		t.Errorf("a later run would install from %q", from)
 	}
 }
 

@@ -187,9 +187,9 @@ func (p *planner) writePackages() error {
 		}
 		p.draft.SetJSON(pkg.Root, "devDependencies", "hushrun", spec)
 		p.explain(pkg.Root.File.Path, "hushrun is a development dependency, from %s", spec)
-		if npmrc, setting := path.Join(h.dir, ".npmrc"), source.NPMSetting(); h.manager == npm.NPM && setting != "" && !strings.Contains(p.draft.Text(npmrc), setting[:9]) {
-			p.draft.Append(npmrc, ownLines+setting+"\n")
-			p.explain(npmrc, "npm 12 installs from there only with %s", setting)
+		if npmrc := path.Join(h.dir, ".npmrc"); h.manager == npm.NPM && source.Kind == release.Git && !strings.Contains(p.draft.Text(npmrc), "allow-git") {
+			p.draft.Append(npmrc, ownLines+"allow-git=root\n")
+			p.explain(npmrc, "npm 12 installs from git only with allow-git")
 		}
 		p.planInstall(h, pkg)
 	}
