@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -22,9 +21,10 @@ const (
 	takesFolders = "cd node mocha ava jasmine tape pytest py.test publint"
 	// installed holds tools and packages, which no key covers.
 	installed = modules + " site-packages .venv venv .tox .nox vendor .yarn"
-	// toolFolders hold programs, as those on PATH do.
-	toolFolders = "bin .bin sbin libexec shims Scripts"
-	system      = "usr opt etc lib lib64 nix System Library Applications"
+	// built holds what an earlier command made of the code, which may be older than it.
+	built = "dist build target out"
+	// An option or variable with one of these in its name takes a file that says what is checked.
+	settingNames = "config rcfile settings env-file env_file dotenv manifest project"
 
 	// An option or variable with one of these in its name says what to leave alone.
 	unreadNames = "ignore exclude omit cache-location cache-file cachelocation buildinfo"
@@ -73,7 +73,7 @@ func (co *course) readNames(c shell.Command, dir string) {
 		co.mention(mention{Word: w}, dir)
 	}
 	if len(c.Chdir) > 0 {
-		co.mention(mention{Word: shell.Word{Text: dir, Literal: true}}, dir)
+		co.mention(mention{Word: shell.Word{Text: dir, Literal: true}, folder: true}, dir)
 	}
 	program, option := c.Program(), ""
 	for i, w := range c.Words {
@@ -138,7 +138,7 @@ func (co *course) judge(m mention, file string) {
 	switch {
 	case err != nil, passesThrough(name, installed), covers(co.Inputs, name), covers(co.Outputs, name), inside && co.built:
 		return
-	case info.IsDir() && !co.isInputFolder(m, file), !info.IsDir() && (!info.Mode().IsRegular() || co.isTool(file, info)):
+	case info.IsDir() && !co.isInputFolder(m, file), !info.IsDir() && (!info.Mode().IsRegular() || !isInputFile(m, name, inside)):
 		return
 	}
 	n := named{file: file, before: info, ignored: inside, mayBeOutput: m.option != "" || co.acted}
@@ -155,16 +155,16 @@ func (co *course) isInputFolder(m mention, dir string) bool {
 		return false
 	case holdsAny(option, writtenNames+" "+unreadNames), shell.Listed("-o -d -b", option):
 		return false
-	case filepath.IsAbs(m.Text) && (shell.Listed(system, topFolder(dir)) || dir == filepath.Dir(dir)):
+	case filepath.IsAbs(m.Text) && !m.folder && !holdsAny(option, settingNames):
 		return false
 	}
-	return !slices.Contains([]string{"/tmp", filepath.Clean(os.TempDir()), co.home()}, dir) && !shell.Listed(toolFolders, filepath.Base(dir))
+	return !slices.Contains([]string{"/tmp", filepath.Clean(os.TempDir()), co.home()}, dir)
 }
 
-func (co *course) isTool(file string, info fs.FileInfo) bool {
-	dir := filepath.Dir(file)
-	return file == "/etc/os-release" || (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") &&
-		(shell.Listed(toolFolders, filepath.Base(dir)) || slices.Contains(filepath.SplitList(co.getenv("PATH")), dir))
+// isInputFile knows settings and build output. Any other file outside the key
+// is like a tool or a variable: the check's owner declares it, if it matters.
+func isInputFile(m mention, name string, inside bool) bool {
+	return holdsAny(strings.ToLower(m.option), settingNames) || inside && (passesThrough(name, built) || name == ".git/HEAD")
 }
 
 func holdsAny(text, list string) bool {
