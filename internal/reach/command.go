@@ -148,13 +148,6 @@ func (s *Set) addWords(c command) {
 	}
 }
 
-// leadsOfText returns the leads of settings or arguments that are read in dir.
-func (g *Graph) leadsOfText(from, dir string, l *language, text string) []lead {
-	s := &scanner{Graph: g, from: from, dir: dir, cwd: dir, language: l, walks: func() bool { return true }}
-	s.scanFile(from, text)
-	return s.leads
-}
-
 // projectFor returns the project that one language's tool works on, or nil.
 func (g *Graph) projectFor(c command, l *language) *project {
 	dir := c.dir
@@ -191,7 +184,7 @@ func (g *Graph) outermost(dir string, l *language) (found *project) {
 func (s *Set) addInstall(dir, label string) {
 	for dir := range upward(dir) {
 		manifest := path.Join(dir, "package.json")
-		text, _ := s.read(manifest)
+		text := s.settings(manifest)
 		for _, script := range installScripts(text) {
 			for part := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune("&|;", r) }) {
 				if words := strings.Fields(part); len(words) > 0 && !shell.Listed("true exit echo", words[0]) && !holdsAny(part, "husky lefthook simple-git-hooks patch-package only-allow is-ci") {

@@ -13,6 +13,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // maxBytes bounds what one graph reads, and so the time that init takes.
@@ -32,18 +34,23 @@ type Graph struct {
 	// files is sorted.
 	files    []string
 	projects map[string][]*project
-	named    map[*language]map[string][]*project
-	leads    map[string][]lead
-	links    map[string]string
-	left     int64
+	named    func() map[*language]map[string][]*project
+	// spent is how many bytes have been read.
+	spent atomic.Int64
+
+	// What has been worked out, for every set to share.
+	leads        map[string][]lead
+	textLeads    map[passage][]lead
+	links, texts map[string]string
 }
 
 // New returns the graph of the given files, which are sorted. It reads them as they are needed.
 func New(fsys fs.FS, files []string) *Graph {
 	g := &Graph{
-		fsys: fsys, files: files, left: maxBytes,
-		projects: map[string][]*project{}, named: map[*language]map[string][]*project{}, leads: map[string][]lead{}, links: map[string]string{},
+		fsys: fsys, files: files, projects: map[string][]*project{},
+		leads: map[string][]lead{}, textLeads: map[passage][]lead{}, links: map[string]string{}, texts: map[string]string{},
 	}
+	g.named = sync.OnceValue(g.nameProjects)
 	for _, name := range files {
 		l, dir := languageWhere(func(l *language) bool { return l.isManifest(name) }), path.Dir(name)
 		switch {
@@ -64,10 +71,10 @@ func isApple(name string) bool {
 // Several reports whether projects lie in more than one folder.
 func (g *Graph) Several() bool { return len(g.projects) > 1 }
 
-// projectsNamed returns the projects that a word of a language asks for.
-func (g *Graph) projectsNamed(l *language, word string) []*project {
-	if g.named[l] == nil {
-		g.named[l] = map[string][]*project{}
+func (g *Graph) nameProjects() map[*language]map[string][]*project {
+	named := map[*language]map[string][]*project{}
+	for _, l := range languages {
+		named[l] = map[string][]*project{}
 		for _, manifest := range g.files {
 			if !l.isManifest(manifest) {
 				continue
@@ -77,14 +84,19 @@ func (g *Graph) projectsNamed(l *language, word string) []*project {
 				continue
 			}
 			for _, name := range g.importNames(p, manifest) {
-				if name != "" && !slices.Contains(g.named[l][name], p) {
-					g.named[l][name] = append(g.named[l][name], p)
+				if name != "" && !slices.Contains(named[l][name], p) {
+					named[l][name] = append(named[l][name], p)
 				}
 			}
 		}
 	}
-	for word != "" {
-		if found := g.named[l][word]; found != nil {
+	return named
+}
+
+// projectsNamed returns the projects that a word of a language asks for.
+func (g *Graph) projectsNamed(l *language, word string) []*project {
+	for named := g.named()[l]; word != ""; {
+		if found := named[word]; found != nil {
 			return found
 		}
 		separators := "/@"
@@ -127,8 +139,8 @@ func (g *Graph) owner(name string) *project {
 
 // isWorkspace reports whether the folder of a package.json is there to hold its members.
 func (g *Graph) isWorkspace(dir string) bool {
-	text, _ := g.read(path.Join(dir, "package.json"))
-	members, _ := g.read(path.Join(dir, "pnpm-workspace.yaml"))
+	text := g.settings(path.Join(dir, "package.json"))
+	members := g.settings(path.Join(dir, "pnpm-workspace.yaml"))
 	return strings.Contains(text, `"workspaces"`) || strings.Contains(members, "packages:")
 }
 
@@ -178,6 +190,16 @@ func (g *Graph) linkTarget(name string) string {
 	return target
 }
 
+// settings returns a manifest or the like, or "". If it can't be read, a scan of it says so.
+func (g *Graph) settings(name string) string {
+	text, known := g.texts[name]
+	if !known {
+		text, _ = g.read(name)
+		g.texts[name] = text
+	}
+	return text
+}
+
 var errTooMuch = errors.New("there are over 64 MiB to read")
 
 // read returns a file's text, or nothing for a binary file, a submodule or a file that is gone.
@@ -188,7 +210,7 @@ func (g *Graph) read(name string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if g.left -= info.Size(); g.left < 0 {
+	if g.spent.Add(info.Size()) > maxBytes {
 		return "", errTooMuch
 	}
 	data, err := fs.ReadFile(g.fsys, name)

@@ -105,7 +105,7 @@ func (g *Graph) importNames(p *project, manifest string) (names []string) {
 	if p.language == other {
 		return nil
 	}
-	text, _ := g.read(manifest) // a scan of it raises the doubt
+	text := g.settings(manifest)
 	if p.language == javaScript {
 		names = append(names, gjson.Get(text, "name").String())
 		for command := range gjson.Get(text, "bin").Map() {
@@ -129,7 +129,7 @@ func (g *Graph) importNames(p *project, manifest string) (names []string) {
 		}
 	case rust: // a workspace may know a member by another name
 		for dir := range above(p.dir) {
-			text, _ := g.read(path.Join(dir, "Cargo.toml"))
+			text := g.settings(path.Join(dir, "Cargo.toml"))
 			for line := range strings.Lines(text) {
 				if strings.Contains(line, "path") && slices.ContainsFunc(literals(line), func(to string) bool { return path.Join(dir, to) == p.dir }) {
 					names = append(names, strings.Fields(strings.Replace(line, "=", " ", 1))[0])

@@ -35,7 +35,7 @@ func (s *Set) takeProject(p *project, why string) {
 
 func (s *Set) takeScripts(p *project) {
 	if manifest := path.Join(p.dir, "package.json"); p.language == javaScript {
-		text, _ := s.read(manifest) // its scan raises the doubt
+		text := s.settings(manifest)
 		for _, script := range gjson.Get(text, "scripts").Map() {
 			s.add(s.leadsOfText(manifest, p.dir, nil, script.String())...)
 		}
@@ -56,25 +56,25 @@ func (s *Set) takeSettings(p *project, dir string) {
 	case javaScript:
 		if s.typeScriptFolder(p.dir) == dir {
 			shared := path.Join(dir, "tsconfig.json")
-			if text, _ := s.read(shared); !holdsAny(text, `"include" "files"`) {
+			if text := s.settings(shared); !holdsAny(text, `"include" "files"`) {
 				s.add(lead{path: dir, why: p.dir + " has no tsconfig.json of its own"})
 			}
 			s.scan(shared, why)
 		}
 		// What a folder above depends on is installed for all below it, and tools load some of that unasked.
-		text, _ := s.read(manifest)
+		text := s.settings(manifest)
 		for _, section := range gjson.GetMany(text, "dependencies", "devDependencies", "overrides", "resolutions") {
 			s.add(s.leadsOfText(manifest, dir, l, strings.ReplaceAll(section.Raw, ",", "\n"))...)
 		}
 	case rust:
-		if text, _ := s.read(manifest); strings.Contains(text, "[patch") || strings.Contains(text, "[replace") {
+		if text := s.settings(manifest); strings.Contains(text, "[patch") || strings.Contains(text, "[replace") {
 			s.scan(manifest, why)
 		}
 		if settings := path.Join(dir, ".cargo/config.toml"); s.has(settings) {
 			s.scan(settings, why)
 		}
 	case python:
-		text, _ := s.read(manifest)
+		text := s.settings(manifest)
 		for section := range strings.SplitSeq(text, "\n[") {
 			if strings.HasPrefix(section, "tool.") && !strings.HasPrefix(section, "tool.uv") {
 				s.add(s.leadsOfText(manifest, dir, l, section)...)

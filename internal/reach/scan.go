@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hushrun/hushrun/internal/safely"
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
@@ -59,11 +61,41 @@ type scanner struct {
 	leads []lead
 }
 
-// leadsOf returns what a file may make a check read.
-func (g *Graph) leadsOf(name string) []lead {
-	if found, done := g.leads[name]; done {
-		return found
+// passage is settings or arguments that are read in a folder.
+type passage struct {
+	from, dir, text string
+	language        *language
+}
+
+func (g *Graph) leadsOfText(from, dir string, l *language, text string) []lead {
+	key := passage{from, dir, text, l}
+	if _, known := g.textLeads[key]; !known {
+		s := &scanner{Graph: g, from: from, dir: dir, cwd: dir, language: l, walks: func() bool { return true }}
+		s.scanFile(from, text)
+		g.textLeads[key] = s.leads
 	}
+	return g.textLeads[key]
+}
+
+// scanAll finds the leads of those files that have none yet, on every core.
+func (g *Graph) scanAll(files []reading) {
+	found := make([][]lead, len(files))
+	var group safely.Group
+	for i, r := range files {
+		if _, known := g.leads[r.name]; !known {
+			group.Go(func() { found[i] = g.leadsOf(r.name) })
+		}
+	}
+	group.Wait()
+	for i, r := range files {
+		if _, known := g.leads[r.name]; !known {
+			g.leads[r.name] = found[i]
+		}
+	}
+}
+
+// leadsOf returns what a file may make a check read. Several calls may run at once.
+func (g *Graph) leadsOf(name string) []lead {
 	s := &scanner{Graph: g, from: name, dir: path.Dir(name), cwd: ".", language: sourceLanguage(name)}
 	s.code = s.language != nil || shell.Listed(".rb .php .ex .exs .java .kt .cs .swift .dart", path.Ext(name))
 	if own := g.owner(name); own != nil {
@@ -82,14 +114,13 @@ func (g *Graph) leadsOf(name string) []lead {
 	if err != nil {
 		s.leads = append(s.leads, lead{path: ".", why: fmt.Sprintf("%s can't be read: %v", name, err)})
 	}
-	s.walks = once(func() bool { return isTSConfig(name) || holdsAny(strings.ToLower(text), walkWords) })
+	s.walks = sync.OnceValue(func() bool { return isTSConfig(name) || holdsAny(strings.ToLower(text), walkWords) })
 	s.scanFile(name, text)
 	if len(s.leads) > 0 && s.code && s.language != nil && !s.language.isSettings(name) && !strings.Contains(text, "//go:generate") && !holdsAny(strings.ToLower(text), startWords) {
 		for i := range s.leads {
 			s.leads[i].reader = s.language
 		}
 	}
-	g.leads[name] = s.leads
 	return s.leads
 }
 
@@ -114,16 +145,6 @@ func installScripts(manifest string) (scripts []string) {
 		scripts = append(scripts, script.String())
 	}
 	return scripts
-}
-
-func once(ask func() bool) func() bool {
-	var asked, answer bool
-	return func() bool {
-		if !asked {
-			asked, answer = true, ask()
-		}
-		return answer
-	}
 }
 
 func (s *scanner) scanFile(name, text string) {

@@ -9,6 +9,9 @@ import (
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
+// batchSize is how many files are scanned at once. An early doubt spares the rest.
+const batchSize = 64
+
 // Set is the files that one check may read.
 type Set struct {
 	*Graph
@@ -74,11 +77,14 @@ func (s *Set) complete() {
 			s.queue = s.queue[1:]
 			s.follow(l)
 		case len(s.unread) > 0 && len(s.kept) < len(s.files):
-			r := s.unread[0]
-			s.unread = s.unread[1:]
-			for _, l := range s.leadsOf(r.name) {
-				if l.runs = r.runs && s.execution != runsCode; r.runs || !l.atRunTime {
-					s.add(l)
+			batch := s.unread[:min(len(s.unread), batchSize)]
+			s.unread = s.unread[len(batch):]
+			s.scanAll(batch)
+			for _, r := range batch {
+				for _, l := range s.leads[r.name] {
+					if l.runs = r.runs && s.execution != runsCode; r.runs || !l.atRunTime {
+						s.add(l)
+					}
 				}
 			}
 		default:

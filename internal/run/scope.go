@@ -21,21 +21,19 @@ func (r *run) verifyScope() func() string {
 		return func() string { return "" }
 	}
 	all, held := p.Files.Tree.Select(source.Scope{Exclude: p.Config.Exclude}).Files(), r.subject.Files.Files()
-	program := p.Program()
-	answer := sync.OnceValue(func() (why string) {
-		if err := safely.Do(func() error {
-			slices.Sort(all)
-			slices.Sort(held)
-			why = reach.New(p.FS, all).Beyond(catalog.Load(p.FS), p.Repo.Root, call, held)
-			return nil
-		}); err != nil {
+	var why string
+	wait := safely.Start(func() error {
+		slices.Sort(all)
+		slices.Sort(held)
+		why = reach.New(p.FS, all).Beyond(catalog.Load(p.FS), p.Repo.Root, call, held)
+		return nil
+	})
+	return sync.OnceValue(func() string {
+		if err := wait(); err != nil {
 			return err.Error()
-		}
-		if why == "" {
+		} else if why == "" {
 			return ""
 		}
-		return fmt.Sprintf("it may read more than scope %s holds: %s. To widen the scope, run %s init", settings.Scope, why, program)
+		return fmt.Sprintf("it may read more than scope %s holds: %s. To widen the scope, run %s init", settings.Scope, why, p.Program())
 	})
-	go answer()
-	return answer
 }
