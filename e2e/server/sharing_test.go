@@ -264,3 +264,17 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 		}
 	}
 }
+
+func TestReadySaysThatNoCIIsConnected(t *testing.T) {
+	t.Parallel()
+	m := team{location: st.SQLite(t), issuer: st.NewIssuer(t)}
+	m.process = serve(t, m.location, m.issuer)
+	m.owner = st.Found(t, m.firstLink)
+	laptop := m.laptop(m.owner)
+	laptop.runs()
+	find(t, laptop.exits(0, "ready"), "Note: no CI is connected")
+	m.owner.Connect(st.Repository, m.issuer.GitHub, st.RepositoryID)
+	if said := laptop.exits(0, "ready"); strings.Contains(said, "Note") {
+		t.Error(said)
+	}
+}

@@ -43,6 +43,8 @@ type Answer struct {
 	// OnDefaultBranch lists the passes that CI recorded on the default branch.
 	OnDefaultBranch []string `json:"onDefaultBranch,omitempty"`
 	Policy          Policy   `json:"policy"`
+	// NoCI says that no CI is connected to the repository.
+	NoCI bool `json:"noCI,omitempty"`
 }
 
 // Policy is the settings of a repository that no pull request can reach.

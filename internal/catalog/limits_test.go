@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -92,6 +93,8 @@ func BenchmarkFiftyWorkflows(b *testing.B) {
 		files = append(files, fmt.Sprintf(".github/workflows/w%d.yml", i), workflow("strategy:\n  matrix:\n    node: [22, 24]", steps...))
 	}
 	fsys := repo(files...)
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // as the binary has it
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(40 << 20))
 	b.ReportAllocs()
 	for b.Loop() {
 		if standing, err := Load(fsys).Running(onPush("test"), nil, npmTest(), Needs{}); err != nil || standing.NotPlain != "" {

@@ -17,7 +17,7 @@ import (
 // withoutFiles is the standing outside CI, and on a CI whose files
 // hushrun doesn't read. ok is false where the files must be read.
 func withoutFiles(here place.Here) (standing check.Standing, ok bool) {
-	standing = check.Standing{Place: here.Place(), Unnamed: here.Unnamed, NeverSkip: here.MaybeManual}
+	standing = check.Standing{Place: here.Place()}
 	switch {
 	case here.Manual:
 		standing.NeverSkip = "this pipeline was scheduled or started by hand, or by something other than new code"

@@ -22,8 +22,6 @@ type Standing struct {
 	// the check's scope, so the job's own passes count only while it matches.
 	// WithVariables adds what the job was given besides.
 	Setup string
-	// Unnamed says that other jobs may have this Place, so no pass is known to be its own.
-	Unnamed bool
 	// NotPlain says why the job takes no pass from people and agents, as a
 	// clause such as "job test has a postgres service". It is empty for a plain job.
 	NotPlain string
@@ -119,7 +117,7 @@ func (s Standing) takes(pass Result) bool {
 	case !s.Place.InCI():
 		return true
 	case pass.Place.InCI():
-		return pass.Place == s.Place && pass.Setup == s.Setup && !s.Unnamed
+		return pass.Place == s.Place && pass.Setup == s.Setup
 	}
 	return s.NotPlain == ""
 }

@@ -53,8 +53,6 @@ func TestDecide(t *testing.T) {
 		{"laptop+", plain, HasPass, "laptop+"},
 		{"laptop+", leg, PassElsewhere, "laptop+"},
 		{"node22+ laptop+ node24+", leg, HasPass, "node22+"},
-		{"node22+", Standing{Place: leg.Place, Unnamed: true}, PassElsewhere, "node22+"},
-		{"laptop+ node22+", Standing{Place: leg.Place, Unnamed: true}, HasPass, "laptop+"},
 		{"node22+", Standing{Place: leg.Place, Setup: "other files"}, PassElsewhere, "node22+"},
 
 		// Any newer failure forces a run, even one that its own place has answered.

@@ -46,5 +46,9 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 	case a.exit.Code == 0:
 		a.out.Say("%s passed", lines.Count(len(missing), "missing check"))
 	}
+	// What gets pushed is a commit, for which these passes may not count.
+	if head, err := ready.Assess(ctx, ready.Options{Rev: "HEAD", NoSync: true}); err == nil && head.First != "" {
+		a.out.Say("%s isn't ready yet. %s", head.Subject(), head.First)
+	}
 	return nil
 }

@@ -93,7 +93,7 @@ func (c Credential) findInCI(here place.Here) (Credential, error) {
 			return c, missing("Give it id_tokens: {HUSHRUN_ID_TOKEN: {aud: " + c.backend.String() + "}}")
 		}
 	default:
-		return c, missing("Set HUSHRUN_AGENT to a token from hushrun token create")
+		return c, missing("Ask a person to set HUSHRUN_AGENT to an agent token, and HUSHRUN_PROVIDER=local if this is a sandbox and not CI")
 	}
 	return c, nil
 }

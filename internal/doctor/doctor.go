@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/catalog"
@@ -19,6 +20,7 @@ import (
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/ready"
 	"github.com/hushrun/hushrun/internal/results"
+	"github.com/hushrun/hushrun/internal/shell"
 	"github.com/hushrun/hushrun/internal/source"
 )
 
@@ -56,6 +58,11 @@ func Examine(ctx context.Context) []Finding {
 	if project.Off() {
 		e.find(Problem, "HUSHRUN_OFF is set, so every command runs bare", "unset it")
 	}
+	for _, known := range [][2]string{{"HUSHRUN_PROVIDER", "local github gitlab ci"}, {"HUSHRUN_INVOKED_BY", "human agent"}} {
+		if value := os.Getenv(known[0]); value != "" && !shell.Listed(known[1], strings.ToLower(value)) {
+			e.find(Problem, known[0]+" holds a value that means nothing", "set it to one of: "+known[1])
+		}
+	}
 	var err error
 	if e.project, err = project.Open(ctx, project.Options{}); err != nil {
 		e.find(Problem, err.Error(), fixToOpen(err))
@@ -82,6 +89,8 @@ func fixToOpen(err error) string {
 		return "go to a repository, or run git init"
 	case errors.Is(err, git.ErrNotInstalled):
 		return "install git"
+	case strings.Contains(err.Error(), "dubious ownership"):
+		return "if you trust its owner, add it to git's safe.directory"
 	case errors.As(err, &badConfig):
 		return "correct " + badConfig.File + "; until then nothing skips"
 	}
@@ -157,6 +166,9 @@ func (e *exam) sharing(ctx context.Context) {
 	switch err := p.Results.Shared.Sync(ctx); {
 	case err == nil:
 		e.find(OK, "results are shared through "+p.Backend.String(), "")
+		if p.Server != nil && p.Server.NoCI() != "" {
+			e.find(Note, p.Server.NoCI(), "")
+		}
 	case errors.As(err, &notShared) && notShared.Remedy != "":
 		e.find(Problem, "results aren't shared with "+notShared.Team+": "+notShared.Cause, notShared.Remedy)
 	default:

@@ -86,8 +86,6 @@ func whyElsewhere(r check.Result, q check.Question) string {
 	switch {
 	case !r.Place.InCI():
 		return "its pass comes from outside CI, and " + q.NotPlain
-	case r.Place == q.Place && q.Unnamed:
-		return "its pass may be another job's or leg's: set HUSHRUN_VARIANT to a name for this one, or HUSHRUN_PROVIDER=local if this isn't CI"
 	case r.Place == q.Place && check.SameFiles(r.Setup, q.Setup):
 		return "this job has other variables than it passed with, which no file sets"
 	case r.Place == q.Place:

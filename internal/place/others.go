@@ -13,11 +13,6 @@ type system struct {
 	// marker is a variable that is set there, or NAME=VALUE.
 	name, marker                                  string
 	workflow, job, shard, run, url, commit, event string
-	// namesLegs says that no two legs of a matrix share those names. A leg's number
-	// isn't enough, since a condition on another leg shifts it.
-	namesLegs bool
-	// eventFrom is what HUSHRUN_EVENT can be set to, where no variable says what started a run.
-	eventFrom string
 }
 
 func systems() []system {
@@ -32,8 +27,8 @@ func systems() []system {
 		likeGitHub("Gitea Actions", "GITEA_ACTIONS"),
 		likeGitHub("act", "ACT"),
 		{
-			name: "CircleCI", marker: "CIRCLECI", job: "CIRCLE_JOB", shard: "CIRCLE_NODE_INDEX CIRCLE_NODE_TOTAL", namesLegs: true,
-			run: "CIRCLE_WORKFLOW_JOB_ID CIRCLE_BUILD_NUM", url: "CIRCLE_BUILD_URL", commit: "CIRCLE_SHA1", eventFrom: "<< pipeline.trigger_source >>",
+			name: "CircleCI", marker: "CIRCLECI", job: "CIRCLE_JOB", shard: "CIRCLE_NODE_INDEX CIRCLE_NODE_TOTAL",
+			run: "CIRCLE_WORKFLOW_JOB_ID CIRCLE_BUILD_NUM", url: "CIRCLE_BUILD_URL", commit: "CIRCLE_SHA1",
 		},
 		{
 			name: "Buildkite", marker: "BUILDKITE", workflow: "BUILDKITE_PIPELINE_SLUG", job: "BUILDKITE_STEP_KEY BUILDKITE_LABEL",
@@ -43,7 +38,7 @@ func systems() []system {
 		{name: "Jenkins", marker: "JENKINS_URL", job: "JOB_NAME STAGE_NAME", run: "BUILD_TAG", url: "BUILD_URL", commit: "GIT_COMMIT", event: "BUILD_CAUSE"},
 		{
 			name: "Azure Pipelines", marker: "TF_BUILD", workflow: "BUILD_DEFINITIONNAME", job: "SYSTEM_STAGENAME SYSTEM_PHASENAME SYSTEM_JOBNAME",
-			shard: "SYSTEM_JOBPOSITIONINPHASE SYSTEM_TOTALJOBSINPHASE", namesLegs: true, run: "BUILD_BUILDID SYSTEM_JOBID SYSTEM_JOBATTEMPT",
+			shard: "SYSTEM_JOBPOSITIONINPHASE SYSTEM_TOTALJOBSINPHASE", run: "BUILD_BUILDID SYSTEM_JOBID SYSTEM_JOBATTEMPT",
 			commit: "BUILD_SOURCEVERSION", event: "BUILD_REASON",
 		},
 		{
@@ -59,12 +54,12 @@ func systems() []system {
 			run: "CI_PIPELINE_NUMBER CI_PIPELINE_STARTED", url: "CI_PIPELINE_URL", commit: "CI_COMMIT_SHA", event: "CI_PIPELINE_EVENT",
 		},
 		{
-			name: "Drone", marker: "DRONE", workflow: "DRONE_STAGE_NAME", job: "DRONE_STEP_NAME", namesLegs: true, run: "DRONE_BUILD_NUMBER DRONE_STAGE_NUMBER",
+			name: "Drone", marker: "DRONE", workflow: "DRONE_STAGE_NAME", job: "DRONE_STEP_NAME", run: "DRONE_BUILD_NUMBER DRONE_STAGE_NUMBER",
 			url: "DRONE_BUILD_LINK", commit: "DRONE_COMMIT_SHA", event: "DRONE_BUILD_EVENT",
 		},
 		{
-			name: "TeamCity", marker: "TEAMCITY_VERSION", workflow: "TEAMCITY_PROJECT_NAME", job: "TEAMCITY_BUILDCONF_NAME", namesLegs: true,
-			run: "BUILD_NUMBER", eventFrom: "%teamcity.build.triggeredBy%",
+			name: "TeamCity", marker: "TEAMCITY_VERSION", workflow: "TEAMCITY_PROJECT_NAME", job: "TEAMCITY_BUILDCONF_NAME",
+			run: "BUILD_NUMBER",
 		},
 	}
 }
@@ -100,12 +95,8 @@ func otherJob(getenv environment) (Here, bool) {
 	if project, _, ok := strings.Cut(here.Job, "/"+getenv("JOB_BASE_NAME")+"/"); ok && getenv("BRANCH_NAME") != "" {
 		here.Job = project + "/" + getenv("STAGE_NAME")
 	}
-	// CI=true alone is as often a person's or a sandbox's, and has no schedule to tell of.
-	if here.Manual = onDemand(here.Event); here.Event == "" && known >= 0 {
-		here.MaybeManual = s.name + " doesn't say whether this run was scheduled: set HUSHRUN_EVENT to " + cmp.Or(s.eventFrom, "push where new code starts it")
-	}
+	here.Manual = onDemand(here.Event)
 	variant := NormalizeVariant(getenv("HUSHRUN_VARIANT"))
-	here.Unnamed = variant == "" && (!s.namesLegs || here.Job == "")
 	shard := getenv.join(s.shard)
 	if s.marker == "TRAVIS" { // its job's number is BUILD.LEG
 		_, shard, _ = strings.Cut(getenv("TRAVIS_JOB_NUMBER"), ".")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/shell"
 )
 
 // The values of Here.Provider inside CI.
@@ -44,17 +45,20 @@ type Here struct {
 	Commit string
 	// Manual is true in a run that a schedule, a person or another pipeline started.
 	Manual bool
-	// MaybeManual says why that can't be told, and what to add. It is empty where it can.
-	MaybeManual string
-	// Unnamed says that other jobs or legs may have the same Place.
-	Unnamed bool
 	// Repository is the one whose files define the job, and Origin the one that this process
 	// is in. Both read HOST/PATH. Detect leaves Origin to whoever opens the repository.
 	Repository, Origin string
 }
 
 // Untrusted reports whether the job has the repository's rights while it may be running a fork's code.
-func (h Here) Untrusted() bool { return h.Event == "pull_request_target" || h.Event == "workflow_run" }
+// The events that are listed run the repository's own code, or give a fork's no rights.
+// A comment or another workflow can lead to anyone's.
+func (h Here) Untrusted() bool {
+	if h.Provider != GitHub {
+		return h.Event == "pull_request_target" || h.Event == "workflow_run"
+	}
+	return h.Event != "" && !shell.Listed("push pull_request merge_group schedule workflow_dispatch repository_dispatch release", h.Event)
+}
 
 // Visiting reports whether the job is in a checkout of another repository on its server.
 func (h Here) Visiting() bool {

@@ -114,34 +114,21 @@ func TestWhatStartedTheRun(t *testing.T) {
 		"BUILDKITE=true BUILDKITE_SOURCE=trigger_job":             "manual",
 		"TF_BUILD=True BUILD_REASON=IndividualCI":                 "code",
 		"TF_BUILD=True BUILD_REASON=ScheduleForced":               "manual",
-		"CIRCLECI=true":                                     "unknown",
+		"CIRCLECI=true":                                     "code",
 		"CIRCLECI=true HUSHRUN_EVENT=webhook":               "code",
 		"CIRCLECI=true HUSHRUN_EVENT=scheduled_pipeline":    "manual",
-		"JENKINS_URL=x":                                     "unknown",
+		"JENKINS_URL=x":                                     "code",
 		"JENKINS_URL=x BUILD_CAUSE=SCMTRIGGER,TIMERTRIGGER": "manual",
-		"BITBUCKET_BUILD_NUMBER=1":                          "unknown",
+		"BITBUCKET_BUILD_NUMBER=1":                          "code",
 		"BITBUCKET_BUILD_NUMBER=1 BITBUCKET_PR_ID=2":        "code",
 		"CI=true HUSHRUN_EVENT=schedule":                    "manual",
 	} {
 		got := "code"
 		if h := detectIn(env, false); h.Manual {
 			got = "manual"
-		} else if h.MaybeManual != "" {
-			got = "unknown"
 		}
 		if got != want {
 			t.Errorf("%s: got %s, want %s", env, got, want)
-		}
-	}
-}
-
-func TestJobsThatMayShareAPlace(t *testing.T) {
-	for env, want := range map[string]bool{
-		"CI=true": true, "CI=true HUSHRUN_VARIANT=a": false, "CIRCLECI=true CIRCLE_JOB=unit": false, "CIRCLECI=true": true,
-		"GITEA_ACTIONS=true GITHUB_JOB=unit": true, "BITBUCKET_BUILD_NUMBER=1 BITBUCKET_PARALLEL_STEP=0": true, "GITLAB_CI=true": false,
-	} {
-		if got := detectIn(env, false).Unnamed; got != want {
-			t.Errorf("%s: got %v", env, got)
 		}
 	}
 }

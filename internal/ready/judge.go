@@ -3,6 +3,7 @@ package ready
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
@@ -116,6 +117,8 @@ func asLastSeen(standing check.Standing, history []check.Result) check.Standing 
 	return standing
 }
 
+const didntCount = "a run here didn't count: "
+
 // wontCount says why a run on this machine would leave no pass for the item's key, or is empty.
 func (a *assessment) wontCount(it *item) string {
 	p, rule := a.project, it.subject.Settings.Rule
@@ -125,7 +128,7 @@ func (a *assessment) wontCount(it *item) string {
 	}
 	switch canShare := p.Backend.Kind == config.ServerBackend && a.unshared == nil; {
 	case note.Unmet != "":
-		return "a run here didn't count: " + note.Unmet
+		return didntCount + note.Unmet
 	case note.Unrecorded != "":
 		return "it passed here, but wasn't recorded: " + note.Unrecorded
 	case p.Cache == "" && rule.NamesTools():
@@ -140,7 +143,7 @@ func (a *assessment) wontCount(it *item) string {
 
 func (a *assessment) missing(it *item, why, obstacle string) Check {
 	if obstacle != "" {
-		return Check{Check: it.Name, State: Missing, Why: why + "; a run here wouldn't count: " + obstacle}
+		return Check{Check: it.Name, State: Missing, Why: why + "; a run here wouldn't count: " + strings.TrimPrefix(obstacle, didntCount)}
 	}
 	return Check{Check: it.Name, State: Missing, Why: why, Run: it.Command}
 }
@@ -153,6 +156,8 @@ func (a *assessment) passed(it *item, pass check.Result) Check {
 		a.note("no backend shares these passes, so CI will run the checks all the same")
 	case !p.Results.Reached(pass) || a.unshared != nil || p.Server != nil && p.Server.Unsent(pass.ID):
 		a.note(it.Name + " passed here, but that hasn't been shared, so CI will run it")
+	case p.Server != nil && p.Server.NoCI() != "" && len(it.Sites) > 0:
+		a.note(p.Server.NoCI())
 	}
 	return Check{
 		Check: it.Name, State: Passed, Why: lines.Why(check.Verdict{Reason: check.HasPass, Result: pass}, it.subject.Question(check.Standing{})),

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -125,7 +126,11 @@ func (a *assessment) list(push catalog.Push) ([]catalog.Check, error) {
 	if slices.ContainsFunc(checks, func(c catalog.Check) bool { return !c.Uncalled }) {
 		checks = slices.DeleteFunc(checks, func(c catalog.Check) bool { return c.Uncalled })
 	}
-	if len(checks) == 0 {
+	switch p := a.project; {
+	case len(checks) > 0:
+	case p.Commit != nil && len(catalog.Load(os.DirFS(p.Repo.Root)).Checks(push)) > 0:
+		a.note("nothing in " + a.Subject() + " calls hushrun run, though the files on disk do. Commit them, or ask ready --worktree")
+	default:
 		a.note("no package script, Makefile or CI job for this branch calls hushrun run")
 	}
 	return checks, nil

@@ -210,6 +210,7 @@ components:
         withdrawn: {$ref: "#/components/schemas/Strings"}
         onDefaultBranch: {$ref: "#/components/schemas/Strings"}
         policy: {$ref: "#/components/schemas/Policy"}
+        noCI: {type: boolean, description: "No CI is connected to the repository."}
     Policy:
       type: object
       properties:

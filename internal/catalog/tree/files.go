@@ -3,11 +3,9 @@ package tree
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -28,19 +26,11 @@ func Read(fsys fs.FS, path string) (*File, error) {
 		return nil, err
 	} else if !info.Mode().IsRegular() { // opening a FIFO would hang
 		return nil, errors.New("it isn't a regular file")
-	}
-	f, err := fsys.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	var text strings.Builder
-	text.Grow(int(min(info.Size(), MaxSize)))
-	_, err = io.CopyBuffer(&text, io.LimitReader(f, MaxSize+1), make([]byte, min(info.Size(), 32<<10)+1))
-	if text.Len() > MaxSize {
+	} else if info.Size() > MaxSize {
 		return nil, fmt.Errorf("it is over %d MiB", MaxSize>>20)
 	}
-	return &File{Path: path, Text: text.String()}, err
+	text, err := fs.ReadFile(fsys, path)
+	return &File{Path: path, Text: string(text)}, err
 }
 
 // Problem is a file that couldn't be read.

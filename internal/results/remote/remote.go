@@ -51,7 +51,7 @@ type Options struct {
 // Store is a repository's results on a team server. It implements
 // results.Shared, and every error is a *results.NotSharedError.
 //
-// Each Lookup also learns what Policy, Withdrawn, OnDefaultBranch, Unsent and IfShutOut report.
+// Each Lookup also learns what Policy, NoCI, Withdrawn, OnDefaultBranch, Unsent and IfShutOut report.
 type Store struct {
 	options Options
 	link    *link
@@ -62,6 +62,7 @@ type Store struct {
 	mu      sync.Mutex
 	names   map[check.Key]string
 	policy  api.Policy
+	noCI    bool
 	facts   map[string]facts       // by result ID
 	failure map[check.Key][]string // the IDs of the failures seen
 }
@@ -122,7 +123,7 @@ func (s *Store) lookup(ctx context.Context, keys []check.Key, found results.Hist
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.policy = answer.Policy
+	s.policy, s.noCI = answer.Policy, answer.NoCI
 	for _, r := range answer.Results {
 		found[r.Key], s.facts[r.ID] = append(found[r.Key], r), facts{}
 	}
@@ -180,6 +181,16 @@ func (s *Store) Policy() api.Policy {
 	return s.policy
 }
 
+// NoCI says what to do if the last Lookup learned that no CI is connected to the repository, or is empty.
+func (s *Store) NoCI() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.noCI {
+		return ""
+	}
+	return "no CI is connected to this repository, so only a job with an agent token can skip. Connect it on the repository's page at " + s.options.Backend.String()
+}
+
 // Withdrawn reports whether a pass doesn't count for this caller, in any copy.
 func (s *Store) Withdrawn(id string) bool { return s.factsOf(id).withdrawn }
 
@@ -214,7 +225,7 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 	if err == nil && outputsErr != nil {
 		return &results.NotSharedError{Team: s.options.Backend.Org, Cause: "the pass arrived, but not its outputs: " + outputsErr.Error()}
 	}
-	if err != nil && (passing(err) || result.Outcome != check.Passed && !hopeless(err)) {
+	if err != nil && (passing(err) || api.Is(err, api.BadSignature) || result.Outcome != check.Passed && !hopeless(err)) {
 		submission.Late = true
 		s.outbox.keepResult(submission)
 	}

@@ -261,6 +261,19 @@ func TestLinesThatNeedYou(t *testing.T) {
 	}
 }
 
+func TestAPassWaitsForItsMachineKey(t *testing.T) {
+	m := newTeam(t, st.SQLite)
+	env := m.owner.Login().Agent(t, st.Org, api.TokenRequest{}).Env()
+	keyless, keyed := m.machine(map[string]string{"HUSHRUN_TOKEN": env["HUSHRUN_TOKEN"]}), m.machine(env)
+	keyed.options.Cache = keyless.options.Cache
+	wantNotShared(t, keyless.run().Record(t.Context(), storetest.Result("test", check.Passed)), "machine key")
+	wantNotShared(t, keyless.run().Sync(t.Context()), "machine key")
+	st.Check(t, keyed.run().Sync(t.Context()))
+	if !m.laptop().skips("test") {
+		t.Error("the pass wasn't delivered once the key was there")
+	}
+}
+
 func TestAJobNeverDeliversAnotherJobsOutbox(t *testing.T) {
 	m := newTeam(t, st.SQLite)
 	first, second := m.machine(m.Issuer.ActionsEnv(st.GitHubClaims())), m.machine(m.Issuer.ActionsEnv(st.GitHubClaims()))

@@ -145,8 +145,7 @@ func (c claims) gitHub(issuer string) (place.Here, db.Job) {
 		job.Branch = branch
 	}
 	switch {
-	case !slices.Contains([]string{"push", "pull_request", "merge_group", "schedule", "workflow_dispatch", "repository_dispatch", "release"}, c.EventName):
-		// Those run the repository's own code, or give a fork's no ID token. A comment or another workflow can lead to anyone's.
+	case c.EventName == "" || here.Untrusted():
 		job.Untrusted = "a job that " + c.EventName + " starts may be running a fork's code, so it records nothing"
 	case here.Workflow == "":
 		job.Untrusted = "the job's ID token names no workflow, so it records nothing"

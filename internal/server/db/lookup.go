@@ -38,7 +38,7 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (answer An
 	if err != nil || repo.ID == 0 {
 		return answer, err
 	}
-	answer.Policy = repo.Policy
+	answer.Policy, answer.NoCI = repo.Policy, repo.CIIssuer == ""
 	asked, seen := make([]resultsOf, 0, len(lookup.Keys)), map[check.Key]bool{}
 	for _, key := range lookup.Keys {
 		if !seen[key] {

@@ -16,7 +16,7 @@ const (
 var passedOver [hugePage/block + 2][]byte
 
 // init moves allocation on to the heap's next huge page. One fault then serves
-// a whole small skip, in place of 250.
+// a whole small skip, in place of 250. A second serves CI files, where the heap reaches that far.
 func init() {
 	var next uintptr
 	for i := range passedOver {
@@ -28,5 +28,5 @@ func init() {
 			break
 		}
 	}
-	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, next, hugePage, syscall.MADV_HUGEPAGE) // it is only slower without
+	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, next, 2*hugePage, syscall.MADV_HUGEPAGE) // it is only slower without
 }
