@@ -2,6 +2,8 @@ module github.com/hushrun/hushrun
 
 go 1.26.0
 
+toolchain go1.26.12
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/aymanbagabas/go-udiff v0.4.2

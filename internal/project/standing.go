@@ -31,9 +31,10 @@ func (p *Project) ReadAhead(call catalog.Call) {
 	}
 	if settings, err := p.Config.Resolve(call.Name, call.Scope); err == nil {
 		needs := (&Subject{Settings: settings}).Needs()
-		go func() { // whoever asks next gets any error too
-			_ = safely.Do(func() error { _, err := p.Catalog.Running(p.Here, nil, call, needs); return err })
-		}()
+		safely.Start(func() error { // whoever asks next gets any error too
+			_, err := p.Catalog.Running(p.Here, nil, call, needs)
+			return err
+		})
 	}
 }
 

@@ -92,9 +92,6 @@ func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, pr
 		return nil, err
 	}
 	s.Key = s.Spec.Key()
-	if p.Server != nil {
-		p.Server.Name(s.Key, s.Name)
-	}
 	return s, nil
 }
 

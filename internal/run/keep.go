@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"golang.org/x/term"
 
@@ -46,25 +45,23 @@ func (r *run) recorder() proc.Recorder {
 
 // keepLog stores the output in the background, and returns a function that waits for that.
 func (r *run) keepLog() func() (check.Blob, check.NoLog) {
-	var log check.Blob
-	none := check.AtTerminal
-	var storing sync.WaitGroup
-	if transcript := r.kept.transcript; transcript != nil {
-		store := r.project.Blobs(check.LogBlob)
-		storing.Go(func() {
-			none = ""
-			_ = safely.Do(func() (err error) { // a result counts without its log
-				if text := transcript.Text(); len(text) == 0 {
-					none = check.Silent
-				} else {
-					log, err = logs.Keep(store, credential.MaskOutput(text, r.call.Args, r.env))
-				}
-				return err
-			})
-		})
+	transcript := r.kept.transcript
+	if transcript == nil {
+		return func() (check.Blob, check.NoLog) { return check.Blob{}, check.AtTerminal }
 	}
+	var log check.Blob
+	var none check.NoLog
+	store := r.project.Blobs(check.LogBlob)
+	stored := safely.Start(func() (err error) {
+		if text := transcript.Text(); len(text) == 0 {
+			none = check.Silent
+		} else {
+			log, err = logs.Keep(store, credential.MaskOutput(text, r.call.Args, r.env))
+		}
+		return err
+	})
 	return func() (check.Blob, check.NoLog) {
-		storing.Wait()
+		_ = stored() // a result counts without its log
 		return log, none
 	}
 }
