@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,11 +39,15 @@ func Main(m *testing.M, commands ...string) {
 
 func build(bin string, commands []string) error {
 	args := []string{"build", "-o", bin + string(filepath.Separator)}
+	cgo := "CGO_ENABLED=0"
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args, cgo = append(args, "-race"), "CGO_ENABLED=1" // go test -race then looks into the binaries too
+	}
 	for _, command := range commands {
 		args = append(args, "github.com/hushrun/hushrun/cmd/"+command)
 	}
 	cmd := exec.Command("go", args...)
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Env = append(os.Environ(), cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
@@ -69,6 +75,7 @@ func Env(home string) []string {
 		"HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"), "PATH=" + strings.Join(path, string(filepath.ListSeparator)),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
-		"npm_config_update_notifier=false", "GOTOOLCHAIN=local", binVariable + "=" + os.Getenv(binVariable),
+		"npm_config_update_notifier=false", "GOTOOLCHAIN=local", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		binVariable + "=" + os.Getenv(binVariable),
 	}
 }
