@@ -92,6 +92,23 @@ func TestFindingTheBinary(t *testing.T) {
 	})
 }
 
+func TestATrackedBinaryIsPassedOver(t *testing.T) {
+	eachGit(t, func(p *project, via Via) {
+		p.install(via)
+		p.fake("node_modules/.bin/hushrun", "tracked")
+		p.run("git add -f node_modules")
+		for _, env := range []string{"", "PATH=node_modules/.bin:$PATH"} {
+			if got := p.push(env); !strings.HasPrefix(got.hushrun, "recorded") {
+				p.Errorf("with %q: %+v", env, got)
+			}
+		}
+		os.Remove(p.opts.Binary)
+		if got := p.push(""); !got.ok || got.hushrun != "" || !strings.Contains(p.status().Fix, "git tracks") {
+			p.Errorf("with no other binary: %+v, %+v", got, p.status())
+		}
+	})
+}
+
 func TestThePushGoesOn(t *testing.T) {
 	eachGit(t, func(p *project, via Via) {
 		p.install(via)

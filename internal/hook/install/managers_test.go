@@ -122,12 +122,13 @@ func TestHuskyInANewWorktree(t *testing.T) {
 	p := managers()[0].project(t, fileHooks)
 	p.run("husky")
 	p.install(Husky)
-	p.run("git add . && git commit -q -m hooks && git worktree add -q ../linked")
+	p.run("git add .husky && git commit -q -m hooks && git worktree add -q ../linked")
 	p.Repo, _ = git.At(filepath.Join(p.base, "linked"))
 	if state := p.status(); state.Installed() || !strings.Contains(state.Problem, "husky isn't set up") {
 		t.Errorf("the state is %+v", state)
 	}
 	p.run("husky")
+	p.fake("node_modules/.bin/hushrun", "local")
 	p.wantWorking(true)
 }
 

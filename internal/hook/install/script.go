@@ -15,13 +15,20 @@ const (
 	end    = "# hushrun: end."
 	header = "#!/bin/sh\n# Made by `hushrun hook install`.\n"
 
-	searchPath = `node_modules/.bin/hushrun "$(command -v hushrun)"`
+	packageBin = "node_modules/.bin/hushrun"
+	searchPath = packageBin + " hushrun"
+	// askTracked is the arguments with which git exits 1 only if it tracks nothing in
+	// node_modules, in any case of letters, nor a link or a submodule of that name.
+	askTracked = "-c core.fsmonitor=false --icase-pathspecs ls-files --error-unmatch node_modules"
 	// asideSuffix marks a hook that was moved, since no lines could be added to it.
 	asideSuffix = ".before-hushrun"
 )
 
 // function defines a shell function that fails only when hushrun refuses the
 // push. Each line is a whole command, so that they can be joined into one.
+//
+// A checkout alone must not choose what a push starts, so where git tracks
+// node_modules, no hushrun in there is used, even if PATH leads to it.
 func function(binary string) []string {
 	places := searchPath
 	if binary != "" {
@@ -29,13 +36,16 @@ func function(binary string) []string {
 	}
 	return []string{
 		`hushrun_pre_push() {`,
+		`  hushrun_status=1;`,
+		`  [ ! -e ` + packageBin + ` ] || { git ` + askTracked + ` >/dev/null 2>&1 && hushrun_status=0 || hushrun_status=$?; };`,
 		`  for hushrun_bin in ` + places + `; do`,
-		`    [ -f "$hushrun_bin" ] && [ -x "$hushrun_bin" ] || continue;`,
+		`    [ "$hushrun_status" = 1 ] || case $(command -v "$hushrun_bin") in *node_modules/*) continue ;; esac;`,
+		`    case $hushrun_bin in */*) [ -f "$hushrun_bin" ] && [ -x "$hushrun_bin" ] ;; *) command -v hushrun >/dev/null ;; esac || continue;`,
 		`    "$hushrun_bin" hook pre-push "$@" && return 0 || hushrun_status=$?;`,
 		fmt.Sprintf(`    [ "$hushrun_status" != %d ] || return 1;`, RefuseStatus),
 		`    echo "hushrun: this push wasn't checked: the hook ended with status $hushrun_status" >&2; return 0;`,
 		`  done;`,
-		`  echo "hushrun: this push wasn't checked: hushrun isn't in node_modules/.bin or on PATH" >&2;`,
+		`  echo "hushrun: this push wasn't checked: hushrun isn't on PATH, or in a node_modules that git doesn't track" >&2;`,
 		`}`,
 	}
 }
@@ -58,9 +68,12 @@ func configCommand(binary string) string {
 
 // block is the hook as lines for the top of a shell script. It reads stdin and
 // puts it back for the lines below, and is safe under set -eu and a bare PATH.
+// The usual push, of one ref, is read with no process.
 func block(binary string, tail ...string) string {
 	return strings.Join(slices.Concat([]string{begin}, function(binary), []string{
-		`hushrun_refs=$(command -p cat 2>/dev/null || cat) || :`,
+		`if IFS= read -r hushrun_refs && IFS= read -r hushrun_next; then`,
+		`  hushrun_refs=$(printf '%s\n' "$hushrun_refs" "$hushrun_next"; command -p cat 2>/dev/null || cat) || :`,
+		`fi`,
 		`hushrun_with_refs() {`,
 		`  [ -n "$hushrun_refs" ] || { "$@" </dev/null; return; }`,
 		`  "$@" <<HUSHRUN`, `$hushrun_refs`, `HUSHRUN`,
@@ -74,8 +87,10 @@ func block(binary string, tail ...string) string {
 // Without it, a repository that took up LFS later would push pointers alone.
 func lfsTail() []string {
 	return []string{
-		`if command -v git-lfs >/dev/null && [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ]; then`,
-		`  hushrun_with_refs git lfs pre-push "$@" || exit`,
+		`if command -v git-lfs >/dev/null; then`,
+		`  hushrun_git=${GIT_DIR:-.git}`,
+		`  [ -d "$hushrun_git/objects" ] || hushrun_git=$(git rev-parse --git-common-dir)`,
+		`  [ ! -d "$hushrun_git/lfs/objects" ] || hushrun_with_refs git lfs pre-push "$@" || exit`,
 		`fi`,
 	}
 }

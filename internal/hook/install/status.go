@@ -40,8 +40,14 @@ func Status(ctx context.Context, repo git.Repo) (State, error) {
 	case via == "":
 		return s.whyNot(), nil
 	}
-	if _, err := exec.LookPath("hushrun"); err != nil && !read(s.inTree("node_modules/.bin/hushrun")).executable && !read(recordedBinary(script)).executable {
-		return State{via, "the hook can't find hushrun, so pushes go on unchecked", "install the repository's packages, or put hushrun on PATH"}, nil
+	onPath, _ := exec.LookPath("hushrun") // it is empty if there is none
+	places, fix := []string{s.inTree(packageBin), onPath, recordedBinary(script)}, "install the repository's packages, or put hushrun on PATH"
+	if _, err := repo.Line(ctx, strings.Fields(askTracked)...); !git.Exited(err, 1) {
+		places = slices.DeleteFunc(places, func(path string) bool { return strings.Contains(filepath.ToSlash(path), "node_modules/") })
+		fix = "put hushrun on PATH: the hook starts none from a node_modules that git tracks"
+	}
+	if !slices.ContainsFunc(places, func(path string) bool { return read(path).executable }) {
+		return State{via, "the hook can't find hushrun, so pushes go on unchecked", fix}, nil
 	}
 	return State{Via: via}, nil
 }
