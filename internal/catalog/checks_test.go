@@ -205,3 +205,23 @@ func TestCommandsKnowWhereTheyAreWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowsPathIsNoWrongDirectory(t *testing.T) {
+	for _, step := range []string{
+		`run: cd a\cmd\b; hushrun run t -- go test`,
+		`run: cd .\a; hushrun run t -- go test`,
+		`run: cd "a\b"; hushrun run t -- go test`,
+		`run: cd C:/a; hushrun run t -- go test`,
+		`run: Set-Location a; hushrun run t -- go test`,
+		"run: |\n  cd a\\\n  go vet\n  hushrun run t -- go test",
+		"run: hushrun run t -- go test\nworking-directory: a\\b",
+		`run: hushrun run t -- go test .\a`,
+	} {
+		if checks := Load(repo("package.json", "{}", ci, workflow("", step+"\nshell: pwsh"))).Checks(topic()); len(checks) != 1 || !checks[0].Unknown {
+			t.Errorf("%s gives %+v", step, checks)
+		}
+	}
+	if got := listing(repo(ci, workflow("", `run: cd a\ b && hushrun run t -- go test`)), false); !strings.HasPrefix(got, "a b t:") {
+		t.Errorf("an escaped space gives %s", got)
+	}
+}

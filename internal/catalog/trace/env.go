@@ -123,7 +123,7 @@ func join(dir, name string) string {
 		dir, name = ".", "."+rest
 	}
 	joined := path.Join(dir, name)
-	if !expr.Known(dir+name) || path.IsAbs(name) || !fs.ValidPath(joined) {
+	if !expr.Known(dir+name) || path.IsAbs(name) || strings.Contains(name, `\`) || strings.IndexByte(name, ':') == 1 || !fs.ValidPath(joined) {
 		return expr.Opaque
 	}
 	return joined
@@ -182,15 +182,25 @@ func (s *scope) withPlaces(text string) string {
 	return text
 }
 
+// isWindowsPath reports whether a word has a backslash that sh would drop to no
+// purpose. PowerShell and cmd keep it, and which shell runs a script isn't always known.
+func isWindowsPath(written string) bool {
+	_, after, found := strings.Cut(written, `\`)
+	return found && after != "" && !strings.ContainsAny(after[:1], " \t\r\n;&|<>()$`*?[]{}!#~") && !strings.ContainsAny(written, `"'`)
+}
+
 // words returns what a command's words become. script is the text that holds them.
 func (s *scope) words(c shell.Command, script string) []string {
 	words := make([]string, 0, len(c.Words))
 	for _, w := range c.Words {
-		if w.Literal {
+		written := script[w.Start:w.End]
+		if w.Literal && isWindowsPath(written) {
+			words = append(words, w.Text+expr.Opaque)
+			continue
+		} else if w.Literal {
 			words = append(words, w.Text)
 			continue
 		}
-		written := script[w.Start:w.End]
 		text := s.expand(w, false)
 		quoted := strings.Count(written, `"`) == 2 && written[0] == '"' && strings.HasSuffix(written, `"`)
 		switch {

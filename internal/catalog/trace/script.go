@@ -205,7 +205,8 @@ func (s *scope) builtin(c shell.Command, words []string) bool {
 			}
 		}
 	case "cd", "pushd", "popd":
-		if last := words[len(words)-1]; len(words) == 1 || last == "-" || c.Context.Has(uncertain) || c.Context.Has(shell.Inline) && c.Context.Has(shell.Subshell) {
+		several := len(words) > 2 && !strings.HasPrefix(words[1], "-") && words[1] != "/d" // as when a Windows path ends in a backslash
+		if last := words[len(words)-1]; len(words) == 1 || several || last == "-" || c.Context.Has(uncertain) || c.Context.Has(shell.Inline) && c.Context.Has(shell.Subshell) {
 			s.dir = expr.Opaque
 		} else {
 			s.dir = join(s.dir, last)
@@ -219,6 +220,8 @@ func (s *scope) builtin(c shell.Command, words []string) bool {
 		})
 	case "shift":
 		s.params = nil
+	case "Set-Location", "Push-Location", "Pop-Location", "set-location", "push-location", "pop-location", "chdir":
+		s.dir = expr.Opaque
 	default:
 		return false
 	}
