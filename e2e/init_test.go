@@ -30,6 +30,11 @@ func TestInitSignsInAndThenFindsTheServer(t *testing.T) {
 		t.Fatalf("a dry run gave %v:\n%s", err, out)
 	}
 
+	out, err := sh("hushrun init --dry-run --backend " + backend).CombinedOutput()
+	if plan := string(out); err != nil || !strings.Contains(plan, "The server offers no download") || strings.Contains(plan, "from=") || !strings.Contains(plan, "/docs/for-agents.md") {
+		t.Errorf("for a server without a release, init gave %v:\n%s", err, out)
+	}
+
 	cmd := sh("hushrun init --yes --backend " + backend)
 	stderr, err := cmd.StderrPipe()
 	servertest.Check(t, err)
@@ -45,7 +50,7 @@ func TestInitSignsInAndThenFindsTheServer(t *testing.T) {
 		t.Fatalf("init ended with %v, and a sign-in was asked for: %v", err, approved)
 	}
 
-	out, err := sh("hushrun init --undo --yes >/dev/null; hushrun init --yes >/dev/null; cat hushrun.yaml").CombinedOutput()
+	out, err = sh("hushrun init --undo --yes >/dev/null; hushrun init --yes >/dev/null; cat hushrun.yaml").CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "backend: "+backend) || strings.Contains(string(out), "to sign in") {
 		t.Errorf("signed in, init gave %v:\n%s", err, out)
 	}

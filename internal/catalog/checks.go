@@ -64,6 +64,7 @@ type Site struct {
 	catalog *Catalog
 	here    place.Here
 	call    Call
+	command *trace.Command
 	needs   string
 }
 
@@ -77,7 +78,7 @@ func (c *Catalog) site(leg *Leg, event pipeline.Event, command *trace.Command, c
 	variant, _ := suspect{leg, []*trace.Command{command}}.variant()
 	return Site{
 		Label: leg.Label, Leg: leg, Env: variablesOf(command), Checkout: command.Checkout,
-		catalog: c, call: call, needs: leg.about(cmp.Or(command.Needs, secret(command))),
+		catalog: c, call: call, command: command, needs: leg.about(cmp.Or(command.Needs, secret(command))),
 		here: place.Here{
 			Provider: leg.Provider, Workflow: leg.Workflow, Job: leg.Job, Variant: expr.Show(variant), Platform: leg.Platform,
 			Event: event.Name, Ref: event.Ref, HeadRef: event.HeadRef, BaseRef: event.BaseRef, DefaultBranch: event.DefaultBranch,

@@ -145,8 +145,13 @@ func (r *initRun) apply(ctx context.Context, plan *setup.Plan) error {
 		return err
 	case r.undo:
 		r.out.Say("hushrun is taken out. Review the diff and commit it")
+	case len(plan.Commands) == 0:
+		r.out.Say("done. Review the diff and commit it")
 	default:
-		r.out.Say("done. Review the diff, run each wrapped check once, and commit. `hushrun ready` lists them")
+		r.out.Say("done. Review the diff, run each of these once, and commit:")
+		for _, command := range plan.Commands {
+			r.out.Continue([]string{"  " + command})
+		}
 	}
 	return nil
 }
@@ -172,6 +177,7 @@ func (r *initRun) choose(ctx context.Context) (err error) {
 	if r.Backend.Kind == config.ServerBackend {
 		server = r.Backend.String()
 	}
+	var silent error
 	for _, from := range [...]string{r.from, server, release.Address(), setup.InstalledFrom(r.Repo.Root)} {
 		source, err := release.Open(ctx, from, r.Repo.Root)
 		switch unreachable := errors.Is(err, release.ErrUnreachable); {
@@ -183,9 +189,14 @@ func (r *initRun) choose(ctx context.Context) (err error) {
 		case err == nil && from != "":
 			r.Source = source
 			return nil
+		case unreachable && from == server: // many a server offers no download, and a step that asks it would fail for ever
+			r.NoDownload = err
 		case unreachable && r.Source.Kind == release.None:
-			r.Source = source // CI asks again, unless a later source answers now
+			r.Source, silent = source, err // CI asks again, unless a later source answers now
 		}
+	}
+	if silent != nil {
+		r.out.Say("%v. CI will ask there in each job", silent)
 	}
 	return nil
 }

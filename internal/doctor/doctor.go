@@ -133,6 +133,9 @@ func (e *exam) checks(tree *source.Tree) {
 	} else {
 		e.find(OK, "scripts and CI jobs call "+lines.Count(len(checks), "check"), "")
 	}
+	if what, fix := ready.RunsBare(checks, p.Program()); what != "" {
+		e.find(Note, what, fix)
+	}
 	for _, problem := range files.Problems() {
 		e.find(Problem, fmt.Sprint(problem), "correct the file; until then its jobs don't skip")
 	}

@@ -81,6 +81,9 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 		a.Checks = append(a.Checks, a.judge(item))
 	}
 	a.finish(ctx, items)
+	if what, fix := RunsBare(checks, p.Program()); what != "" && options.Stage == "" {
+		a.note(what + ". To let it skip, " + fix)
+	}
 	if b := base(); b.behind > 0 && options.Stage == "" && len(a.Checks) > 0 {
 		a.note(fmt.Sprintf("this branch is %s behind origin/%s, so a pull request's CI will test a merge with other files. Rebase or merge first for these passes to count there",
 			lines.Count(b.behind, "commit"), b.push.DefaultBranch))
@@ -148,6 +151,23 @@ func Unrun(cfg *config.Config, files *catalog.Catalog, known []catalog.Check) []
 		without(files.Checks(catalog.Push{})) // those of any branch
 	}
 	return names
+}
+
+// RunsBare says which jobs have no source for hushrun, and what to do, or is empty.
+func RunsBare(checks []catalog.Check, program string) (what, fix string) {
+	var jobs []string
+	for _, c := range checks {
+		for _, site := range c.Sites {
+			if !slices.Contains(jobs, site.Leg.Key) && site.Bare() {
+				jobs = append(jobs, site.Leg.Key)
+			}
+		}
+	}
+	if jobs == nil {
+		return "", ""
+	}
+	return "CI has nowhere to get hushrun from, so unless its runner has it, every check runs in job " + lines.List(jobs),
+		"run " + program + " init --from SOURCE, with the address of a release"
 }
 
 // lookUp fetches every item's results at once.

@@ -1,8 +1,10 @@
 package setup
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/setup/edit"
 )
 
@@ -24,12 +26,15 @@ laptop, in CI or in an agent's sandbox.
 - A skip exits 0 and counts as a pass. A failure is real, so fix its cause.
 - Before you push, commit, and run the checks that this lists as missing:
   ~PROGRAM ready~.
-- To make a check run, add ~--force~ after ~hushrun run~ for that one call.
+- To run a check in spite of a pass, give its name and its exact command, in
+  its own directory: ~PROGRAM run --force NAME -- COMMAND~.FORCED
   Leave ~hushrun run~ in scripts and CI files.
+- A fresh clone has no pre-push hook, which checks a push and shares passes.
+  Add it once: ~PROGRAM hook install~.
 - List what a check writes in ~.gitignore~, or its result isn't recorded.
 - Never commit a token (~hra_…~, ~hru_…~) or a machine key. Change hushrun's
   backend, variables and CI permissions only when you are asked to.
-
+MORE
 ` + agentsEnd
 
 func (p *planner) writeAgents() {
@@ -45,7 +50,11 @@ func (p *planner) writeAgents() {
 		}
 		program = strings.Join(launcher, " ") + " hushrun"
 	}
-	section := "\n" + strings.NewReplacer("~", "`", "PROGRAM", program).Replace(agentsSection)
+	var more string
+	if p.Backend.Kind == config.ServerBackend {
+		more = "- More: <" + p.Backend.Origin + "/docs/for-agents.md>\n"
+	}
+	section := "\n" + strings.NewReplacer("~", "`", "PROGRAM", program, "FORCED", p.forcedExample(program), "MORE", more).Replace(agentsSection)
 	if text == "" {
 		section = agentsTitle + section
 	}
@@ -54,6 +63,16 @@ func (p *planner) writeAgents() {
 	if claude := p.draft.Text("CLAUDE.md"); claude != "" && claude != text && !strings.Contains(claude, agentsFile) {
 		p.note("Add a line `@%s` to CLAUDE.md, so that Claude Code reads the new section.", agentsFile)
 	}
+}
+
+// forcedExample shows how a wrapped script is forced with no need to know its name and command, if there is one.
+func (p *planner) forcedExample(program string) string {
+	i := slices.IndexFunc(p.wraps, func(s *site) bool { return s.script() != nil && s.script().Dir == "." })
+	if i < 0 {
+		return ""
+	}
+	script := p.scripts.Packages.Manager(".").RunLine(".", p.wraps[i].calls[0].Via.Name, nil)
+	return "\n  Or force a whole script: `" + program + " run --force -- " + script + "`."
 }
 
 // withoutAgentsSection undoes writeAgents. It returns "" for a file that init made.

@@ -231,7 +231,7 @@ func (p *planner) judge(s *site) *site {
 			}
 			continue
 		}
-		v := c.judge()
+		v := c.judge(func(later act) bool { return p.sparesAppleBuild(c, later) })
 		s.why, s.outputs, s.writes = cmp.Or(s.why, v.why), appendNew(s.outputs, v.outputs...), appendNew(s.writes, v.writes...)
 	}
 	for _, c := range s.calls {

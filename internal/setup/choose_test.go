@@ -147,6 +147,7 @@ func TestAppleRule(t *testing.T) {
 	const mac, rule = "runs-on: macos-15", "counts_from: {os: macos}"
 	app := job("ios", mac, "xcodebuild test -scheme App | xcbeautify", "swiftlint", "./unknown")
 	beside := func(other string) files { return files{ci: workflow(job("ios", mac, "swift test"), other)} }
+	then := func(step string) files { return files{ci: workflow(job("ios", mac, "swift test", step))} }
 	examples := map[string]example{
 		"alone": want(files{ci: workflow(job("ios", mac, "./unknown", "xcodebuild test -scheme App | xcbeautify", "swiftlint"))}, "version: 1\nrepository: github.com/acme/shop\n"+rule),
 		"in a scope": want(files{
@@ -154,6 +155,24 @@ func TestAppleRule(t *testing.T) {
 			"hushrun.yaml": "scopes:\n  ios:\n    include: [\"ios/**\"]\n  api:\n    include: [api]\n",
 		}, "  ios:\n    "+rule+" # hushrun\n    include", "--scope api go-test"),
 	}
+	for name, given := range map[string]files{
+		"a script of its own": then("./notify.rb").with("notify.rb", "#!/usr/bin/env ruby\n").with(".gitignore", ".build\n"),
+		"a lane":              then("fastlane scan"),
+		"an archive":          then("xcodebuild archive -scheme App"),
+	} {
+		examples["then "+name] = want(given, rule, "hushrun run swift-test")
+	}
+	for name, given := range map[string]files{
+		"a script that uses the build": then("ruby smoke.rb").with("smoke.rb", "require 'lib'").with("lib.rb", "exec '.build/debug/app'"),
+		"a lane that does":             then("fastlane scan").with("fastlane/Scanfile", "test_without_building true"),
+		"an option that does":          then("swift run --skip-build app"),
+		"a copy":                       then("cp .build/debug/app out"),
+		"a program from elsewhere":     then("frobnicate"),
+	} {
+		examples["then "+name] = want(given, "!"+rule, "!run swift-test", "may need what it builds")
+	}
+	examples["scan"] = want(files{ci: workflow(job("test", mac, "fastlane scan"))}, "fastlane/test_output")
+	examples["lane"] = want(files{ci: workflow(job("test", mac, "bundle exec fastlane test"))}, "a lane, which can do anything")
 	for name, given := range map[string]files{
 		"swiftlint alone": {ci: workflow(job("ios", mac, "swiftlint"))},
 		"fastlane":        {ci: workflow(job("ios", mac, "fastlane scan", "swiftlint"))},

@@ -127,6 +127,9 @@ func (p *planner) writeCI() {
 	if reached && !p.Source.Portable() && (len(p.wraps) > 0 || p.NamedSource) {
 		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. To let it skip, run `hushrun init --from SOURCE` " +
 			"with the address of a release or of your server, or with a package inside the repository.")
+		if p.NoDownload != nil {
+			p.note("The server offers no download (%v). Once it runs with --release, the source is %s.", p.NoDownload, p.Backend.Origin)
+		}
 	}
 }
 

@@ -39,6 +39,9 @@ func (p *planner) verify(problems int) error {
 	}
 	skips, never := map[jobID][]string{}, map[jobID]string{}
 	for _, c := range after.Checks(catalog.Push{}) {
+		if c.Command != "" && !trace.Fixes(c.Args) && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.name == c.Name }) {
+			p.Commands = appendNew(p.Commands, c.Command)
+		}
 		own := settings.Checks[c.Name]
 		needs := catalog.Needs{OwnRule: own.CountsFrom != nil, KeyedEnv: slices.Concat(own.InputEnv, traits.HiddenVariables())}
 		for _, site := range c.Sites {

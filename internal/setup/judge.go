@@ -98,6 +98,17 @@ func (a act) String() string {
 	return "`" + expr.Show(strings.Join(words, " ")) + "`"
 }
 
+// file returns the script or program that the command starts by its path, or "".
+func (a act) file() string {
+	if strings.Contains(a.words[0], "/") {
+		return a.words[0]
+	}
+	if shell.Listed("ruby python python3 node", a.words[0]) && len(a.words) > 1 && !strings.HasPrefix(a.words[1], "-") {
+		return a.words[1]
+	}
+	return ""
+}
+
 // unfit says why a call must always run, wherever it is made, or is empty.
 func (c *call) unfit() string {
 	var env []string
@@ -109,6 +120,10 @@ func (c *call) unfit() string {
 		switch {
 		case a.role == trace.Fixer:
 			return a.String() + " rewrites files"
+		case check.ProgramName(a.words[0]) == "fastlane" && hasWord(a.words, "scan"):
+			return a.String() + " writes reports to fastlane/test_output, which a skip wouldn't"
+		case check.ProgramName(a.words[0]) == "fastlane":
+			return a.String() + " runs a lane, which can do anything"
 		case a.role == trace.Publisher:
 			return a.String() + " publishes or deploys"
 		case found.Watcher:
@@ -146,9 +161,9 @@ func reachesOut(a act) bool {
 	})
 }
 
-// judge says what a skip would take from the rest of the course.
-func (c *call) judge() verdict {
-	if why := cmp.Or(c.streamsUsed(), c.buildUsed()); why != "" {
+// judge says what a skip would take from the rest of the course. spares knows later commands that need none of its build.
+func (c *call) judge(spares func(later act) bool) verdict {
+	if why := cmp.Or(c.streamsUsed(), c.buildUsed(spares)); why != "" {
 		return verdict{why: why}
 	}
 	return c.reports()
@@ -169,7 +184,7 @@ func (c *call) streamsUsed() string {
 }
 
 // buildUsed says which later command may need what a call installs or builds.
-func (c *call) buildUsed() string {
+func (c *call) buildUsed(spares func(later act) bool) string {
 	var compiles, builds bool
 	for _, a := range c.acts() {
 		packages := a.role == trace.Compiles && hasWord(a.words, "install package verify build")
@@ -180,7 +195,11 @@ func (c *call) buildUsed() string {
 		switch {
 		case a.role == trace.Neutral, a.readsReports(), a.role == trace.Unknown && a.Context.Has(shell.Stdin):
 		case a.Line == nil && (a.Kind == trace.Check || strings.Contains(a.words[0], "upload-artifact")): // a linter, or judged by its paths
-		case builds, compiles && (a.role == trace.Asserts || a.role >= trace.Unknown && a.role != trace.Live || hasWord(a.words, "--no-build --skip-build test-without-building")):
+		case builds, compiles && (a.role == trace.Asserts || a.role >= trace.Unknown && (a.role != trace.Live || a.file() != "") || hasWord(a.words, "--no-build --skip-build test-without-building")):
+			if builds || !spares(a) {
+				return a.String() + " may need what it builds"
+			}
+		case compiles && shell.Listed("cp mv ln tar zip", a.words[0]) && mentions(strings.Join(a.words, " "), ".build build/ target/ deriveddata"):
 			return a.String() + " may need what it builds"
 		}
 	}

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/catalog/expr"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/catalog/trace"
@@ -56,9 +56,7 @@ func (p *planner) readOtherCallers() {
 	p.elsewhere = p.docker + read(".circleci/*.yml .travis.yml azure-pipelines.yml Jenkinsfile .buildkite/*.yml bitbucket-pipelines.yml .drone.yml *appveyor.yml")
 }
 
-func dependency(pkg *npm.Package) string {
-	return cmp.Or(pkg.Root.Get("devDependencies", "hushrun"), pkg.Root.Get("dependencies", "hushrun")).String()
-}
+func dependency(pkg *npm.Package) string { return pkg.Dependency("hushrun") }
 
 // isOurs tells a path, address or git URL from a version, which would be of the registry's other hushrun.
 func isOurs(spec string) bool {
@@ -206,20 +204,20 @@ func (p *planner) packageSource() (release.Source, error) {
 		if err := p.Source.WriteFetcher(p.ctx, &small); err != nil {
 			return p.Source, err
 		}
-		return p.keep(small.Bytes(), "a small package that gets hushrun from "+p.Source.Location+" on first use, and while it can't, runs the command bare"), nil
+		return p.keep("", small.Bytes(), "a small package that gets hushrun from "+p.Source.Location+" on first use, and while it can't, runs the command bare"), nil
 	case spec != "" && (p.Source.Portable() || len(p.inCI) == 0):
 		return p.Source, nil
 	}
 	if data, err := os.ReadFile(strings.TrimPrefix(spec, "file:")); err == nil {
-		p.Source = p.keep(data, fmt.Sprintf("a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location))
+		p.Source = p.keep("", data, fmt.Sprintf("a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location))
 		return p.Source, nil
 	}
 	_ = release.WriteStandIn(&small) // a buffer takes all
-	return p.keep(small.Bytes(), "a small package that starts the hushrun on PATH, and without one runs the command bare"), nil
+	return p.keep(catalog.StandInMark, small.Bytes(), "a small package that starts the hushrun on PATH, and without one runs the command bare"), nil
 }
 
-func (p *planner) keep(data []byte, why string) release.Source {
-	name := strings.Replace(keptPackage, "*", digest(&data)[:8], 1)
+func (p *planner) keep(mark string, data []byte, why string) release.Source {
+	name := strings.Replace(keptPackage, "*", mark+digest(&data)[:8], 1)
 	if p.ignored(name) {
 		p.draft.Append(ignoreFile, ownLines+"!/"+keptPackage+"\n")
 		p.explain(ignoreFile, "every clone needs %s", name)

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/catalog/npm"
@@ -32,6 +33,8 @@ type Options struct {
 	// NamedBackend and NamedSource say that a flag gave them, so they replace what the files have.
 	NamedBackend, NamedSource bool
 	Source                    release.Source
+	// NoDownload is why the backend's server can't be the source, or nil.
+	NoDownload error
 	// Repository returns the name that origin gives the repository, or "" without one.
 	Repository func() string
 	// CIWrite lets GitHub jobs push results, with the git backend.
@@ -54,6 +57,8 @@ type Plan struct {
 	// Scripts lists the package scripts that are named as checks and are left, each with why.
 	Scripts []string
 	Notes   []string
+	// Commands are what to type at the root to run the checks that the plan wraps.
+	Commands []string
 
 	options Options
 	undo    bool
@@ -85,6 +90,8 @@ type planner struct {
 	// elsewhere is what Dockerfiles and other CI systems' files hold.
 	docker, elsewhere string
 	settings          []edit.Entry
+	// usesAppleBuild reports whether any file of the repository may reach for what Xcode or Swift built.
+	usesAppleBuild func() bool
 }
 
 // Make plans the set-up of a repository. It changes nothing.
@@ -97,6 +104,7 @@ func Make(ctx context.Context, options Options) (*Plan, error) {
 		sites: map[position]*site{}, left: map[jobID]string{}, homes: map[string]*home{}, documents: map[string]*tree.Node{},
 	}
 	defer p.ignorer.Close()
+	p.usesAppleBuild = sync.OnceValue(p.searchAppleBuild)
 	problems := files.Problems()
 	for _, problem := range problems {
 		p.note("%v. It is left as it is.", problem)

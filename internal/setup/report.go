@@ -23,6 +23,7 @@ type Report struct {
 	Jobs     []Job     `json:"jobs"`
 	Scripts  []string  `json:"scriptsLeft"`
 	Notes    []string  `json:"notes"`
+	Commands []string  `json:"commands"`
 	Applied  bool      `json:"applied"`
 }
 
@@ -37,7 +38,7 @@ type File struct {
 func (p *Plan) Report() Report {
 	r := Report{
 		Files: []File{}, Installs: append([]Install{}, p.Installs...), Jobs: append([]Job{}, p.Jobs...),
-		Scripts: append([]string{}, p.Scripts...), Notes: append([]string{}, p.Notes...),
+		Scripts: append([]string{}, p.Scripts...), Notes: append([]string{}, p.Notes...), Commands: append([]string{}, p.Commands...),
 	}
 	for _, c := range p.Changes {
 		r.Files = append(r.Files, File{c.Path, append([]string{}, p.Reasons[c.Path]...), diff(c)})

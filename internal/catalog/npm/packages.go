@@ -3,6 +3,7 @@
 package npm
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -161,13 +162,16 @@ func (r *Reader) findManager(dir string) Manager {
 }
 
 // Depends reports whether the package in dir, or one above it, depends on name.
-func (r *Reader) Depends(dir, name string) bool {
+func (r *Reader) Depends(dir, name string) bool { return r.Dependency(dir, name) != "" }
+
+// Dependency is Package.Dependency for the nearest package, from dir up, that has it.
+func (r *Reader) Dependency(dir, name string) string {
 	for d := range Upward(dir) {
-		if p := r.at(d); p != nil && (p.Root.Get("devDependencies", name) != nil || p.Root.Get("dependencies", name) != nil) {
-			return true
+		if p := r.at(d); p != nil && p.Dependency(name) != "" {
+			return p.Dependency(name)
 		}
 	}
-	return false
+	return ""
 }
 
 // workspace returns the root of the workspace that holds dir, and its other packages.
@@ -308,4 +312,9 @@ func (c Command) picks(filter, dir string, p *Package) bool {
 		return p.Dir == pattern || path.Dir(p.Dir) == pattern && p.Dir != "."
 	}
 	return strings.IndexAny(filter, ".{") == 0 && doublestar.MatchUnvalidated(pattern, p.Dir)
+}
+
+// Dependency returns the version or the source that the package asks of another, or "".
+func (p *Package) Dependency(name string) string {
+	return cmp.Or(p.Root.Get("devDependencies", name), p.Root.Get("dependencies", name)).String()
 }
