@@ -106,6 +106,7 @@ func (w *world) pageRoutes() map[string]route {
 		"GET /docs":          {"/docs", nil, anyone},
 		"GET /docs/{$}":      {"/docs/", nil, anyone},
 		"GET /docs/{page}":   {"/docs/for-agents", nil, anyone},
+		"GET /docs.md":       {"/docs.md", nil, anyone},
 		"GET /llms.txt":      {"/llms.txt", nil, anyone},
 		"GET /llms-full.txt": {"/llms-full.txt", nil, anyone},
 

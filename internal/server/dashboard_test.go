@@ -249,6 +249,9 @@ func TestTheManualIsHTMLAndMarkdown(t *testing.T) {
 	if listed.Body != string(source) || !strings.Contains(b.Get("/llms-full.txt").Body, string(source)) {
 		t.Error("llms.txt should link to the page's Markdown, and llms-full.txt hold it")
 	}
+	for _, index := range []string{"/docs.md", "/docs/index.md"} {
+		b.Get(b.Get(index).Find(`\((\S+/docs/run\.md)\)`)).OK()
+	}
 	b.Get("/docs/" + b.Get("/docs/dashboard").Find(`<img src="(\w+\.png)"`)).OK()
 }
 

@@ -22,9 +22,13 @@ func (p *page) wantsMarkdown() bool {
 
 func (s *site) contentsPage(p *page) error {
 	if p.wantsMarkdown() {
-		return p.send(markdownType, s.manual.Index(s.Origin))
+		return s.contentsMarkdown(p)
 	}
 	return s.render(p, "contents", s.manual)
+}
+
+func (s *site) contentsMarkdown(p *page) error {
+	return p.send(markdownType, s.manual.Index(s.Origin))
 }
 
 func (s *site) manualPage(p *page) error {
@@ -36,6 +40,8 @@ func (s *site) manualPage(p *page) error {
 	name, asMarkdown := strings.CutSuffix(file, ".md")
 	i := slices.IndexFunc(s.manual.Pages, func(page *manual.Page) bool { return page.Name == name })
 	switch {
+	case file == "index.md":
+		return s.contentsMarkdown(p)
 	case i < 0:
 		return api.Refuse(api.NotFound, "the manual has no such page")
 	case asMarkdown || p.wantsMarkdown():

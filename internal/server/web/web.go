@@ -77,6 +77,7 @@ func (s *site) routes() map[string]http.Handler {
 		"GET " + manual.Path:             s.view(anyone, s.contentsPage),
 		"GET " + manual.Path + "/{$}":    http.RedirectHandler(manual.Path, http.StatusMovedPermanently),
 		"GET " + manual.Path + "/{page}": s.view(anyone, s.manualPage),
+		"GET " + manual.Path + ".md":     s.view(anyone, s.contentsMarkdown),
 		"GET /llms.txt":                  s.view(anyone, s.llmsIndex),
 		"GET /llms-full.txt":             s.view(anyone, s.llmsFull),
 
