@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/hushrun/hushrun/e2e/harness"
 )
 
 func TestUnreadableFilesRunTheCheck(t *testing.T) {
@@ -80,7 +82,7 @@ func TestSocketAndHugeFile(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		peak <<= 10
 	}
-	if peak > 60<<20 {
+	if peak > 60<<20 && !harness.Raced() {
 		t.Errorf("a file of %d MiB took %d MiB of memory", size>>20, peak>>20)
 	}
 	m.has(m.sh("hushrun run -- check"), "check skipped")

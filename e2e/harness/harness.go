@@ -40,8 +40,8 @@ func Main(m *testing.M, commands ...string) {
 func build(bin string, commands []string) error {
 	args := []string{"build", "-o", bin + string(filepath.Separator)}
 	cgo := "CGO_ENABLED=0"
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args, cgo = append(args, "-race"), "CGO_ENABLED=1" // go test -race then looks into the binaries too
+	if Raced() {
+		args, cgo = append(args, "-race"), "CGO_ENABLED=1"
 	}
 	for _, command := range commands {
 		args = append(args, "github.com/hushrun/hushrun/cmd/"+command)
@@ -59,6 +59,12 @@ func build(bin string, commands []string) error {
 		return err
 	}
 	return os.Setenv(binVariable, bin)
+}
+
+// Raced reports whether the tests, and so the binaries, have the race detector.
+func Raced() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Binary returns the path of a command that Main built.

@@ -72,6 +72,8 @@ func TestGitLabsOwnVariables(t *testing.T) {
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, usual...), nil, "plain")
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "HUSHTEST_MODE=b"), nil, "not plain: is given HUSHTEST_MODE, which no file sets")
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{KeyedEnv: []string{"HUSHTEST_MODE"}}, "HUSHTEST_MODE=b"), nil, "plain")
+	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c", "STRIPE_API_KEY=x"), nil, "not plain: is given STRIPE_API_KEY")
+	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c"), nil, "plain")
 	for _, job := range []string{"test", "set", "absent"} {
 		with := func(mode string) check.Standing {
 			return runningWith(t, fsys, onGitLab(job), Needs{}, "HUSHTEST_MODE="+mode)

@@ -79,6 +79,15 @@ func unwritten(here place.Here, env []string, commands []*trace.Command, needs N
 	return list
 }
 
+// steers reports whether a variable that no file sets is, by its name, a secret,
+// a service or a mode. Images and runners set many others, which `ready` can't know of.
+func steers(pair string) bool {
+	name, _, _ := strings.Cut(strings.ToUpper(pair), "=")
+	return pipeline.NamesSecret(name) || slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool {
+		return shell.Listed("ENV MODE ENGINE BACKEND PROFILE PROFILES SETTINGS FEATURE FEATURES INTEGRATION DSN DB DATABASE POSTGRES MYSQL REDIS OPTIONS OPTS", word)
+	})
+}
+
 // producers returns the legs whose artifacts reach the suspect's commands,
 // each with the command that keeps them.
 func (c *Catalog) producers(here place.Here, s suspect) []suspect {

@@ -62,8 +62,8 @@ func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs)
 		}
 	}
 	given := unwritten(here, env, commands, needs)
-	if len(given) > 0 && !needs.OwnRule {
-		name, _, _ := strings.Cut(given[0], "=")
+	if i := slices.IndexFunc(given, steers); i >= 0 && !needs.OwnRule {
+		name, _, _ := strings.Cut(given[i], "=")
 		standing.NotPlain = cmp.Or(standing.NotPlain, legs[0].about("is given "+name+", which no file sets: unset it, or list it in the check's inputs"))
 	}
 	standing.Setup, standing.NotPlain = setupOf(setup, given), cmp.Or(standing.NotPlain, standing.NeverSkip)
