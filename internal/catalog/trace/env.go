@@ -194,7 +194,7 @@ func (s *scope) words(c shell.Command, script string) []string {
 	words := make([]string, 0, len(c.Words))
 	for _, w := range c.Words {
 		written := script[w.Start:w.End]
-		if w.Literal && isWindowsPath(written) {
+		if w.Literal && len(words) > 0 && isWindowsPath(written) { // a program at such a path is unknown as it is
 			words = append(words, w.Text+expr.Opaque)
 			continue
 		} else if w.Literal {
