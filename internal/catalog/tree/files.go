@@ -22,11 +22,12 @@ type File struct {
 // Read reads a regular file of up to MaxSize bytes.
 func Read(fsys fs.FS, path string) (*File, error) {
 	info, err := fs.Stat(fsys, path)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if !info.Mode().IsRegular() { // opening a FIFO would hang
+	case !info.Mode().IsRegular(): // opening a FIFO would hang
 		return nil, errors.New("it isn't a regular file")
-	} else if info.Size() > MaxSize {
+	case info.Size() > MaxSize:
 		return nil, fmt.Errorf("it is over %d MiB", MaxSize>>20)
 	}
 	text, err := fs.ReadFile(fsys, path)
