@@ -5,6 +5,7 @@ package install
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -143,7 +144,10 @@ func TestInstallOutlivesTheHost(t *testing.T) {
 					t.Cleanup(host.Close)
 					m.writeFetcher(host.URL)
 					down.Store(true)
-					p.install(m, "file:fetcher.tar.gz")
+					// Yarn 1 caches a package by its path, so the name has a digest, as it does from init.
+					name := fmt.Sprintf("fetcher-%.4x.tar.gz", sha256.Sum256([]byte(host.URL)))
+					m.ok("mv fetcher.tar.gz " + name)
+					p.install(m, "file:"+name)
 					out := m.ok(p.program + " run test")
 					m.says(out, "ran 42")
 					m.says(out, bareLine+"hushrun couldn't be downloaded from "+host.URL)
