@@ -55,6 +55,10 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		}
 		return exit
 	}
+	if !r.project.Here.InCI() { // whose machines seldom last
+		hastened := safely.Start(proc.HastenNextStart) // beside the check
+		defer func() { _ = hastened() }()
+	}
 	start := time.Now()
 	done.exit = r.start(nest.Env(r.env))
 	done.took = time.Since(start)
@@ -92,7 +96,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 	if exit.Signal != nil {
 		end.Signal = exit.Signal.String()
 	}
-	event := local.Event{At: time.Now(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
+	event := local.Event{At: time.Now().UTC(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
 	event.Checkout, event.ExitCode = r.project.CheckoutID(), exit.Code
 	log := r.keepLog()
 	var changed changedFiles
