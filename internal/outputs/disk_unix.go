@@ -4,7 +4,6 @@ package outputs
 
 import (
 	"io/fs"
-	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,13 +15,4 @@ func stampOf(path string) (stamp, error) {
 		return stamp{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
 	return stamp{size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), executable: st.Mode&0o100 != 0}, nil
-}
-
-// create makes a new file. os.OpenFile would spend five more calls on offering it to the poller.
-func create(path string, mode fs.FileMode) (*os.File, error) {
-	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, uint32(mode))
-	if err != nil {
-		return nil, &fs.PathError{Op: "create", Path: path, Err: err}
-	}
-	return os.NewFile(uintptr(fd), path), nil
 }

@@ -1,7 +1,6 @@
 package outputs
 
 import (
-	"io/fs"
 	"os"
 	"syscall"
 )
@@ -14,8 +13,4 @@ func stampOf(path string) (stamp, error) {
 	}
 	created := info.Sys().(*syscall.Win32FileAttributeData).CreationTime
 	return stamp{size: info.Size(), modified: info.ModTime().UnixNano(), changed: created.Nanoseconds()}, nil
-}
-
-func create(path string, mode fs.FileMode) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/hushrun/hushrun/internal/disk"
+
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/hushrun/hushrun/internal/blob"
@@ -144,7 +146,7 @@ func (u *unpacker) write(f file, content io.Reader) error {
 	if f.executable {
 		mode = 0o777
 	}
-	out, err := create(u.staged(f.path), mode)
+	out, err := disk.Open(u.staged(f.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/disk"
+
 	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun/internal/cache"
@@ -92,7 +94,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 			p.Close()
 		}
 	}()
-	p.FS = os.DirFS(p.Repo.Root)
+	p.FS = disk.FS(p.Repo.Root)
 	if options.Rev != "" {
 		if options.Scan {
 			p.FilesErr = p.Files.Scan(ctx) // first, since the commit then shares its directories

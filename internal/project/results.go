@@ -27,7 +27,7 @@ func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (results.His
 // Skipped counts a skip, here and on a team server.
 func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
 	p.Results.Local.Log(local.Event{
-		At: time.Now(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled(),
+		At: time.Now().UTC(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled(),
 		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: lines.Who(pass),
 	})
 	if p.Server != nil {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -182,7 +182,7 @@ func (w *Worktree) readSources() (sources, rules string, outer conversions) {
 	h := sha256.New()
 	add := func(path string) []byte {
 		text, err := readSmall(cwd, path, maxRulesFile)
-		fmt.Fprintf(h, "%s\x00%t %d\x00", path, err == nil, len(text))
+		h.Write([]byte(path + "\x00" + strconv.FormatBool(err == nil) + " " + strconv.Itoa(len(text)) + "\x00"))
 		h.Write(text)
 		return text
 	}

@@ -14,6 +14,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/hushrun/hushrun/internal/disk"
+
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
@@ -84,7 +86,7 @@ func readFile(path string, limit int64) (data []byte, ok bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
 		return nil, err != nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := disk.ReadFile(path)
 	return data, err == nil || errors.Is(err, fs.ErrNotExist)
 }
 
