@@ -303,8 +303,8 @@ func (r *Reader) Select(dir string, c Command) (packages []*Package, ok bool) {
 
 func (c Command) picks(filter, dir string, p *Package) bool {
 	name := p.Root.Get("name").String()
-	flat := strings.NewReplacer("/", " ") // a * in a name crosses the scope's slash
-	if matched, _ := path.Match(flat.Replace(filter), flat.Replace(name)); matched || c.Manager == PNPM && path.Base(name) == filter {
+	flat := func(text string) string { return strings.ReplaceAll(text, "/", " ") } // a * in a name crosses the scope's slash
+	if matched, _ := path.Match(flat(filter), flat(name)); matched || c.Manager == PNPM && path.Base(name) == filter {
 		return true
 	}
 	pattern := path.Join(dir, strings.Trim(filter, "{}"))

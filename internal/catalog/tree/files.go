@@ -17,6 +17,9 @@ const MaxSize = 1 << 20
 type File struct {
 	Path string
 	Text string
+
+	index sync.Once
+	lines []int // where each starts
 }
 
 // Read reads a regular file of up to MaxSize bytes.

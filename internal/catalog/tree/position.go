@@ -16,22 +16,28 @@ func (n *Node) Start() int {
 		return n.offset
 	}
 	text := n.File.Text
-	rest := strings.TrimPrefix(text, bom)
-	for range n.Line - 1 {
-		end := strings.IndexAny(rest, "\r\n")
-		if end < 0 {
-			return len(text)
-		}
-		if strings.HasPrefix(rest[end:], "\r\n") {
-			end++
-		}
-		rest = rest[end+1:]
-	}
+	rest := text[n.File.lineStart(n.Line):]
 	for range n.Column - 1 {
 		_, size := utf8.DecodeRuneInString(rest)
 		rest = rest[size:]
 	}
 	return len(text) - len(rest)
+}
+
+// lineStart returns the offset of a line, counted from 1, or the file's end.
+func (f *File) lineStart(line int) int {
+	f.index.Do(func() {
+		f.lines = []int{len(f.Text) - len(strings.TrimPrefix(f.Text, bom))}
+		for i := range len(f.Text) {
+			if f.Text[i] == '\n' || f.Text[i] == '\r' && !strings.HasPrefix(f.Text[i:], "\r\n") {
+				f.lines = append(f.lines, i+1)
+			}
+		}
+	})
+	if line > len(f.lines) {
+		return len(f.Text)
+	}
+	return f.lines[line-1]
 }
 
 // Span returns the byte offsets in File where Text[from:to] of a scalar is
