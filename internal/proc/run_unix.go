@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +17,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/hushrun/hushrun/internal/sysmon"
 )
 
 // Run runs a command to its end, passing on the signals that this process gets
@@ -78,6 +81,9 @@ func start(c Command, files []uintptr) (int, error) {
 	if err != nil {
 		return 0, whyNotFound(c.Args[0], err)
 	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	sysmon.Restore()
 	attr := &syscall.ProcAttr{Env: c.Env, Files: files, Sys: childAttributes()}
 	child, err := syscall.ForkExec(path, c.Args, attr)
 	if errors.Is(err, unix.ENOEXEC) && isText(path) { // a script without #!, which a shell would run itself

@@ -12,11 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hushrun/hushrun/internal/stack"
-
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/index"
 	"github.com/hushrun/hushrun/internal/safely"
+	"github.com/hushrun/hushrun/internal/stack"
 )
 
 // scan is one pass over a working tree. It updates the tree in place, one

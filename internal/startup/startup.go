@@ -10,12 +10,12 @@ import (
 	"os"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/stack"
-
 	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/safely"
 	"github.com/hushrun/hushrun/internal/source"
+	"github.com/hushrun/hushrun/internal/stack"
 	_ "github.com/hushrun/hushrun/internal/startup/heap" // earlier still
+	"github.com/hushrun/hushrun/internal/sysmon"
 )
 
 // Opening is the working tree of `hushrun run`, which another core opens and
@@ -24,6 +24,7 @@ var Opening checkout.Opening
 
 func init() {
 	if len(os.Args) > 1 && os.Args[1] == "run" && slices.Contains(os.Args, "--") && os.Getenv("HUSHRUN_OFF") == "" {
+		sysmon.Yield()
 		Opening = open()
 	}
 	stack.Grow()
