@@ -81,15 +81,8 @@ func workspaces(gowork, root string, dirs []string) (portable string, files []st
 // nearestWorkspaces returns, for each directory, the first go.work in it or above it.
 func nearestWorkspaces(dirs []string) (files []string) {
 	for _, dir := range dirs {
-		for ; ; dir = filepath.Dir(dir) {
-			file := filepath.Join(dir, "go.work")
-			if info, err := os.Stat(file); err == nil && !info.IsDir() {
-				files = append(files, file)
-				break
-			}
-			if dir == filepath.Dir(dir) {
-				break
-			}
+		if file := findUp(dir, "go.work"); file != "" {
+			files = append(files, file)
 		}
 	}
 	slices.Sort(files)

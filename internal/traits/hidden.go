@@ -22,7 +22,9 @@ var hiddenVariables = [...]struct {
 	{"GNUMAKEFLAGS", makes},
 }
 
-// HiddenVariables returns the variables that Hidden may add to a key.
+// HiddenVariables returns the variables that Hidden may add to a key as arguments.
+// Those that name an environment aren't among them: a job that sets one also
+// installs other packages, so it isn't plain.
 func HiddenVariables() []string {
 	names := make([]string, len(hiddenVariables))
 	for i, v := range hiddenVariables {
@@ -32,8 +34,9 @@ func HiddenVariables() []string {
 }
 
 // Hidden returns what acts as an argument of the command from outside its
-// words, so that a narrowed run never stands in for a full one. What is unset
-// or empty, or can't reach the command, is left out.
+// words, so that a narrowed run never stands in for a full one, and the
+// environment that it is in. What is unset or empty, or can't reach the
+// command, is left out.
 //
 // root is absolute, and dir is absolute or relative to it. fingerprinted says
 // whether a file, given from the root with slashes, is already in the check's
@@ -41,7 +44,8 @@ func HiddenVariables() []string {
 func Hidden(root, dir string, argv, env []string, fingerprinted func(relPath string) bool) []check.Input {
 	commands := shell.Started(argv)
 	reads := toolchainsOf(commands)
-	var inputs []check.Input
+	dir = shell.Resolve(root, dir)
+	inputs := environment(root, dir, env)
 	var settings goSettings
 	if reads&Go != 0 {
 		settings = readGoSettings(env)
@@ -62,12 +66,16 @@ func Hidden(root, dir string, argv, env []string, fingerprinted func(relPath str
 		}
 		if v.name == "GOWORK" {
 			var files []string
-			value, files = workspaces(value, root, shell.Visited(shell.Resolve(root, dir), commands))
+			value, files = workspaces(value, root, shell.Visited(dir, commands))
 			inputs = append(inputs, workspaceInputs(root, files, fingerprinted)...)
 		}
 		if value != "" {
-			inputs = append(inputs, check.Input{Kind: check.Variable, Name: v.name, Digest: check.Digest(value)})
+			inputs = append(inputs, variable(v.name, value))
 		}
 	}
 	return inputs
+}
+
+func variable(name, value string) check.Input {
+	return check.Input{Kind: check.Variable, Name: name, Digest: check.Digest(value)}
 }
