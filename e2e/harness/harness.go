@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	_ "github.com/hushrun/hushrun/internal/cli" // so that a change to the product voids go test's cached results
 )
 
 // binVariable holds the folder of the binaries that Main built.
@@ -68,10 +66,14 @@ func Raced() bool {
 }
 
 // Binary returns the path of a command that Main built.
-func Binary(name string) string { return filepath.Join(os.Getenv(binVariable), name) }
+func Binary(name string) string {
+	dependOnSource()
+	return filepath.Join(os.Getenv(binVariable), name)
+}
 
 // Env returns the whole environment of a user with the given home, and makes that folder.
 func Env(home string) []string {
+	dependOnSource()
 	_ = os.MkdirAll(filepath.Join(home, "tmp"), 0o755)
 	path := []string{os.Getenv(binVariable), os.Getenv("PATH")}
 	if tools := os.Getenv("HUSHRUN_TEST_TOOLS"); tools != "" {
