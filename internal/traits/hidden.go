@@ -1,6 +1,8 @@
 package traits
 
 import (
+	"slices"
+
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/shell"
 )
@@ -20,11 +22,28 @@ var hiddenVariables = [...]struct {
 	{"CARGO_ENCODED_RUSTFLAGS", Rust},
 	{"MAKEFLAGS", makes},
 	{"GNUMAKEFLAGS", makes},
+	{"MOCHA_OPTIONS", Node},
+	{"SPEC_OPTS", rspec},
+	{"TESTOPTS", runners},
+	{"MAVEN_ARGS", runners},
+	{"HATCH_ENV", runners},
+	{"NOXSESSION", runners},
+	{"NOXPYTHON", runners},
+	{"NOXEXTRAPYTHON", runners},
+	{"NOXFORCEPYTHON", runners},
 }
 
-// HiddenVariables returns the variables that Hidden may add to a key as arguments.
-// Those that name an environment aren't among them: a job that sets one also
-// installs other packages, so it isn't plain.
+// commonNames is the hidden arguments whose names other programs use too. They
+// join a key only when the command's own words name their reader.
+var commonNames = [...]struct{ name, programs string }{
+	{"SKIP", "pre-commit pre_commit prek"},
+	{"TEST", "rake rails"},
+	{"SPEC", "rake rails"},
+}
+
+// HiddenVariables returns the variables that are in a key wherever they can
+// matter. A job that sets an environment's name or a common one isn't plain: the
+// first installs other packages, and any program may read the second.
 func HiddenVariables() []string {
 	names := make([]string, len(hiddenVariables))
 	for i, v := range hiddenVariables {
@@ -70,6 +89,12 @@ func Hidden(root, dir string, argv, env []string, fingerprinted func(relPath str
 			inputs = append(inputs, workspaceInputs(root, files, fingerprinted)...)
 		}
 		if value != "" {
+			inputs = append(inputs, variable(v.name, value))
+		}
+	}
+	for _, v := range commonNames {
+		value := getenv(env, v.name)
+		if value != "" && slices.ContainsFunc(commands, func(c shell.Command) bool { return shell.Listed(v.programs, c.Program()) }) {
 			inputs = append(inputs, variable(v.name, value))
 		}
 	}

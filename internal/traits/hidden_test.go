@@ -54,6 +54,25 @@ func TestWhoReadsWhat(t *testing.T) {
 	}
 }
 
+func TestWhatSelectsARunnersWork(t *testing.T) {
+	env := []string{"MOCHA_OPTIONS=-g x", "SPEC_OPTS=-e x", "NOXSESSION=lint", "SKIP=mypy", "TEST=a_test.rb"}
+	const unknown = "MOCHA_OPTIONS SPEC_OPTS NOXSESSION"
+	for want, lines := range map[string][]string{
+		"":                {"go test", "rubocop"},
+		"MOCHA_OPTIONS":   {"npx mocha"},
+		"SPEC_OPTS":       {"bundle exec rspec"},
+		unknown:           {"nox", "make test"},
+		unknown + " SKIP": {"pre-commit run -a", "uvx prek run -a", "python3 -m pre_commit run -a"},
+		unknown + " TEST": {"bundle exec rake test", "sh -c 'cd app && bin/rails test'"},
+	} {
+		for _, line := range lines {
+			if got := names(Hidden(t.TempDir(), ".", argvOf(t, line), env, ignored)); got != want {
+				t.Errorf("%s: got %q, want %q", line, got, want)
+			}
+		}
+	}
+}
+
 func TestEveryHiddenVariableJoinsTheKey(t *testing.T) {
 	for _, name := range HiddenVariables() {
 		got := Hidden(t.TempDir(), ".", []string{"./check"}, []string{name + "=A=b"}, ignored)

@@ -18,9 +18,11 @@ const (
 	Rust
 	pytest // and tox
 	makes
+	rspec
+	runners // such as Nox, Rake and Maven
 
 	none     Toolchains = 0
-	anything            = Go | Node | Python | Rust | pytest | makes
+	anything            = Go | Node | Python | Rust | pytest | makes | rspec | runners
 )
 
 // knownPrograms is the programs that keep to one toolchain. Any other, such as
@@ -34,7 +36,8 @@ var knownPrograms = [...]struct {
 	{Python | pytest, "pytest py.test"},
 	{Python, "mypy pyright flake8 pylint"},
 	{Rust, "cargo rustc rustfmt cargo-clippy cargo-nextest"},
-	{none, "ruff black isort rubocop rspec swiftlint shellcheck actionlint yamllint"},
+	{rspec, "rspec"},
+	{none, "ruff black isort rubocop swiftlint shellcheck actionlint yamllint"},
 	{none, "cd export set unset echo printf true false exit test [ :"},
 }
 
