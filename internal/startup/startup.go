@@ -14,7 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/safely"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/stack"
-	_ "github.com/hushrun/hushrun/internal/startup/heap" // earlier still
+	"github.com/hushrun/hushrun/internal/startup/heap" // earlier still
 	"github.com/hushrun/hushrun/internal/sysmon"
 )
 
@@ -33,6 +33,7 @@ func init() {
 func open() checkout.Opening {
 	var opened checkout.Checkout
 	wait := safely.Start(func() (err error) {
+		heap.Enter() // this core may have taken small pages before the move
 		opened, err = checkout.Open(context.Background(), source.Options{WillScan: true})
 		return err
 	})
