@@ -12,12 +12,11 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/hushrun/hushrun/internal/disk"
-
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/disk"
 	"github.com/hushrun/hushrun/internal/safely"
 )
 

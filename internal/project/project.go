@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/disk"
-
 	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun/internal/cache"
@@ -19,6 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/disk"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/results/backend"
 	"github.com/hushrun/hushrun/internal/results/local"

@@ -14,11 +14,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/disk"
-
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/disk"
 	"github.com/hushrun/hushrun/internal/results"
 )
 
