@@ -12,6 +12,9 @@ var yielding int
 // Yield has the monitor wait for its turn on a busy core. It keeps its share of
 // time, and a policy that the user chose stays. Call it before main.
 func Yield() {
+	if mode, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); err != nil || mode != unix.SECCOMP_MODE_DISABLED {
+		return // a filter may kill the process for the calls below
+	}
 	// The monitor is the first thread that the runtime starts. Where another process got that id, nothing is done.
 	pid := os.Getpid()
 	if unix.Tgkill(pid, pid+1, 0) == nil && changePolicy(pid+1, unix.SCHED_NORMAL, unix.SCHED_BATCH) {
