@@ -8,8 +8,9 @@ import (
 	"github.com/hushrun/hushrun/internal/shell"
 )
 
-// environmentNames is where tox, Nox, Hatch and pixi name the environment that a command is in.
-var environmentNames = [...]string{"TOX_ENV_NAME", "NOX_CURRENT_SESSION", "HATCH_ENV_ACTIVE", "PIXI_ENVIRONMENT_NAME"}
+// environmentNames is where tox, Nox, Hatch and pixi name the environment that a command is in,
+// and where Hatch is told which to enter.
+var environmentNames = [...]string{"TOX_ENV_NAME", "NOX_CURRENT_SESSION", "HATCH_ENV_ACTIVE", "HATCH_ENV", "PIXI_ENVIRONMENT_NAME"}
 
 // environment returns which of a project's environments a command is in, unless
 // it is the default one. A runner gives the same words to each, with other

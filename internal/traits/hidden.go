@@ -26,7 +26,6 @@ var hiddenVariables = [...]struct {
 	{"SPEC_OPTS", rspec},
 	{"TESTOPTS", runners},
 	{"MAVEN_ARGS", runners},
-	{"HATCH_ENV", runners},
 	{"NOXSESSION", runners},
 	{"NOXPYTHON", runners},
 	{"NOXEXTRAPYTHON", runners},
