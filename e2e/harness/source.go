@@ -24,9 +24,9 @@ var listSource = sync.OnceFunc(func() {
 	if err != nil {
 		panic(err)
 	}
-	goMod := strings.TrimSpace(string(out))
-	_, _ = os.Stat(goMod)
+	root := filepath.Dir(strings.TrimSpace(string(out)))
+	_, _ = os.ReadDir(root)
 	for _, dir := range []string{"cmd", "internal", "docs", "packaging"} {
-		_ = filepath.WalkDir(filepath.Join(filepath.Dir(goMod), dir), func(string, fs.DirEntry, error) error { return nil })
+		_ = filepath.WalkDir(filepath.Join(root, dir), func(string, fs.DirEntry, error) error { return nil })
 	}
 })
