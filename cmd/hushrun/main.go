@@ -8,12 +8,11 @@ import (
 	"runtime/debug"
 
 	"github.com/hushrun/hushrun/internal/cli"
-	"github.com/hushrun/hushrun/internal/startup"
 )
 
 func main() {
 	deferCollection()
-	cli.Main(os.Args[1:], startup.Opening).Mirror()
+	cli.Main(os.Args[1:]).Mirror()
 }
 
 // deferCollection holds the garbage collector off until 40 MiB are in use,

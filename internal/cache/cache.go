@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/hushrun/hushrun/internal/disk"
 )
 
 // format names the folder of this version of the layout. Other versions' folders are left alone.
@@ -90,10 +88,10 @@ func (d Dir) Path(name string) string {
 
 // OpenFile opens a file that only this user can read, making d if flag creates the file.
 func (d Dir) OpenFile(name string, flag int) (*os.File, error) {
-	file, err := disk.Open(d.Path(name), flag, 0o600)
+	file, err := os.OpenFile(d.Path(name), flag, 0o600)
 	if errors.Is(err, fs.ErrNotExist) && flag&os.O_CREATE != 0 && d != "" {
 		if err = os.MkdirAll(string(d), 0o700); err == nil {
-			file, err = disk.Open(d.Path(name), flag, 0o600)
+			file, err = os.OpenFile(d.Path(name), flag, 0o600)
 		}
 	}
 	return file, err

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/proc"
 )
@@ -28,8 +27,6 @@ const (
 type app struct {
 	stdout io.Writer
 	out    lines.Printer
-	// opening is the working tree, if the process began opening it for `run`.
-	opening checkout.Opening
 	// exit is how the process ends if the command returns no error.
 	exit proc.Exit
 }
@@ -40,8 +37,8 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Main runs a command line, and returns how the process is to end.
-func Main(args []string, opening checkout.Opening) proc.Exit {
-	a := &app{opening: opening, stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
+func Main(args []string) proc.Exit {
+	a := &app{stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
 	root := a.root(len(args) > 0 && args[0] == "run")
 	root.SetArgs(args)
 	// cobra rejects unknown commands, flags and arguments before any command starts.

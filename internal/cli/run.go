@@ -54,10 +54,10 @@ Without a NAME, a check is named after its package.json script, or else its prog
 			return err
 		}
 		if !dry {
-			a.exit = run.Run(cmd.Context(), call, a.opening, a.out)
+			a.exit = run.Run(cmd.Context(), call, a.out)
 			return nil
 		}
-		skips, why := run.Dry(cmd.Context(), call, a.opening, a.out)
+		skips, why := run.Dry(cmd.Context(), call, a.out)
 		if !skips {
 			a.exit.Code = exitNotReady
 		}

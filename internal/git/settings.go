@@ -142,7 +142,7 @@ func systemDirs() []string {
 }
 
 // withoutCredentials drops a URL's user and password. It doesn't use net/url,
-// which would hold up startup, and refuses a password with a slash in it.
+// which refuses a password with a slash in it.
 func withoutCredentials(remote string) string {
 	scheme, rest, isURL := strings.Cut(remote, "://")
 	host, _, _ := strings.Cut(rest, "/")

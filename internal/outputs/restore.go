@@ -16,7 +16,6 @@ import (
 
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/disk"
 	"github.com/hushrun/hushrun/internal/safely"
 )
 
@@ -145,7 +144,7 @@ func (u *unpacker) write(f file, content io.Reader) error {
 	if f.executable {
 		mode = 0o777
 	}
-	out, err := disk.Open(u.staged(f.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	out, err := os.OpenFile(u.staged(f.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

@@ -17,8 +17,6 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
-
-	"github.com/hushrun/hushrun/internal/sysmon"
 )
 
 // Run runs a command to its end, passing on the signals that this process gets
@@ -83,7 +81,6 @@ func start(c Command, files []uintptr) (int, error) {
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	sysmon.Restore()
 	attr := &syscall.ProcAttr{Env: c.Env, Files: files, Sys: childAttributes()}
 	child, err := syscall.ForkExec(path, c.Args, attr)
 	if errors.Is(err, unix.ENOEXEC) && isText(path) { // a script without #!, which a shell would run itself

@@ -15,9 +15,8 @@ import (
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/disk"
+	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/place"
 	"github.com/hushrun/hushrun/internal/results/backend"
 	"github.com/hushrun/hushrun/internal/results/local"
@@ -27,7 +26,13 @@ import (
 
 // Project is a repository as this process sees it.
 type Project struct {
-	checkout.Checkout
+	Repo git.Repo
+	// Dir is the current directory, relative to the root and with slashes.
+	Dir   string
+	Files *source.Worktree
+	// Cache is empty where nothing can be kept, and CacheErr says why.
+	Cache    cache.Dir
+	CacheErr error
 	// FS is the files that Config came from: the working tree's, or a commit's.
 	FS fs.FS
 	// Catalog is the checks and CI jobs in FS, which it reads only when asked.
@@ -62,8 +67,6 @@ type Options struct {
 	Scan bool
 	// LocalOnly leaves the shared store closed.
 	LocalOnly bool
-	// Opening, if set, is the working tree, already being opened with Scan.
-	Opening checkout.Opening
 }
 
 // Here says who and where this process is.
@@ -80,11 +83,12 @@ func Off() bool {
 // Open opens the project around the current directory. The caller closes it.
 func Open(ctx context.Context, options Options) (_ *Project, err error) {
 	p := &Project{Terminal: term.IsTerminal(2)}
-	if options.Opening != nil {
-		p.Checkout, err = options.Opening()
-	} else {
-		p.Checkout, err = checkout.Open(ctx, source.Options{NoFilters: options.NoFilters, WillScan: options.Scan})
+	p.Repo, p.Dir, err = git.Locate()
+	if err != nil {
+		return nil, err
 	}
+	p.Cache, p.CacheErr = cache.Open()
+	p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters, WillScan: options.Scan})
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +97,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 			p.Close()
 		}
 	}()
-	p.FS = disk.FS(p.Repo.Root)
+	p.FS = os.DirFS(p.Repo.Root)
 	if options.Rev != "" {
 		if options.Scan {
 			p.FilesErr = p.Files.Scan(ctx) // first, since the commit then shares its directories

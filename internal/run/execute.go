@@ -55,10 +55,6 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		}
 		return exit
 	}
-	if !r.project.Here.InCI() { // whose machines seldom last
-		hastened := safely.Start(proc.HastenNextStart) // beside the check
-		defer func() { _ = hastened() }()
-	}
 	start := time.Now()
 	done.exit = r.start(nest.Env(r.env))
 	done.took = time.Since(start)

@@ -11,21 +11,18 @@ import (
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/checkout"
 	"github.com/hushrun/hushrun/internal/lines"
 	"github.com/hushrun/hushrun/internal/live"
 	"github.com/hushrun/hushrun/internal/proc"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/results/local"
 	"github.com/hushrun/hushrun/internal/safely"
 )
 
 // run is the state of one call.
 type run struct {
-	call    catalog.Call
-	env     []string
-	out     lines.Printer
-	opening checkout.Opening
+	call catalog.Call
+	env  []string
+	out  lines.Printer
 
 	project  *project.Project
 	outer    live.Outer
@@ -48,9 +45,9 @@ type run struct {
 	kept        keepsakes
 }
 
-// Run skips a check or runs it. The call's Dir is filled in here, and opening may be nil.
-func Run(ctx context.Context, call catalog.Call, opening checkout.Opening, out lines.Printer) proc.Exit {
-	r := &run{call: call, env: os.Environ(), out: out, opening: opening}
+// Run skips a check or runs it. The call's Dir is filled in here.
+func Run(ctx context.Context, call catalog.Call, out lines.Printer) proc.Exit {
+	r := &run{call: call, env: os.Environ(), out: out}
 	defer r.close()
 	if project.Off() {
 		return r.bare("")
@@ -66,11 +63,11 @@ func Run(ctx context.Context, call catalog.Call, opening checkout.Opening, out l
 }
 
 // Dry reports whether Run would skip, and why. It starts no command, waits for no other run and records nothing.
-func Dry(ctx context.Context, call catalog.Call, opening checkout.Opening, out lines.Printer) (skips bool, why string) {
+func Dry(ctx context.Context, call catalog.Call, out lines.Printer) (skips bool, why string) {
 	if project.Off() {
 		return false, "HUSHRUN_OFF is set"
 	}
-	r := &run{call: call, env: os.Environ(), out: out, opening: opening}
+	r := &run{call: call, env: os.Environ(), out: out}
 	defer r.close()
 	if err := safely.Do(func() error {
 		if err := r.open(ctx); err != nil {
@@ -94,8 +91,7 @@ func (r *run) close() {
 }
 
 func (r *run) open(ctx context.Context) (err error) {
-	local.Warm() // while another core opens the working tree
-	if r.project, err = project.Open(ctx, project.Options{Scan: true, Opening: r.opening}); err != nil {
+	if r.project, err = project.Open(ctx, project.Options{Scan: true}); err != nil {
 		return err
 	}
 	p := r.project

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-
-	"github.com/hushrun/hushrun/internal/stack"
 )
 
 // Do runs work, and turns its panic into an error.
@@ -23,10 +21,7 @@ func Do(work func() error) (err error) {
 // Start is Do on another goroutine. The function that it returns waits for the outcome.
 func Start(work func() error) (wait func() error) {
 	done := make(chan error, 1)
-	go func() {
-		stack.Grow()
-		done <- Do(work)
-	}()
+	go func() { done <- Do(work) }()
 	return sync.OnceValue(func() error { return <-done })
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/index"
 	"github.com/hushrun/hushrun/internal/safely"
-	"github.com/hushrun/hushrun/internal/stack"
 )
 
 // scan is one pass over a working tree. It updates the tree in place, one
@@ -62,7 +61,6 @@ func (s *scan) run(top *visit) error {
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) - 1 {
 		workers.Go(func() {
-			stack.Grow()
 			if root, err := openRoot(s.w.repo.Root); err == nil { // or else the others do its share
 				defer root.close()
 				s.work(root)

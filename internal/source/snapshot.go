@@ -105,7 +105,7 @@ func (w *Worktree) load(path string) bool {
 		return false
 	}
 	defer file.Close()
-	data, end := prefault(make([]byte, found.size)), found.size-crc32.Size
+	data, end := make([]byte, found.size), found.size-crc32.Size
 	if _, err := io.ReadFull(file, data); err != nil || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return false
 	}
@@ -121,7 +121,7 @@ func (w *Worktree) decode(data []byte) bool {
 	var dirs, entries int
 	c.count(&dirs)
 	c.count(&entries)
-	c.dirs, c.entries = prefault(make([]dir, dirs)), prefault(make([]entry, entries))
+	c.dirs, c.entries = make([]dir, dirs), make([]entry, entries)
 	read := newWorktree(w.repo, w.options)
 	if c.worktree(read); c.damaged || read.top.dir == nil {
 		return false

@@ -17,7 +17,6 @@ import (
 	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/disk"
 	"github.com/hushrun/hushrun/internal/results"
 )
 
@@ -85,7 +84,7 @@ func readFile(path string, limit int64) (data []byte, ok bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
 		return nil, err != nil
 	}
-	data, err := disk.ReadFile(path)
+	data, err := os.ReadFile(path)
 	return data, err == nil || errors.Is(err, fs.ErrNotExist)
 }
 

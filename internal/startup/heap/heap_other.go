@@ -1,6 +1,0 @@
-//go:build !linux
-
-package heap
-
-// Enter does nothing on this system.
-func Enter() {}
