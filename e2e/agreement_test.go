@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hushrun/hushrun/e2e/harness"
-	"github.com/hushrun/hushrun/internal/ready"
+	"github.com/hushrun/hushrun/internal/command/ready"
 )
 
 func init() {

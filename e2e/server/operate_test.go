@@ -24,10 +24,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/hushrun/hushrun/e2e/harness"
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/results/storetest"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/store/storetest"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // kills is how often a server is killed under load.

@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hushrun/hushrun/internal/api"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 func TestALaptopPassesThenAnAgentAndCISkip(t *testing.T) {

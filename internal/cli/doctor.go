@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/doctor"
+	"github.com/hushrun/hushrun/internal/command/doctor"
 )
 
 type doctorReport struct {

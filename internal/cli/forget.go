@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
 )
 
@@ -37,7 +37,7 @@ func (a *app) forgetCommand() *cobra.Command {
 		if *format == jsonFormat {
 			return printJSON(a, forgetReport{count})
 		}
-		a.out.Say("forgot %s", lines.Count(count, "result"))
+		a.out.Say("forgot %s", message.Count(count, "result"))
 		if p.Backend.Kind != config.NoBackend {
 			a.out.Say("those shared through %s stay. To run a check all the same, use run --force", p.Backend)
 		}

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/command/hook"
+	"github.com/hushrun/hushrun/internal/command/hook/install"
 	"github.com/hushrun/hushrun/internal/git"
-	"github.com/hushrun/hushrun/internal/hook"
-	"github.com/hushrun/hushrun/internal/hook/install"
 	"github.com/hushrun/hushrun/internal/project"
 )
 

@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/command/setup"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/release"
-	"github.com/hushrun/hushrun/internal/setup"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 // initRun is one call of init.

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/logs"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/results/local"
+	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/store/logs"
 )
 
 type logReport struct {
@@ -130,7 +130,7 @@ func describeLog(e local.Event) string {
 }
 
 func whatHappened(e local.Event) string {
-	switch when := lines.Ago(e.At, time.Now()); {
+	switch when := message.Ago(e.At, time.Now()); {
 	case e.Kind == local.Skipped:
 		return fmt.Sprintf("%s skipped %s because it passed for %s", e.Name, when, cmp.Or(e.PassedBy, "someone"))
 	case e.ExitCode != 0:

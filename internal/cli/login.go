@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/hushrun/hushrun/internal/api"
-	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/git"
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/results/remote"
+	"github.com/hushrun/hushrun/internal/store/remote"
+	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -64,7 +64,7 @@ func (a *app) login(ctx context.Context, server config.Backend, browser bool) (a
 	case server.Org == "" && len(who.Orgs) > 0:
 		a.out.Say("a repository's backend there is %s/o/%s", server.Origin, who.Orgs[0])
 		if len(who.Orgs) > 1 {
-			a.out.Say("your organizations are %s", lines.List(who.Orgs))
+			a.out.Say("your organizations are %s", message.List(who.Orgs))
 		}
 	}
 	return who, nil

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hushrun/hushrun/internal/command/ready"
 	"github.com/hushrun/hushrun/internal/git"
-	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/ready"
+	"github.com/hushrun/hushrun/internal/message"
 )
 
 // runMissing is `run --missing`. It asks about the working tree, since that is what the checks run on.
@@ -40,11 +40,11 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 	}
 	switch {
 	case len(failed) > 0:
-		return fmt.Errorf("failed: %s", lines.List(failed))
+		return fmt.Errorf("failed: %s", message.List(failed))
 	case len(missing) == 0:
 		a.out.Say("no check is missing")
 	case a.exit.Code == 0:
-		a.out.Say("%s passed", lines.Count(len(missing), "missing check"))
+		a.out.Say("%s passed", message.Count(len(missing), "missing check"))
 	}
 	// What gets pushed is a commit, for which these passes may not count.
 	if head, err := ready.Assess(ctx, ready.Options{Rev: "HEAD", NoSync: true}); err == nil && head.First != "" {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/place"
-	"github.com/hushrun/hushrun/internal/ready"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/command/ready"
 )
 
 func (a *app) readyCommand() *cobra.Command {

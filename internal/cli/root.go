@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/proc"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/sys/proc"
 )
 
 // The exit statuses of hushrun's own.
@@ -26,7 +26,7 @@ const (
 // app is what every command shares.
 type app struct {
 	stdout io.Writer
-	out    lines.Printer
+	out    message.Printer
 	// exit is how the process ends if the command returns no error.
 	exit proc.Exit
 }
@@ -38,7 +38,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs a command line, and returns how the process is to end.
 func Main(args []string) proc.Exit {
-	a := &app{stdout: os.Stdout, out: lines.Printer{W: proc.Stderr()}}
+	a := &app{stdout: os.Stdout, out: message.Printer{W: proc.Stderr()}}
 	root := a.root(len(args) > 0 && args[0] == "run")
 	root.SetArgs(args)
 	// cobra rejects unknown commands, flags and arguments before any command starts.
@@ -144,5 +144,5 @@ func printJSON[Report any](a *app, report Report) error {
 
 // printf prints one line of a report on stdout. Whatever is in it stays text.
 func (a *app) printf(format string, args ...any) {
-	fmt.Fprintln(a.stdout, lines.Inert(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stdout, message.Inert(fmt.Sprintf(format, args...)))
 }

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/catalog"
-	"github.com/hushrun/hushrun/internal/catalog/npm"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/run"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/command/run"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/message"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -64,7 +64,7 @@ Without a NAME, a check is named after its package.json script, or else its prog
 		if *format == jsonFormat {
 			return printJSON(a, dryReport{call.Name, skips, why})
 		}
-		a.out.Say("%s", lines.DryRun(call.Name, skips, why))
+		a.out.Say("%s", message.DryRun(call.Name, skips, why))
 		return nil
 	}
 	return cmd

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/command/stats"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/stats"
 )
 
 func (a *app) statsCommand() *cobra.Command {
@@ -36,12 +36,12 @@ func (a *app) statsCommand() *cobra.Command {
 }
 
 func (a *app) printStats(report stats.Report) error {
-	duration := func(ms int64) string { return lines.Duration(time.Duration(ms) * time.Millisecond) }
+	duration := func(ms int64) string { return message.Duration(time.Duration(ms) * time.Millisecond) }
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "check\truns\tfailures\tskips\tsaved")
 	report.Total.Check, report.Total.Flaky = "(all)", 0
 	for _, f := range append(report.Checks, report.Total) {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s", lines.Inert(f.Check), f.Runs, f.Failures, f.Skips, duration(f.SavedMS))
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s", message.Inert(f.Check), f.Runs, f.Failures, f.Skips, duration(f.SavedMS))
 		if f.Flaky > 0 {
 			fmt.Fprint(table, "\tflaky: it passed and failed on the same code")
 		}
@@ -51,7 +51,7 @@ func (a *app) printStats(report stats.Report) error {
 		return err
 	}
 	a.printf("In shadow mode %s would have been skipped, saving %s. Passes contradicted by a later run: %d.",
-		lines.Count(report.Total.WouldSkip, "run"), duration(report.Total.WouldSaveMS), len(report.Total.Contradicted))
+		message.Count(report.Total.WouldSkip, "run"), duration(report.Total.WouldSaveMS), len(report.Total.Contradicted))
 	for _, f := range report.Checks {
 		for _, at := range f.Contradicted {
 			a.printf("  %s failed at %s", f.Check, at.Local().Format(time.DateTime))

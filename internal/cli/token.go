@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 // tokenTarget is the organization whose tokens a command manages.
@@ -152,8 +152,8 @@ func (a *app) tokenListCommand(target *tokenTarget) *cobra.Command {
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "ID\tNAME\tOWNER\tMAY\tEXPIRES\tSTATE")
 			for _, t := range list.Tokens {
-				fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", t.ID, lines.Inert(t.Name), lines.Inert(t.Owner),
-					lines.Inert(describeRights(t.Repository, t.ReadOnly)), t.ExpiresAt.Format(time.DateOnly), lines.Inert(t.State))
+				fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", t.ID, message.Inert(t.Name), message.Inert(t.Owner),
+					message.Inert(describeRights(t.Repository, t.ReadOnly)), t.ExpiresAt.Format(time.DateOnly), message.Inert(t.State))
 			}
 			return table.Flush()
 		})

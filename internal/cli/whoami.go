@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 type whoamiReport struct {
@@ -112,7 +112,7 @@ func (a *app) printWhoami(r whoamiReport, backend config.Backend) {
 		row("results", "go to "+r.Backend)
 	}
 	row("repository", r.Repository)
-	row("run by", lines.Who(check.Result{By: r.Runner}))
+	row("run by", message.Who(check.Result{By: r.Runner}))
 	if backend.Kind == config.ServerBackend {
 		row("credential", cmp.Or(string(r.Credential), "no token"))
 	}

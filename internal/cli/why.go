@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/command/why"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/shell"
-	"github.com/hushrun/hushrun/internal/why"
+	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 type whyReport struct {
@@ -78,7 +78,7 @@ func optionalName(args []string) (string, error) {
 
 func (a *app) printExplanation(x why.Explanation, tellApart bool) {
 	const mostFiles = 20
-	a.printf("%s", lines.DryRun(x.Check, x.Skip, x.Why))
+	a.printf("%s", message.DryRun(x.Check, x.Skip, x.Why))
 	switch {
 	case tellApart && x.Command != nil:
 		a.printf("  command: %s (in %s)", shell.Quote(x.Command), x.Dir)
@@ -91,7 +91,7 @@ func (a *app) printExplanation(x why.Explanation, tellApart bool) {
 	if x.Nearest == nil {
 		return
 	}
-	a.printf("  Compared with its nearest pass, from %s:", lines.Ago(x.Nearest.PassedAt, time.Now()))
+	a.printf("  Compared with its nearest pass, from %s:", message.Ago(x.Nearest.PassedAt, time.Now()))
 	for _, other := range x.Nearest.Other {
 		a.printf("    %s", other)
 	}

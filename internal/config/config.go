@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/rule"
+	"github.com/hushrun/hushrun/internal/config/rule"
 )
 
 // FileName is the configuration file, at the repository's root.

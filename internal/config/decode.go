@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hushrun/hushrun/internal/rule"
+	"github.com/hushrun/hushrun/internal/config/rule"
 )
 
 // A decoder stores the value of a key, which it is told for its errors.

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hushrun/hushrun/internal/rule"
+	"github.com/hushrun/hushrun/internal/config/rule"
 )
 
 // file gathers the keys of hushrun.yaml. hushrun.schema.json describes the same.

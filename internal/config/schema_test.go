@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hushrun/hushrun/internal/rule"
+	"github.com/hushrun/hushrun/internal/config/rule"
 )
 
 func schema(t *testing.T) *jsonschema.Schema {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/proc"
+	"github.com/hushrun/hushrun/internal/sys/proc"
 )
 
 // ErrNoOrigin means that a working tree has no remote named origin.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"io"
 
-	"github.com/hushrun/hushrun/internal/blob"
-	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/outputs"
-	"github.com/hushrun/hushrun/internal/results"
 	"github.com/hushrun/hushrun/internal/source"
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/blob"
+	"github.com/hushrun/hushrun/internal/store/outputs"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // Blobs returns this machine's store of one kind.
@@ -17,15 +17,15 @@ func (p *Project) Blobs(kind check.BlobKind) blob.Store { return blob.In(p.Work(
 
 // Obtain brings a blob of one of key's results to this machine, unless it is here.
 func (p *Project) Obtain(ctx context.Context, key check.Key, kind check.BlobKind, b check.Blob) error {
-	store := p.Blobs(kind)
-	if store.Has(b) {
+	blobs := p.Blobs(kind)
+	if blobs.Has(b) {
 		return nil
 	}
-	carrier, ok := p.Results.Shared.(results.Carrier)
+	carrier, ok := p.Results.Shared.(store.Carrier)
 	if !ok || b.Unshared {
 		return blob.ErrGone
 	}
-	return store.Receive(b, func(w io.Writer) error { return carrier.Fetch(ctx, key, kind, b, w) })
+	return blobs.Receive(b, func(w io.Writer) error { return carrier.Fetch(ctx, key, kind, b, w) })
 }
 
 // Outputs returns the outputs that a check declares, in the working tree as last scanned.

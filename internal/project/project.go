@@ -12,16 +12,16 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/hushrun/hushrun/internal/cache"
-	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
-	"github.com/hushrun/hushrun/internal/place"
-	"github.com/hushrun/hushrun/internal/results/backend"
-	"github.com/hushrun/hushrun/internal/results/local"
-	"github.com/hushrun/hushrun/internal/results/remote"
 	"github.com/hushrun/hushrun/internal/source"
+	"github.com/hushrun/hushrun/internal/store/backend"
+	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/store/remote"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // Project is a repository as this process sees it.

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/results"
-	"github.com/hushrun/hushrun/internal/results/local"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/local"
 )
 
 // Lookup returns the results of the subjects, with one question to the backend.
 // An error says why the shared store took no part; the results still hold.
-func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (results.Histories, error) {
+func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (store.Histories, error) {
 	keys := make([]check.Key, len(subjects))
 	for i, s := range subjects {
 		if keys[i] = s.Key; p.Server != nil {
@@ -28,7 +28,7 @@ func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (results.His
 func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
 	p.Results.Local.Log(local.Event{
 		At: time.Now().UTC(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled(),
-		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: lines.Who(pass),
+		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: message.Who(pass),
 	})
 	if p.Server != nil {
 		p.Server.Skipped(ctx, s.Name, pass)
@@ -37,7 +37,7 @@ func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
 
 // NotShared returns the line for an error of the shared store.
 func (p *Project) NotShared(err error) string {
-	var notShared *results.NotSharedError
+	var notShared *store.NotSharedError
 	if errors.As(err, &notShared) && notShared.SignedOut && p.Here.Runner.Kind == check.Person {
 		return fmt.Sprintf("sign in to share results with %s: %s login", notShared.Team, p.Program())
 	}

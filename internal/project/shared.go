@@ -10,14 +10,14 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/results"
-	"github.com/hushrun/hushrun/internal/results/gitref"
-	"github.com/hushrun/hushrun/internal/results/remote"
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/gitref"
+	"github.com/hushrun/hushrun/internal/store/remote"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 // openShared opens the store that the backend names, or returns nil for none.
-func (p *Project) openShared(ctx context.Context) results.Shared {
+func (p *Project) openShared(ctx context.Context) store.Shared {
 	switch p.Backend.Kind {
 	case config.GitBackend:
 		return p.openGitStore()
@@ -54,7 +54,7 @@ func ChooseBackend(own config.Backend) (config.Backend, error) {
 	return backend, nil
 }
 
-func (p *Project) openGitStore() results.Shared {
+func (p *Project) openGitStore() store.Shared {
 	options := gitref.Options{Repo: p.Repo, CacheDir: p.Work().Path("git"), RemoteURL: p.Files.Settings().Origin, Now: time.Now}
 	options.Outputs = p.Blobs(check.OutputsBlob)
 	if p.Here.InCI() {

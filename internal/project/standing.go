@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/lines"
-	"github.com/hushrun/hushrun/internal/safely"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 // Question returns what check.Decide is to be asked of a subject's results,
@@ -19,7 +19,7 @@ func (p *Project) Question(s *Subject, history []check.Result) (check.Question, 
 	needs.OnlyCI = !slices.ContainsFunc(history, func(r check.Result) bool { return !r.Place.InCI() })
 	standing, err := p.Catalog.Running(p.Here, os.Environ(), s.Call, needs)
 	if failedAt := p.Results.Local.Note(s.Key).FailedAt; standing.NeverSkip == "" && failedAt != nil && *failedAt == standing.Place {
-		standing.NeverSkip = lines.FailedUnrecorded
+		standing.NeverSkip = message.FailedUnrecorded
 	}
 	return s.Question(standing), err
 }

@@ -14,20 +14,20 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/hushrun/hushrun/internal/catalog"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/results/local"
-	"github.com/hushrun/hushrun/internal/shell"
+	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
-	"github.com/hushrun/hushrun/internal/traits"
+	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // Subject is one check on one version of the code.
 type Subject struct {
 	catalog.Call
 	Settings config.Settings
-	Traits   traits.Traits
+	Traits   tool.Traits
 	Files    *source.Selection
 	Spec     check.Spec
 	Key      check.Key
@@ -71,7 +71,7 @@ func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, pr
 	if err != nil {
 		return nil, err
 	}
-	s := &Subject{Call: call, Settings: settings, Traits: traits.Read(call.Args, env)}
+	s := &Subject{Call: call, Settings: settings, Traits: tool.Read(call.Args, env)}
 	s.Files = tree.Select(source.Scope{Include: settings.Include, Exclude: settings.Exclude})
 	if len(settings.Include)+len(settings.Exclude) > 0 && s.Files.Empty() {
 		return nil, fmt.Errorf("the globs of %s in %s match no file", cmp.Or(settings.Scope, "exclude"), config.FileName)
@@ -82,7 +82,7 @@ func (p *Project) subject(call catalog.Call, tree *source.Tree, env []string, pr
 	s.Spec = check.Spec{
 		Name: call.Name, Args: call.Args, Dir: call.Dir, Include: settings.Include, Exclude: settings.Exclude,
 		Fingerprint: s.Files.ID, Rule: settings.Rule.String(),
-		Inputs: traits.Hidden(p.Repo.Root, call.Dir, call.Args, env, func(path string) bool { return s.Files.Has(path) || !present(path) }),
+		Inputs: tool.Hidden(p.Repo.Root, call.Dir, call.Args, env, func(path string) bool { return s.Files.Has(path) || !present(path) }),
 	}
 	if s.Files.Filtered != "" {
 		s.Spec.Inputs = append(s.Spec.Inputs, check.Input{Kind: check.File, Name: "(filtered files)", Digest: s.Files.Filtered})
@@ -151,7 +151,7 @@ func (s *Subject) Declared() []check.Input {
 
 // Needs returns what the catalog must know of the check to judge a job.
 func (s *Subject) Needs() catalog.Needs {
-	return catalog.Needs{OwnRule: s.Settings.OwnRule, KeyedEnv: slices.Concat(s.Settings.InputEnv, traits.HiddenVariables())}
+	return catalog.Needs{OwnRule: s.Settings.OwnRule, KeyedEnv: slices.Concat(s.Settings.InputEnv, tool.HiddenVariables())}
 }
 
 // NeverSkips says why the check itself takes no pass, wherever it runs, or is empty.

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/credential"
 	"github.com/hushrun/hushrun/internal/release"
-	"github.com/hushrun/hushrun/internal/results/storetest"
 	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/store/storetest"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 // The sets of callers that a route may admit. A name that starts with @ is a browser.

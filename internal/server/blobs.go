@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
-	"github.com/hushrun/hushrun/internal/blob"
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/store/blob"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // transferTime is how long a caller who has been admitted may take over one blob.

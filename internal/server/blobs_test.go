@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/results/storetest"
 	"github.com/hushrun/hushrun/internal/server/objects"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/store/storetest"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // content is the body of a request that puts a blob.

@@ -14,15 +14,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
-	"github.com/hushrun/hushrun/internal/blob"
-	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/logs"
 	"github.com/hushrun/hushrun/internal/release"
-	"github.com/hushrun/hushrun/internal/results/storetest"
 	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/store/blob"
+	"github.com/hushrun/hushrun/internal/store/logs"
+	"github.com/hushrun/hushrun/internal/store/storetest"
+	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // recordWithLog turns shared logs on, and records a pass that printed text.

@@ -12,9 +12,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 type description struct {

@@ -15,11 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/results/storetest"
 	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/store/storetest"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 func TestMonthlyLimit(t *testing.T) {

@@ -17,12 +17,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/server/objects"
 	"github.com/hushrun/hushrun/internal/server/web"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // Config is what the operator decides.

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/results/storetest"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/store/storetest"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 func inJob(name string, outcome check.Outcome, job string) check.Result {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/hushrun/hushrun/internal/safely"
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 // headStart is a first scan that runs in the background, before anyone asks for it.

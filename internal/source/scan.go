@@ -14,7 +14,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/index"
-	"github.com/hushrun/hushrun/internal/safely"
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 // scan is one pass over a working tree. It updates the tree in place, one

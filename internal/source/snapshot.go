@@ -8,7 +8,7 @@ import (
 	"os"
 	"unsafe"
 
-	"github.com/hushrun/hushrun/internal/cache"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // A snapshot is a Worktree written out: snapshotFormat, the counts of its

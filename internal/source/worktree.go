@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/index"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // Options adjusts how a working tree is read.

@@ -15,8 +15,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/hushrun/hushrun/internal/cache"
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 func TestMain(m *testing.M) {

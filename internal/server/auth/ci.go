@@ -10,10 +10,10 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 
-	"github.com/hushrun/hushrun/internal/api"
-	"github.com/hushrun/hushrun/internal/credential"
-	"github.com/hushrun/hushrun/internal/place"
+	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 // PublicIssuers are those of github.com and gitlab.com, as NewCI takes them.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // generation is how many keys a Limiter meets before it forgets the idle ones.

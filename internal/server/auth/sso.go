@@ -8,8 +8,8 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // SSO signs people in through an OpenID Connect provider.

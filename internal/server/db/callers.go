@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // jobLife is how long a CI job's token lasts. Its key never leaves the memory

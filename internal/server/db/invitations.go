@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 const invitationLife = 7 * 24 * time.Hour

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // Answer is an api.Answer whose results are the JSON that they were stored as.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 const maxOrgName = 40

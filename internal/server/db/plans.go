@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // Usage is an organization's recorded results in this month.

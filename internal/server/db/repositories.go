@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 const maxPolicyNames = 200

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // all returns a query's rows. fields gives the destinations of a row's columns.

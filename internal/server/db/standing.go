@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // Standing says whether a stored result counts.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // CreateToken makes token an agent token that belongs to m.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // SessionLife is how long a browser stays signed in.

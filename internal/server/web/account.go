@@ -1,9 +1,9 @@
 package web
 
 import (
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // homePage takes someone who has one organization straight to it.
@@ -76,9 +76,9 @@ func (s *site) answerDevice(p *page) error {
 		return err
 	}
 	if !approve {
-		return s.render(p, "message", message{"Sign-in denied", device.Machine + " wasn't signed in."})
+		return s.render(p, "message", notice{"Sign-in denied", device.Machine + " wasn't signed in."})
 	}
-	return s.render(p, "message", message{"Signed in", device.Machine + " is signed in. Go back to your terminal."})
+	return s.render(p, "message", notice{"Signed in", device.Machine + " is signed in. Go back to your terminal."})
 }
 
 func (s *site) accountPage(p *page) error {

@@ -11,14 +11,14 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/lines"
+	"github.com/hushrun/hushrun/internal/message"
 )
 
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
 		"date":     func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
 		"moment":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
-		"ago":      func(t time.Time) string { return lines.Ago(t, s.DB.Now()) },
+		"ago":      func(t time.Time) string { return message.Ago(t, s.DB.Now()) },
 		"duration": func(d time.Duration) string { return millis(d.Milliseconds()) },
 		"millis":   millis,
 		"mean":     func(sum, count int64) int64 { return sum / max(count, 1) },
@@ -28,7 +28,7 @@ func (s *site) functions() template.FuncMap {
 		"share":    func(part, whole int64) string { return fmt.Sprintf("%.1f%%", min(share(part, whole), 100)) },
 		"join":     func(words []string) string { return strings.Join(words, ", ") },
 		"short":    func(commit string) string { return commit[:min(len(commit), 7)] },
-		"inert":    lines.Inert,
+		"inert":    message.Inert,
 		"kind":     kindName,
 		"where":    where,
 		"host":     host,
@@ -95,7 +95,7 @@ func where(r check.Result) string {
 	if job := strings.TrimSpace(r.Place.Job + " " + r.Place.Variant); job != "" {
 		parts = append(parts, job)
 	}
-	return lines.Inert(strings.Join(append(parts, r.Platform), " · "))
+	return message.Inert(strings.Join(append(parts, r.Platform), " · "))
 }
 
 // host shows where a link leads, since a client may have chosen it.

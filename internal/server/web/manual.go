@@ -8,8 +8,8 @@ import (
 	"github.com/munnerz/goautoneg"
 
 	"github.com/hushrun/hushrun/docs"
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/manual"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 const markdownType = "text/markdown"

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 func (s *site) orgPeriod(p *page) (period, error) {

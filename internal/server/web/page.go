@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 const (
@@ -124,7 +124,7 @@ func (s *site) fail(p *page, err error) {
 	case errors.Is(err, errSignIn):
 		err = p.redirect("/signin?next=" + url.QueryEscape(p.URL.RequestURI()))
 	case errors.As(err, &p.Problem):
-		err = s.render(p, "message", message{Title: http.StatusText(p.Problem.Code.Status())})
+		err = s.render(p, "message", notice{Title: http.StatusText(p.Problem.Code.Status())})
 	}
 	if err != nil {
 		s.Log.Error("request failed", "route", p.Pattern, "error", err)
@@ -132,7 +132,7 @@ func (s *site) fail(p *page, err error) {
 	}
 }
 
-type message struct{ Title, Text string }
+type notice struct{ Title, Text string }
 
 func (p *page) redirect(to string) error {
 	http.Redirect(p.w, p.Request, to, http.StatusSeeOther)

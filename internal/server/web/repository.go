@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // shortList is how many rows a list has that isn't its page's subject.

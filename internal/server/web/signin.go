@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/api"
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 const ssoCookie = "hushrun_sso"

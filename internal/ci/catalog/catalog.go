@@ -1,0 +1,99 @@
+// Package catalog reads from a repository's files which checks it has, and
+// where CI runs them. It starts nothing, and what it doesn't understand never
+// earns a skip.
+//
+// Below it, tree parses files, expr evaluates expressions, pipeline turns CI
+// files into legs and steps, npm and makefile read scripts, and trace follows
+// a leg's commands through them all. once keeps what each has read.
+package catalog
+
+import (
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/sys/safely"
+)
+
+// Catalog is one version of a repository's files. It is safe for concurrent
+// use, as those files must be.
+type Catalog struct {
+	fsys      fs.FS
+	pipelines *pipeline.Reader
+	tracer    *walk.Reader
+	legs      safely.Once[query, []*Leg]
+}
+
+// Leg is one leg of a job, and all that it does.
+type Leg struct {
+	*pipeline.Leg
+	*walk.Trace
+}
+
+// query selects legs: one job's, or without a job, all that the event starts.
+type query struct {
+	provider, workflow, job string
+	event                   pipeline.Event
+}
+
+// Load returns the catalog of the repository whose root is fsys. Files are read when first needed.
+func Load(fsys fs.FS) *Catalog {
+	return &Catalog{fsys: fsys, pipelines: pipeline.NewReader(fsys), tracer: walk.NewReader(fsys)}
+}
+
+func (c *Catalog) find(q query) []*Leg {
+	return c.legs.Get(q, func() []*Leg {
+		switch {
+		case q.provider == place.GitLab:
+			return c.traced(slices.DeleteFunc(c.pipelines.GitLab(q.workflow, q.event), func(leg *pipeline.Leg) bool {
+				return q.job == "" && !leg.Runs || q.job != "" && leg.Job != q.job
+			}))
+		case q.workflow != "":
+			return c.traced(c.pipelines.Workflow(q.workflow, q.job, q.event))
+		}
+		return c.started(q.event)
+	})
+}
+
+// started reads and traces the workflows that an event starts, on every core.
+func (c *Catalog) started(event pipeline.Event) []*Leg {
+	files := c.pipelines.Workflows()
+	legs := make([][]*Leg, len(files))
+	var next atomic.Int64
+	read := func() {
+		for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
+			legs[i] = c.traced(c.pipelines.Started(files[i], event))
+		}
+	}
+	var helpers safely.Group
+	for range min(runtime.GOMAXPROCS(0), len(files)) - 1 {
+		helpers.Go(read)
+	}
+	read()
+	helpers.Wait()
+	return slices.Concat(legs...)
+}
+
+func (c *Catalog) traced(found []*pipeline.Leg) (legs []*Leg) {
+	for _, leg := range found {
+		legs = append(legs, &Leg{leg, c.tracer.Leg(leg)})
+	}
+	return legs
+}
+
+// everyLeg returns the legs that any event may start.
+func (c *Catalog) everyLeg() []*Leg {
+	return slices.Concat(c.find(query{provider: place.GitHub}), c.find(query{provider: place.GitLab, workflow: pipeline.GitLabFile}))
+}
+
+// Problems reads every CI file and package, and lists those that couldn't be read.
+func (c *Catalog) Problems() []document.Problem {
+	c.everyLeg()
+	c.tracer.Packages.All()
+	return slices.Concat(c.pipelines.Problems.List(), c.tracer.Packages.Problems.List())
+}

@@ -1,0 +1,216 @@
+package catalog
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
+)
+
+// Push is a branch that is pushed and, unless it is the default one, gets a
+// pull request. An empty name could be any.
+type Push struct{ Branch, DefaultBranch string }
+
+func (p Push) queries() []query {
+	ref := ""
+	if p.Branch != "" {
+		ref = "refs/heads/" + p.Branch
+	}
+	queries := []query{
+		{provider: place.GitHub, event: pipeline.Event{Name: "push", Ref: ref}},
+		{provider: place.GitLab, workflow: pipeline.GitLabFile, event: pipeline.Event{Name: "push", Ref: ref, DefaultBranch: p.DefaultBranch}},
+	}
+	if p.Branch != "" && p.Branch == p.DefaultBranch {
+		return queries
+	}
+	return append(queries,
+		query{provider: place.GitHub, event: pipeline.Event{Name: "pull_request", HeadRef: p.Branch, BaseRef: p.DefaultBranch}},
+		query{provider: place.GitLab, workflow: pipeline.GitLabFile, event: pipeline.Event{
+			Name: "merge_request_event", Ref: ref, HeadRef: p.Branch, BaseRef: p.DefaultBranch, DefaultBranch: p.DefaultBranch,
+		}})
+}
+
+// Check is a wrapped check.
+type Check struct {
+	Call
+	// Command is what to type at the root to make this call. It sets none of a
+	// Site's variables, and is empty for an Unknown call that no script makes.
+	Command string
+	// Uncalled marks a package script or Make target that no readable CI file calls. It has no Sites.
+	Uncalled bool
+	Sites    []Site
+}
+
+// Site is one leg of one job, on one event, that makes a call.
+type Site struct {
+	// Label names the job for people, as in "test (22) in ci.yml".
+	Label string
+	// Leg is that leg, with all that it does.
+	Leg *Leg
+	// Env is what the files set for the call there.
+	Env []Variable
+	// Checkout is what the job has fetched by then.
+	Checkout walk.Checkout
+
+	catalog *Catalog
+	here    place.Here
+	call    Call
+	command *walk.Command
+	needs   string
+}
+
+// Standing is what (*Catalog).Running will give in that job, as far as files tell. Its platform is
+// empty where the runner's label doesn't tell it.
+func (s Site) Standing(needs Needs) (check.Standing, error) {
+	return s.catalog.Running(s.here, nil, s.call, needs)
+}
+
+func (c *Catalog) site(leg *Leg, event pipeline.Event, command *walk.Command, call Call) Site {
+	variant, _ := suspect{leg, []*walk.Command{command}}.variant()
+	return Site{
+		Label: leg.Label, Leg: leg, Env: variablesOf(command), Checkout: command.Checkout,
+		catalog: c, call: call, command: command, needs: leg.about(cmp.Or(command.Needs, secret(command))),
+		here: place.Here{
+			Provider: leg.Provider, Workflow: leg.Workflow, Job: leg.Job, Variant: expr.Show(variant), Platform: leg.Platform,
+			Event: event.Name, Ref: event.Ref, HeadRef: event.HeadRef, BaseRef: event.BaseRef, DefaultBranch: event.DefaultBranch,
+		},
+	}
+}
+
+// NeedsCI says why the check can't work on a laptop, or is empty: every job
+// that runs it gives it a secret or a service.
+func (c Check) NeedsCI() string {
+	if len(c.Sites) == 0 || slices.ContainsFunc(c.Sites, func(s Site) bool { return s.needs == "" }) {
+		return ""
+	}
+	return c.Sites[0].needs
+}
+
+// NeedsCI is Check.NeedsCI for a call, over the jobs of every event.
+func (c *Catalog) NeedsCI(call Call) string {
+	var found Check
+	for _, leg := range c.everyLeg() {
+		for _, command := range leg.origins(call) {
+			found.Sites = append(found.Sites, c.site(leg, pipeline.Event{}, command, call))
+		}
+	}
+	return found.NeedsCI()
+}
+
+// Checks lists the wrapped checks that CI would run for a push, in the order
+// written, and then those that no CI file calls.
+func (c *Catalog) Checks(push Push) []Check {
+	var checks []Check
+	at := map[string]int{}
+	add := func(command *walk.Command) *Check {
+		call := callOf(command)
+		i, ok := at[call.id()]
+		if !ok {
+			i, at[call.id()] = len(checks), len(checks)
+			checks = append(checks, Check{Call: call, Command: c.commandFor(command, call)})
+		}
+		checks[i].Force = checks[i].Force || call.Force
+		return &checks[i]
+	}
+	local := c.localCommands()
+	for _, q := range push.queries() {
+		for _, leg := range c.find(q) {
+			for _, command := range leg.Commands {
+				for _, wrapped := range reached(command, local) {
+					found := add(wrapped)
+					found.Sites = append(found.Sites, c.site(leg, q.event, command, found.Call))
+				}
+			}
+		}
+	}
+	for _, command := range local {
+		if _, listed := at[callOf(command).id()]; !listed && !c.called(command) {
+			add(command).Uncalled = true
+		}
+	}
+	return checks
+}
+
+// reached returns the wrapped commands that one command of a job stands for.
+func reached(command *walk.Command, local []*walk.Command) []*walk.Command {
+	switch {
+	case command.Nested:
+	case command.Kind == walk.Wrapped:
+		return []*walk.Command{command}
+	case command.Kind == walk.Runner:
+		return slices.DeleteFunc(slices.Clone(local), func(c *walk.Command) bool { return !asksFor(command, c.Name) })
+	}
+	return nil
+}
+
+// called reports whether any job, on any event, runs the script that holds a command.
+func (c *Catalog) called(command *walk.Command) bool {
+	call := callOf(command)
+	return slices.ContainsFunc(c.everyLeg(), func(leg *Leg) bool {
+		return leg.origins(call) != nil || slices.ContainsFunc(leg.Commands, func(other *walk.Command) bool {
+			return other.Kind == walk.Wrapped && other.Via != nil && other.Via.Name == command.Via.Name && other.Dir == command.Dir
+		})
+	})
+}
+
+// localCommands returns the wrapped commands of package scripts and Make targets, less watchers and fixers.
+func (c *Catalog) localCommands() []*walk.Command {
+	var commands []*walk.Command
+	for _, p := range c.tracer.Packages.All() {
+		for name, script := range p.Root.Get("scripts").Entries {
+			if strings.Contains(script.String(), "hushrun") {
+				commands = append(commands, c.tracer.Typed(c.tracer.Packages.Manager(p.Dir).RunLine(p.Dir, name, nil))...)
+			}
+		}
+	}
+	commands = append(commands, c.tracer.Targets(".")...)
+	entries, _ := fs.ReadDir(c.fsys, ".") // without a listing there are only the root's
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor" {
+			commands = append(commands, c.tracer.Targets(name)...)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(commands, func(command *walk.Command) bool {
+		if command.Kind != walk.Wrapped || command.Nested || command.Via == nil {
+			return true
+		}
+		id := callOf(command).id()
+		repeated := seen[id]
+		seen[id] = true
+		return repeated || tool.Read(command.Args, nil).Watcher ||
+			slices.ContainsFunc(shell.Started(command.Args), func(c shell.Command) bool { return len(c.Words) > 0 && walk.Fixes(c.Args()) })
+	})
+}
+
+// commandFor prefers the script that makes a call, unless it may also publish
+// or deploy, or makes another call without the job's variables.
+func (c *Catalog) commandFor(command *walk.Command, call Call) string {
+	same := func(local *walk.Command) bool { return local.Kind == walk.Wrapped && callOf(local).id() == call.id() }
+	for via := command.Via; via != nil; via = via.Outer {
+		if (!via.DoesMore || walk.NamesCheck(via.Name)) && slices.ContainsFunc(c.tracer.Typed(via.Line), same) {
+			return via.Line
+		}
+	}
+	if call.Unknown {
+		return ""
+	}
+	var words []string
+	if command.Launched && c.tracer.Packages.Depends(call.Dir, "hushrun") {
+		words = c.tracer.Packages.Manager(call.Dir).Launcher()
+	}
+	words = append(words, "hushrun", "run")
+	if call.Scope != "" {
+		words = append(words, "--scope", call.Scope)
+	}
+	return npm.In(call.Dir, slices.Concat(words, []string{call.Name, "--"}, call.Args))
+}

@@ -1,0 +1,67 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+)
+
+// JobCall is a call that the running job will make.
+type JobCall struct {
+	Call
+	// Env is what the job's files set for this call. An earlier step's process
+	// may lack some of it, and it matters where a variable is in the key.
+	Env []Variable
+}
+
+// Job lists the calls that the running job makes when it doesn't skip. other
+// names the first thing it does that is neither one of them nor set-up, as in
+// "job test runs `npm run build`", and is empty when the calls are all it is for.
+func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error) {
+	if _, ok := withoutFiles(here); ok {
+		return nil, "", errors.New("only a job of GitHub Actions or GitLab CI can be read")
+	}
+	legs, err := c.legsOf(here)
+	if err != nil {
+		return nil, "", err
+	}
+	var suspects []suspect
+	for _, leg := range legs {
+		asking := leg.End
+		if i := slices.IndexFunc(leg.Commands, func(c *walk.Command) bool { return slices.Contains(c.Words, "--job") }); i >= 0 {
+			asking = leg.Commands[i]
+		}
+		suspects = append(suspects, suspect{leg, []*walk.Command{asking}})
+	}
+	if len(suspects) == 0 {
+		return nil, "", errors.New(c.notFound(here))
+	}
+	if suspects, err = identify(here, suspects, Needs{}); err != nil {
+		return nil, "", err
+	}
+	for _, s := range suspects {
+		other = cmp.Or(other, s.about(s.Trace.Does))
+		seen := map[string]bool{}
+		for _, command := range s.ofKind(walk.Wrapped) {
+			if command.Nested {
+				continue
+			}
+			call := callOf(command)
+			switch {
+			case call.Unknown:
+				other = cmp.Or(other, s.about("runs "+call.Name+" with words that only the running step knows"))
+			case seen[call.id()], command.Context.Has(shell.Loop | shell.Function):
+				other = cmp.Or(other, s.about("runs "+call.Name+" more than once"))
+			case command.Context.Has(shell.Condition | shell.Stdin | shell.Substitution):
+				other = cmp.Or(other, s.about("gives "+call.Name+" input or acts on its result"))
+			}
+			seen[call.id()] = true
+			calls = append(calls, JobCall{call, variablesOf(command)})
+		}
+	}
+	return calls, other, nil
+}

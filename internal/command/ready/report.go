@@ -1,0 +1,174 @@
+package ready
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/message"
+)
+
+// State is where a check stands on one version of the code.
+type State string
+
+// The states, in the order of a report.
+const (
+	Missing State = "missing" // it has to pass here first, or it has failed
+	CI      State = "ci"      // nothing on this machine can settle it
+	Passed  State = "passed"
+)
+
+// Check is one line of a report.
+type Check struct {
+	Check string `json:"check"`
+	State State  `json:"state"`
+	Why   string `json:"why"`
+	// Run is the command to type at the root. It is empty where a run here wouldn't help.
+	Run        string `json:"run"`
+	RecordedBy string `json:"recordedBy"`
+	// Where tells checks of one name apart: their scope, or else their directory.
+	Where string `json:"where,omitempty"`
+	// mine says that whoever is asking recorded the pass.
+	mine bool
+}
+
+// Label names the check for people.
+func (c Check) Label() string {
+	if c.Where == "" {
+		return c.Check
+	}
+	return c.Check + " (" + c.Where + ")"
+}
+
+// Report is what CI would still run.
+type Report struct {
+	// Revision is a commit's id, or "worktree".
+	Revision string   `json:"revision"`
+	Ready    bool     `json:"ready"`
+	Checks   []Check  `json:"checks"`
+	Notes    []string `json:"notes"`
+	// First says what to do before the commands, so that they pass for this code and no other.
+	First string `json:"first,omitempty"`
+	// Fingerprint is that of the whole tree.
+	Fingerprint string `json:"-"`
+	// Unshared is the note that says why the shared store took no part, or is empty.
+	Unshared string `json:"-"`
+
+	options Options
+}
+
+const worktree = "worktree"
+
+// Subject names the code, as in "a0b1c2d".
+func (r *Report) Subject() string {
+	if r.Revision == worktree {
+		return "the working tree"
+	}
+	return r.Revision[:7]
+}
+
+// In returns the checks in a state.
+func (r *Report) In(state State) []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.State != state })
+}
+
+// Commands returns what to run, each command once.
+func (r *Report) Commands() (commands []string) {
+	for _, c := range r.Checks {
+		if c.Run != "" && !slices.Contains(commands, c.Run) {
+			commands = append(commands, c.Run)
+		}
+	}
+	return commands
+}
+
+func (r *Report) note(text string) {
+	if !slices.Contains(r.Notes, text) {
+		r.Notes = append(r.Notes, text)
+	}
+}
+
+// Lines returns the report for people.
+func (r *Report) Lines() []string { return append([]string{r.headline()}, r.details()...) }
+
+func (r *Report) details() (text []string) {
+	width := 0
+	for _, c := range r.Checks {
+		width = max(width, len(c.Label()))
+	}
+	for _, c := range r.Checks {
+		switch {
+		case c.State != Passed:
+			text = append(text, fmt.Sprintf("  %-7s %-*s  %s", c.State, width, c.Label(), c.Why))
+		case c.mine:
+			text = append(text, fmt.Sprintf("  %-7s %s", c.State, c.Label()))
+		default:
+			text = append(text, fmt.Sprintf("  %-7s %-*s  recorded by %s", c.State, width, c.Label(), c.RecordedBy))
+		}
+	}
+	for _, note := range r.Notes {
+		if note != r.First {
+			text = append(text, "Note: "+note)
+		}
+	}
+	if r.First != "" {
+		text = append(text, r.First)
+	}
+	if commands := r.Commands(); len(commands) > 0 {
+		if r.options.Stage == "" {
+			text = append(text, "Run these here, then push:")
+		} else {
+			text = append(text, "Run these here:")
+		}
+		text = append(text, indented(commands)...)
+	}
+	return text
+}
+
+func indented(commands []string) (text []string) {
+	for _, command := range commands {
+		text = append(text, "  "+command)
+	}
+	return text
+}
+
+func (r *Report) headline() string {
+	left, stage := len(r.Checks)-len(r.In(Passed)), r.options.Stage
+	switch missing := len(r.In(Missing)); {
+	case r.Ready && stage != "":
+		return fmt.Sprintf("%s is ready for %s.", r.Subject(), stage)
+	case r.Ready:
+		return r.Subject() + " is ready to push."
+	case stage != "" && left == 0:
+		return fmt.Sprintf("%s isn't ready for %s: its results can't be confirmed.", r.Subject(), stage)
+	case stage != "":
+		return fmt.Sprintf("%s isn't ready for %s: %s must still pass.", r.Subject(), stage, message.Count(left, "check"))
+	case missing > 0:
+		return fmt.Sprintf("%s isn't ready: CI would run %s again.", r.Subject(), message.Count(missing, "check"))
+	case left == 0:
+		return r.Subject() + " isn't ready: no check has passed."
+	}
+	return fmt.Sprintf("%s isn't ready: %s must still pass in CI.", r.Subject(), message.Count(left, "check"))
+}
+
+// Advice returns what to do about the missing checks, for a hook to print under its own first line.
+func (r *Report) Advice() []string {
+	text := indented(r.Commands())
+	for _, c := range r.In(Missing) {
+		if c.Run == "" || c.Why != message.NoPass {
+			text = append(text, c.Label()+": "+c.Why)
+		}
+	}
+	if r.First != "" {
+		text = append(text, r.First)
+	}
+	return text
+}
+
+// Names lists the missing checks.
+func (r *Report) Names() string {
+	var names []string
+	for _, c := range r.In(Missing) {
+		names = append(names, c.Label())
+	}
+	return message.List(slices.Compact(names))
+}

@@ -1,0 +1,126 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/command/run/active"
+	"github.com/hushrun/hushrun/internal/condition/outside"
+	"github.com/hushrun/hushrun/internal/config/rule"
+	"github.com/hushrun/hushrun/internal/manifest/lockfile"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/safely"
+)
+
+// finished is a command that has run.
+type finished struct {
+	exit    proc.Exit
+	took    time.Duration
+	nested  []active.Report
+	drifted string // before it ran
+	survey  outside.Survey
+}
+
+// execute runs the command, and records its result if that says something of the code.
+func (r *run) execute(ctx context.Context) proc.Exit {
+	var done finished
+	var nest *active.Nest
+	if err := safely.Do(func() (err error) {
+		if nest, err = active.NewNest(r.project.Work(), r.call.Force || r.rerun || r.outer.Forced()); err != nil {
+			return fmt.Errorf("the cache can't be written: %w", err)
+		}
+		r.outer.Tell(active.Report{Name: r.call.Name})
+		done.survey = r.project.Beyond(r.subject, r.env).Survey(term.IsTerminal(0))
+		done.drifted, r.input = r.drift(done), r.input.Settled()
+		r.doubt = r.doubtBefore()
+		why := r.why()
+		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.survey.Doubt, done.drifted); doubt != "" {
+			why = message.WontCount(doubt)
+		}
+		r.out.Say("%s", message.Running(r.call.Name, why))
+		r.watch()
+		r.beyond = r.verifyScope()
+		return nil
+	}); err != nil {
+		exit := r.bare(err.Error())
+		if exit.Code != 0 {
+			r.project.Results.Local.Drop(r.subject.Key) // the failure can't be recorded, so no pass may outlive it
+		}
+		return exit
+	}
+	start := time.Now()
+	done.exit = r.start(nest.Env(r.env))
+	done.took = time.Since(start)
+	if err := safely.Do(func() (err error) {
+		if done.nested, err = nest.Close(); err != nil {
+			r.doubt = err.Error()
+		}
+		r.finish(ctx, done)
+		return nil
+	}); err != nil {
+		r.out.Say("%s wasn't recorded: %v", r.call.Name, err)
+	}
+	return done.exit
+}
+
+func (r *run) measure(ctx context.Context) rule.Measurement {
+	if r.subject.Settings.Rule.IsZero() {
+		return rule.Measurement{}
+	}
+	return r.subject.Settings.Rule.Measure(ctx, rule.Target{Root: r.project.Repo.Root, Dir: r.call.Dir, Args: r.call.Args, Env: r.env})
+}
+
+func (r *run) drift(done finished) string {
+	return lockfile.Find(r.project.Repo.Root, done.survey.Dirs...)
+}
+
+// finish decides what becomes of the result, and says so.
+func (r *run) finish(ctx context.Context, done finished) {
+	exit, store := done.exit, r.project.Results.Local
+	if exit.StartErr != nil {
+		r.tellCI(string(check.Failed), r.call.Name+" couldn't start")
+		return
+	}
+	end := message.Ending{Name: r.call.Name, Took: done.took, Code: exit.Code, Interrupted: exit.Interrupted}
+	if exit.Signal != nil {
+		end.Signal = exit.Signal.String()
+	}
+	event := local.Event{At: time.Now().UTC(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
+	event.Checkout, event.ExitCode = r.project.CheckoutID(), exit.Code
+	log := r.keepLog()
+	var changed changedFiles
+	if !exit.Interrupted {
+		measured := r.measure(ctx)
+		end.Measured, end.Unmet, end.Unrecorded = measured.Summary, measured.Unmet, r.doubtAfter(done)
+		var err error
+		if changed, err = r.changedFiles(ctx); err != nil {
+			end.Unrecorded = cmp.Or(end.Unrecorded, err.Error())
+		}
+		end.FilesChanged = len(changed.paths) > 0
+		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
+			result := r.result(done, measured.Tools)
+			end.Flaky = check.Flaky(r.history, result)
+			result.Log, result.NoLog = log()
+			if end.Unrecorded = r.record(ctx, result); end.Unrecorded == "" {
+				event.Kind, event.Flaky = local.EventKind(result.Outcome), end.Flaky
+				r.tellOuter()
+			}
+		}
+	}
+	r.out.Say("%s", end)
+	if end.FilesChanged && end.Unmet == "" {
+		r.out.Say("%s", message.Changed(changed.paths, changed.touched != ""))
+	}
+	r.note(end, changed)
+	r.remember(&event)
+	event.Log, event.NoLog = log()
+	store.Log(event)
+	r.tellCI(string(outcomeOf(exit)), end.String())
+}

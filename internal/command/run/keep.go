@@ -1,0 +1,105 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/term"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/logs"
+	"github.com/hushrun/hushrun/internal/store/outputs"
+	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/safely"
+	"github.com/hushrun/hushrun/internal/team/credential"
+)
+
+// keepsakes is what a run leaves beside its result.
+type keepsakes struct {
+	// transcript is nil where the output isn't being kept.
+	transcript *logs.Transcript
+	before     outputs.Survey
+	surveyErr  error
+	// restored is how many files a skip put back.
+	restored int
+}
+
+// watch prepares to keep the command's output and its outputs. At a terminal the check keeps the terminal.
+func (r *run) watch() {
+	if !term.IsTerminal(1) && !term.IsTerminal(2) {
+		r.kept.transcript = new(logs.Transcript)
+	}
+	if r.question.NeedsOutputs {
+		r.kept.before, r.kept.surveyErr = r.project.Outputs(r.subject).Survey()
+	}
+}
+
+func (r *run) recorder() proc.Recorder {
+	if r.kept.transcript == nil {
+		return nil
+	}
+	return r.kept.transcript
+}
+
+// keepLog stores the output in the background, and returns a function that waits for that.
+func (r *run) keepLog() func() (check.Blob, check.NoLog) {
+	transcript := r.kept.transcript
+	if transcript == nil {
+		return func() (check.Blob, check.NoLog) { return check.Blob{}, check.AtTerminal }
+	}
+	var log check.Blob
+	var none check.NoLog
+	store := r.project.Blobs(check.LogBlob)
+	stored := safely.Start(func() (err error) {
+		if text := transcript.Text(); len(text) == 0 {
+			none = check.Silent
+		} else {
+			log, err = logs.Keep(store, credential.MaskOutput(text, r.call.Args, r.env))
+		}
+		return err
+	})
+	return func() (check.Blob, check.NoLog) {
+		_ = stored() // a result counts without its log
+		return log, none
+	}
+}
+
+// keepOutputs adds the declared outputs to a pass. It returns why it can't, or "".
+func (r *run) keepOutputs(ctx context.Context, result *check.Result) string {
+	if !r.question.NeedsOutputs || result.Outcome != check.Passed {
+		return ""
+	}
+	p, err := r.project, r.kept.surveyErr
+	if err == nil {
+		result.Outputs, err = p.Outputs(r.subject).Keep(ctx, r.kept.before, p.Blobs(check.OutputsBlob))
+	}
+	if err != nil {
+		return fmt.Sprintf("its outputs can't be kept: %v", err)
+	}
+	if carrier, ok := p.Results.Shared.(store.Carrier); ok && result.Outputs.Size > carrier.MaxOutputs() {
+		r.out.Say("%s", message.OutputsTooLarge(r.call.Name, result.Outputs.Size, carrier.MaxOutputs()))
+	}
+	return ""
+}
+
+// restoreOutputs puts back the outputs of the pass that a skip would rest on. If it can't, there is no skip.
+func (r *run) restoreOutputs(ctx context.Context) {
+	if !r.verdict.Skip() || !r.question.NeedsOutputs {
+		return
+	}
+	ctx, resume := proc.PutOffSignals(ctx) // so that nothing half unpacked stays behind
+	defer resume()
+	p, pass := r.project, r.verdict.Result
+	restore := func() (err error) {
+		if err = p.Obtain(ctx, pass.Key, check.OutputsBlob, pass.Outputs); err == nil {
+			r.kept.restored, err = p.Outputs(r.subject).Restore(ctx, p.Blobs(check.OutputsBlob), pass.Outputs)
+		}
+		return err
+	}
+	if err := safely.Do(restore); err != nil {
+		r.question.NeverSkip = fmt.Sprintf("the outputs of its pass can't be put back: %v", err)
+		r.verdict = check.Verdict{Reason: check.Barred}
+	}
+}

@@ -1,0 +1,182 @@
+// Package run is `hushrun run`: fingerprint, look up, execute, fingerprint
+// again, record. Whatever goes wrong on the way, the command runs once and its
+// exit is what Run returns.
+package run
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/command/run/active"
+	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/safely"
+)
+
+// run is the state of one call.
+type run struct {
+	call catalog.Call
+	env  []string
+	out  message.Printer
+
+	project  *project.Project
+	outer    active.Outer
+	claim    active.Claim
+	subject  *project.Subject
+	input    proc.Input
+	question check.Question
+	history  []check.Result
+	verdict  check.Verdict
+	// wouldSkip is the pass that shadow mode or a re-run passed over.
+	wouldSkip string
+	// rerun forces the checks inside this one too, or it would test nothing.
+	rerun bool
+	// doubt says why this run can leave no result, as far as that is known before it starts.
+	doubt  string
+	beyond func() string
+	// contradicts says that it failed in a way that casts doubt on a pass, even if it isn't recorded.
+	contradicts bool
+	toldShared  bool
+	kept        keepsakes
+}
+
+// Run skips a check or runs it. The call's Dir is filled in here.
+func Run(ctx context.Context, call catalog.Call, out message.Printer) proc.Exit {
+	r := &run{call: call, env: os.Environ(), out: out}
+	defer r.close()
+	if project.Off() {
+		return r.bare("")
+	}
+	if err := safely.Do(func() error { return r.prepare(ctx) }); err != nil {
+		return r.bare(err.Error())
+	}
+	if r.restoreOutputs(ctx); r.verdict.Skip() {
+		_ = safely.Do(func() error { r.skip(ctx); return nil })
+		return proc.Exit{}
+	}
+	return r.execute(ctx)
+}
+
+// Dry reports whether Run would skip, and why. It starts no command, waits for no other run and records nothing.
+func Dry(ctx context.Context, call catalog.Call, out message.Printer) (skips bool, why string) {
+	if project.Off() {
+		return false, "HUSHRUN_OFF is set"
+	}
+	r := &run{call: call, env: os.Environ(), out: out}
+	defer r.close()
+	if err := safely.Do(func() error {
+		if err := r.open(ctx); err != nil {
+			return err
+		}
+		return r.decide(ctx, false)
+	}); err != nil {
+		return false, err.Error()
+	}
+	return r.verdict.Skip(), r.why()
+}
+
+func (r *run) close() {
+	_ = safely.Do(func() error {
+		r.claim.Release()
+		if r.project != nil {
+			r.project.Close()
+		}
+		return nil
+	})
+}
+
+func (r *run) open(ctx context.Context) (err error) {
+	if r.project, err = project.Open(ctx, project.Options{Scan: true}); err != nil {
+		return err
+	}
+	p := r.project
+	r.call.Dir, r.outer = p.Dir, active.FindOuter(p.Cache)
+	p.ReadAhead(r.call)
+	if p.CacheErr != nil && !errors.Is(p.CacheErr, cache.ErrOff) && p.Results.Shared == nil {
+		return p.CacheErr
+	}
+	return p.Files.Scan(ctx)
+}
+
+// prepare reaches the verdict. If another run of the same key is under way, it waits for that one's result.
+func (r *run) prepare(ctx context.Context) error {
+	if err := r.open(ctx); err != nil {
+		return err
+	}
+	if err := r.decide(ctx, true); err != nil || r.verdict.Skip() || r.doubt != "" || r.project.Here.InCI() {
+		return err
+	}
+	dir, key := r.project.Cache, r.subject.Key
+	claim, holder, taken := active.TryClaim(dir, key)
+	r.claim = claim
+	// A nested run doesn't wait: the holder could be waiting for the run around this one.
+	if r.question.NeverSkip != "" || taken && (r.outer.Exists() || !active.WorthWaiting(holder)) {
+		return nil
+	}
+	if !taken {
+		// A holder may have finished between the lookup and the claim.
+		if own, _ := r.project.Results.Local.Lookup(ctx, key); !hasNews(own[key], r.history) {
+			return nil
+		}
+		return r.decide(ctx, false)
+	}
+	r.out.Say("%s", message.Waiting(r.call.Name, holder))
+	active.Await(dir, key, holder)
+	if _, err := r.project.Files.Rescan(ctx); err != nil {
+		return err
+	}
+	if err := r.decide(ctx, false); err != nil || r.verdict.Skip() {
+		return err
+	}
+	r.claim, _, _ = active.TryClaim(dir, r.subject.Key) // one wait is enough: after a failure, all run at once
+	return nil
+}
+
+func (r *run) skip(ctx context.Context) {
+	pass := r.verdict.Result
+	line := message.Skipped(r.call.Name, pass, r.question.Now) + message.Restored(r.kept.restored)
+	r.out.Say("%s", line)
+	r.tellOuter()
+	r.tellCI("skipped", line)
+	r.project.Skipped(ctx, r.subject, pass)
+}
+
+// bare runs the command with nothing looked up and nothing recorded. With no cause it prints nothing.
+func (r *run) bare(cause string) proc.Exit {
+	line := message.WithoutSkipping(r.call.Name, cause)
+	if cause != "" {
+		r.out.Say("%s", line)
+	}
+	_ = safely.Do(func() error {
+		if r.project == nil {
+			r.outer = active.FindOuter("")
+		}
+		r.outer.Tell(active.Report{Name: r.call.Name})
+		return nil
+	})
+	exit := r.start(r.env)
+	if cause != "" {
+		r.tellCI(string(outcomeOf(exit)), line)
+	}
+	return exit
+}
+
+func (r *run) start(env []string) proc.Exit {
+	exit := proc.Run(proc.Command{Args: r.call.Args, Env: env, Recorder: r.recorder()})
+	if exit.StartErr != nil {
+		r.out.Say("%s can't start %s: %v", r.call.Name, r.call.Args[0], exit.StartErr)
+	}
+	return exit
+}
+
+func outcomeOf(exit proc.Exit) check.Outcome {
+	if exit.Code == 0 {
+		return check.Passed
+	}
+	return check.Failed
+}

@@ -1,0 +1,240 @@
+package setup
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/command/setup/edit"
+	"github.com/hushrun/hushrun/internal/condition/imports"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/release"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/packaging"
+)
+
+const installItem = "*hushrun"
+
+func isCheckout(step pipeline.Step) bool {
+	return step.Uses == "actions/checkout" || step.Uses == "taiki-e/checkout-action"
+}
+
+func installs(step pipeline.Step) bool {
+	return strings.Contains(step.Script, imports.InstallSign) || strings.Contains(step.Uses, "hushrun")
+}
+
+// cannotStart says why hushrun couldn't start a call in its job, or is empty.
+func (p *planner) cannotStart(c *call) string {
+	leg := c.course.leg
+	if leg == nil {
+		return ""
+	}
+	windows := strings.HasPrefix(leg.Platform, "windows") || leg.Platform == "" && mentions(leg.Matrix+strings.Join(leg.Node.Get("runs-on").Strings(), " "), "windows")
+	if program := c.Words[0].Text; windows && strings.Contains(program, "/") && !shell.Listed(".bat .cmd .exe", path.Ext(program)) && !slices.ContainsFunc([]string{".bat", ".cmd"}, func(suffix string) bool {
+		return npm.Exists(p.fsys, path.Join(c.Dir, program+suffix))
+	}) {
+		return "on Windows only the step's shell can start " + program
+	}
+	if value, set := c.acts()[0].Lookup("PATH"); set && expr.Known(value) {
+		return "its PATH wouldn't hold hushrun"
+	}
+	if p.provided(c) {
+		return ""
+	}
+	file := c.Step.Node.File.Path
+	switch _, _, ok := p.before(c.Step.Node); {
+	case leg.Provider == place.GitLab && mentions(strings.Join(leg.Node.Get("tags").Strings(), " "), "windows win32 win64 powershell"),
+		windows && slices.Contains(leg.Node.Get("runs-on").Strings(), "self-hosted"):
+		return "hushrun's install lines need a POSIX shell"
+	case c.Step.Shell == "cmd":
+		return "cmd wouldn't go on after hushrun's stand-in"
+	case leg.Provider == place.GitHub && !strings.HasPrefix(file, ".github/"):
+		return "other repositories may use the action in " + file
+	case !ok, c.Source.Anchored, leg.Provider == place.GitHub && c.Step.Node.Anchored:
+		return "hushrun's install step can't be added to YAML of this shape"
+	}
+	return ""
+}
+
+// trail returns the nodes from root down to the one that is written where target is.
+func trail(root, target *document.Node) []*document.Node {
+	if root == nil || root.Line == target.Line && root.Column == target.Column && root.Kind == target.Kind {
+		return []*document.Node{root}
+	}
+	for _, item := range root.Items {
+		if found := trail(item, target); found != nil {
+			return append([]*document.Node{root}, found...)
+		}
+	}
+	return nil
+}
+
+// before returns the item ahead of which the install step goes for a step, and what holds that item.
+func (p *planner) before(step *document.Node) (item, holder *document.Node, ok bool) {
+	nodes := trail(p.document(step.File.Path), step)
+	i := slices.IndexFunc(nodes, func(n *document.Node) bool { return n.Is(document.List) })
+	if !step.Is(document.Map) { // GitLab's
+		i = len(nodes) - 2
+	}
+	if i < 0 || i+1 >= len(nodes) || nodes[i+1].Anchored {
+		return nil, nil, false
+	}
+	item, holder = nodes[i+1], nodes[i]
+	_, _, ok = edit.ItemLine(item)
+	if holder.Is(document.Map) {
+		ok = holder.Style != document.Flow && holder.Keys[slices.Index(holder.Items, item)].Line == item.Line
+	}
+	return item, holder, ok || !step.Is(document.Map) && holder.Is(document.List) && holder.Style == document.Flow
+}
+
+// writeCI gives each job that reaches a wrapped command what it needs to skip.
+func (p *planner) writeCI() {
+	added := map[*document.Node]*document.Node{} // for each list, the first item that needs hushrun
+	reached := false
+	for i, co := range p.inCI {
+		var wrapped bool
+		var needs *pipeline.Step
+		eachCall(co.calls, func(c *call) {
+			chosen := c.site != nil && c.site.chosen
+			if wrapped = wrapped || chosen || c.wrapped(); needs == nil && (chosen && !p.provided(c) || p.mayReachScript(c)) {
+				needs = c.Step
+			}
+		})
+		if needs != nil && !slices.ContainsFunc(co.leg.Steps[:stepIndex(co.leg, needs)], installs) {
+			if item, holder, ok := p.before(needs.Node); ok && (added[holder] == nil || item.Start() < added[holder].Start()) {
+				added[holder] = item
+			}
+		}
+		if wrapped {
+			p.addVariant(co.leg)
+		}
+		if wrapped && i < len(p.onChange) {
+			p.addCredential(co.leg)
+			reached = true
+		}
+		p.renewInstall(co.leg)
+	}
+	for holder, item := range added {
+		p.addInstall(holder, item)
+	}
+	if reached && !p.Source.Portable() && (len(p.wraps) > 0 || p.NamedSource) {
+		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. To let it skip, run `hushrun init --from SOURCE` " +
+			"with the address of a release or of your server, or with a package inside the repository.")
+		if p.NoDownload != nil {
+			p.note("The server offers no download (%v). Once it runs with --release, the source is %s.", p.NoDownload, p.Backend.Origin)
+		}
+	}
+}
+
+func stepIndex(leg *catalog.Leg, step *pipeline.Step) int {
+	for i := range leg.Steps {
+		if &leg.Steps[i] == step {
+			return i
+		}
+	}
+	return 0
+}
+
+// mayReachScript reports whether a call that can't be followed may start a wrapped script with nothing installed.
+func (p *planner) mayReachScript(c *call) bool {
+	first := c.acts()[0]
+	_, isManager := npm.Parse(first.Words, func() bool { return false })
+	return isManager && first.Kind == walk.Runner && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.script() != nil }) &&
+		!slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
+			m, ok := npm.Parse(a.Words, func() bool { return false })
+			return ok && m.Action == npm.Install
+		})
+}
+
+func (p *planner) addInstall(holder, item *document.Node) {
+	file, at := item.File.Path, item.Start()
+	p.explain(file, "jobs install hushrun, or else a stand-in that runs commands bare")
+	start, dash, _ := edit.ItemLine(item)
+	switch {
+	case item.Is(document.Map):
+		body := "shell: " + release.GitHubShell + "\n"
+		if strings.Contains(item.File.Text, "defaults:") { // their folder may not exist yet
+			body += "working-directory: .\n"
+		}
+		if slices.ContainsFunc(holder.Items, func(step *document.Node) bool {
+			return step.Get("run").Set() && mentions(step.Get("if").String(), "always() cancelled() failure()")
+		}) {
+			body = "if: ${{ !cancelled() }}\n" + body
+		}
+		body += "run: |\n" + edit.Indent("  ", p.installScript(place.GitHub))
+		p.draft.Splice(file, start, start, dash+"name: Install hushrun"+edit.Mark+"\n"+edit.Indent(strings.Repeat(" ", len(dash)), body))
+		return
+	case holder.Is(document.Map): // one command becomes a list of two
+		dash = "\n" + strings.Repeat(" ", holder.Keys[slices.Index(holder.Items, item)].Column-1) + "- "
+		p.draft.Splice(file, len(strings.TrimRight(item.File.Text[:at], " ")), at, dash+installItem+edit.Mark+dash)
+	case holder.Style == document.Flow:
+		at = holder.Start() + strings.IndexByte(item.File.Text[holder.Start():], '[') + 1
+		p.draft.SpliceFirst(file, at, installItem+", ")
+	default:
+		p.draft.Splice(file, start, start, dash+installItem+edit.Mark+"\n")
+	}
+	if root := p.document(file); root.Get(".hushrun-install") == nil {
+		p.draft.PutLines(root, ".hushrun-install: &hushrun"+edit.Mark+"\n  - |\n"+edit.Indent("    ", p.installScript(place.GitLab)))
+	}
+}
+
+// installScript returns the lines that install hushrun. Unless a source is named, new jobs get those that init gave earlier ones.
+func (p *planner) installScript(provider string) string {
+	for _, co := range p.inCI {
+		if i := slices.IndexFunc(co.leg.Steps, isOwnInstall); i >= 0 && co.leg.Provider == provider && !p.NamedSource {
+			return co.leg.Steps[i].Source.Text
+		}
+	}
+	if provider == place.GitLab {
+		return p.Source.GitLabScript()
+	}
+	return p.Source.GitHubScript()
+}
+
+func isOwnInstall(step pipeline.Step) bool {
+	return strings.Contains(step.Script, packaging.Bare) && step.Source.Style == document.Literal
+}
+
+// renewInstall points the install steps that init wrote at a newly named source.
+func (p *planner) renewInstall(leg *catalog.Leg) {
+	i := slices.IndexFunc(leg.Steps, isOwnInstall)
+	if i < 0 || !p.NamedSource {
+		return
+	}
+	n := leg.Steps[i].Source
+	if start, end, ok := n.Span(0, len(n.Text)); ok {
+		indent := n.File.Text[strings.LastIndexByte(n.File.Text[:start], '\n')+1 : start]
+		p.draft.Splice(n.File.Path, start, end, strings.TrimSpace(edit.Indent(indent, p.installScript(leg.Provider))))
+		p.explain(n.File.Path, "jobs install hushrun from %s", p.Source.Location)
+	}
+}
+
+// addVariant tells a GitHub leg from the others that run under its key.
+func (p *planner) addVariant(leg *catalog.Leg) {
+	var rivals, namesakes bool
+	for _, co := range p.inCI {
+		if other := co.leg; other.Workflow == leg.Workflow && other.Job == leg.Job && other.Identity != leg.Identity {
+			rivals, namesakes = true, namesakes || other.Node.File != leg.Node.File
+		}
+	}
+	if leg.Provider != place.GitHub || !rivals && !leg.Many && leg.Foreign == nil || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
+		return
+	}
+	file, value := leg.Node.File, leg.Variant()
+	switch {
+	case namesakes: // jobs of one key in several called workflows
+		value = check.DeriveName(stem(file.Path), "") + " " + strings.Trim(value, "'")
+	case strings.Count(file.Text, `: "`) > strings.Count(file.Text, ": '"): // a formatter may insist
+		value = strings.ReplaceAll(value, "'", `"`)
+	}
+	if p.draft.Put(leg.Node, "steps", edit.Entry{Key: "env", Entries: []edit.Entry{{Key: "HUSHRUN_VARIANT", Value: value}}}) {
+		p.explain(file.Path, "HUSHRUN_VARIANT tells the legs of job %s apart", leg.Key)
+	}
+}

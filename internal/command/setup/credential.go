@@ -1,0 +1,137 @@
+package setup
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/command/setup/edit"
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+)
+
+// readScopes is what GitHub's read-all stands for.
+const readScopes = "actions attestations checks contents deployments discussions issues models packages pages pull-requests repository-projects security-events statuses"
+
+// tokenless are the actions, besides those that install tools, that at most read the repository with a job's token.
+const tokenless = "actions/checkout actions/cache actions/cache/restore actions/cache/save actions/upload-artifact actions/download-artifact " +
+	"swatinem/rust-cache codecov/codecov-action gradle/actions/wrapper-validation"
+
+// wasRead ends a permission that init raised from read.
+const wasRead = "write # hushrun: was read"
+
+// addCredential lets a job reach the backend.
+func (p *planner) addCredential(leg *catalog.Leg) {
+	switch server := p.Backend.Kind == config.ServerBackend; {
+	case server && leg.Provider == place.GitLab:
+		p.addIDToken(leg)
+	case server:
+		p.grant(leg, "id-token")
+	case p.Backend.Kind != config.GitBackend:
+	case p.CIWrite && leg.Provider == place.GitHub:
+		p.grant(leg, "contents")
+	case len(p.wraps) == 0:
+	case leg.Provider == place.GitHub:
+		p.note("A GitHub job records its own passes only with contents: write, which lets it push to the repository. " +
+			"`hushrun init --ci-write` grants that. Without it, a job skips only on the passes of people and agents.")
+	default:
+		p.note("A GitLab job records its own passes only if the project lets job tokens push to the repository.")
+	}
+}
+
+func (p *planner) addIDToken(leg *catalog.Leg) {
+	file := leg.Node.File.Path
+	job, root := p.document(file).Get(leg.Key), p.document(leg.Workflow)
+	token := edit.Entry{Key: "id_tokens", Entries: []edit.Entry{{Key: "HUSHRUN_ID_TOKEN", Entries: []edit.Entry{{Key: "aud", Value: p.Backend.String()}}}}}
+	switch {
+	case leg.Node.Get("id_tokens", "HUSHRUN_ID_TOKEN") != nil, !leg.Node.Get("id_tokens").Set() && root.Get("default", "id_tokens", "HUSHRUN_ID_TOKEN") != nil:
+	// A job's own id_tokens would replace the default ones.
+	case !leg.Node.Get("id_tokens").Set() && root.Get("default", "id_tokens").Set(), !p.draft.Put(job, "script", token):
+		p.note("Add HUSHRUN_ID_TOKEN, with aud: %s, to the id_tokens of job %s in %s. Until then it runs its checks.", p.Backend, leg.Key, file)
+	default:
+		p.explain(file, "job %s proves who it is with an ID token", leg.Key)
+	}
+}
+
+// grant gives a GitHub job write access to one scope. A permissions block takes
+// away all that it doesn't list, so a new one repeats what the job had.
+func (p *planner) grant(leg *catalog.Leg, scope string) {
+	file := leg.Node.File.Path
+	own, shared := leg.Node.Get("permissions"), p.document(file).Get("permissions")
+	had := own
+	if !own.Set() {
+		had = shared
+	}
+	var kept []edit.Entry
+	for name, level := range had.Entries {
+		kept = append(kept, edit.Entry{Key: name, Value: level.Text})
+	}
+	var why string
+	switch level := own.Get(scope); {
+	case had.String() == "write-all", had.Get(scope).String() == "write":
+		return
+	case leg.Called || slices.Contains(keysOf(p.document(file).Get("on")), "workflow_call"):
+		why = "its callers must grant that first"
+	case level.String() == "read" && level.Style == document.Plain && own.Style != document.Flow && !own.Anchored:
+		p.draft.Splice(file, level.Start(), level.Start()+len("read"), wasRead)
+		p.explain(file, "job %s gets %s: write", leg.Key, scope)
+		return
+	case level != nil, own.Set() && !own.Is(document.Map):
+		why = "init doesn't replace its permissions"
+	case had.String() == "read-all":
+		for name := range strings.FieldsSeq(readScopes) {
+			kept = append(kept, edit.Entry{Key: name, Value: "read"})
+		}
+	case !had.Set() && p.tokenUser(leg) != "":
+		why = "a permissions block would take away the defaults, which " + p.tokenUser(leg) + " may need"
+	case !had.Set():
+		kept = []edit.Entry{{Key: "contents", Value: "read"}, {Key: "packages", Value: "read"}}
+	}
+	kept = append(slices.DeleteFunc(kept, func(e edit.Entry) bool { return e.Key == scope }), edit.Entry{Key: scope, Value: "write"})
+	if why == "" && !p.draft.Put(leg.Node, "steps", edit.Entry{Key: "permissions", Entries: kept}) {
+		why = "other jobs share its YAML"
+	}
+	if why != "" {
+		p.note("Add %s: write to the permissions of job %s in %s, so that it can share results: %s.", scope, leg.Key, file, why)
+	} else {
+		p.explain(file, "job %s gets %s: write, and keeps its other permissions", leg.Key, scope)
+	}
+}
+
+func keysOf(n *document.Node) (keys []string) {
+	for key := range n.Entries {
+		keys = append(keys, key)
+	}
+	return append(keys, n.Strings()...)
+}
+
+// tokenUser names what in a job may need more of its token than to read the repository and packages, on any event, or is empty.
+func (p *planner) tokenUser(leg *catalog.Leg) string {
+	if namesToken(leg.Node) || namesToken(p.document(leg.Node.File.Path).Get("env")) {
+		return "a step that is given the token"
+	}
+	for _, co := range p.inCI {
+		if idOf(co.leg) != idOf(leg) {
+			continue
+		}
+		for _, a := range co.acts {
+			switch name := strings.ToLower(a.words[0]); {
+			case a.Step != nil && namesToken(a.Step.Node): // of a local action
+				return "a step that is given the token"
+			// setup-gradle can submit a dependency graph, and comment on a pull request.
+			case a.Line == nil && (a.Kind == walk.Setup && name != "gradle/actions/setup-gradle" || shell.Listed(tokenless, name)):
+			// The checkout leaves the token with git, for any program to push with.
+			case a.Line == nil, a.role == walk.Unknown, a.role == walk.Publisher, name == "git" && slices.Contains(a.words, "push"):
+				return a.String()
+			}
+		}
+	}
+	return ""
+}
+
+func namesToken(n *document.Node) bool {
+	return n != nil && (mentions(n.Text, "github.token github_token secrets[ github[ tojson(secrets tojson(github)") || slices.ContainsFunc(n.Items, namesToken))
+}

@@ -1,0 +1,122 @@
+package setup
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/hushrun/hushrun/internal/command/hook/install"
+	"github.com/hushrun/hushrun/internal/command/setup/edit"
+	"github.com/hushrun/hushrun/internal/config"
+)
+
+// Report is a plan as it is shown.
+type Report struct {
+	// Backend and Trusted are empty for an undo.
+	Backend  string    `json:"backend,omitempty"`
+	Trusted  string    `json:"trusted,omitempty"`
+	Files    []File    `json:"files"`
+	Installs []Install `json:"installs"`
+	Hook     string    `json:"hook,omitempty"`
+	Jobs     []Job     `json:"jobs"`
+	Scripts  []string  `json:"scriptsLeft"`
+	Notes    []string  `json:"notes"`
+	Commands []string  `json:"commands"`
+	Applied  bool      `json:"applied"`
+}
+
+// File is the change to one file.
+type File struct {
+	Path string   `json:"path"`
+	Why  []string `json:"why"`
+	Diff string   `json:"diff"`
+}
+
+// Report returns the plan with its diffs.
+func (p *Plan) Report() Report {
+	r := Report{
+		Files: []File{}, Installs: append([]Install{}, p.Installs...), Jobs: append([]Job{}, p.Jobs...),
+		Scripts: append([]string{}, p.Scripts...), Notes: append([]string{}, p.Notes...), Commands: append([]string{}, p.Commands...),
+	}
+	for _, c := range p.Changes {
+		r.Files = append(r.Files, File{c.Path, append([]string{}, p.Reasons[c.Path]...), diff(c)})
+	}
+	for _, e := range p.Hook.Edits {
+		if name, _ := strings.CutPrefix(strings.ReplaceAll(strings.TrimPrefix(e.Path, p.options.Repo.Root), `\`, "/"), "/"); e.InTree {
+			r.Files = append(r.Files, File{name, []string{"the pre-push hook"}, diff(edit.Change{Path: name, Before: new([]byte(e.Before)), After: new([]byte(e.After))})})
+		}
+	}
+	switch {
+	case p.undo && p.Hook.Config == install.RemoveConfig:
+		r.Hook = "The pre-push hook is removed."
+	case p.Hook.Changed():
+		r.Hook = fmt.Sprintf("A pre-push hook, through %s, says what CI would still run.", p.Hook.Via)
+	}
+	if !p.undo {
+		r.Backend, r.Trusted = p.options.Backend.String(), trusted(p.options.Backend)
+	}
+	return r
+}
+
+func trusted(backend config.Backend) string {
+	switch backend.Kind {
+	case config.GitBackend:
+		return "Results are shared as refs on origin. Whoever can push there is trusted, and can make a check skip."
+	case config.ServerBackend:
+		return "Results are shared through that server. The members of " + backend.Org + ", their agents, and the CI connected on the repository's page are trusted."
+	}
+	return "Results stay local, on this machine. Only this user is trusted."
+}
+
+func diff(c edit.Change) string {
+	labels, texts := [2]string{"a/" + c.Path, "b/" + c.Path}, [2]string{}
+	for i, data := range [...]*[]byte{c.Before, c.After} {
+		if data == nil {
+			labels[i] = "/dev/null"
+		} else if texts[i] = string(*data); !utf8.Valid(*data) {
+			return "Binary file " + c.Path + " changes\n"
+		}
+	}
+	return udiff.Unified(labels[0], labels[1], texts[0], texts[1])
+}
+
+// Lines returns the report for a person.
+func (r Report) Lines() (lines []string) {
+	section := func(title string, items ...string) {
+		if len(items) > 0 {
+			lines = append(lines, title)
+			for _, item := range items {
+				lines = append(lines, "  "+item)
+			}
+			lines = append(lines, "")
+		}
+	}
+	for _, f := range r.Files {
+		section(f.Path, append(f.Why, strings.Split(strings.TrimSuffix(strings.ReplaceAll(f.Diff, "\r\n", "\n"), "\n"), "\n")...)...)
+	}
+	var then, jobs []string
+	for _, i := range r.Installs {
+		then = append(then, fmt.Sprintf("`%s` runs in %s", strings.Join(i.Command, " "), i.Dir+"/"))
+	}
+	if r.Hook != "" {
+		then = append(then, r.Hook)
+	}
+	section("Then", then...)
+	wrapped := 0
+	for _, j := range r.Jobs {
+		state := "left   "
+		if j.Wrapped {
+			state, wrapped = "wrapped", wrapped+1
+		}
+		jobs = append(jobs, fmt.Sprintf("%s %s in %s: %s", state, j.Job, strings.TrimPrefix(j.File, ".github/workflows/"), j.Why))
+	}
+	section(fmt.Sprintf("Check jobs: %d of %d wrapped", wrapped, len(r.Jobs)), jobs...)
+	section("Scripts left", r.Scripts...)
+	if r.Backend != "" {
+		section("Backend: "+r.Backend, r.Trusted)
+	}
+	section("Notes", r.Notes...)
+	return lines
+}

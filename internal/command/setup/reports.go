@@ -1,0 +1,174 @@
+package setup
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+)
+
+// reportOptions name the file or folder of a report.
+const reportOptions = "-coverprofile --coverprofile --junitxml --junit-xml --junitfile --jsonfile --outputFile --outputFile.junit --outputFile.json " +
+	"--output-file --output-path --coverageDirectory --coverage.reportsDirectory --report-dir --reports-dir --coverage-clover --coverage-cobertura " +
+	"--coverage-html --coverage-xml --log-junit --results-directory -resultBundlePath --xunit-output --test-reporter-destination --report-log --html --out"
+
+// reportsByTool lists where a tool leaves its reports. always holds the words
+// that are sure to make it write them; its configuration can too.
+var reportsByTool = [...]struct{ programs, always, paths string }{
+	{"vitest jest bun tap borp react-scripts ng karma mocha ava node deno nyc c8", "--coverage --coverage.enabled --collectCoverage --code-coverage", "coverage"},
+	{"nyc", "nyc", ".nyc_output coverage"},
+	{"c8", "c8", "coverage"},
+	{"pytest py.test coverage tox nox hatch", "--cov coverage", ".coverage .coverage.* coverage.xml htmlcov"},
+	{"rspec rake rails", "", "coverage"},
+	{"gradle gradlew", "", "**/build/reports **/build/test-results **/build/jacoco"},
+	{"mvn mvnw", "", "**/target/surefire-reports **/target/failsafe-reports **/target/site **/target/*.exec"},
+	{"dotnet", "--collect", "**/TestResults"},
+}
+
+func isReport(name string) bool {
+	return mentions(name, "cover lcov junit report result jacoco surefire screenshot snapshot video trace log .trx .xml .sarif .out .json")
+}
+
+// mayRead reports whether a command may read files that a test wrote.
+func (a act) mayRead() bool {
+	return a.role != walk.Lints && (a.role != walk.Neutral || a.Line != nil && a.Kind != walk.Followed && !shell.Listed("echo printf mkdir", a.words[0]))
+}
+
+// readsReports reports whether a command is there to read or upload what a check reported.
+func (a act) readsReports() bool {
+	return a.mayRead() && !a.role.Checks() && a.role != walk.Prepares && !strings.Contains(a.words[0], "-artifact") &&
+		mentions(strings.Join(a.words, " "), "cover codecov lcov junit report sonar jacoco codeclimate test-result test-summary nyc")
+}
+
+// uploads returns the paths, from the root, that the job keeps after a call that passed.
+func (c *call) uploads() (paths []string) {
+	for _, a := range c.later() {
+		if a.Line != nil || a.Step == nil || !a.readsReports() && !strings.Contains(a.words[0], "upload-") {
+			continue
+		}
+		for _, input := range a.Step.With {
+			if shell.Listed("path paths file files directory path-to-lcov report_paths sarif_file", input.Name) {
+				paths = append(paths, strings.FieldsFunc(input.Value, func(r rune) bool { return r == '\n' || r == ',' })...)
+			}
+		}
+	}
+	if leg := c.course.leg; leg != nil {
+		paths = append(paths, leg.Artifacts...)
+	}
+	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasPrefix(strings.TrimSpace(name), "!") })
+}
+
+// named returns the reports that a command's words ask for, and those that its configuration may.
+func (a act) named() (sure, usual []string) {
+	var options []string
+	for i, word := range a.Words {
+		option, value, attached := strings.Cut(word, "=")
+		if !attached && i+1 < len(a.Words) && !strings.HasPrefix(a.Words[i+1], "-") {
+			value = a.Words[i+1]
+		}
+		options = append(options, check.ProgramName(option), option)
+		switch _, file, typed := strings.Cut(value, ":"); {
+		case option == "--cov-report" && typed && file != "skip-covered":
+			sure = append(sure, file)
+		case value == "", value == "stdout", option == "--html" && !attached:
+		case shell.Listed(reportOptions, option), option == "--coverage" && attached && a.words[0] == "deno",
+			option == "-o" && shell.Listed("eslint stylelint rubocop bandit", a.words[0]):
+			sure = append(sure, value)
+		}
+	}
+	explicit := sure != nil
+	for _, tool := range reportsByTool {
+		switch {
+		case !hasWord(options, tool.programs) && !hasWord(a.words[:1], tool.programs):
+		case hasWord(options, tool.always) && (!explicit || a.words[0] != "deno"):
+			sure = append(sure, strings.Fields(tool.paths)...)
+		default:
+			usual = append(usual, strings.Fields(tool.paths)...)
+		}
+	}
+	return within(a.Dir, sure), within(a.Dir, usual)
+}
+
+// within returns paths from the root, as globs. One that lies elsewhere or isn't known becomes "".
+func within(dir string, names []string) (globs []string) {
+	for _, name := range names {
+		name = strings.TrimSpace(name)
+		for _, root := range [...]string{expr.Root, "$CI_PROJECT_DIR", "${CI_PROJECT_DIR}"} {
+			if rest, ok := strings.CutPrefix(name, root); ok {
+				name = path.Join(strings.Repeat("../", strings.Count(path.Join("x", dir), "/")), "."+rest)
+			}
+		}
+		glob := strings.ReplaceAll(expr.Show(path.Join(dir, name)), "…", "*")
+		if name == "" || !expr.Known(dir+string([]rune(name)[:1])) || strings.ContainsAny(name[:1], "/~") || strings.ContainsAny(glob, `$\`) ||
+			!fs.ValidPath(glob) || strings.Trim(glob, "*/.") == "" {
+			glob = ""
+		}
+		globs = append(globs, glob)
+	}
+	return globs
+}
+
+// reports finds the files that a skip has to put back.
+func (c *call) reports() (v verdict) {
+	var usual []string
+	tests := false
+	for _, a := range c.acts() {
+		if a.role.Checks() || a.Kind == walk.Other {
+			sure, maybe := a.named()
+			v.writes, usual, tests = append(v.writes, sure...), append(usual, maybe...), tests || a.role == walk.Tests || a.role == walk.Compiles
+		}
+	}
+	uploads := within(".", c.uploads())
+	read := slices.ContainsFunc(c.later(), act.readsReports)
+	reported := slices.DeleteFunc(slices.Clone(uploads), func(glob string) bool { return glob != "" && !isReport(glob) })
+	switch {
+	case v.writes != nil && (len(uploads) > 0 || slices.ContainsFunc(c.later(), act.mayRead)):
+		v.outputs = slices.Clone(v.writes)
+		if tests {
+			v.outputs = append(v.outputs, reported...)
+		}
+	case !tests:
+		v.outputs = slices.DeleteFunc(reported, func(glob string) bool { return !c.mayWrite(glob) })
+	case !read && !slices.ContainsFunc(reported, func(glob string) bool { return !onFailure(glob) }), c.anotherReports(reported):
+	case usual == nil && len(reported) == 0:
+		v.why = "a later step reads a report, and hushrun can't tell which files it is"
+	case read:
+		v.outputs = slices.Concat(reported, usual)
+	default:
+		v.outputs = reported
+	}
+	if slices.Contains(v.outputs, "") {
+		v.why = "a later step reads a report from outside the repository"
+	}
+	return v
+}
+
+// mayWrite reports whether a linter may be what writes a kept file: its words name the file, or the job has no other check.
+func (c *call) mayWrite(glob string) bool {
+	names := func(a act) bool { return strings.Contains(strings.Join(a.Words, " "), path.Base(glob)) }
+	return slices.ContainsFunc(c.acts(), names) || !slices.ContainsFunc(slices.Concat(c.course.acts[:c.from], c.later()), isCheck)
+}
+
+// onFailure reports whether a kept path holds only what helps with a failure, so that a skip needn't bring it back.
+func onFailure(glob string) bool {
+	return glob != "" && mentions(glob, "screenshot video trace log") && !mentions(glob, "cover junit")
+}
+
+// anotherReports reports whether the job's reports are all accounted for by another of its checks.
+func (c *call) anotherReports(uploads []string) bool {
+	var written []string
+	for _, a := range slices.Concat(c.course.acts[:c.from], c.later()) {
+		if a.Line != nil {
+			sure, _ := a.named()
+			written = append(written, sure...)
+		}
+	}
+	return written != nil && !slices.ContainsFunc(uploads, func(upload string) bool {
+		return !slices.ContainsFunc(written, func(w string) bool { return w != "" && (strings.HasPrefix(upload, w) || strings.HasPrefix(w, upload)) })
+	})
+}

@@ -1,0 +1,158 @@
+package setup
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/command/setup/edit"
+	"github.com/hushrun/hushrun/internal/condition/imports"
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/walk"
+)
+
+const (
+	// wholeScope is the name of the scope that holds every file.
+	wholeScope = "all"
+	// maxDoubts is how many reasons for keeping the whole tree a plan gives.
+	maxDoubts = 8
+)
+
+// declaredScope returns the only scope of hushrun.yaml that includes the folder in which a call runs, or "".
+func (p *planner) declaredScope(c *call) (found string) {
+	for name, scope := range p.Config.Scopes {
+		if covers(scope.Include, c.acts()[0].Dir) {
+			if found != "" {
+				return ""
+			}
+			found = name
+		}
+	}
+	return found
+}
+
+// chooseScopes gives each check of a monorepo a scope without the projects that it can't use.
+func (p *planner) chooseScopes() {
+	p.widenScopes()
+	if len(p.Config.Scopes) > 1 {
+		for _, s := range p.wraps {
+			s.scope = p.declaredScope(s.calls[0])
+		}
+	}
+	if len(p.Config.Scopes) > 0 || p.setUp || len(p.wraps) == 0 {
+		return
+	}
+	graph := p.graph()
+	if !graph.Several() {
+		return
+	}
+	scopes := map[string][]string{}
+	var doubts []string
+	for _, s := range p.wraps {
+		// One command has one scope in every job, so that hushrun sees when several run it.
+		set, first := graph.NewSet(p.scripts), s.calls[0].firstCheck()
+		for _, other := range p.wraps {
+			for _, c := range other.calls {
+				if s.sameCommand(other) {
+					set.AddCall(commandsOf(c.course.acts[:c.from]), commandsOf(c.acts()))
+				}
+			}
+		}
+		excluded, why := set.Unused()
+		if excluded == nil {
+			if why != "" && first.Dir != "." && !slices.Contains(doubts, why) && len(doubts) < maxDoubts {
+				doubts = append(doubts, why)
+				p.note("%s in %s keeps the whole tree: %s.", first, expr.Show(first.Dir), why)
+			}
+			continue
+		}
+		taken := func() bool {
+			return s.scope == wholeScope || scopes[s.scope] != nil && !slices.Equal(scopes[s.scope], excluded)
+		}
+		if s.scope = check.DeriveName(set.Name(first.Command), ""); taken() {
+			s.scope = check.DeriveName(s.scope+" "+s.usualName(), "")
+		}
+		for base, n := s.scope, 2; taken(); n++ {
+			s.scope = fmt.Sprintf("%.55s-%d", base, n)
+		}
+		scopes[s.scope] = excluded
+	}
+	p.writeScopes(scopes)
+}
+
+func (p *planner) writeScopes(scopes map[string][]string) {
+	var entries []edit.Entry
+	for _, name := range slices.Sorted(maps.Keys(scopes)) {
+		entries = append(entries, edit.Entry{Key: name, Entries: []edit.Entry{{Key: "exclude", Value: list(scopes[name])}, {Key: "verify", Value: "true"}}})
+		p.explain(config.FileName, "scope %s leaves out %s: nothing that its checks read leads there", name, strings.Join(scopes[name], ", "))
+	}
+	if len(entries) == 1 { // a file's only scope would be that of every check
+		entries = append(entries, edit.Entry{Key: wholeScope, Value: "{}"})
+	}
+	if entries != nil {
+		p.settings = append(p.settings, edit.Entry{Key: "scopes", Entries: entries})
+	}
+}
+
+func (s *site) sameCommand(other *site) bool {
+	a, b := s.calls[0].acts()[0], other.calls[0].acts()[0]
+	return a.Dir == b.Dir && slices.Equal(a.Words, b.Words) && s.script() == other.script()
+}
+
+func (c *call) firstCheck() act { return c.acts()[max(0, slices.IndexFunc(c.acts(), isCheck))] }
+
+func commandsOf(acts []act) (commands []*walk.Command) {
+	for _, a := range acts {
+		commands = append(commands, a.Command)
+	}
+	return commands
+}
+
+// widenScopes gives each scope with verify the projects that its checks have come to use.
+func (p *planner) widenScopes() {
+	var courses [][]*walk.Command
+	for _, co := range slices.Concat(p.inCI, p.typed) {
+		courses = append(courses, commandsOf(co.acts))
+	}
+	graph := sync.OnceValue(p.graph)
+	for _, name := range slices.Sorted(maps.Keys(p.Config.Scopes)) {
+		scope := p.Config.Scopes[name]
+		if !scope.Verify {
+			continue
+		}
+		set := graph().NewSet(p.scripts)
+		set.AddWrapped(courses, func(c *walk.Command) bool { return c.Scope == name })
+		why := set.Outside(func(file string) bool { return covers(p.Config.Exclude, file) || !covers(scope.Exclude, file) })
+		if why == "" {
+			continue
+		}
+		excluded, _ := set.Unused()
+		written := p.document(config.FileName).Get("scopes", name, "exclude")
+		if written == nil || written.Style != document.Flow || written.Anchored || strings.Contains(strings.Join(scope.Exclude, ""), "]") {
+			p.note("Scope %s leaves out too much: %s. Set its exclude to %s.", name, why, list(excluded))
+			continue
+		}
+		start := written.Start()
+		p.draft.Splice(config.FileName, start, start+strings.IndexByte(written.File.Text[start:], ']')+1, list(excluded))
+		p.explain(config.FileName, "scope %s is widened: %s", name, why)
+	}
+}
+
+func covers(globs []string, file string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(path.Join(glob, "**"), file)
+	})
+}
+
+func (p *planner) graph() *imports.Graph {
+	files, _ := p.Repo.Files(p.ctx) // with none, there is one scope
+	return imports.New(p.fsys, files)
+}

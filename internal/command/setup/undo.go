@@ -1,0 +1,97 @@
+package setup
+
+import (
+	"context"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hushrun/hushrun/internal/command/hook/install"
+	"github.com/hushrun/hushrun/internal/command/setup/edit"
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+)
+
+// Undo plans taking hushrun out. A file that is as init left it gets its old
+// bytes back. From any other, as in a fresh clone, init's text is removed.
+func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
+	plan := &Plan{options: Options{Repo: repo}, Reasons: map[string][]string{}, undo: true}
+	fsys := os.DirFS(repo.Root)
+	draft, packages := edit.NewDraft(fsys), npm.NewReader(fsys)
+	var names, restored []string
+	record := readRecord(repo)
+	for _, r := range record {
+		if now := edit.Read(repo.Root, r.Path); digest(now) == r.After {
+			draft.Write(r.Path, r.Before)
+			restored = append(restored, r.Path)
+		} else {
+			names = append(names, r.Path)
+		}
+	}
+	if record == nil {
+		var err error
+		if names, err = repo.Files(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range names {
+		takeOut(draft, name)
+	}
+	plan.Changes = draft.Changes()
+	for _, c := range plan.Changes {
+		if dir := path.Dir(c.Path); path.Base(c.Path) == "package.json" && hasDependency(c.Before) && !hasDependency(c.After) {
+			h := &home{dir: packages.Workspace(packages.Nearest(dir)), manager: packages.Manager(dir)}
+			if i := h.install(fsys, false); i.lockfile != "" && !slices.Contains(restored, i.lockfile) && !slices.ContainsFunc(plan.Installs, func(o Install) bool { return o.Dir == i.Dir }) {
+				plan.Installs = append(plan.Installs, i)
+			}
+		}
+	}
+	state, err := install.Status(ctx, repo)
+	if state.Installed() {
+		plan.Hook.Config = install.RemoveConfig
+	}
+	return plan, err
+}
+
+func hasDependency(manifest *[]byte) bool {
+	return manifest != nil && gjson.Get(strings.TrimPrefix(string(*manifest), "\ufeff"), "devDependencies.hushrun").Exists()
+}
+
+// takeOut removes from one file what init writes in files of its kind.
+func takeOut(draft *edit.Draft, name string) {
+	base, ext := path.Base(name), path.Ext(name)
+	if isKept(name) {
+		draft.Write(name, nil)
+	}
+	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && (ext != ".yml" && ext != ".yaml" || strings.Contains(base, "-lock")) {
+		return
+	}
+	before := draft.Text(name)
+	if !strings.Contains(before, "hushrun") {
+		return
+	}
+	wraps := regexp.MustCompile(`(npx )?\bhushrun run( --scope [a-z][a-z0-9_-]*)?( [a-z][a-z0-9_-]*)? -- `)
+	text := regexp.MustCompile(`(?m)(\r?\n# hushrun\r?\n[^\r\n]*)+\z|^(\x{feff}?)# hushrun\r?\n.*\n`).ReplaceAllString(before, "$2")
+	switch {
+	case name == agentsFile:
+		text = withoutAgentsSection(before)
+	case base == "package.json":
+		text = edit.WithoutJSON(edit.WithoutJSON(wraps.ReplaceAllString(text, ""), "devDependencies", "hushrun"), "hushrun", "backend")
+	case name == config.FileName && strings.Contains(text, strings.TrimSpace(configHeader)):
+		text = ""
+	case ext == ".yml" || ext == ".yaml":
+		inFlow := regexp.MustCompile(`\*hushrun, |HUSHRUN_VARIANT: ("[^"]*toJSON[^"]*"|'[^']*toJSON[^']*'), `)
+		text = strings.ReplaceAll(inFlow.ReplaceAllString(edit.WithoutMarked(text), ""), wasRead, "read")
+		text = wraps.ReplaceAllString(text, "")
+	}
+	if text == "" {
+		draft.Write(name, nil)
+	} else {
+		draft.Write(name, new([]byte(text)))
+	}
+}

@@ -1,0 +1,148 @@
+package imports
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hushrun/hushrun/internal/script/shell"
+)
+
+// Ways in which code learns where it is.
+const (
+	ownFile   = "__file__ __filename import.meta.url import.meta.filename runtime.Caller"
+	ownFolder = "__dirname import.meta.dir"
+	workDir   = "CARGO_MANIFEST_DIR current_dir( Getwd( cwd("
+)
+
+// scanParents follows code that climbs by asking for parents, as Path(__file__).parents[2]
+// does, or in steps through its variables.
+func (s *scanner) scanParents(text string) {
+	if !holdsAny(text, ownFile+" "+ownFolder+" "+workDir) {
+		return
+	}
+	if holdsAny(text, `".git") '.git') ".git").exists`) && holdsAny(text, "Dir( dirname( .parent") && holdsAny(text, "while for loop") {
+		s.leads = append(s.leads, lead{path: ".", why: s.from + " looks for the repository's root"})
+	}
+	places := map[string]string{} // what each variable holds
+	var last string
+	var assigned []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); s.isComment(line) {
+			continue
+		}
+		names, value, assigns := strings.Cut(line, "=")
+		// A call or a chain may go on over several lines.
+		goesOn := strings.HasPrefix(line, ".") && last != ""
+		if !assigns || strings.Contains(names, "(") {
+			if value = line; !goesOn {
+				assigned = nil
+			}
+		} else {
+			assigned = slices.DeleteFunc(identifiers(names), func(v string) bool { return shell.Listed("_ const let var mut export err ok self", v) })
+		}
+		start, held := s.place(value, places)
+		if goesOn && start == "" {
+			start, held = last, true
+		}
+		if last = start; start == "" {
+			continue
+		}
+		parents, tail := countParents(value), literals(value)
+		// A variable that takes its own parent is in a loop, which ends at its project's manifest or anywhere above.
+		if parents > 0 && held && slices.ContainsFunc(assigned, func(v string) bool { return places[v] == start && slices.Contains(identifiers(value), v) }) && !holdsAny(text, "go.mod pyproject.toml package.json") {
+			parents = maxLevels
+		}
+		last = path.Join(start, strings.Repeat("../", parents))
+		for ; len(tail) > 0 && strings.Trim(tail[0], "./") == ""; tail = tail[1:] {
+			if last = path.Join(last, tail[0]); held { // scanPath has those that start at the file itself
+				parents++
+			}
+		}
+		switch named := len(tail) > 0 && !strings.ContainsAny(tail[0], "{%$*") && (s.exists(path.Join(last, tail[0])) || isFileName(value, tail[0])); {
+		case named:
+			if last = path.Join(last, tail[0]); parents > 0 && !inside(s.dir, last) {
+				for tail = tail[1:]; len(tail) > 0 && s.exists(path.Join(last, tail[0])); tail = tail[1:] {
+					last = path.Join(last, tail[0])
+				}
+				s.reach(last, last, true)
+			} else if parents > 0 {
+				s.climb(last, parentFolder)
+			}
+		case parents > 0 && (last == "." || !inside(last, s.dir)):
+			s.climb(last, parentFolder)
+		}
+		if parents == 0 && literals(value) == nil && strings.Contains(value, ", ") && holdsAny(value, "oin( resolve(") {
+			last = path.Join(last, "*") // something below it
+		}
+		for _, v := range assigned {
+			places[v] = last
+		}
+	}
+}
+
+const (
+	maxLevels    = 64
+	parentFolder = "a parent folder"
+)
+
+// place returns the path that an expression starts from, or "", and whether a variable held it.
+func (s *scanner) place(value string, places map[string]string) (start string, held bool) {
+	switch {
+	case holdsAny(value, ownFolder), strings.Contains(value, "URL(") && strings.Contains(value, "import.meta.url") && strings.ContainsAny(value, `"'`):
+		return s.dir, false
+	case holdsAny(value, ownFile):
+		return s.from, false
+	case holdsAny(value, workDir):
+		return s.cwd, false
+	case len(places) > 0 && holdsAny(value, "( .parent"):
+		for _, word := range identifiers(value) {
+			if place, known := places[word]; known && (strings.Contains(value, word+".parent") || holdsAny(value, "("+word+") ("+word+", "+word+".join("+" "+word+".resolve(")) {
+				return place, true
+			}
+		}
+	}
+	return "", false
+}
+
+func countParents(value string) int {
+	n := strings.Count(value, "dirname(") + strings.Count(value, "path.Dir(") + strings.Count(value, "pardir")
+	if holdsAny(value, "dirname(path.resolve( dirname(path.join( dirname(resolve( dirname(join(") && strings.Contains(value, ",") {
+		n-- // that is the folder of something below
+	}
+	for _, rest := range strings.Split(value, ".parent")[1:] {
+		switch {
+		case len(rest) > 2 && rest[:2] == "s[" && '0' <= rest[2] && rest[2] <= '9':
+			n += int(rest[2]-'0') + 1
+		case rest == "s" || len(rest) > 1 && rest[0] == 's' && !isLetter(rune(rest[1])):
+			return maxLevels
+		case rest == "" || !isLetter(rune(rest[0])):
+			n++
+		}
+	}
+	if strings.Contains(value, ".ancestors()") {
+		return maxLevels
+	}
+	return n
+}
+
+// isFileName reports whether an expression ends its path with a string that has an extension, as in top / ".env".
+func isFileName(value, name string) bool {
+	return path.Ext(name) != "" && !strings.Contains(name, "/") && strings.Contains(strings.ReplaceAll(value, "'", `"`), `/ "`+name)
+}
+
+// literals returns an expression's strings.
+func literals(value string) (found []string) {
+	parts := strings.Split(strings.ReplaceAll(value, "'", `"`), `"`)
+	for i := 1; i < len(parts); i += 2 {
+		found = append(found, parts[i])
+	}
+	return found
+}
+
+func identifiers(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isLetter(r) })
+}
+
+func isLetter(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -1,0 +1,185 @@
+package imports
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+)
+
+// batchSize is how many files are scanned at once. An early doubt spares the rest.
+const batchSize = 64
+
+// Set is the files that one check may read.
+type Set struct {
+	*Graph
+	scripts *walk.Reader
+	// added is the commands that were taken.
+	added map[string]bool
+	// kept maps each file to what first led there.
+	kept      map[string]string
+	scanned   map[reading]bool
+	followed  map[lead]bool
+	languages map[*language]bool
+	queue     []lead
+	unread    []reading
+	execution execution
+	// used is the projects that were taken.
+	used []*project
+	// everything says why the check may read any file, or is empty.
+	everything string
+}
+
+// execution is how much of a project's code a check's commands run.
+type execution int
+
+const (
+	runsNothing  execution = iota // a type checker or a formatter
+	runsSettings                  // a linter, with its plugins
+	runsCode
+)
+
+// reading is a file to scan, and whether it runs.
+type reading struct {
+	name string
+	runs bool
+}
+
+// NewSet returns the set of a check that runs nothing yet.
+func (g *Graph) NewSet(scripts *walk.Reader) *Set {
+	return &Set{
+		Graph: g, scripts: scripts, added: map[string]bool{},
+		kept: map[string]string{}, scanned: map[reading]bool{}, followed: map[lead]bool{}, languages: map[*language]bool{},
+	}
+}
+
+// doubt says that the check may read any file.
+func (s *Set) doubt(why string) { s.everything = cmp.Or(s.everything, why) }
+
+func (s *Set) add(leads ...lead) {
+	for _, l := range leads {
+		if key := (lead{project: l.project, path: l.path, reader: l.reader, runs: l.runs, scripts: l.scripts}); l.path == "." {
+			s.doubt(l.why)
+		} else if !s.followed[key] {
+			s.followed[key], s.queue = true, append(s.queue, l)
+		}
+	}
+}
+
+// complete follows the leads, and all that they lead to. It reads files last, and only while some are still outside.
+func (s *Set) complete() {
+	for s.everything == "" {
+		switch {
+		case len(s.queue) > 0:
+			l := s.queue[0]
+			s.queue = s.queue[1:]
+			s.follow(l)
+		case len(s.unread) > 0 && len(s.kept) < len(s.files):
+			batch := s.unread[:min(len(s.unread), batchSize)]
+			s.unread = s.unread[len(batch):]
+			s.scanAll(batch)
+			for _, r := range batch {
+				for _, l := range s.leads[r.name] {
+					if l.runs = r.runs && s.execution != runsCode; r.runs || !l.atRunTime {
+						s.add(l)
+					}
+				}
+			}
+		default:
+			return
+		}
+	}
+}
+
+func (s *Set) follow(l lead) {
+	switch {
+	case l.project != nil:
+		if !slices.Contains(s.used, l.project) {
+			s.takeProject(l.project, l.why)
+		}
+		for _, name := range s.under(l.project.dir) {
+			if l.runs && l.project.language.isSource(name) { // a plugin
+				s.scanAs(reading{name, true})
+			}
+		}
+	case l.scripts:
+		for _, p := range s.used {
+			s.takeScripts(p)
+		}
+	case s.has(l.path):
+		if s.takeFile(l.path, l); l.runs && sourceLanguage(l.path) != nil {
+			s.scanAs(reading{l.path, true})
+		}
+	default:
+		s.takeFolder(l)
+	}
+}
+
+// takeFolder takes all of a folder. The scripts of a project in it run only if something names them.
+func (s *Set) takeFolder(l lead) {
+	for _, name := range s.under(l.path) {
+		own := s.owner(name)
+		inProject := own != nil && inside(own.dir, l.path)
+		if s.keep(name, l.why); sourceLanguage(name) != nil || inProject && own.language.isManifest(name) || !inProject && shell.Listed(otherCode, path.Ext(name)) {
+			s.takeFile(name, l)
+		}
+	}
+}
+
+// keep puts a file in the set, with whatever it is a link to.
+func (s *Set) keep(name, why string) {
+	if _, done := s.kept[name]; done {
+		return
+	}
+	s.kept[name] = why
+	if target := s.linkTarget(name); target != "" {
+		s.add(lead{path: target, why: name + " links to " + target})
+	}
+}
+
+func (s *Set) scan(name, why string) {
+	s.keep(name, why)
+	s.scanAs(reading{name, s.execution == runsCode || s.execution == runsSettings && languageWhere(func(l *language) bool { return l.isSettings(name) }) != nil})
+}
+
+func (s *Set) scanAs(r reading) {
+	if !s.scanned[r] && !isInert(r.name) {
+		s.scanned[r], s.unread = true, append(s.unread, r)
+	}
+}
+
+// takeFile takes a file that a path leads to. Code brings its project, whose other files it can import.
+func (s *Set) takeFile(name string, by lead) {
+	l, why := sourceLanguage(name), by.why
+	if by.reader != nil && (l != nil && l != by.reader || other.isManifest(name)) {
+		s.keep(name, why)
+		return
+	}
+	manifestOf := languageWhere(func(l *language) bool { return l.isManifest(name) })
+	if manifestOf != nil {
+		l = manifestOf
+	}
+	if l == nil && by.reader == nil && shell.Listed(otherCode, path.Ext(name)) && !shell.Listed(".sh .bash .mk .xml .txtar", path.Ext(name)) {
+		l = other
+	}
+	var own *project
+	if l != nil {
+		own = s.nearest(name, l)
+	}
+	switch {
+	case own != nil && !own.workspace:
+		s.add(lead{project: own, why: why})
+	case own != nil && manifestOf != nil: // it lists every member, and so proves nothing of any
+		s.keep(name, why)
+		return
+	case l == golang || l == python: // neighbours need no path
+		for neighbour := range s.entries(path.Dir(name)) {
+			if l.isSource(neighbour) {
+				s.scan(neighbour, why)
+			}
+		}
+	}
+	s.scan(name, why)
+}

@@ -1,0 +1,168 @@
+package outside
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
+)
+
+// course is all that a check starts, in order: its own commands, and those of
+// the package scripts, make targets and shell scripts behind them.
+type course struct {
+	Check
+	scripts  *walk.Reader
+	terminal bool
+
+	doubt string
+	dirs  []string
+	named []named
+	// seen holds the paths that have been judged, or that a command only writes.
+	seen map[string]bool
+	// acted says that some command has done more than print, and built that one has brought build output up to date.
+	acted, built bool
+}
+
+func (c Check) follow(terminal bool) *course {
+	co := &course{Check: c, scripts: walk.NewReader(os.DirFS(c.Root)), terminal: terminal, seen: map[string]bool{}}
+	co.dirs = []string{c.abs(c.Dir)}
+	commands := shell.Started(c.Args)
+	for i := range commands {
+		c.expand(&commands[i])
+	}
+	for i, dir := range shell.Dirs(c.abs(c.Dir), commands) {
+		own := commands[i]
+		var traced []*walk.Command
+		if name, inside := c.relative(dir); inside && len(own.Words) > 0 {
+			traced = co.scripts.TypedIn(name, shell.Quote(append(assignments(own.Env), own.Args()...)))
+		}
+		if i+1 < len(commands) && commands[i+1].Launched && !own.Launched { // the rest of its words are the next one's
+			own.Words = own.Words[:max(1, len(own.Words)-len(commands[i+1].Words))]
+		}
+		if len(traced) == 0 || traced[0].Kind != walk.Setup {
+			co.readNames(own, dir)
+		}
+		co.steps(traced, true)
+	}
+	if co.built { // cd build && make
+		co.named = slices.DeleteFunc(co.named, func(n named) bool { return n.ignored && n.before.IsDir() })
+	}
+	return co
+}
+
+// assignments returns the words that give a command its variables.
+func assignments(env []shell.Assignment) (words []string) {
+	for _, a := range env {
+		words = append(words, a.Name+"="+a.Value.Text)
+	}
+	if words == nil {
+		return nil
+	}
+	return append([]string{"env"}, words...)
+}
+
+// expand fills in the variables of a command that is inside sh -c.
+func (c Check) expand(command *shell.Command) {
+	word := func(w shell.Word) shell.Word {
+		if !w.Literal {
+			w.Text = c.withHome(os.Expand(w.Text, func(name string) string { return cmp.Or(c.getenv(name), "${"+name+"}") }))
+		}
+		return w
+	}
+	for _, list := range []*[]shell.Word{&command.Words, &command.Reads, &command.Chdir} {
+		*list = slices.Clone(*list)
+		for i, w := range *list {
+			(*list)[i] = word(w)
+		}
+	}
+	command.Env = slices.Clone(command.Env)
+	for i, a := range command.Env {
+		command.Env[i].Value = word(a.Value)
+	}
+}
+
+// steps reads traced commands. A check that is wrapped among them answers for itself.
+func (co *course) steps(traced []*walk.Command, withTasks bool) {
+	for _, c := range traced {
+		if c.Kind == walk.Wrapped || c.Nested {
+			continue
+		}
+		role, _ := co.scripts.Role(c)
+		if c.Via != nil {
+			co.doubt = cmp.Or(co.doubt, co.traitOf(c))
+			if c.Kind != walk.Setup && expr.Known(c.Dir) {
+				co.readNames(co.written(c), co.abs(c.Dir))
+			}
+		}
+		program := check.ProgramName(c.Words[0])
+		if dir := co.abs(c.Dir); role != walk.Neutral && expr.Known(dir) && !slices.Contains(co.dirs, dir) {
+			co.dirs = append(co.dirs, dir)
+		}
+		if program == "golangci-lint" && slices.Contains(c.Words, "run") {
+			co.doubt = cmp.Or(co.doubt, co.lintsOnlyNew(c.Dir, c.Words))
+		}
+		if withTasks && shell.Listed("turbo nx lerna", program) {
+			co.tasks(c)
+		}
+		co.acted = co.acted || role != walk.Neutral
+		co.built = co.built || shell.Listed("make gmake cmake ninja meson bazel", program) ||
+			(role == walk.Builds || role == walk.Compiles) && !shell.Listed(writers+" "+copiers, program)
+	}
+}
+
+// tasks follows a monorepo's task runner into every package script that it names.
+func (co *course) tasks(runner *walk.Command) {
+	names := strings.FieldsFunc(strings.Join(runner.Words[1:], " "), func(r rune) bool { return strings.ContainsRune(" ,=#", r) })
+	co.built = true // a task's own needs are built first
+	for _, p := range co.scripts.Packages.All() {
+		for _, name := range names {
+			if p.Script(name) != nil {
+				co.steps(co.scripts.TypedIn(p.Dir, shell.Quote([]string{"npm", "run", name})), false)
+			}
+		}
+	}
+}
+
+// traitOf says why a script's command keeps the check from leaving a result, or is empty.
+func (co *course) traitOf(c *walk.Command) string {
+	if c.Kind == walk.Inert && !c.Context.Has(shell.Substitution|shell.Condition|shell.Stdout) {
+		return "" // it only prints
+	}
+	found := tool.Read(append(assignments(co.written(c).Env), c.Words...), co.Env)
+	where := "in " + expr.Show(c.Via.Name) + ", "
+	switch {
+	case found.NeverSkips != "" && !found.OnlyForCoverage:
+		return where + found.NeverSkips
+	case c.Kind == walk.Inert, c.Context.Has(shell.Branch | shell.Function):
+		// A script may offer to watch. If it does, the run ends by a signal or takes the terminal.
+	case found.Watcher, found.WatchesAtTerminal && co.terminal:
+		return where + "it starts a watcher"
+	}
+	return ""
+}
+
+// written turns a traced command back into words. The tracer marks a glob, which it doesn't expand.
+func (co *course) written(c *walk.Command) (command shell.Command) {
+	word := func(text string) shell.Word {
+		if glob, marked := strings.CutSuffix(text, expr.Opaque); marked && strings.ContainsAny(glob, "*?~") {
+			return shell.Word{Text: co.withHome(strings.ReplaceAll(glob, expr.Root, co.Root))}
+		}
+		return shell.Word{Text: strings.ReplaceAll(text, expr.Root, co.Root), Literal: true}
+	}
+	for _, text := range c.Words {
+		command.Words = append(command.Words, word(text))
+	}
+	for _, v := range c.Env() {
+		command.Env = append(command.Env, shell.Assignment{Name: v.Name, Value: word(v.Value)})
+	}
+	if c.Line != nil {
+		command.Reads = c.Line.Reads
+	}
+	return command
+}

@@ -1,0 +1,63 @@
+package outside
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
+)
+
+// lintsOnlyNew says that the settings which golangci-lint finds from dir compare with a commit, or is empty.
+func (c Check) lintsOnlyNew(dir string, words []string) string {
+	var files []string
+	for i, word := range words {
+		if option, value, attached := strings.Cut(word, "="); option == "--no-config" {
+			return ""
+		} else if shell.Listed("-c --config", option) && (attached || i+1 < len(words)) {
+			if !attached {
+				value = words[i+1]
+			}
+			files = append(files, path.Join(dir, value))
+		}
+	}
+	for above := range npm.Upward(dir) {
+		for _, format := range [...]string{"json", "toml", "yaml", "yml"} {
+			files = append(files, path.Join(above, ".golangci."+format))
+		}
+	}
+	for _, file := range files {
+		if text, ok := tool.ReadSmall(c.abs(file)); ok {
+			if key := comparingKey(file, text); key != "" {
+				return "in " + file + ", it reads git history (" + key + ")"
+			}
+			break
+		}
+	}
+	return ""
+}
+
+func comparingKey(file, text string) (found string) {
+	keys := []string{"new", "new-from-rev", "new-from-merge-base"}
+	visit := func(key, value string) {
+		if slices.Contains(keys, key) && value != "" && value != "false" {
+			found = key
+		}
+	}
+	if path.Ext(file) == ".toml" {
+		tomlValues(text, func(keys []string, value string) {
+			if len(keys) == 2 && keys[0] == "issues" {
+				visit(keys[1], value)
+			}
+		})
+		return found
+	}
+	root, _ := document.YAML(&document.File{Text: text}) // JSON is YAML too
+	for key, value := range root.Get("issues").Entries {
+		visit(key, value.String())
+	}
+	return found
+}

@@ -1,0 +1,90 @@
+package message
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
+)
+
+// Skipped is the line of a skip.
+func Skipped(name string, pass check.Result, now time.Time) string {
+	return fmt.Sprintf("%s skipped: this exact code passed %s, saving %s", name, Where(pass, now), Duration(pass.Duration))
+}
+
+// Running is the line before a check runs.
+func Running(name, why string) string { return name + " running: " + why }
+
+// WontCount is the reason to give Running for a run that can leave no pass.
+func WontCount(why string) string { return "this run won't count: " + why }
+
+// WithoutSkipping is the line before a check runs where hushrun can't do its work.
+func WithoutSkipping(name, cause string) string { return name + " running without skipping: " + cause }
+
+// Waiting is the line before a wait for another run of the same key.
+func Waiting(name string, process int) string {
+	return fmt.Sprintf("%s waiting: process %d is running it on this exact code", name, process)
+}
+
+// DryRun is the answer of --dry-run.
+func DryRun(name string, skips bool, why string) string {
+	if skips {
+		return name + " would skip: " + why
+	}
+	return name + " would run: " + why
+}
+
+// NoHook is the line for a clone whose results would never leave it.
+func NoHook(program string) string {
+	return "this clone has no pre-push hook, so a push won't share its results: " + program + " hook install"
+}
+
+// Ending is how a run ended, and what became of its result.
+type Ending struct {
+	Name string
+	Took time.Duration
+	Code int
+	// Signal names the signal that ended the command, if one did.
+	Signal      string
+	Interrupted bool
+	Flaky       bool
+	// Measured says where a run met its rule, and Unmet why it didn't.
+	Measured, Unmet string
+	// FilesChanged, or else Unrecorded, says why no result was recorded.
+	FilesChanged bool
+	Unrecorded   string
+}
+
+func (e Ending) String() string {
+	took := Duration(e.Took)
+	line := fmt.Sprintf("%s passed in %s", e.Name, took)
+	switch {
+	case e.Interrupted:
+		return fmt.Sprintf("%s was interrupted after %s, so it wasn't recorded", e.Name, took)
+	case e.Signal != "":
+		line = fmt.Sprintf("%s failed in %s (signal: %s)", e.Name, took, e.Signal)
+	case e.Code != 0:
+		line = fmt.Sprintf("%s failed in %s (exit %d)", e.Name, took, e.Code)
+	}
+	switch {
+	case e.Unmet != "":
+		return line + "; it won't count: " + e.Unmet
+	case e.FilesChanged:
+		return fmt.Sprintf("%s, but files changed while it ran, so it wasn't recorded. If %s writes files, list them in .gitignore", line, e.Name)
+	case e.Unrecorded != "":
+		return line + ", but it wasn't recorded: " + e.Unrecorded
+	case e.Flaky && e.Code != 0:
+		return line + "; this exact code passed before, so it may be flaky"
+	case e.Measured != "" && e.Code == 0:
+		return line + " on " + e.Measured + "; it counts"
+	}
+	return line
+}
+
+// Changed names the files that changed during a run. With sameBytes, they all hold what they held before.
+func Changed(paths []string, sameBytes bool) string {
+	if sameBytes {
+		return "changed and put back: " + List(paths) + ". If the check itself rewrites them, its next run is recorded"
+	}
+	return "changed: " + List(paths)
+}

@@ -1,0 +1,253 @@
+// Package makefile reads the explicit rules and plain variables of a Makefile.
+// Functions, and whatever a conditional decides, read as expr.Varying.
+package makefile
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+)
+
+const (
+	maxFiles = 32
+	// maxExpansions and maxText bound one line, since variables can double at each step.
+	maxExpansions = 500
+	maxText       = 64 << 10
+)
+
+// Makefile is a file and those that it includes.
+type Makefile struct {
+	// Targets lists the explicit targets in order. The first is the default.
+	Targets []string
+	Rules   map[string]*Rule
+	// Exports names the variables that recipes get in their environment.
+	Exports []string
+	// Partial says that something unread may add rules, variables or exports.
+	Partial bool
+	// OneShell says that a recipe's lines share a shell.
+	OneShell bool
+
+	variables map[string]variable
+	files     int
+}
+
+// Rule is what makes one target. Its text is as written.
+type Rule struct {
+	Prerequisites string
+	Recipe        []string
+	// Conditional says that a conditional decides part of it.
+	Conditional bool
+	// Local names the variables that are set for this target alone.
+	Local []string
+}
+
+type variable struct {
+	text string
+	weak bool // set with ?=, so the environment wins
+}
+
+// Read reads the named Makefile in dir, or make's default one. It returns nil if there is none.
+func Read(fsys fs.FS, dir, name string) *Makefile {
+	names := []string{name}
+	if name == "" {
+		names = []string{"GNUmakefile", "makefile", "Makefile"}
+	}
+	for _, name := range names {
+		if file, err := document.Read(fsys, path.Join(dir, name)); err == nil {
+			m := &Makefile{Rules: map[string]*Rule{}, variables: map[string]variable{}}
+			(&parser{Makefile: m, fsys: fsys, dir: dir}).file(file.Text)
+			return m
+		}
+	}
+	return nil
+}
+
+type parser struct {
+	*Makefile
+	fsys         fs.FS
+	dir          string
+	current      []*Rule
+	conditionals int
+	inDefine     bool
+}
+
+func (p *parser) file(text string) {
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	text = strings.NewReplacer("\\\n\t", " ", "\\\n", " ").Replace(text)
+	for line := range strings.SplitSeq(text, "\n") {
+		recipe, isRecipe := strings.CutPrefix(line, "\t")
+		switch {
+		case p.inDefine:
+			p.inDefine = strings.TrimSpace(line) != "endef"
+		case isRecipe && p.current != nil:
+			for _, rule := range p.current {
+				rule.Recipe, rule.Conditional = append(rule.Recipe, recipe), rule.Conditional || p.conditionals > 0
+			}
+		default:
+			line, _, _ = strings.Cut(line, "#")
+			p.line(strings.TrimSpace(line))
+		}
+	}
+}
+
+func (p *parser) line(line string) {
+	first := line[:strings.IndexAny(line+" ", " \t(")]
+	rest := strings.TrimSpace(line[len(first):])
+	switch {
+	case line == "", first == "else", first == "unexport":
+	case shell.Listed("ifeq ifneq ifdef ifndef", first):
+		p.conditionals++
+	case first == "endif":
+		p.conditionals--
+	case first == "define":
+		p.inDefine, p.variables[strings.TrimRight(rest, " :=")] = true, variable{text: expr.Varying}
+	case shell.Listed("include -include sinclude", first):
+		for name := range strings.FieldsSeq(p.Expand(rest, "", nil)) {
+			file, err := document.Read(p.fsys, path.Join(p.dir, name))
+			if p.files++; err != nil || p.files > maxFiles {
+				p.Partial = true
+			} else {
+				p.file(file.Text)
+			}
+		}
+	case first == "override":
+		p.assign(rest)
+	case first == "export":
+		if name, ok := p.assign(rest); ok {
+			rest = name
+		}
+		p.Exports, p.Partial = append(p.Exports, strings.Fields(rest)...), p.Partial || rest == ""
+	default:
+		if _, ok := p.assign(line); !ok {
+			p.rule(line)
+		}
+	}
+}
+
+// assign reads NAME = value and its kin.
+func (p *parser) assign(line string) (name string, ok bool) {
+	left, text, ok := strings.Cut(line, "=")
+	name = strings.TrimSpace(strings.TrimRight(left, ":?+!"))
+	if !ok || strings.Contains(name, ":") {
+		return "", false
+	}
+	old, defined := p.variables[name]
+	v := variable{text: strings.TrimSpace(text)}
+	switch operator := left[len(strings.TrimRight(left, ":?+!")):]; {
+	case operator == "!", p.conditionals > 0, len(old.text) > maxText:
+		v.text = expr.Varying
+	case operator == "?" && defined:
+		v = old
+	case operator == "?":
+		v.weak = true
+	case operator == "+":
+		v.text = strings.TrimSpace(old.text + " " + v.text)
+	case operator != "":
+		v.text = strings.ReplaceAll(v.text, "$("+name+")", old.text)
+	}
+	p.variables[name], p.current = v, nil
+	return name, true
+}
+
+func (p *parser) rule(line string) {
+	targets, rest, ok := strings.Cut(line, ":")
+	if p.current = []*Rule{}; !ok {
+		p.Partial = p.Partial || strings.Contains(line, "eval")
+		return
+	}
+	rest, recipe, hasRecipe := strings.Cut(strings.TrimPrefix(rest, ":"), ";")
+	for target := range strings.FieldsSeq(p.Expand(targets, "", nil)) {
+		p.OneShell = p.OneShell || target == ".ONESHELL"
+		p.Partial = p.Partial || target == ".EXPORT_ALL_VARIABLES"
+		rule := p.Rules[target]
+		if rule == nil {
+			rule = &Rule{}
+			if p.Rules[target] = rule; target[0] != '.' && !strings.Contains(target, "%") {
+				p.Targets = append(p.Targets, target)
+			}
+		}
+		if left, _, assigns := strings.Cut(rest, "="); assigns {
+			rule.Local = append(rule.Local, strings.Trim(left, " \t:?+"))
+			continue
+		}
+		rule.Prerequisites += " " + strings.ReplaceAll(rest, "|", " ")
+		rule.Conditional = rule.Conditional || p.conditionals > 0
+		if hasRecipe {
+			rule.Recipe = append(rule.Recipe, recipe)
+		}
+		p.current = append(p.current, rule)
+	}
+}
+
+// Outside looks up a variable that the Makefile doesn't set itself. overrides
+// is true for one on make's command line.
+type Outside func(name string) (value string, set, overrides bool)
+
+// Expand fills in the variables of a line that belongs to target.
+func (m *Makefile) Expand(text, target string, outside Outside) string {
+	e := expander{m, target, outside, maxExpansions}
+	return e.expand(text)
+}
+
+type expander struct {
+	*Makefile
+	target  string
+	outside Outside
+	left    int
+}
+
+func (e *expander) expand(text string) string {
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "$")
+		if out.WriteString(before); rest == "" {
+			return out.String()
+		}
+		name, end := rest[:1], 1
+		if closer := strings.IndexByte("({", rest[0]); closer >= 0 {
+			for depth := 1; depth > 0 && end < len(rest); end++ {
+				switch rest[end] {
+				case rest[0]:
+					depth++
+				case ")}"[closer]:
+					depth--
+				}
+			}
+			name = rest[1:max(1, end-1)]
+		}
+		if e.left--; e.left < 0 || out.Len() > maxText {
+			return expr.Varying
+		}
+		out.WriteString(e.value(name))
+		text = rest[end:]
+	}
+}
+
+func (e *expander) value(name string) string {
+	switch rule := e.Rules[e.target]; {
+	case name == "$":
+		return "$"
+	case name == "@":
+		return e.target
+	case (strings.HasPrefix(name, "info ") || strings.HasPrefix(name, "warning ")) && !strings.Contains(name, "$"):
+		return "" // they only print
+	case name == "MAKE":
+		return "make"
+	case strings.ContainsAny(name, " :$"), rule != nil && slices.Contains(rule.Local, name):
+		return expr.Varying
+	case shell.Listed("< ^ * ? CURDIR PWD HOME PATH CC CXX RM", name) && e.variables[name].text == "":
+		return expr.Opaque
+	}
+	v, defined := e.variables[name]
+	if e.outside != nil {
+		if value, set, overrides := e.outside(name); overrides || set && (!defined || v.weak) {
+			return value
+		}
+	}
+	return e.expand(v.text)
+}

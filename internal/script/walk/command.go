@@ -1,0 +1,277 @@
+package walk
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+)
+
+// command follows one program and its arguments.
+func (t *tracer) command(words []string, s scope) {
+	if len(words) == 0 { // a launcher with nothing to launch
+		return
+	}
+	program := check.ProgramName(words[0])
+	if t.left--; t.left < 0 || s.depth > maxDepth {
+		t.note(Runner, words, s)
+		return
+	}
+	if program == "hushrun" || strings.HasPrefix(program, "hushrun@") {
+		t.hushrun(words, s)
+		return
+	}
+	if c, ok := npm.Parse(words, func() bool { return t.Packages.Manager(s.dir) == npm.Berry }); ok {
+		t.manager(c, words, s)
+		return
+	}
+	if inner := launched(words); inner != nil {
+		s.depth++
+		t.started(inner, s)
+		return
+	}
+	switch kind := t.classify(words, s); {
+	case program == "make" || program == "gmake":
+		t.make(words, s)
+	case shell.Listed("npm-run-all run-s run-p", program):
+		t.runAll(words, s)
+	case kind != Other:
+		t.note(kind, words, s)
+	case !shell.Listed("gradlew mvnw", program) && t.scriptFile(words, s):
+	default:
+		t.note(Other, words, s)
+		// An unknown wrapper, such as xvfb-run, may start a check. What it gives that check is unknown.
+		if i := slices.IndexFunc(words[1:], func(w string) bool { return shell.Listed("hushrun npm npx pnpm yarn bun make", w) }); i >= 0 && i+2 < len(words) {
+			s.depth++
+			s.via = &Via{Name: program, Outer: s.via, DoesMore: true}
+			t.command(words[i+1:], s)
+		}
+	}
+}
+
+// started follows an argument list that another program starts.
+func (t *tracer) started(words []string, s scope) {
+	if commands := shell.Unwrap(words); len(commands) == 1 && len(commands[0].Words) == len(words) && !commands[0].Context.Has(shell.Inline) {
+		t.command(words, s)
+		return
+	}
+	s.source = nil
+	t.script(quote(words), &s)
+}
+
+// quote writes words so that the shell reads them back, marks and all.
+func quote(words []string) string {
+	quoted := make([]string, len(words))
+	for i, w := range words {
+		quoted[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
+// launched returns the command behind a launcher that adds nothing of its own, or nil.
+func launched(words []string) []string {
+	if len(words) < 3 {
+		return nil
+	}
+	switch program := check.ProgramName(words[0]); {
+	case program == "go" && words[1] == "tool" && !strings.HasPrefix(words[2], "-"):
+		return words[2:]
+	case program == "go" && words[1] == "run":
+		if name, _, _ := strings.Cut(words[2], "@"); path.Base(name) == "hushrun" {
+			return append([]string{"hushrun"}, words[3:]...)
+		}
+	case program == "corepack" && shell.Listed("pnpm yarn", words[1]),
+		program == "sudo" && shell.Listed("apt-get apt install mv tar corepack npm xcode-select", words[1]):
+		return words[1:]
+	case !shell.Listed("uvx pipx hatch", program): // these choose an environment that no lockfile pins
+		own := slices.IndexFunc(words[1:], func(w string) bool { return !shell.Listed("run exec -m -- --frozen --locked --no-sync -q --quiet", w) })
+		if rest := words[own+1:]; own > 0 && !strings.HasPrefix(rest[0], "-") && shell.Started(words)[0].Launcher {
+			return rest
+		}
+	}
+	return nil
+}
+
+// hushrun reads hushrun's own command line.
+func (t *tracer) hushrun(words []string, s scope) {
+	dash := slices.Index(words, "--")
+	switch {
+	case len(words) < 2 || words[1] != "run":
+		if slices.Contains(words, "ready") && !slices.Contains(words, "--job") {
+			t.note(Check, words, s)
+		} else {
+			t.note(Inert, words, s)
+		}
+		return
+	case dash < 0 || dash == len(words)-1:
+		t.note(Runner, words, s)
+		return
+	case slices.Contains(words[:dash], "--dry-run"):
+		t.note(Check, words, s)
+		return
+	}
+	c := t.record(Wrapped, words, s)
+	c.Args = words[dash+1:]
+	for i := 2; i < dash; i++ {
+		switch option, value, attached := strings.Cut(words[i], "="); {
+		case option == "--scope":
+			if !attached && i+1 < dash {
+				i++
+				value = words[i]
+			}
+			c.Scope = value
+		case option == "--force":
+			c.Force = value != "false"
+		case strings.HasPrefix(option, "-"), c.Name != "":
+			c.Name, c.Scope = expr.Opaque, expr.Opaque
+		default:
+			c.Name = words[i]
+		}
+	}
+	if c.Name == "" {
+		if c.Name = check.DeriveName(s.lifecycle, c.Args[0]); !expr.Known(s.lifecycle) || !expr.Known(check.ProgramName(c.Args[0])) && c.Name == check.DeriveName("", c.Args[0]) {
+			c.Name = expr.Opaque
+		}
+		// A laptop gets this name by running this script, and so does all that the script does first.
+		if s.via != nil && s.via.Package != nil && s.via.Name == s.lifecycle {
+			c.Given = s.via.given
+		}
+	}
+	t.inside(c, s)
+	if isBuild(c.Name) && !s.nested {
+		t.changes++
+		t.Given = cmp.Or(t.Given, "runs "+c.Name+" before this check")
+		t.doubt(c, "builds by", true)
+	}
+}
+
+// inside follows a wrapped command for the calls nested in it. All else that
+// it does is part of that check.
+func (t *tracer) inside(c *Command, s scope) {
+	before, does, effects, changes := t.Before, t.Does, t.effects, t.changes
+	s.nested, s.via, s.depth = true, nil, s.depth+1
+	t.started(c.Args, s)
+	t.Before = before
+	t.Doubts, t.Course = slices.Clip(before.Doubts), slices.Clip(before.Course)
+	t.Does, t.effects, t.changes = does, effects, changes
+}
+
+// manager follows a package manager's command.
+func (t *tracer) manager(c npm.Command, words []string, s scope) {
+	dir := join(s.dir, c.Dir)
+	switch c.Action {
+	case npm.Configure:
+		t.note(Inert, words, s)
+	case npm.Install:
+		t.install(t.Packages.HasAbove(dir, c.Manager.Lockfiles()...) || slices.Contains(words, "ci"), words, s)
+	case npm.Change:
+		t.install(c.Words != nil && !slices.ContainsFunc(c.Words, func(name string) bool {
+			base, _, _ := strings.Cut(name, "@")
+			return !strings.Contains(name, "hushrun") && (!c.Global || !shell.Listed("npm pnpm yarn corepack bun", base))
+		}), words, s)
+	case npm.Other:
+		t.note(t.classify(words, s), words, s)
+	case npm.Exec:
+		if !c.Recursive && c.Filters == nil {
+			s.dir = dir
+			t.exec(c, s)
+			return
+		}
+		fallthrough
+	case npm.Run:
+		packages, ok := t.Packages.Select(dir, c)
+		if !ok || !expr.Known(c.Words[0]+strings.Join(c.Filters, "")) {
+			t.note(Runner, words, s)
+			return
+		}
+		t.record(Followed, words, s)
+		for _, setting := range c.Settings {
+			name, value, _ := strings.Cut(setting, "=")
+			s.env = s.env.with(name, value)
+		}
+		for _, p := range packages {
+			t.inPackage(p, c, words, s)
+		}
+	}
+}
+
+func (t *tracer) exec(c npm.Command, s scope) {
+	s.lifecycle, s.launched, s.depth = cmp.Or(c.Event, s.lifecycle), true, s.depth+1
+	t.started(c.Words, s)
+}
+
+func (t *tracer) inPackage(p *npm.Package, c npm.Command, words []string, s scope) {
+	s.dir = p.Dir
+	switch several := c.Recursive || c.Filters != nil; {
+	case c.Action == npm.Exec:
+		t.exec(c, s)
+	case p.Script(c.Words[0]) != nil:
+		t.packageScript(p, c.Words[0], c.Words[1:], c.RunsHooks(), s)
+	case p.Root == nil, strings.HasPrefix(c.Words[0], "/"), c.Manager == npm.Berry && strings.Contains(c.Words[0], ":") && !several:
+		t.note(Runner, words, s) // an unreadable package, a pattern, or another workspace's script
+	case c.IfPresent, c.Recursive:
+	case c.Manager == npm.NPM:
+		t.note(Other, words, s)
+	case !several || len(c.Filters) == 1 && !strings.ContainsAny(c.Filters[0], "*!") || c.Words[0] == "hushrun":
+		if c.Manager != npm.PNPM {
+			c.Event = expr.Opaque // managers and their versions differ on it
+		}
+		t.exec(c, s)
+	}
+}
+
+func (t *tracer) packageScript(p *npm.Package, name string, args []string, hooks bool, s scope) {
+	via := &Via{Package: p, Name: name}
+	if expr.Known(strings.Join(args, "")) {
+		via.Line = t.Packages.Manager(p.Dir).RunLine(p.Dir, name, args)
+	}
+	s = t.enter(s, via)
+	s.dir, s.launched = p.Dir, true
+	for _, event := range [...]string{"pre" + name, name, "post" + name} {
+		script, own := p.Script(event), s
+		if script == nil || event != name && !hooks {
+			continue
+		}
+		text := script.Text
+		if event == name && len(args) > 0 {
+			text += " " + quote(args)
+		}
+		own.lifecycle, own.source = event, script
+		t.Course = append(t.Course, text)
+		t.script(text, &own)
+	}
+}
+
+// runAll follows npm-run-all, in whose patterns a colon parts as a slash does.
+func (t *tracer) runAll(words []string, s scope) {
+	p := t.Packages.Nearest(s.dir)
+	if p == nil || slices.ContainsFunc(words[1:], func(w string) bool { return !expr.Known(w) || w == "--" || strings.ContainsAny(w, " {!") }) {
+		t.note(Runner, words, s)
+		return
+	}
+	t.record(Followed, words, s)
+	for _, pattern := range words[1:] {
+		for name := range p.Root.Get("scripts").Entries {
+			prefix, deep := strings.CutSuffix(pattern, "**")
+			matched, _ := path.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
+			if matched || deep && strings.HasPrefix(name, prefix) {
+				t.packageScript(p, name, nil, true, s)
+			}
+		}
+	}
+}
+
+// install notes an install, which is set-up only when files pin what it gets.
+func (t *tracer) install(locked bool, words []string, s scope) {
+	if locked {
+		t.note(Setup, words, s)
+	} else {
+		t.affect(t.record(Other, words, s), "runs an unlocked install, "+summary(words)+",")
+		t.Does = strings.TrimSuffix(t.Does, ",")
+	}
+}

@@ -1,0 +1,220 @@
+package walk
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+)
+
+// maxValue bounds a word, since variables can double at each step.
+const maxValue = 16 << 10
+
+// scope is the state of one shell. A copy is a subshell.
+type scope struct {
+	dir       string
+	env       *binding
+	exportAll bool
+	// lifecycle is npm_lifecycle_event. params is $0 and on, in a script file.
+	lifecycle string
+	params    []string
+	via       *Via
+	depth     int
+	context   shell.Context
+
+	nested, launched bool
+	// swayed says that a value which can change between runs decides whether this shell gets here.
+	swayed bool
+	source *document.Node
+	line   *Line
+}
+
+// binding is a variable, over those set before it. It never changes, so
+// every command keeps its own environment at no cost.
+type binding struct {
+	pipeline.Variable
+	local, override bool // not exported; set on make's command line
+	outer           *binding
+}
+
+func bind(env *binding, variables []pipeline.Variable) *binding {
+	for _, v := range variables {
+		env = &binding{Variable: v, outer: env}
+	}
+	return env
+}
+
+func (b *binding) with(name, value string) *binding {
+	return &binding{Variable: pipeline.Variable{Name: name, Value: value}, outer: b}
+}
+
+func (b *binding) find(name string) *binding {
+	for b != nil && b.Name != name {
+		b = b.outer
+	}
+	return b
+}
+
+func (b *binding) value(name string) string {
+	if b = b.find(name); b == nil {
+		return ""
+	}
+	return b.Value
+}
+
+// Env returns the variables that the files give the command, by name.
+func (c *Command) Env() []pipeline.Variable {
+	var env []pipeline.Variable
+	for b := c.env; b != nil; b = b.outer {
+		if !b.local {
+			env = append(env, b.Variable)
+		}
+	}
+	slices.SortStableFunc(env, func(a, b pipeline.Variable) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(env, func(a, b pipeline.Variable) bool { return a.Name == b.Name })
+}
+
+// Lookup returns one variable of Env.
+func (c *Command) Lookup(name string) (value string, set bool) {
+	if b := c.env.find(name); b != nil && !b.local {
+		return b.Value, true
+	}
+	return "", false
+}
+
+// Harmless reports whether a variable leaves alone what a check checks: it
+// is about colours, caches, telemetry, installing, or hushrun itself.
+func Harmless(v pipeline.Variable) bool {
+	name := strings.ToUpper(v.Name)
+	if name == "NODE_OPTIONS" {
+		return expr.Known(v.Value) && !slices.ContainsFunc(strings.Fields(strings.ReplaceAll(v.Value, "_", "-")), func(option string) bool {
+			return !strings.HasPrefix(option, "--max-old-space-size=")
+		})
+	}
+	ends := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
+	return shell.Listed(harmless, name) || strings.HasPrefix(name, "HUSHRUN_") ||
+		slices.ContainsFunc([]string{"_CACHE_DIR", "_CACHE_FOLDER", "_TELEMETRY_DISABLED", "_TELEMETRY_DISABLE", "_TELEMETRY_OPTOUT", "_DISABLE_TELEMETRY"}, ends)
+}
+
+const harmless = "CI PATH TERM COLORTERM COLUMNS FORCE_COLOR NO_COLOR CLICOLOR CLICOLOR_FORCE PY_COLORS MYPY_FORCE_COLOR DEBIAN_FRONTEND " +
+	"CARGO_TERM_COLOR CARGO_TERM_VERBOSE CARGO_INCREMENTAL CARGO_HOME CARGO_TARGET_DIR CARGO_NET_RETRY CARGO_REGISTRIES_CRATES_IO_PROTOCOL " +
+	"RUSTUP_HOME RUSTUP_MAX_RETRIES RUST_BACKTRACE SCCACHE_DIR SCCACHE_GHA_ENABLED CCACHE_DIR " +
+	"GOPATH GOBIN GOCACHE GOMODCACHE GOPROXY GOSUMDB GOLANGCI_LINT_CACHE XDG_CACHE_HOME " +
+	"DO_NOT_TRACK SCARF_ANALYTICS NG_CLI_ANALYTICS HOMEBREW_NO_ANALYTICS HOMEBREW_NO_AUTO_UPDATE NO_UPDATE_NOTIFIER " +
+	"HUSKY LEFTHOOK SKIP_INSTALL_SIMPLE_GIT_HOOKS PUPPETEER_SKIP_DOWNLOAD PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD PLAYWRIGHT_BROWSERS_PATH CYPRESS_INSTALL_BINARY " +
+	"NPM_CONFIG_CACHE NPM_CONFIG_AUDIT NPM_CONFIG_FUND NPM_CONFIG_COLOR NPM_CONFIG_PROGRESS NPM_CONFIG_LOGLEVEL NPM_CONFIG_UPDATE_NOTIFIER " +
+	"PNPM_HOME STORE_PATH YARN_ENABLE_GLOBAL_CACHE YARN_ENABLE_TELEMETRY COREPACK_ENABLE_DOWNLOAD_PROMPT FORCE_JAVASCRIPT_ACTIONS_TO_NODE24 " +
+	"PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PIP_DISABLE_PIP_VERSION_CHECK PIP_NO_PYTHON_VERSION_WARNING PIP_PROGRESS_BAR PIP_ROOT_USER_ACTION " +
+	"UV_FROZEN UV_LOCKED UV_LINK_MODE UV_NO_PROGRESS POETRY_VIRTUALENVS_IN_PROJECT PRE_COMMIT_HOME BUNDLE_PATH BUNDLE_JOBS " +
+	"GRADLE_USER_HOME DOTNET_NOLOGO DOTNET_SKIP_FIRST_TIME_EXPERIENCE NUGET_PACKAGES GIT_DEPTH GIT_STRATEGY GIT_SUBMODULE_STRATEGY FF_USE_FASTZIP " +
+	"NODE_VERSION GO_VERSION PYTHON_VERSION PNPM_VERSION BUN_VERSION UV_VERSION JAVA_VERSION RUST_VERSION GOLANGCI_LINT_VERSION"
+
+// join returns the directory or file that name means in dir, or Opaque where
+// that isn't known or is outside the repository.
+func join(dir, name string) string {
+	if rest, ok := strings.CutPrefix(name, expr.Root); ok {
+		dir, name = ".", "."+rest
+	}
+	joined := path.Join(dir, name)
+	if !expr.Known(dir+name) || path.IsAbs(name) || strings.Contains(name, `\`) || strings.IndexByte(name, ':') == 1 || !fs.ValidPath(joined) {
+		return expr.Opaque
+	}
+	return joined
+}
+
+// expand fills in a word's variables. What no file sets keeps its mark if
+// strict, as a variable's value must, or if it tells of the event. Otherwise it is merely Opaque.
+func (s *scope) expand(w shell.Word, strict bool) string {
+	if w.Literal {
+		return w.Text
+	}
+	unknown := func(mark string) string {
+		if mark == expr.Varying && !strict {
+			return expr.Opaque
+		}
+		return mark
+	}
+	text, size := s.withPlaces(w.Text), 0
+	substitutes := strings.Contains(text, "$(") || strings.Contains(text, "`")
+	text = os.Expand(text, func(reference string) string {
+		name := reference[:strings.IndexAny(reference+":", ":-#%/[+=?")]
+		value := unknown(pipeline.Inherited(name))
+		if b := s.env.find(name); b != nil {
+			value = b.Value
+		} else if pipeline.TellsEvent(name) {
+			value = expr.Varying
+		} else if i, err := strconv.Atoi(name); err == nil && i > 0 && s.params != nil {
+			value = strings.Join(s.params[min(i, len(s.params)):min(i+1, len(s.params))], "")
+		}
+		if size += len(value); name != reference || size > maxValue {
+			return expr.Marks(value + unknown(expr.Varying))
+		}
+		return value
+	})
+	if substitutes {
+		return expr.Marks(text + unknown(expr.Varying))
+	}
+	return text
+}
+
+// withPlaces fills in the usual ways to name a directory of the repository.
+func (s *scope) withPlaces(text string) string {
+	if !strings.Contains(text, "$(") && !strings.Contains(text, "PWD") {
+		return text
+	}
+	here := expr.Root + "/" + s.dir
+	pairs := []string{"$(git rev-parse --show-toplevel)", expr.Root, "$(pwd)", here, "${PWD}", here}
+	if len(s.params) > 0 {
+		for _, self := range [...]string{`$0`, `"$0"`, `"${0}"`, `"${BASH_SOURCE[0]}"`, `"$BASH_SOURCE"`} {
+			pairs = append(pairs, "$(dirname "+self+")", expr.Root+"/"+path.Dir(s.params[0]))
+		}
+	}
+	for i := 0; i < len(pairs); i += 2 { // a Replacer costs more to build than all of these
+		text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
+	}
+	return text
+}
+
+// isWindowsPath reports whether a word has a backslash that sh would drop to no
+// purpose. PowerShell and cmd keep it, and which shell runs a script isn't always known.
+func isWindowsPath(written string) bool {
+	_, after, found := strings.Cut(written, `\`)
+	return found && after != "" && !strings.ContainsAny(after[:1], " \t\r\n;&|<>()$`*?[]{}!#~") && !strings.ContainsAny(written, `"'`)
+}
+
+// words returns what a command's words become. script is the text that holds them.
+func (s *scope) words(c shell.Command, script string) []string {
+	words := make([]string, 0, len(c.Words))
+	for _, w := range c.Words {
+		written := script[w.Start:w.End]
+		if w.Literal && len(words) > 0 && isWindowsPath(written) { // a program at such a path is unknown as it is
+			words = append(words, w.Text+expr.Opaque)
+			continue
+		} else if w.Literal {
+			words = append(words, w.Text)
+			continue
+		}
+		text := s.expand(w, false)
+		quoted := strings.Count(written, `"`) == 2 && written[0] == '"' && strings.HasSuffix(written, `"`)
+		switch {
+		case shell.Listed("$@ ${@} $*", w.Text) && s.params != nil:
+			words = append(words, s.params[1:]...)
+		case strings.HasPrefix(text, expr.Root):
+			words = append(words, text)
+		case c.Context.Has(shell.Inline), strings.ContainsAny(written, `'\`), !quoted && strings.ContainsAny(text, `*?[{~`):
+			words = append(words, text+expr.Opaque)
+		case strings.Contains(written, `"`):
+			words = append(words, text)
+		default:
+			words = append(words, strings.Fields(text)...)
+		}
+	}
+	return words
+}

@@ -1,0 +1,53 @@
+package walk
+
+import (
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/shell"
+)
+
+// Line is one simple command as it is written, on one way of reaching it. Its
+// Context includes that of the lines that led to it.
+type Line struct {
+	*shell.Command
+	Context shell.Context
+	// Outer is the line that started the script which holds this one, or nil.
+	Outer *Line
+	Step  *pipeline.Step
+	Via   *Via
+	Dir   string
+	// Source is the string that holds it. It is nil in a Makefile and inside another command's word.
+	Source *document.Node
+	// Output is the file that it is redirected to, or "".
+	Output string
+	// Exports says that a script which it starts sets variables for later steps.
+	Exports bool
+	// Last says that its script ends with it.
+	Last bool
+}
+
+// Writes reports whether its output goes to a file.
+func (l *Line) Writes() bool {
+	return l.Output != "" && !shell.Listed("/dev/null /dev/stderr &1 &2", strings.TrimRight(l.Output, ";)"))
+}
+
+// Offset returns where in Source's file the line's first word is written. ok
+// is false where an expression gave that word.
+func (l *Line) Offset() (offset int, ok bool) {
+	if l.Source == nil || len(l.Words) == 0 {
+		return 0, false
+	}
+	from := l.Words[0].Start
+	if l.Step != nil && l.Source == l.Step.Source {
+		if from, ok = l.Step.Origin(from); !ok {
+			return 0, false
+		}
+	}
+	if from >= len(l.Source.Text) || l.Source.Text[from] == '$' {
+		return 0, false
+	}
+	offset, _, ok = l.Source.Span(from, from+1)
+	return offset, ok
+}

@@ -1,0 +1,99 @@
+// Package backend joins this machine's results with those that a team shares.
+package backend
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/local"
+)
+
+// Backend is the local store and, where the repository names one, a shared store.
+type Backend struct {
+	Local *local.Store
+	// Shared is nil where results stay on this machine.
+	Shared store.Shared
+	// InCI makes the shared store the only source of passes, since it alone
+	// knows of failures elsewhere and of what the team lets CI reuse.
+	InCI bool
+
+	reached store.Histories // what the shared store gave the last Lookup
+}
+
+// Lookup returns what is known of each key. If the shared store doesn't answer
+// it returns that error too, beside the results that still count without it.
+func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (store.Histories, error) {
+	if b.Shared == nil {
+		return b.Local.Lookup(ctx, keys...)
+	}
+	shared, err := b.Shared.Lookup(ctx, keys...)
+	b.reached = shared
+	b.eraseIfShutOut(ctx)
+	own, localErr := b.Local.Lookup(ctx, keys...) // last, since another run may have erased passes meanwhile
+	if localErr != nil {
+		return nil, localErr
+	}
+	merged := store.Histories{}
+	for _, key := range keys {
+		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
+			merged[key] = history
+		}
+		b.remember(ctx, own[key], shared[key])
+	}
+	return merged, err
+}
+
+// remember copies the shared store's failures here. They then outrank this
+// machine's older passes while that store is out of reach, and a later pass
+// that can't be shared still answers them.
+func (b *Backend) remember(ctx context.Context, own, shared []check.Result) {
+	for _, r := range shared {
+		if r.Outcome == check.Failed && !b.InCI && indexOf(own, r.ID) < 0 {
+			_ = b.Local.Record(ctx, r) // which drops the key's passes if it fails
+		}
+	}
+}
+
+// Reached reports whether the last Lookup found a result in the shared store, or on its way there.
+func (b *Backend) Reached(r check.Result) bool { return indexOf(b.reached[r.Key], r.ID) >= 0 }
+
+// merge orders a key's results. Nothing says when a result that the shared
+// store lacks ran beside its own. So such a failure counts as newer than them
+// all, and such a pass as older than any failure that this machine hadn't seen.
+func (b *Backend) merge(own, shared []check.Result) []check.Result {
+	var before, after []check.Result
+	for i, r := range own {
+		at := indexOf(shared, r.ID)
+		switch outranked := slices.ContainsFunc(shared[at+1:], func(s check.Result) bool {
+			return s.Outcome == check.Failed && (at >= 0 || indexOf(own[:i], s.ID) < 0)
+		}); {
+		case at >= 0:
+			shared[at] = withOwnBlobs(shared[at], r)
+			if r.Outcome == check.Passed && !outranked && len(after) > 0 {
+				after = append(after, shared[at])
+			}
+		case r.Outcome == check.Failed:
+			after = append(after, r)
+		case b.InCI:
+		case outranked:
+			before = append(before, r)
+		default:
+			after = append(after, r)
+		}
+	}
+	return slices.Concat(before, shared, after)
+}
+
+func indexOf(history []check.Result, id string) int {
+	return slices.IndexFunc(history, func(r check.Result) bool { return r.ID == id })
+}
+
+// Record keeps a result in both stores, and returns the error of each.
+func (b *Backend) Record(ctx context.Context, result check.Result) (localErr, sharedErr error) {
+	if b.Shared == nil {
+		return b.Local.Record(ctx, result), nil
+	}
+	return b.Local.Record(ctx, result), b.Shared.Record(ctx, result)
+}

@@ -1,0 +1,194 @@
+// Package local keeps results in plain files that every clone and worktree of
+// one user shares. It needs no lock: a result is one append to its key's file.
+// docs/formats.md describes the files.
+package local
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/blob"
+	"github.com/hushrun/hushrun/internal/sys/cache"
+)
+
+// The keys are spread over 256 shards, so the store holds at most 8,192 keys
+// and 64 MiB. A key's file goes whole, so a failure never goes before an older pass.
+const (
+	keysPerShard  = 32
+	bytesPerShard = 256 << 10
+	bytesPerKey   = 64 << 10
+)
+
+// Store is this machine's results, as one repository sees them. Results are
+// found by key alone; the repository only groups them for people.
+type Store struct {
+	dir        cache.Dir
+	repository string
+}
+
+// Open returns the store in a cache.
+func Open(dir cache.Dir, repository string) *Store { return &Store{dir, cache.Name(repository)} }
+
+// record is one line of a key's file.
+type record struct {
+	Repository string       `json:"repository"`
+	Result     check.Result `json:"result"`
+}
+
+func (s *Store) shard(key check.Key) cache.Dir { return s.dir.Sub("results").Sub(key.String()[:2]) }
+
+// Lookup returns the results of each key, in the order written.
+func (s *Store) Lookup(_ context.Context, keys ...check.Key) (store.Histories, error) {
+	found := store.Histories{}
+	for _, key := range keys {
+		records, _ := s.read(key)
+		for _, r := range records {
+			if r.Result.Outputs.Exists() && !blob.In(s.dir, check.OutputsBlob).Has(r.Result.Outputs) {
+				r.Result.Outputs = check.Blob{} // trimmed since
+			}
+			found[key] = append(found[key], r.Result)
+		}
+	}
+	return found, nil
+}
+
+// read returns a key's records and the size of its file. A damaged line may
+// have been a failure, so no pass before it is returned.
+func (s *Store) read(key check.Key) (records []record, size int) {
+	data, ok := readFile(s.shard(key).Path(key.String()), bytesPerShard)
+	if !ok {
+		return nil, math.MaxInt
+	}
+	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r == '\n' }) {
+		var r record
+		if json.Unmarshal(line, &r) != nil || r.Result.Key != key || r.Result.Outcome != check.Passed && r.Result.Outcome != check.Failed {
+			records = withoutPasses(records)
+		} else if !contains(records, r.Result.ID) {
+			records = append(records, r)
+		}
+	}
+	return records, len(data)
+}
+
+// readFile reads a missing file as empty, and refuses what isn't a readable file of a likely size.
+func readFile(path string, limit int64) (data []byte, ok bool) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return nil, err != nil
+	}
+	data, err := os.ReadFile(path)
+	return data, err == nil || errors.Is(err, fs.ErrNotExist)
+}
+
+func withoutPasses(records []record) []record {
+	return slices.DeleteFunc(records, func(r record) bool { return r.Result.Outcome == check.Passed })
+}
+
+func contains(records []record, id string) bool {
+	return slices.ContainsFunc(records, func(r record) bool { return r.Result.ID == id })
+}
+
+// Record appends a result. A failure that can't be written, as on a full disk,
+// takes the key's passes with it.
+func (s *Store) Record(_ context.Context, result check.Result) error {
+	if s.dir == "" {
+		return cache.ErrOff
+	}
+	shard, name := s.shard(result.Key), result.Key.String()
+	records, size := s.read(result.Key)
+	if contains(records, result.ID) {
+		return nil
+	}
+	added := []record{{s.repository, result}}
+	if size > bytesPerKey { // begin again, with the last failures
+		s.Drop(result.Key)
+		failures := withoutPasses(records)
+		added = append(failures[max(0, len(failures)-16):], added...)
+	}
+	var lines []byte
+	for _, r := range added {
+		line, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		// The newline before keeps this line apart from one that a crash cut short.
+		lines = append(append(append(lines, '\n'), line...), '\n')
+	}
+	err := appendLines(shard, name, lines, result.Outcome == check.Failed && size > 0)
+	if err != nil && result.Outcome == check.Failed {
+		s.Drop(result.Key)
+	}
+	if err != nil {
+		return fmt.Errorf("the cache can't be written: %w", err)
+	}
+	shard.Trim(keysPerShard, bytesPerShard)
+	return nil
+}
+
+// Drop removes every result of a key. It needs no room on the disk.
+func (s *Store) Drop(key check.Key) { _ = os.RemoveAll(s.shard(key).Path(key.String())) }
+
+// appendLines writes with one call, so that lines of concurrent writers don't mix.
+func appendLines(dir cache.Dir, name string, lines []byte, durable bool) error {
+	for range 5 {
+		file, err := dir.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE)
+		if err != nil {
+			return err
+		}
+		if _, err = file.Write(lines); err == nil && durable {
+			err = file.Sync() // the pass before it may be on the disk already
+		}
+		written, statErr := file.Stat()
+		if err := errors.Join(err, statErr, file.Close()); err != nil {
+			return err
+		}
+		// Another process may have removed the file meanwhile, and begun a new one.
+		if linked, err := os.Stat(file.Name()); err == nil && os.SameFile(written, linked) {
+			return nil
+		}
+	}
+	return fs.ErrNotExist
+}
+
+// Keys lists the keys that have results and that this repository's checks have used.
+func (s *Store) Keys() (keys []check.Key) {
+	used := map[check.Key]bool{} // a skip here may rest on a result from another repository
+	for _, event := range s.Events() {
+		used[event.Key] = true
+	}
+	shards, _ := os.ReadDir(string(s.dir.Sub("results")))
+	for _, shard := range shards {
+		files, _ := os.ReadDir(string(s.dir.Sub("results").Sub(shard.Name())))
+		for _, file := range files {
+			var key check.Key
+			if key.UnmarshalText([]byte(file.Name())) != nil {
+				continue
+			}
+			records, _ := s.read(key)
+			if slices.ContainsFunc(records, func(r record) bool { return used[key] || r.Repository == s.repository }) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// Forget removes the results of this repository's checks with the given name,
+// or of all of them if it is empty. It returns how many it removed.
+func (s *Store) Forget(name string) (count int, err error) {
+	for _, key := range s.Keys() {
+		records, _ := s.read(key)
+		if slices.ContainsFunc(records, func(r record) bool { return name == "" || r.Result.Name == name }) {
+			count, err = count+len(records), errors.Join(err, os.Remove(s.shard(key).Path(key.String())))
+		}
+	}
+	return count, err
+}

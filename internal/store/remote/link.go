@@ -1,0 +1,182 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/team/api"
+	"github.com/hushrun/hushrun/internal/team/credential"
+)
+
+const (
+	// outageMemory is how long a server that didn't answer is left alone.
+	outageMemory = 5 * time.Minute
+	// instant is the longest that a refused connection may take without being
+	// remembered. Trying again costs nothing, and finds a restarted server at once.
+	instant = 50 * time.Millisecond
+)
+
+// link is the way to a server: a credential, a connection, a time-out, and the
+// memory of the last time that it ran out.
+type link struct {
+	options    Options
+	credential credential.Credential
+	// missing says why there is no credential to use.
+	missing   error
+	transport *warmTransport
+	outages   cache.Dir
+	admission admission
+
+	signingIn sync.Mutex
+	signedIn  *credential.Session
+	refused   error
+
+	mu     sync.Mutex
+	downAt time.Time
+	// downErr is what this process met, and nil if an earlier one left the memory.
+	downErr error
+}
+
+func newLink(ctx context.Context, options Options) *link {
+	if options.Here.InCI() {
+		options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
+	}
+	options.Timeout = cmp.Or(options.Timeout, 2*time.Second)
+	l := &link{options: options, outages: options.Cache.Sub("outages"), admission: admissionOf(options), transport: newWarmTransport()}
+	l.credential, l.missing = credential.Find(options.Backend, options.Here, options.Getenv)
+	if info, err := os.Stat(l.outages.Path(api.Mark(options.Backend.Origin))); err == nil {
+		l.downAt = info.ModTime()
+	}
+	if l.missing == nil && l.outage() == nil {
+		l.transport.warm(ctx, options.Backend.Origin, options.Timeout)
+	}
+	return l
+}
+
+func (l *link) close() { l.transport.close() }
+
+// session signs in, once.
+func (l *link) session(ctx context.Context) (credential.Session, error) {
+	l.signingIn.Lock()
+	defer l.signingIn.Unlock()
+	if err := cmp.Or(l.missing, l.refused); err != nil {
+		return credential.Session{}, err
+	}
+	if l.signedIn == nil {
+		var session credential.Session
+		err := l.attempt(ctx, func(ctx context.Context) (err error) {
+			session, err = l.credential.SignIn(ctx, l.transport)
+			return err
+		})
+		if _, refused := errors.AsType[*api.Error](err); refused {
+			l.refused = err
+		}
+		if err != nil {
+			return session, err
+		}
+		l.signedIn = &session
+	}
+	return *l.signedIn, nil
+}
+
+// sessionIfUp is session for a transfer, which has no time-out and never marks the server as down.
+func (l *link) sessionIfUp(ctx context.Context) (credential.Session, error) {
+	session, err := l.session(ctx)
+	return session, cmp.Or(err, l.outage())
+}
+
+// call makes one request as the signed-in caller.
+func (l *link) call(ctx context.Context, request func(context.Context, credential.Session) error) error {
+	session, err := l.session(ctx)
+	if err != nil {
+		return err
+	}
+	if err = l.attempt(ctx, func(ctx context.Context) error { return request(ctx, session) }); err == nil {
+		l.admission.note()
+	}
+	return err
+}
+
+func (l *link) attempt(ctx context.Context, request func(context.Context) error) error {
+	if err := l.outage(); err != nil {
+		return err
+	}
+	start := time.Now()
+	bounded, cancel := context.WithTimeout(ctx, l.options.Timeout)
+	defer cancel()
+	err := request(bounded)
+	var unreachable *api.UnreachableError
+	var network *net.OpError
+	refusedAtOnce := errors.As(err, &network) && network.Op == "dial" && !network.Timeout() && time.Since(start) < instant
+	if errors.As(err, &unreachable) && !refusedAtOnce && ctx.Err() == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.downAt, l.downErr = time.Now(), err
+		_ = l.outages.WriteFile(api.Mark(l.options.Backend.Origin), nil) // without it the next run waits too
+	}
+	return err
+}
+
+// outage returns an error while the server is being left alone.
+func (l *link) outage() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.downAt.IsZero() || time.Since(l.downAt).Abs() > outageMemory {
+		return nil
+	}
+	return cmp.Or[error](l.downErr, &api.UnreachableError{Origin: l.options.Backend.Origin, Err: errors.New("when last asked, at " + l.downAt.Format("15:04"))})
+}
+
+func (l *link) forgetOutage() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.downAt = time.Time{}
+	ForgetOutage(l.options.Cache, l.options.Backend.Origin)
+}
+
+// ForgetOutage makes the next run try a server that is known to answer again.
+func ForgetOutage(dir cache.Dir, origin string) {
+	_ = os.Remove(dir.Sub("outages").Path(api.Mark(origin)))
+}
+
+// explain words an error for the line that a run prints.
+func (l *link) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	notShared := &store.NotSharedError{Team: l.options.Backend.Org, Cause: err.Error()}
+	var signedOut *credential.SignedOutError
+	var refusal *api.Error
+	switch {
+	case errors.As(err, &refusal):
+		notShared.Cause, notShared.Remedy = refusal.Cause, refusal.Remedy
+	case errors.As(err, &signedOut):
+		notShared.Cause, notShared.Remedy, notShared.SignedOut = signedOut.Cause, signedOut.Remedy, true
+	case l.options.Here.InCI():
+		notShared.Remedy = "Checks run until it is back"
+	default:
+		notShared.Remedy = "Only this machine's passes count until it is back, and new results wait here. hushrun sync tries now"
+	}
+	return notShared
+}
+
+// passing reports whether the same request could well succeed later.
+func passing(err error) bool {
+	var refusal *api.Error
+	if !errors.As(err, &refusal) {
+		return err != nil
+	}
+	return refusal.Code == api.Unavailable || refusal.Code == api.TooFast || refusal.Code == api.Stale
+}
+
+// hopeless reports whether the server refused the result itself, and not the credential.
+func hopeless(err error) bool {
+	return api.Is(err, api.Invalid) || api.Is(err, api.TooLarge) || api.Is(err, api.Forbidden) || api.Is(err, api.OverLimit)
+}
