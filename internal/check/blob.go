@@ -2,7 +2,7 @@ package check
 
 import "crypto/sha256"
 
-// Blob names content that is kept beside a result: its outputs, or its log.
+// Blob names content that is kept beside a result: its outputs, its log, or the manifest of its parts.
 // The zero Blob is none.
 type Blob struct {
 	ID   BlobID `json:"id"`
@@ -33,6 +33,7 @@ type BlobKind string
 const (
 	OutputsBlob BlobKind = "outputs"
 	LogBlob     BlobKind = "logs"
+	PartsBlob   BlobKind = "parts"
 )
 
 // MaxSize is the most stored bytes that one blob of a kind may have. It is 0 for an unknown kind.
@@ -40,7 +41,7 @@ func (k BlobKind) MaxSize() int64 {
 	switch k {
 	case OutputsBlob:
 		return 256 << 20
-	case LogBlob:
+	case LogBlob, PartsBlob:
 		return 5 << 20
 	}
 	return 0

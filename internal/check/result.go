@@ -28,6 +28,8 @@ type Result struct {
 	// Log is what the command printed, and NoLog why there is none.
 	Log   Blob  `json:"log,omitzero"`
 	NoLog NoLog `json:"noLog,omitempty"`
+	// Parts is set where the check is split into parts.
+	Parts *Parts `json:"parts,omitempty"`
 	// Args are the command's words. They are never stored: a team server is
 	// sent a redacted copy to show.
 	Args []string `json:"-"`
