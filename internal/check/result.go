@@ -1,6 +1,9 @@
 package check
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Result is one finished run of a check. It never changes once recorded. Stored,
 // it holds none of the command's words, which may contain secrets.
@@ -20,6 +23,9 @@ type Result struct {
 	Place Place `json:"place,omitzero"`
 	// Setup is a digest of the files that defined the CI job, where hushrun reads them.
 	Setup string `json:"setup,omitempty"`
+	// Conditions is what the run rested on besides its key. It is nil in a result from
+	// before conditions existed; a run that rested on nothing has empty ones.
+	Conditions *Conditions `json:"conditions,omitempty"`
 	// WouldSkip is the ID of the pass that this run would have skipped on, had
 	// shadow mode not made it run.
 	WouldSkip string `json:"wouldSkip,omitempty"`
@@ -43,6 +49,28 @@ const (
 	Passed Outcome = "passed"
 	Failed Outcome = "failed"
 )
+
+// passedOnConditions is how JSON spells the outcome of a pass that has conditions. A
+// reader that knows nothing of conditions would drop them, so it must not see a pass.
+const passedOnConditions Outcome = "passed-on-conditions"
+
+// MarshalJSON writes a result, with the outcome "passed-on-conditions" for a pass that has conditions.
+func (r Result) MarshalJSON() ([]byte, error) {
+	type fields Result // the same fields, without this method
+	if r.Outcome == Passed && r.Conditions != nil {
+		r.Outcome = passedOnConditions
+	}
+	return json.Marshal(fields(r))
+}
+
+// UnmarshalText reads either spelling of a pass as Passed.
+func (o *Outcome) UnmarshalText(text []byte) error {
+	*o = Outcome(text)
+	if *o == passedOnConditions {
+		*o = Passed
+	}
+	return nil
+}
 
 // Runner is who ran a check.
 type Runner struct {
