@@ -57,6 +57,6 @@ const (
 )
 
 // hasOutputs reports whether the asker could put back the outputs of a pass.
-func (s Standing) hasOutputs(pass Result) bool {
-	return pass.Outputs.Exists() && (!pass.Outputs.Unshared || !s.Place.InCI())
+func (a Asker) hasOutputs(pass Result) bool {
+	return pass.Outputs.Exists() && (!pass.Outputs.Unshared || !a.Place.InCI())
 }

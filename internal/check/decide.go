@@ -13,20 +13,18 @@ const DefaultMaxAge = 30 * 24 * time.Hour
 // Past it, nothing can be said of its age.
 const clockSlack = 5 * time.Minute
 
-// Standing is the position of whoever asks for a verdict. The zero value is a
-// person or an agent, who takes a pass from anywhere.
-type Standing struct {
+// Asker is whoever wants to skip. The zero value is a person or an agent, who takes a pass from anywhere.
+type Asker struct {
 	// Place is the asking CI job.
 	Place Place
 	// Setup is a digest of the files that define the job. They may lie outside
 	// the check's scope, so the job's own passes count only while it matches.
 	// WithVariables adds what the job was given besides.
 	Setup string
-	// NotPlain says why the job takes no pass from people and agents, as a
-	// clause such as "job test has a postgres service". It is empty for a plain job.
-	NotPlain string
-	// NeverSkip says why this run takes no pass at all, or is empty.
-	NeverSkip string
+	// OwnPassesOnly says why the job takes no pass from people and agents.
+	OwnPassesOnly Cause
+	// MustRun says why no pass is taken at all.
+	MustRun Cause
 }
 
 // WithVariables adds to a Setup the digest of variables that only the running job can see.
@@ -41,7 +39,7 @@ func SameFiles(a, b string) bool {
 
 // Question is what Decide needs besides the results.
 type Question struct {
-	Standing
+	Asker
 	Now    time.Time
 	MaxAge time.Duration
 	// NeedsOutputs says that the check declares outputs, which a skip must put back.
@@ -59,7 +57,8 @@ const (
 	Expired                     // Verdict.Result is older than max_age
 	FromFuture                  // Verdict.Result is dated after now
 	PassElsewhere               // Verdict.Result is a pass that this job can't take
-	Barred                      // Standing.NeverSkip says why
+	Barred                      // Asker.MustRun says why
+	Retested                    // Verdict.Result is a pass that is put to the test, and Asker.MustRun says why
 	NoOutputs                   // Verdict.Result is a pass whose outputs the asker can't have
 )
 
@@ -69,16 +68,22 @@ type Verdict struct {
 	Result Result
 }
 
+// Decision is a question with its verdict.
+type Decision struct {
+	Question
+	Verdict
+}
+
 // Skip reports whether the check may be skipped.
 func (v Verdict) Skip() bool { return v.Reason == HasPass }
 
 // Decide judges the results of one key, given oldest first in their store's
 // order. Timestamps only expire passes; they never order results.
 func Decide(history []Result, q Question) Verdict {
-	if failure, ok := q.standingFailure(history); ok {
+	if failure, ok := q.unclearedFailure(history); ok {
 		return Verdict{LastFailed, failure}
 	}
-	if q.NeverSkip != "" {
+	if q.MustRun.Exists() {
 		return Verdict{Reason: Barred}
 	}
 	var verdict Verdict
@@ -112,23 +117,23 @@ func (q Question) judge(pass Result) Reason {
 }
 
 // takes reports whether a pass comes from somewhere that the asker accepts.
-func (s Standing) takes(pass Result) bool {
+func (a Asker) takes(pass Result) bool {
 	switch {
-	case !s.Place.InCI():
+	case !a.Place.InCI():
 		return true
 	case pass.Place.InCI():
-		return pass.Place == s.Place && pass.Setup == s.Setup
+		return pass.Place == a.Place && pass.Setup == a.Setup
 	}
-	return s.NotPlain == ""
+	return !a.OwnPassesOnly.Exists()
 }
 
-// standingFailure finds the newest failure that no later pass has cleared.
-func (s Standing) standingFailure(history []Result) (Result, bool) {
+// unclearedFailure finds the newest failure that no later pass has cleared.
+func (a Asker) unclearedFailure(history []Result) (Result, bool) {
 	passedLater := map[Place]bool{} // the zero Place stands for everyone outside CI
 	for _, r := range slices.Backward(history) {
 		if r.Outcome == Passed {
 			passedLater[r.Place] = true
-		} else if !s.cleared(r.Place, passedLater) {
+		} else if !a.cleared(r.Place, passedLater) {
 			return r, true
 		}
 	}
@@ -137,17 +142,17 @@ func (s Standing) standingFailure(history []Result) (Result, bool) {
 
 // cleared reports whether, for this asker, a failure at one place is answered
 // by the later passes.
-func (s Standing) cleared(failedAt Place, passedLater map[Place]bool) bool {
+func (a Asker) cleared(failedAt Place, passedLater map[Place]bool) bool {
 	switch {
 	case passedLater[failedAt]:
 		return true
 	case !failedAt.InCI():
 		return len(passedLater) > 0
-	case failedAt == s.Place:
+	case failedAt == a.Place:
 		return false
 	}
 	// Another place failed. It stands until someone outside CI, or the asking job, has passed since.
-	return passedLater[Place{}] || passedLater[s.Place]
+	return passedLater[Place{}] || passedLater[a.Place]
 }
 
 // Flaky reports whether a result contradicts an earlier one of the same key.

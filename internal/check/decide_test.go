@@ -31,11 +31,11 @@ func history(text string) (results []Result) {
 }
 
 func TestDecide(t *testing.T) {
-	laptop, plain := Standing{}, Standing{Place: placeOf("node22")}
-	leg := Standing{Place: placeOf("node22"), NotPlain: "it is a matrix"}
+	laptop, plain := Asker{}, Asker{Place: placeOf("node22")}
+	leg := Asker{Place: placeOf("node22"), OwnPassesOnly: Cause{Kind: JobDiffers}}
 	for _, c := range []struct {
 		history string
-		asker   Standing
+		asker   Asker
 		want    Reason
 		on      string
 	}{
@@ -53,7 +53,7 @@ func TestDecide(t *testing.T) {
 		{"laptop+", plain, HasPass, "laptop+"},
 		{"laptop+", leg, PassElsewhere, "laptop+"},
 		{"node22+ laptop+ node24+", leg, HasPass, "node22+"},
-		{"node22+", Standing{Place: leg.Place, Setup: "other files"}, PassElsewhere, "node22+"},
+		{"node22+", Asker{Place: leg.Place, Setup: "other files"}, PassElsewhere, "node22+"},
 
 		// Any newer failure forces a run, even one that its own place has answered.
 		{"node22+ laptop-", leg, LastFailed, "laptop-"},
@@ -78,9 +78,9 @@ func TestDecide(t *testing.T) {
 		{"laptop+-1h", laptop, FromFuture, "laptop+-1h"},
 		{"laptop+-1m agent-99h", laptop, LastFailed, "agent-99h"},
 
-		{"node22+", Standing{Place: leg.Place, NeverSkip: "it is scheduled"}, Barred, ""},
+		{"node22+", Asker{Place: leg.Place, MustRun: Cause{Kind: Scheduled}}, Barred, ""},
 	} {
-		got := Decide(history(c.history), Question{Standing: c.asker, Now: now, MaxAge: 24 * time.Hour})
+		got := Decide(history(c.history), Question{Asker: c.asker, Now: now, MaxAge: 24 * time.Hour})
 		if got.Reason != c.want || got.Result.ID != c.on || got.Skip() != (c.want == HasPass) {
 			t.Errorf("after %q, %+v gets reason %d on %q; want %d on %q", c.history, c.asker, got.Reason, got.Result.ID, c.want, c.on)
 		}

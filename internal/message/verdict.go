@@ -12,9 +12,6 @@ import (
 // NoPass is the usual reason to run a check.
 const NoPass = "no pass yet for this exact code"
 
-// FailedUnrecorded is the reason to run a check whose last failure casts doubt on its pass.
-const FailedUnrecorded = "it failed here last time, though that wasn't recorded"
-
 // Who names whoever recorded a result, as in "Ada", "the agent codex" or "CI (job test of ci.yml)".
 func Who(r check.Result) string {
 	switch {
@@ -56,12 +53,17 @@ func Where(r check.Result, now time.Time) string {
 	}
 }
 
-// Why gives the ground of a verdict as a clause.
-func Why(v check.Verdict, q check.Question) string {
-	r := v.Result
-	switch v.Reason {
+// Why gives the ground of a decision as a clause.
+func Why(d check.Decision) string {
+	r, q := d.Result, d.Question
+	if q.MustRun.Kind == check.Forced || q.MustRun.LeavesNoResult() { // these matter more than a failure
+		return Cause(q.MustRun)
+	}
+	switch d.Reason {
 	case check.HasPass:
 		return "this exact code passed " + Where(r, q.Now)
+	case check.Retested:
+		return Cause(q.MustRun) + ", or it would skip: this exact code passed " + Where(r, q.Now)
 	case check.LastFailed:
 		if r.Place.InCI() && r.Place != q.Place {
 			return "it failed on this exact code last time, in " + Who(r)
@@ -76,8 +78,11 @@ func Why(v check.Verdict, q check.Question) string {
 	case check.NoOutputs:
 		return whyNoOutputs(r)
 	case check.Barred:
-		return q.NeverSkip
+		return Cause(q.MustRun)
 	default:
+		if q.OwnPassesOnly.Kind == check.ServerReusesOnlyCI {
+			return Cause(q.OwnPassesOnly) + " here, and has no pass yet for this exact code"
+		}
 		return NoPass
 	}
 }
@@ -85,7 +90,7 @@ func Why(v check.Verdict, q check.Question) string {
 func whyElsewhere(r check.Result, q check.Question) string {
 	switch {
 	case !r.Place.InCI():
-		return "its pass comes from outside CI, and " + q.NotPlain
+		return "its pass comes from outside CI, and " + Cause(q.OwnPassesOnly)
 	case r.Place == q.Place && check.SameFiles(r.Setup, q.Setup):
 		return "this job has other variables than it passed with, which no file sets"
 	case r.Place == q.Place:

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/blob"
@@ -29,17 +30,10 @@ func (p *Project) Obtain(ctx context.Context, key check.Key, kind check.BlobKind
 }
 
 // Outputs returns the outputs that a check declares, in the working tree as last scanned.
-func (p *Project) Outputs(s *Subject) outputs.Declared {
-	return outputs.Declared{Repo: p.Repo, Globs: s.Settings.Outputs, IsCode: p.Files.Select(source.Scope{}).Has, Notes: p.Cache.Sub("placed")}
+func (p *Project) Outputs(c *keyed.Check) outputs.Declared {
+	code := p.Files.Select(source.Scope{})
+	return outputs.Declared{Repo: p.Repo, Globs: c.Settings.Outputs, IsCode: code.Has, Notes: p.Cache.Sub("placed")}
 }
 
 // CheckoutID stands for this working tree in the journal, which all clones of a repository share.
 func (p *Project) CheckoutID() string { return cache.Name(p.Repo.Root)[:8] }
-
-// outputInputs joins the globs to the key, so that no pass answers for outputs that it didn't keep.
-func outputInputs(globs []string) (inputs []check.Input) {
-	for _, glob := range globs {
-		inputs = append(inputs, check.Input{Kind: check.Output, Name: glob})
-	}
-	return inputs
-}

@@ -1,5 +1,5 @@
 // Package project opens the repository that hushrun was called in: its
-// configuration, its files and its results. It makes every key.
+// configuration, its files and its results. It decides, for every command, whether a check skips.
 package project
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store/backend"
 	"github.com/hushrun/hushrun/internal/store/local"
@@ -38,6 +39,7 @@ type Project struct {
 	// Catalog is the checks and CI jobs in FS, which it reads only when asked.
 	Catalog *catalog.Catalog
 	Config  *config.Config
+	Keys    keyed.Maker
 	Here    place.Here
 	// Terminal says that a person may be reading stderr.
 	Terminal bool
@@ -111,6 +113,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 	if p.Config, err = config.Load(p.FS); err != nil {
 		return nil, err
 	}
+	p.Keys = keyed.Maker{Root: p.Repo.Root, Config: p.Config}
 	if p.Backend, err = ChooseBackend(p.Config.Backend); err != nil {
 		return nil, err
 	}
@@ -173,11 +176,13 @@ func repositoryName(remote, root string) string {
 	case isURL:
 		host, path = "", rest
 	case !isSCP || len(host) < 2 || strings.Contains(host, "/"):
-		if host, path = "", remote; strings.HasPrefix(remote, ".") {
+		host, path = "", remote
+		if strings.HasPrefix(remote, ".") {
 			path = filepath.Join(root, remote)
 		}
 	}
-	if path = strings.TrimSuffix(strings.TrimRight(path, "/"), ".git"); host == "" {
+	path = strings.TrimSuffix(strings.TrimRight(path, "/"), ".git")
+	if host == "" {
 		return strings.TrimRight(strings.TrimSuffix(path, "/."), "/")
 	}
 	return strings.ToLower(host[strings.LastIndex(host, "@")+1:]) + "/" + strings.TrimLeft(path, "/")

@@ -8,30 +8,32 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/local"
 )
 
-// Lookup returns the results of the subjects, with one question to the backend.
+// Lookup returns the results of the checks, with one question to the backend.
 // An error says why the shared store took no part; the results still hold.
-func (p *Project) Lookup(ctx context.Context, subjects ...*Subject) (store.Histories, error) {
-	keys := make([]check.Key, len(subjects))
-	for i, s := range subjects {
-		if keys[i] = s.Key; p.Server != nil {
-			p.Server.Name(s.Key, s.Name)
+func (p *Project) Lookup(ctx context.Context, checks ...*keyed.Check) (store.Histories, error) {
+	keys := make([]check.Key, len(checks))
+	for i, c := range checks {
+		keys[i] = c.Key
+		if p.Server != nil {
+			p.Server.Name(c.Key, c.Name)
 		}
 	}
 	return p.Results.Lookup(ctx, keys...)
 }
 
 // Skipped counts a skip, here and on a team server.
-func (p *Project) Skipped(ctx context.Context, s *Subject, pass check.Result) {
+func (p *Project) Skipped(ctx context.Context, c *keyed.Check, pass check.Result) {
 	p.Results.Local.Log(local.Event{
-		At: time.Now().UTC(), Name: s.Name, Key: s.Key, Kind: local.Skipped, Duration: pass.Duration, Call: s.Journaled(),
+		At: time.Now().UTC(), Name: c.Name, Key: c.Key, Kind: local.Skipped, Duration: pass.Duration, Call: c.Journaled(),
 		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: message.Who(pass),
 	})
 	if p.Server != nil {
-		p.Server.Skipped(ctx, s.Name, pass)
+		p.Server.Skipped(ctx, c.Name, pass)
 	}
 }
 

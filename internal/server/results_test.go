@@ -76,7 +76,7 @@ func TestWhatAnAnswerLeavesOutChangesNoVerdict(t *testing.T) {
 		whole = append(whole, answer[len(answer)-1])
 		places[whole[step].Place] = true
 		for place := range places {
-			q := check.Question{Standing: check.Standing{Place: place}, Now: time.Now(), MaxAge: check.DefaultMaxAge}
+			q := check.Question{Asker: check.Asker{Place: place}, Now: time.Now(), MaxAge: check.DefaultMaxAge}
 			if got, want := check.Decide(answer, q), check.Decide(whole, q); got.Reason != want.Reason || got.Result.ID != want.Result.ID {
 				t.Fatalf("after %d results, %+v has the verdict %+v, want %+v", len(whole), place, got, want)
 			}

@@ -37,5 +37,5 @@ func (s Site) packageSpec() string {
 	if c := s.command; c.Kind == walk.Wrapped && !c.Launched && (c.Via == nil || c.Via.Package == nil) {
 		return ""
 	}
-	return s.catalog.tracer.Packages.Dependency(s.call.Dir, "hushrun")
+	return s.catalog.scripts.Packages.Dependency(s.call.Dir, "hushrun")
 }

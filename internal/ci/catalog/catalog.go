@@ -1,10 +1,6 @@
 // Package catalog reads from a repository's files which checks it has, and
 // where CI runs them. It starts nothing, and what it doesn't understand never
 // earns a skip.
-//
-// Below it, tree parses files, expr evaluates expressions, pipeline turns CI
-// files into legs and steps, npm and makefile read scripts, and trace follows
-// a leg's commands through them all. once keeps what each has read.
 package catalog
 
 import (
@@ -25,7 +21,7 @@ import (
 type Catalog struct {
 	fsys      fs.FS
 	pipelines *pipeline.Reader
-	tracer    *walk.Reader
+	scripts   *walk.Reader
 	legs      safely.Once[query, []*Leg]
 }
 
@@ -43,7 +39,7 @@ type query struct {
 
 // Load returns the catalog of the repository whose root is fsys. Files are read when first needed.
 func Load(fsys fs.FS) *Catalog {
-	return &Catalog{fsys: fsys, pipelines: pipeline.NewReader(fsys), tracer: walk.NewReader(fsys)}
+	return &Catalog{fsys: fsys, pipelines: pipeline.NewReader(fsys), scripts: walk.NewReader(fsys)}
 }
 
 func (c *Catalog) find(q query) []*Leg {
@@ -81,7 +77,7 @@ func (c *Catalog) started(event pipeline.Event) []*Leg {
 
 func (c *Catalog) traced(found []*pipeline.Leg) (legs []*Leg) {
 	for _, leg := range found {
-		legs = append(legs, &Leg{leg, c.tracer.Leg(leg)})
+		legs = append(legs, &Leg{leg, c.scripts.Leg(leg)})
 	}
 	return legs
 }
@@ -94,6 +90,6 @@ func (c *Catalog) everyLeg() []*Leg {
 // Problems reads every CI file and package, and lists those that couldn't be read.
 func (c *Catalog) Problems() []document.Problem {
 	c.everyLeg()
-	c.tracer.Packages.All()
-	return slices.Concat(c.pipelines.Problems.List(), c.tracer.Packages.Problems.List())
+	c.scripts.Packages.All()
+	return slices.Concat(c.pipelines.Problems.List(), c.scripts.Packages.Problems.List())
 }

@@ -68,14 +68,14 @@ type Site struct {
 	needs   string
 }
 
-// Standing is what (*Catalog).Running will give in that job, as far as files tell. Its platform is
+// Asker is what (*Catalog).Running will give in that job, as far as files tell. Its platform is
 // empty where the runner's label doesn't tell it.
-func (s Site) Standing(needs Needs) (check.Standing, error) {
+func (s Site) Asker(needs Needs) (check.Asker, error) {
 	return s.catalog.Running(s.here, nil, s.call, needs)
 }
 
 func (c *Catalog) site(leg *Leg, event pipeline.Event, command *walk.Command, call Call) Site {
-	variant, _ := suspect{leg, []*walk.Command{command}}.variant()
+	variant, _ := candidate{leg, []*walk.Command{command}}.variant()
 	return Site{
 		Label: leg.Label, Leg: leg, Env: variablesOf(command), Checkout: command.Checkout,
 		catalog: c, call: call, command: command, needs: leg.about(cmp.Or(command.Needs, secret(command))),
@@ -165,18 +165,18 @@ func (c *Catalog) called(command *walk.Command) bool {
 // localCommands returns the wrapped commands of package scripts and Make targets, less watchers and fixers.
 func (c *Catalog) localCommands() []*walk.Command {
 	var commands []*walk.Command
-	for _, p := range c.tracer.Packages.All() {
+	for _, p := range c.scripts.Packages.All() {
 		for name, script := range p.Root.Get("scripts").Entries {
 			if strings.Contains(script.String(), "hushrun") {
-				commands = append(commands, c.tracer.Typed(c.tracer.Packages.Manager(p.Dir).RunLine(p.Dir, name, nil))...)
+				commands = append(commands, c.scripts.Typed(c.scripts.Packages.Manager(p.Dir).RunLine(p.Dir, name, nil))...)
 			}
 		}
 	}
-	commands = append(commands, c.tracer.Targets(".")...)
+	commands = append(commands, c.scripts.Targets(".")...)
 	entries, _ := fs.ReadDir(c.fsys, ".") // without a listing there are only the root's
 	for _, entry := range entries {
 		if name := entry.Name(); entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor" {
-			commands = append(commands, c.tracer.Targets(name)...)
+			commands = append(commands, c.scripts.Targets(name)...)
 		}
 	}
 	seen := map[string]bool{}
@@ -197,7 +197,7 @@ func (c *Catalog) localCommands() []*walk.Command {
 func (c *Catalog) commandFor(command *walk.Command, call Call) string {
 	same := func(local *walk.Command) bool { return local.Kind == walk.Wrapped && callOf(local).id() == call.id() }
 	for via := command.Via; via != nil; via = via.Outer {
-		if (!via.DoesMore || walk.NamesCheck(via.Name)) && slices.ContainsFunc(c.tracer.Typed(via.Line), same) {
+		if (!via.DoesMore || walk.NamesCheck(via.Name)) && slices.ContainsFunc(c.scripts.Typed(via.Line), same) {
 			return via.Line
 		}
 	}
@@ -205,8 +205,8 @@ func (c *Catalog) commandFor(command *walk.Command, call Call) string {
 		return ""
 	}
 	var words []string
-	if command.Launched && c.tracer.Packages.Depends(call.Dir, "hushrun") {
-		words = c.tracer.Packages.Manager(call.Dir).Launcher()
+	if command.Launched && c.scripts.Packages.Depends(call.Dir, "hushrun") {
+		words = c.scripts.Packages.Manager(call.Dir).Launcher()
 	}
 	words = append(words, "hushrun", "run")
 	if call.Scope != "" {

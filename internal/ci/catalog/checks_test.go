@@ -121,7 +121,7 @@ func TestNeedsCI(t *testing.T) {
 	}
 }
 
-// Each site must have the standing that a job gets from the variables GitHub really sets.
+// Each site must have the asker that a job gets from the variables GitHub really sets.
 func TestSitesPredictTheRunningJob(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		nodes := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"20", "22.10", "'24'"}), 1, 3, rapid.ID).Draw(t, "nodes")
@@ -132,13 +132,13 @@ func TestSitesPredictTheRunningJob(t *testing.T) {
 		}), 0, 3).Draw(t, "steps")
 		fsys := repo(ci, workflow("strategy: {matrix: {node: ["+strings.Join(nodes, ", ")+"]}}\nenv: {"+variant+"}", append(steps, "run: npm test")...))
 		type answer struct {
-			check.Standing
+			check.Asker
 			failed bool
 		}
 		var predicted, actual []answer
 		for _, site := range Load(fsys).Checks(topic())[0].Sites {
-			standing, err := site.Standing(Needs{})
-			predicted = append(predicted, answer{standing, err != nil})
+			asker, err := site.Asker(Needs{})
+			predicted = append(predicted, answer{asker, err != nil})
 		}
 		for _, event := range []map[string]string{
 			{"GITHUB_EVENT_NAME": "push", "GITHUB_REF": "refs/heads/topic"},
@@ -151,8 +151,8 @@ func TestSitesPredictTheRunningJob(t *testing.T) {
 				}
 				here := place.Detect(func(name string) string { return event[name] }, false)
 				here.Platform = "linux/amd64"
-				standing, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
-				actual = append(actual, answer{standing, err != nil})
+				asker, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
+				actual = append(actual, answer{asker, err != nil})
 			}
 		}
 		if !slices.Equal(predicted, actual) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/message"
 )
 
 const ci = ".github/workflows/ci.yml"
@@ -46,33 +47,33 @@ func onGitLab(job string) place.Here {
 	return place.Here{Provider: place.GitLab, Workflow: ".gitlab-ci.yml", Job: job, Platform: "linux/amd64", Event: "push", Ref: "refs/heads/topic", DefaultBranch: "main"}
 }
 
-func standingOf(t *testing.T, fsys fstest.MapFS, here place.Here) check.Standing {
+func askerOf(t *testing.T, fsys fstest.MapFS, here place.Here) check.Asker {
 	t.Helper()
-	standing, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
+	asker, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return standing
+	return asker
 }
 
-// takes reports whether asker skips on a pass that was recorded with the other standing.
-func takes(asker, recorded check.Standing) bool {
+// takes reports whether asker skips on a pass that was recorded with the other asker.
+func takes(asker, recorded check.Asker) bool {
 	now := time.Now()
 	pass := check.Result{Outcome: check.Passed, At: now, Place: recorded.Place, Setup: recorded.Setup}
-	return check.Decide([]check.Result{pass}, check.Question{Standing: asker, Now: now, MaxAge: time.Hour}).Skip()
+	return check.Decide([]check.Result{pass}, check.Question{Asker: asker, Now: now, MaxAge: time.Hour}).Skip()
 }
 
-// expect compares a standing with "plain", or with "not plain: ", "never: " or "error: " and part of the reason.
-func expect(t *testing.T, standing check.Standing, err error, want string) {
+// expect compares an asker with "plain", or with "not plain: ", "never: " or "error: " and part of the reason.
+func expect(t *testing.T, asker check.Asker, err error, want string) {
 	t.Helper()
 	got := "plain"
 	switch {
 	case err != nil:
 		got = "error: " + err.Error()
-	case standing.NeverSkip != "":
-		got = "never: " + standing.NeverSkip
-	case standing.NotPlain != "":
-		got = "not plain: " + standing.NotPlain
+	case asker.MustRun.Exists():
+		got = "never: " + message.Cause(asker.MustRun)
+	case asker.OwnPassesOnly.Exists():
+		got = "not plain: " + message.Cause(asker.OwnPassesOnly)
 	}
 	if kind, part, _ := strings.Cut(want, ": "); !strings.HasPrefix(got, kind) || !strings.Contains(got, part) {
 		t.Errorf("got %q, want %q", got, want)

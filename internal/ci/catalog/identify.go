@@ -12,8 +12,8 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-// suspect is a leg that may be the running one, with the commands that may have started this process.
-type suspect struct {
+// candidate is a leg that may be the running one, with the commands that may have started this process.
+type candidate struct {
 	*Leg
 	commands []*walk.Command
 }
@@ -83,48 +83,48 @@ func narrow[T any](items []T, keep func(T) bool) []T {
 	return items
 }
 
-// variant returns the HUSHRUN_VARIANT that the files give the suspect.
-func (s suspect) variant() (text string, set bool) {
+// variant returns the HUSHRUN_VARIANT that the files give the candidate.
+func (s candidate) variant() (text string, set bool) {
 	text, set = s.commands[0].Lookup("HUSHRUN_VARIANT")
 	return place.NormalizeVariant(text), set
 }
 
-// identify narrows the suspects by HUSHRUN_VARIANT. It fails if two that
+// identify narrows the candidates by HUSHRUN_VARIANT. It fails if two that
 // remain could share a place and a key.
-func identify(here place.Here, suspects []suspect, needs Needs) ([]suspect, error) {
+func identify(here place.Here, candidates []candidate, needs Needs) ([]candidate, error) {
 	if here.Provider != place.GitHub {
-		return suspects, nil
+		return candidates, nil
 	}
-	suspects = narrow(suspects, func(s suspect) bool {
+	candidates = narrow(candidates, func(s candidate) bool {
 		text, set := s.variant()
 		if !set && here.Variant != "" {
 			text = s.Matrix
 		}
 		return text == here.Variant || !expr.Known(text)
 	})
-	for i, s := range suspects {
+	for i, s := range candidates {
 		if s.Many && !s.namesEachLeg(here) {
 			return nil, s.ambiguous()
 		}
-		for _, other := range suspects[:i] {
+		for _, other := range candidates[:i] {
 			if !needs.keyedApart(s.commands, other.commands) && !variantsDiffer(here, s, other) {
 				return nil, s.ambiguous()
 			}
 		}
 	}
-	return suspects, nil
+	return candidates, nil
 }
 
 func isJSON(text string) bool { return strings.HasSuffix(text, "}") || strings.HasSuffix(text, "]") }
 
 // namesEachLeg reports whether HUSHRUN_VARIANT covers a matrix that is made at
 // run time. One that the files don't set is taken at its word.
-func (s suspect) namesEachLeg(here place.Here) bool {
+func (s candidate) namesEachLeg(here place.Here) bool {
 	text, set := s.variant()
 	return here.Variant != "" && (!set || strings.Contains(text, expr.Leg) || s.Matrix != expr.Leg && isJSON(text) && strings.Contains(text, expr.Opaque))
 }
 
-func variantsDiffer(here place.Here, a, b suspect) bool {
+func variantsDiffer(here place.Here, a, b candidate) bool {
 	x, setX := a.variant()
 	y, setY := b.variant()
 	return here.Variant != "" && (!setX && !setY || x != y && (expr.Known(x+y) || isJSON(x) && isJSON(y)))
@@ -152,7 +152,7 @@ func (l *Leg) apart() (what, value string) {
 	return "legs", "${{ toJSON(matrix) }}"
 }
 
-func (s suspect) ambiguous() error {
+func (s candidate) ambiguous() error {
 	what, _ := s.apart()
 	return fmt.Errorf("the %s of job %s can't be told apart: add HUSHRUN_VARIANT: %s to its env in %s", what, s.Job, s.Variant(), s.Node.File.Path)
 }

@@ -29,21 +29,21 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 	if err != nil {
 		return nil, "", err
 	}
-	var suspects []suspect
+	var candidates []candidate
 	for _, leg := range legs {
 		asking := leg.End
 		if i := slices.IndexFunc(leg.Commands, func(c *walk.Command) bool { return slices.Contains(c.Words, "--job") }); i >= 0 {
 			asking = leg.Commands[i]
 		}
-		suspects = append(suspects, suspect{leg, []*walk.Command{asking}})
+		candidates = append(candidates, candidate{leg, []*walk.Command{asking}})
 	}
-	if len(suspects) == 0 {
+	if len(candidates) == 0 {
 		return nil, "", errors.New(c.notFound(here))
 	}
-	if suspects, err = identify(here, suspects, Needs{}); err != nil {
+	if candidates, err = identify(here, candidates, Needs{}); err != nil {
 		return nil, "", err
 	}
-	for _, s := range suspects {
+	for _, s := range candidates {
 		other = cmp.Or(other, s.about(s.Trace.Does))
 		seen := map[string]bool{}
 		for _, command := range s.ofKind(walk.Wrapped) {

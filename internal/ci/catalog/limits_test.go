@@ -37,8 +37,8 @@ func TestScriptsThatCallThemselvesEnd(t *testing.T) {
 	fsys := repo(ci, workflow("", "run: npm run a; make; sh a.sh; npm test"), "a.sh", ". ./a.sh; X=$X$X; sh a.sh",
 		"package.json", `{"scripts": {"a": "npm run a; npm run a; npm run a", "test": "hushrun run -- vitest run"}}`,
 		"Makefile", "A = $(A)$(A)\nall: all\n\t$(MAKE) all $(A)\n")
-	if standing := standingOf(t, fsys, onPush("test")); standing.NotPlain == "" {
-		t.Errorf("got %+v", standing)
+	if asker := askerOf(t, fsys, onPush("test")); asker.OwnPassesOnly.Kind == 0 {
+		t.Errorf("got %+v", asker)
 	}
 }
 
@@ -60,7 +60,7 @@ func FuzzFiles(f *testing.F) {
 		c.Problems()
 		for _, found := range c.Checks(topic()) {
 			for _, site := range found.Sites {
-				if standing, err := site.Standing(Needs{}); err == nil && !standing.Place.InCI() {
+				if asker, err := site.Asker(Needs{}); err == nil && !asker.Place.InCI() {
 					t.Errorf("%s has no place", site.Label)
 				}
 			}
@@ -97,8 +97,8 @@ func BenchmarkFiftyWorkflows(b *testing.B) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(40 << 20))
 	b.ReportAllocs()
 	for b.Loop() {
-		if standing, err := Load(fsys).Running(onPush("test"), nil, npmTest(), Needs{}); err != nil || standing.NotPlain != "" {
-			b.Fatal(standing, err)
+		if asker, err := Load(fsys).Running(onPush("test"), nil, npmTest(), Needs{}); err != nil || asker.OwnPassesOnly.Exists() {
+			b.Fatal(asker, err)
 		}
 	}
 }

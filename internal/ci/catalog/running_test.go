@@ -12,13 +12,13 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-func runningWith(t *testing.T, fsys fstest.MapFS, here place.Here, needs Needs, env ...string) check.Standing {
+func runningWith(t *testing.T, fsys fstest.MapFS, here place.Here, needs Needs, env ...string) check.Asker {
 	t.Helper()
-	standing, err := Load(fsys).Running(here, append(env, "CI=true"), npmTest(), needs)
+	asker, err := Load(fsys).Running(here, append(env, "CI=true"), npmTest(), needs)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return standing
+	return asker
 }
 
 // exported returns the environment of a step after an earlier one wrote the assignments to GITHUB_ENV.
@@ -57,7 +57,7 @@ func TestWhatAnActionExports(t *testing.T) {
 
 func TestARunWithoutItsSecretsIsAnother(t *testing.T) {
 	fsys := repo(ci, workflow("env: {KEY: '${{ secrets.KEY }}'}", "run: npm test"))
-	with := func(key string) check.Standing { return runningWith(t, fsys, onPush("test"), Needs{}, "KEY="+key) }
+	with := func(key string) check.Asker { return runningWith(t, fsys, onPush("test"), Needs{}, "KEY="+key) }
 	if takes(with("a"), with("")) || !takes(with("a"), with("b")) {
 		t.Error("a pass should count exactly while the secret is there")
 	}
@@ -75,7 +75,7 @@ func TestGitLabsOwnVariables(t *testing.T) {
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c", "STRIPE_API_KEY=x"), nil, "not plain: is given STRIPE_API_KEY")
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c"), nil, "plain")
 	for _, job := range []string{"test", "set", "absent"} {
-		with := func(mode string) check.Standing {
+		with := func(mode string) check.Asker {
 			return runningWith(t, fsys, onGitLab(job), Needs{}, "HUSHTEST_MODE="+mode)
 		}
 		if takes(with("b"), with("a")) || !takes(with("b"), with("b")) {
@@ -99,15 +99,15 @@ func TestJobsOfOtherRepositories(t *testing.T) {
 		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "strategy: {matrix: {n: [22, 24]}}, with: {node: '${{ matrix.n }}'}}", "a", "error: toJSON(inputs)"},
 		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "strategy: {matrix: {n: [22, 24]}}, with: {node: '${{ matrix.n }}'}}", `{"node": 22}`, "not plain: can't find job"},
 	} {
-		standing, err := Load(repo(ci, workflow(c.job, "run: npm test")+c.calls)).Running(withVariant(onPush("test"), c.variant), nil, npmTest(), Needs{})
-		expect(t, standing, err, c.want)
+		asker, err := Load(repo(ci, workflow(c.job, "run: npm test")+c.calls)).Running(withVariant(onPush("test"), c.variant), nil, npmTest(), Needs{})
+		expect(t, asker, err, c.want)
 	}
 }
 
 func TestLegsOfAWorkflowThatALabelStarts(t *testing.T) {
 	text := workflow("strategy: {matrix: {os: [a, b]}}\nenv: {HUSHRUN_VARIANT: '${{ toJSON(matrix) }}'}", "run: npm test")
 	fsys := repo(ci, strings.Replace(text, "[push, pull_request]", "{pull_request: {types: [labeled]}}", 1))
-	expect(t, standingOf(t, fsys, withVariant(onPullRequest("test"), `{"os": "a"}`)), nil, "not plain: job test (b) in ci.yml runs this check too")
+	expect(t, askerOf(t, fsys, withVariant(onPullRequest("test"), `{"os": "a"}`)), nil, "not plain: job test (b) in ci.yml runs this check too")
 }
 
 func TestAnArtifactBringsItsJobsCourse(t *testing.T) {
@@ -121,7 +121,7 @@ func TestAnArtifactBringsItsJobsCourse(t *testing.T) {
 		shared     bool
 	}{{"dist", "{run: ./minify}", true}, {"dist", onlyOnPush, false}, {"dist", "{run: './build ${{ vars.FLAGS }}'}", false}, {"docs", onlyOnPush, true}} {
 		fsys := files(c.name, c.step)
-		if takes(standingOf(t, fsys, onPush("test")), standingOf(t, fsys, onPullRequest("test"))) != c.shared {
+		if takes(askerOf(t, fsys, onPush("test")), askerOf(t, fsys, onPullRequest("test"))) != c.shared {
 			t.Errorf("with %s from %s, the push takes the pull request's pass: %v", c.name, c.step, !c.shared)
 		}
 	}

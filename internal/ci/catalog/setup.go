@@ -16,7 +16,7 @@ import (
 )
 
 // setup lists what defines the job as far as the call.
-func (s suspect) setup() []string {
+func (s candidate) setup() []string {
 	parts := []string{s.Identity}
 	for _, file := range s.Files {
 		if file != nil {
@@ -88,10 +88,10 @@ func steers(pair string) bool {
 	})
 }
 
-// producers returns the legs whose artifacts reach the suspect's commands,
+// producers returns the legs whose artifacts reach the candidate's commands,
 // each with the command that keeps them.
-func (c *Catalog) producers(here place.Here, s suspect) []suspect {
-	found := []suspect{s}
+func (c *Catalog) producers(here place.Here, s candidate) []candidate {
+	found := []candidate{s}
 	for i := 0; i < len(found); i++ {
 		consumer := found[i]
 		var downloads []string
@@ -104,8 +104,8 @@ func (c *Catalog) producers(here place.Here, s suspect) []suspect {
 		for _, leg := range c.find(query{provider: here.Provider, workflow: here.Workflow, event: eventOf(here)}) {
 			for _, command := range append(slices.Clip(leg.Commands), leg.End) {
 				keeps := command == leg.End && slices.Contains(consumer.Producers, leg.Key) || slices.ContainsFunc(downloads, command.Uploads)
-				if keeps && leg.Runs && leg.Key != consumer.Key && !slices.ContainsFunc(found, func(f suspect) bool { return f.commands[0] == command }) {
-					found = append(found, suspect{leg, []*walk.Command{command}})
+				if keeps && leg.Runs && leg.Key != consumer.Key && !slices.ContainsFunc(found, func(f candidate) bool { return f.commands[0] == command }) {
+					found = append(found, candidate{leg, []*walk.Command{command}})
 				}
 			}
 		}

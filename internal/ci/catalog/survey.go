@@ -22,11 +22,11 @@ func (c *Catalog) Survey() (onChange, every []*Leg) {
 }
 
 // Scripts returns the reader of the repository's packages and scripts.
-func (c *Catalog) Scripts() *walk.Reader { return c.tracer }
+func (c *Catalog) Scripts() *walk.Reader { return c.scripts }
 
 // DoubtIfWrapped says why a command of the leg could never skip once it is wrapped, or is empty.
 func (l *Leg) DoubtIfWrapped(command *walk.Command, needs Needs) string {
 	wrapped := *command
 	wrapped.Kind = walk.Wrapped
-	return suspect{l, []*walk.Command{&wrapped}}.doubt(needs)
+	return candidate{l, []*walk.Command{&wrapped}}.varies(needs)
 }

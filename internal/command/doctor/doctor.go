@@ -143,7 +143,7 @@ func (e *exam) checks(tree *source.Tree) {
 		e.find(Problem, config.FileName+" has a rule for "+name+", and nothing runs it", "correct the name, or remove the rule")
 	}
 	for _, c := range checks {
-		s, err := p.Subject(c.Call, tree, os.Environ())
+		s, err := p.Keys.Make(c.Call, tree, os.Environ())
 		if err != nil {
 			e.find(Problem, c.Name+": "+err.Error(), "correct the call or "+config.FileName)
 			continue
@@ -152,7 +152,7 @@ func (e *exam) checks(tree *source.Tree) {
 			e.find(Problem, c.Name+" passed, but wasn't recorded: "+note.Unrecorded, "remove that cause, such as by listing what it writes in .gitignore, and run it again")
 		}
 		for _, site := range c.Sites {
-			if _, err := site.Standing(s.Needs()); err != nil {
+			if _, err := site.Asker(s.Needs()); err != nil {
 				e.find(Problem, c.Name+" never skips in "+site.Label, err.Error())
 			}
 		}

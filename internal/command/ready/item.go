@@ -9,7 +9,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/message"
-	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 )
@@ -17,8 +17,8 @@ import (
 // item is one key that CI will look up, with the sites that will.
 type item struct {
 	catalog.Check
-	// subject is nil where the key can't be told, and unknown says why.
-	subject *project.Subject
+	// keyed is nil where the key can't be told, and unknown says why.
+	keyed   *keyed.Check
 	unknown string
 	// env is this process's environment as Command changes it to match the sites'.
 	env []string
@@ -63,10 +63,10 @@ func (a *assessment) items(checks []catalog.Check) (items []*item) {
 }
 
 func (it *item) sameKey(other *item) bool {
-	if it.subject == nil || other.subject == nil {
-		return it.subject == other.subject
+	if it.keyed == nil || other.keyed == nil {
+		return it.keyed == other.keyed
 	}
-	return it.subject.Key == other.subject.Key
+	return it.keyed.Key == other.keyed.Key
 }
 
 func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
@@ -75,13 +75,13 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 		it.unknown = "a variable or a glob decides its command, so only a run can tell its key"
 		return it
 	}
-	here, err := p.Subject(c.Call, a.tree, it.env)
+	here, err := p.Keys.Make(c.Call, a.tree, it.env)
 	if err != nil {
 		it.unknown = err.Error()
 		return it
 	}
 	if site == nil {
-		it.subject = here
+		it.keyed = here
 		return it
 	}
 	var env []string
@@ -93,18 +93,18 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 			return it
 		}
 	}
-	if it.subject, err = p.SubjectInCI(c.Call, a.tree, env); err != nil {
+	if it.keyed, err = p.Keys.MakeForCI(c.Call, a.tree, env); err != nil {
 		it.unknown = err.Error()
-	} else if here.Key != it.subject.Key {
+	} else if here.Key != it.keyed.Key {
 		a.imitate(it, here, env)
 	}
 	return it
 }
 
 // imitate has an item's command set the variables in which this machine's key differs from CI's.
-func (a *assessment) imitate(it *item, here *project.Subject, jobEnv []string) {
+func (a *assessment) imitate(it *item, here *keyed.Check, jobEnv []string) {
 	var unset, set []string
-	for _, name := range check.DifferingInputs(here.Spec.Inputs, it.subject.Spec.Inputs) {
+	for _, name := range check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs) {
 		it.env = slices.DeleteFunc(it.env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 		if value, ok := shell.LookupEnv(jobEnv, name); ok {
 			set, it.env = append(set, name+"="+value), append(it.env, name+"="+value)
@@ -112,12 +112,12 @@ func (a *assessment) imitate(it *item, here *project.Subject, jobEnv []string) {
 			unset = append(unset, name)
 		}
 	}
-	here, err := a.project.Subject(it.Call, a.tree, it.env)
+	here, err := a.project.Keys.Make(it.Call, a.tree, it.env)
 	switch {
 	case err != nil:
 		it.unlike = err.Error()
-	case here.Key != it.subject.Key:
-		it.unlike = "a run here differs from CI's in " + message.List(check.DifferingInputs(here.Spec.Inputs, it.subject.Spec.Inputs))
+	case here.Key != it.keyed.Key:
+		it.unlike = "a run here differs from CI's in " + message.List(check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs))
 	default:
 		it.Command = withVariables(it.Command, unset, set)
 	}
@@ -125,14 +125,14 @@ func (a *assessment) imitate(it *item, here *project.Subject, jobEnv []string) {
 
 // compare sets the working tree beside the commit. It returns why this checkout can't match any commit, or "".
 func (a *assessment) compare(it *item) string {
-	p, settings := a.project, it.subject.Settings
+	p, settings := a.project, it.keyed.Settings
 	if p.FilesErr != nil {
 		return "nothing is recorded here: " + p.FilesErr.Error()
 	}
 	onDisk := p.Files.Select(source.Scope{Include: settings.Include, Exclude: settings.Exclude})
 	var sparse string
 	if p.Commit != nil {
-		for _, change := range onDisk.Diff(it.subject.Files) {
+		for _, change := range onDisk.Diff(it.keyed.Files) {
 			it.differing = append(it.differing, change.Path)
 			if change.Kind == source.Removed && p.Files.Settings().Sparse {
 				sparse = "this sparse checkout lacks some of its files"

@@ -10,6 +10,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
 )
 
@@ -27,47 +28,46 @@ func Job(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	subjects, err := jobSubjects(p, tree)
+	checks, err := jobChecks(p, tree)
 	if err != nil {
 		report.note(err.Error())
 		return report, nil
 	}
-	found, err := p.Lookup(ctx, subjects...)
+	found, err := p.Lookup(ctx, checks...)
 	if err != nil {
 		report.note(p.NotShared(err))
 	}
 	var passes []check.Result
-	for i, s := range subjects {
-		standing, err := p.Catalog.Running(p.Here, os.Environ(), s.Call, s.Needs())
-		switch {
-		case err != nil:
-			standing.NeverSkip = err.Error()
-		case p.AlwaysRuns(s.Call) != "" || project.Off() || slices.ContainsFunc(subjects[:i], func(earlier *project.Subject) bool { return earlier.Key == s.Key }):
-			standing.NeverSkip = "this call always runs"
-		case len(s.Settings.Outputs) > 0:
-			standing.NeverSkip = "only its own step can put its outputs back"
+	for i, c := range checks {
+		var request project.Request
+		if slices.ContainsFunc(checks[:i], func(earlier *keyed.Check) bool { return earlier.Key == c.Key }) {
+			request.Repeat = 1
 		}
-		q := s.Question(standing)
-		verdict := check.Decide(found[s.Key], q)
-		if rerun := p.Rerun(verdict.Result); verdict.Skip() && rerun != "" {
-			q.NeverSkip, verdict = rerun, check.Verdict{Reason: check.Barred}
+		if len(c.Settings.Outputs) > 0 {
+			request.MustRun = check.Cause{Kind: check.OutputsNeedAStep}
 		}
-		c := Check{Check: s.Name, State: Missing, Why: message.Why(verdict, q)}
-		if verdict.Skip() {
-			c.State, c.RecordedBy, passes = Passed, message.Who(verdict.Result), append(passes, verdict.Result)
+		decision, err := p.Decide(c, found[c.Key], request)
+		row := Check{Check: c.Name, State: Missing, Why: message.Why(decision)}
+		if err != nil {
+			row.Why = err.Error()
+		} else if decision.Skip() {
+			row.State = Passed
+			row.RecordedBy = message.Who(decision.Result)
+			passes = append(passes, decision.Result)
 		}
-		report.Checks = append(report.Checks, c)
+		report.Checks = append(report.Checks, row)
 	}
-	if report.Ready = len(passes) == len(subjects); report.Ready {
-		for i, s := range subjects {
-			p.Skipped(ctx, s, passes[i])
+	report.Ready = len(passes) == len(checks)
+	if report.Ready {
+		for i, c := range checks {
+			p.Skipped(ctx, c, passes[i])
 		}
 	}
 	return report, nil
 }
 
-// jobSubjects returns the checks of the running job, or says why they aren't all that it is for.
-func jobSubjects(p *project.Project, tree *source.Tree) (subjects []*project.Subject, err error) {
+// jobChecks returns the checks of the running job, or says why they aren't all that it is for.
+func jobChecks(p *project.Project, tree *source.Tree) (checks []*keyed.Check, err error) {
 	if !p.Here.InCI() {
 		return nil, errors.New("this isn't a CI job")
 	}
@@ -83,20 +83,21 @@ func jobSubjects(p *project.Project, tree *source.Tree) (subjects []*project.Sub
 	for _, call := range calls {
 		env, unknown := os.Environ(), []string(nil)
 		for _, v := range call.Env {
-			if env = append(env, v.Name+"="+v.Value); !v.Known {
+			env = append(env, v.Name+"="+v.Value)
+			if !v.Known {
 				unknown = append(unknown, v.Name)
 			}
 		}
-		s, err := p.Subject(call.Call, tree, env)
+		c, err := p.Keys.Make(call.Call, tree, env)
 		if err != nil {
 			return nil, err
 		}
-		if call.Unknown || slices.ContainsFunc(s.Needs().KeyedEnv, func(name string) bool { return slices.Contains(unknown, name) }) {
+		if call.Unknown || slices.ContainsFunc(c.Needs().KeyedEnv, func(name string) bool { return slices.Contains(unknown, name) }) {
 			return nil, fmt.Errorf("only its own step can tell the key of %s", call.Name)
 		}
-		subjects = append(subjects, s)
+		checks = append(checks, c)
 	}
-	return subjects, nil
+	return checks, nil
 }
 
 // JobLines returns the report of Job for people.

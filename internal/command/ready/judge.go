@@ -2,18 +2,18 @@ package ready
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/project"
 )
 
 // judge gives an item its state.
 func (a *assessment) judge(it *item) Check {
 	c := Check{Check: it.Name, State: CI, Why: it.unknown}
-	if it.subject == nil {
+	if it.keyed == nil {
 		if a.options.Stage != "" {
 			c.State = Missing
 		}
@@ -22,107 +22,76 @@ func (a *assessment) judge(it *item) Check {
 	if a.options.Stage != "" {
 		return a.judgeForStage(it)
 	}
-	history := a.found[it.subject.Key]
-	outside := it.subject.Question(check.Standing{})
-	verdict := check.Decide(history, outside)
-	// A failure outranks everything.
-	if verdict.Reason == check.LastFailed {
-		return a.missing(it, message.Why(verdict, outside), a.wontCount(it))
+	history := a.found[it.keyed.Key]
+	here, _ := a.project.Decide(it.keyed, history, project.Request{For: project.Laptop}) // only a CI job gets an error
+	obstacle := a.wontCount(it)
+	if here.Reason == check.LastFailed { // a failure outranks everything
+		return a.missing(it, message.Why(here), obstacle)
 	}
 	jobs := a.askJobs(it, history)
-	switch obstacle := a.wontCount(it); {
-	case jobs.wanting == "" && jobs.closed == "":
-		return a.passed(it, jobs.pass)
-	case jobs.wanting == "":
-		c.Why = jobs.closed
+	// A run here skips on any pass, so it would add none for a job that takes only some.
+	if jobs.needsPass != "" && here.Skip() {
+		jobs.needsPass = ""
+		jobs.runsAnyway = cmp.Or(jobs.runsAnyway, "it passed in another job, and CI takes no job's pass for another's")
+	}
+	switch {
+	case jobs.needsPass == "" && jobs.runsAnyway == "":
+		return a.passed(it, jobs.skip)
+	case jobs.needsPass == "":
+		c.Why = jobs.runsAnyway
 	case obstacle != "":
 		c.Why = obstacle
 	default:
-		return a.missing(it, jobs.wanting, "")
+		return a.missing(it, jobs.needsPass, "")
 	}
 	return c
 }
 
 // answers is what the jobs that call a check would do.
 type answers struct {
-	// pass is what one of them would skip on.
-	pass check.Result
-	// wanting is why one would run that takes a pass from here, and closed why one would that doesn't.
-	wanting, closed string
+	// skip is the decision of a job that would skip.
+	skip check.Decision
+	// needsPass is why a job would run the check, though a pass from here would let it skip.
+	needsPass string
+	// runsAnyway is why a job would run the check whatever passes here.
+	runsAnyway string
 }
 
 func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
-	p := a.project
-	var ciOnly string
-	if p.Server != nil && p.Server.Policy().CIOnlyFor(it.Name) {
-		ciOnly = "CI reuses only CI's results"
-		history = slices.DeleteFunc(slices.Clone(history), func(r check.Result) bool { return r.Outcome == check.Passed && r.By.Kind != check.CI })
-	}
-	ask := func(standing check.Standing) {
-		standing.NeverSkip = cmp.Or(p.AlwaysRuns(it.Call), standing.NeverSkip)
-		q := it.subject.Question(asLastSeen(standing, history))
-		switch verdict := check.Decide(history, q); {
-		case verdict.Skip():
-			jobs.pass = verdict.Result
-		case verdict.Reason == check.LastFailed && verdict.Result.Place == q.Place:
-			jobs.closed = cmp.Or(jobs.closed, "it failed in "+message.Who(verdict.Result)+", which only its own pass clears")
-		case q.NeverSkip != "" || q.NotPlain != "" || ciOnly != "":
-			jobs.closed = cmp.Or(jobs.closed, q.NeverSkip, ciOnly, q.NotPlain)
-		case verdict.Reason == check.NoOutputs && verdict.Result.Outputs.Unshared: // a run here would only skip
-			jobs.closed = cmp.Or(jobs.closed, message.Why(verdict, q))
-		case verdict.Reason == check.PassElsewhere:
-			jobs.wanting = cmp.Or(jobs.wanting, message.NoPass)
+	ask := func(request project.Request) {
+		request.For = project.FutureJob
+		switch d, err := a.project.Decide(it.keyed, history, request); {
+		case err != nil:
+			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, err.Error())
+		case d.Skip():
+			jobs.skip = d
+		case d.Reason == check.LastFailed && d.Result.Place == d.Place:
+			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, "it failed in "+message.Who(d.Result)+", which only its own pass clears")
+		case d.MustRun.Exists() || d.OwnPassesOnly.Exists():
+			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, message.Cause(cmp.Or(d.MustRun, d.OwnPassesOnly)))
+		case d.Reason == check.NoOutputs && d.Result.Outputs.Unshared: // a run here would only skip
+			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, message.Why(d))
+		case d.Reason == check.PassElsewhere:
+			jobs.needsPass = cmp.Or(jobs.needsPass, message.NoPass)
 		default:
-			jobs.wanting = cmp.Or(jobs.wanting, message.Why(verdict, q))
+			jobs.needsPass = cmp.Or(jobs.needsPass, message.Why(d))
 		}
 	}
 	if len(it.Sites) == 0 {
-		ask(check.Standing{})
+		ask(project.Request{})
 	}
 	for _, site := range it.Sites {
-		if standing, err := site.Standing(it.subject.Needs()); err != nil {
-			jobs.closed = cmp.Or(jobs.closed, err.Error())
-		} else {
-			if standing.NotPlain == "" {
-				standing.NotPlain = a.leavesOut(site, it.subject.Files)
-			}
-			ask(standing)
-		}
-	}
-	// A run here skips on any pass, so it would add none for a job that takes only some.
-	if jobs.wanting != "" && check.Decide(a.found[it.subject.Key], it.subject.Question(check.Standing{})).Skip() {
-		jobs.wanting, jobs.closed = "", cmp.Or(jobs.closed, "it passed in another job, and CI takes no job's pass for another's")
+		ask(project.Request{Site: &site, OwnPassesOnly: a.leavesOut(site, it.keyed.Files)})
 	}
 	return jobs
-}
-
-// asLastSeen fills in what a job's files don't give from its results: its
-// platform, as on GitLab, and the variables that reach it in other ways.
-func asLastSeen(standing check.Standing, history []check.Result) check.Standing {
-	var setups []string
-	for _, r := range slices.Backward(history) {
-		guess := standing.Place
-		if guess.Platform = cmp.Or(guess.Platform, r.Place.Platform); guess.InCI() && guess == r.Place {
-			if standing.Place = guess; check.SameFiles(r.Setup, standing.Setup) {
-				setups = append(setups, r.Setup)
-			}
-		}
-	}
-	switch {
-	case len(setups) > 1 && setups[0] != setups[1]:
-		standing.NeverSkip = cmp.Or(standing.NeverSkip, "job "+standing.Place.Job+" is given other variables from run to run, which no file sets")
-	case len(setups) > 0 && setups[0] != standing.Setup:
-		standing.Setup, standing.NotPlain = setups[0], cmp.Or(standing.NotPlain, "job "+standing.Place.Job+" is given variables that no file sets")
-	}
-	return standing
 }
 
 const didntCount = "a run here didn't count: "
 
 // wontCount says why a run on this machine would leave no pass for the item's key, or is empty.
 func (a *assessment) wontCount(it *item) string {
-	p, rule := a.project, it.subject.Settings.Rule
-	note := p.Results.Local.Note(it.subject.Key)
+	p, rule := a.project, it.keyed.Settings.Rule
+	note := p.Results.Local.Note(it.keyed.Key)
 	if why := cmp.Or(a.compare(it), it.unlike, it.NeedsCI(), rule.UnmetHere(it.env)); why != "" {
 		return why
 	}
@@ -148,8 +117,8 @@ func (a *assessment) missing(it *item, why, obstacle string) Check {
 	return Check{Check: it.Name, State: Missing, Why: why, Run: it.Command}
 }
 
-func (a *assessment) passed(it *item, pass check.Result) Check {
-	p := a.project
+func (a *assessment) passed(it *item, skip check.Decision) Check {
+	p, pass := a.project, skip.Result
 	switch {
 	case pass.By.Kind == check.CI || a.options.Stage != "":
 	case p.Results.Shared == nil:
@@ -159,8 +128,5 @@ func (a *assessment) passed(it *item, pass check.Result) Check {
 	case p.Server != nil && p.Server.NoCI() != "" && len(it.Sites) > 0:
 		a.note(p.Server.NoCI())
 	}
-	return Check{
-		Check: it.Name, State: Passed, Why: message.Why(check.Verdict{Reason: check.HasPass, Result: pass}, it.subject.Question(check.Standing{})),
-		RecordedBy: message.Who(pass), mine: pass.By == p.Here.Runner,
-	}
+	return Check{Check: it.Name, State: Passed, Why: message.Why(skip), RecordedBy: message.Who(pass), mine: pass.By == p.Here.Runner}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store"
 )
@@ -176,14 +177,14 @@ func (a *assessment) lookUp(ctx context.Context, items []*item) {
 	if p.Backend.Kind == config.GitBackend && !a.options.NoSync {
 		a.unshared = p.Results.Shared.Sync(ctx)
 	}
-	var subjects []*project.Subject
+	var checks []*keyed.Check
 	for _, item := range items {
-		if item.subject != nil {
-			subjects = append(subjects, item.subject)
+		if item.keyed != nil {
+			checks = append(checks, item.keyed)
 		}
 	}
 	var err error
-	a.found, err = p.Lookup(ctx, subjects...)
+	a.found, err = p.Lookup(ctx, checks...)
 	if a.unshared = cmp.Or(a.unshared, err); a.unshared != nil {
 		a.Unshared = p.NotShared(a.unshared)
 		a.note(a.Unshared)

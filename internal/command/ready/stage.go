@@ -9,6 +9,7 @@ import (
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/project"
 )
 
 // required returns the calls of the checks that the stage names. They come from
@@ -42,25 +43,24 @@ func (a *assessment) required(files *catalog.Catalog, checks []catalog.Check) (r
 // judgeForStage asks whether a check has passed, not whether it would be
 // skipped, so a deployment check's pass counts too.
 func (a *assessment) judgeForStage(it *item) Check {
-	history, obstacle := a.found[it.subject.Key], a.wontCount(it)
+	history, obstacle := a.found[it.keyed.Key], a.wontCount(it)
 	if server := a.project.Server; server != nil && slices.Contains(server.Policy().CIOnlyStages, a.options.Stage) {
 		obstacle = "the stage takes only passes that CI recorded on the default branch"
 		history = slices.DeleteFunc(slices.Clone(history), func(r check.Result) bool {
 			return r.Outcome == check.Passed && !server.OnDefaultBranch(r.ID)
 		})
 	}
-	q := it.subject.Question(check.Standing{})
-	q.NeverSkip = ""
-	verdict := check.Decide(history, q)
-	if !verdict.Skip() {
-		return a.missing(it, message.Why(verdict, q), obstacle)
+	decision, _ := a.project.Decide(it.keyed, history, project.Request{For: project.Stage}) // only a CI job gets an error
+	if !decision.Skip() {
+		return a.missing(it, message.Why(decision), obstacle)
 	}
 	// A pass elsewhere doesn't open the gate past a job that has failed and not passed since.
-	for _, r := range history {
-		q.Place = r.Place
-		if own := check.Decide(history, q); r.Place.InCI() && own.Reason == check.LastFailed && own.Result.Place == r.Place {
-			return a.missing(it, "it failed in "+message.Who(own.Result), "only that job's own pass clears it")
+	seen := map[check.Place]bool{}
+	for _, r := range slices.Backward(history) {
+		if r.Place.InCI() && !seen[r.Place] && r.Outcome == check.Failed {
+			return a.missing(it, "it failed in "+message.Who(r), "only that job's own pass clears it")
 		}
+		seen[r.Place] = true
 	}
-	return a.passed(it, verdict.Result)
+	return a.passed(it, decision)
 }

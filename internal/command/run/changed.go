@@ -22,7 +22,7 @@ type changedFiles struct {
 // changedFiles looks at the files again. An edit that was undone counts, since
 // the check may have seen it. What the check itself writes again doesn't.
 func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
-	p, before := r.project, r.subject
+	p, before := r.project, r.check
 	changes, err := p.Files.Rescan(ctx)
 	if err != nil {
 		return changedFiles{}, err
@@ -30,7 +30,7 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 	if len(changes) == 0 && len(before.Spec.Inputs) == 0 {
 		return changedFiles{}, nil
 	}
-	after, err := p.Subject(r.call, &p.Files.Tree, r.env)
+	after, err := p.Keys.Make(r.call, &p.Files.Tree, r.env)
 	if err != nil {
 		return changedFiles{}, err
 	}
@@ -57,9 +57,9 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 	}
 	digest := cache.Name(touched...)
 	switch digest {
-	case p.Results.Local.Note(r.habitKey()).Touched:
+	case r.learned().Touched:
 	case p.Results.Local.Note(before.Key).Touched: // twice on the same code, so it is the check's doing
-		r.updateHabit(func(habit *local.Note) { habit.Touched = digest })
+		r.learn(func(note *local.Note) { note.Touched = digest })
 	default:
 		return changedFiles{touched, digest}, nil
 	}
@@ -71,12 +71,4 @@ func rewritten(before, after map[string]fs.FileInfo) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(path string) bool {
 		return after[path] != nil && after[path].ModTime().Equal(before[path].ModTime())
 	})
-}
-
-// updateHabit changes the note on what this check does whatever the code.
-func (r *run) updateHabit(change func(*local.Note)) {
-	store := r.project.Results.Local
-	habit := store.Note(r.habitKey())
-	change(&habit)
-	_ = store.SetNote(r.habitKey(), habit) // without it, the habit is only learned again
 }

@@ -21,11 +21,12 @@ import (
 
 // finished is a command that has run.
 type finished struct {
-	exit    proc.Exit
-	took    time.Duration
-	nested  []active.Report
-	drifted string // before it ran
-	survey  outside.Survey
+	exit   proc.Exit
+	took   time.Duration
+	nested []active.Report
+	// wrongInstall is how the installed packages differed from the lockfile before it ran.
+	wrongInstall string
+	survey       outside.Survey
 }
 
 // execute runs the command, and records its result if that says something of the code.
@@ -33,25 +34,29 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 	var done finished
 	var nest *active.Nest
 	if err := safely.Do(func() (err error) {
-		if nest, err = active.NewNest(r.project.Work(), r.call.Force || r.rerun || r.outer.Forced()); err != nil {
+		// The checks inside a re-run are forced too, or it would test nothing.
+		forced := r.call.Force || r.outer.Forced() || r.decision.MustRun.Kind == check.Sampled
+		nest, err = active.NewNest(r.project.Work(), forced)
+		if err != nil {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
 		r.outer.Tell(active.Report{Name: r.call.Name})
-		done.survey = r.project.Beyond(r.subject, r.env).Survey(term.IsTerminal(0))
-		done.drifted, r.input = r.drift(done), r.input.Settled()
-		r.doubt = r.doubtBefore()
-		why := r.why()
-		if doubt := cmp.Or(r.measure(ctx).Unmet, r.doubt, done.survey.Doubt, done.drifted); doubt != "" {
-			why = message.WontCount(doubt)
+		done.survey = r.project.Outside(r.check).Survey(term.IsTerminal(0))
+		done.wrongInstall = r.wrongInstall(done)
+		r.input = r.input.Settled()
+		r.unrecorded = r.unrecordedBefore()
+		why := message.Why(r.decision)
+		if wontCount := cmp.Or(r.measure(ctx).Unmet, r.unrecorded, done.survey.Doubt, done.wrongInstall); wontCount != "" {
+			why = message.WontCount(wontCount)
 		}
 		r.out.Say("%s", message.Running(r.call.Name, why))
-		r.watch()
-		r.beyond = r.verifyScope()
+		r.startKeeping()
+		r.leavesScope = r.verifyScope()
 		return nil
 	}); err != nil {
 		exit := r.bare(err.Error())
 		if exit.Code != 0 {
-			r.project.Results.Local.Drop(r.subject.Key) // the failure can't be recorded, so no pass may outlive it
+			r.project.Results.Local.Drop(r.check.Key) // the failure can't be recorded, so no pass may outlive it
 		}
 		return exit
 	}
@@ -60,7 +65,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 	done.took = time.Since(start)
 	if err := safely.Do(func() (err error) {
 		if done.nested, err = nest.Close(); err != nil {
-			r.doubt = err.Error()
+			r.unrecorded = err.Error()
 		}
 		r.finish(ctx, done)
 		return nil
@@ -71,19 +76,19 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 }
 
 func (r *run) measure(ctx context.Context) rule.Measurement {
-	if r.subject.Settings.Rule.IsZero() {
+	if r.check.Settings.Rule.IsZero() {
 		return rule.Measurement{}
 	}
-	return r.subject.Settings.Rule.Measure(ctx, rule.Target{Root: r.project.Repo.Root, Dir: r.call.Dir, Args: r.call.Args, Env: r.env})
+	return r.check.Settings.Rule.Measure(ctx, rule.Target{Root: r.project.Repo.Root, Dir: r.call.Dir, Args: r.call.Args, Env: r.env})
 }
 
-func (r *run) drift(done finished) string {
+func (r *run) wrongInstall(done finished) string {
 	return lockfile.Find(r.project.Repo.Root, done.survey.Dirs...)
 }
 
 // finish decides what becomes of the result, and says so.
 func (r *run) finish(ctx context.Context, done finished) {
-	exit, store := done.exit, r.project.Results.Local
+	exit := done.exit
 	if exit.StartErr != nil {
 		r.tellCI(string(check.Failed), r.call.Name+" couldn't start")
 		return
@@ -92,13 +97,16 @@ func (r *run) finish(ctx context.Context, done finished) {
 	if exit.Signal != nil {
 		end.Signal = exit.Signal.String()
 	}
-	event := local.Event{At: time.Now().UTC(), Name: r.call.Name, Key: r.subject.Key, Kind: local.Unrecorded, Duration: done.took, WouldSkip: r.wouldSkip != ""}
-	event.Checkout, event.ExitCode = r.project.CheckoutID(), exit.Code
+	event := local.Event{
+		At: time.Now().UTC(), Name: r.call.Name, Key: r.check.Key, Kind: local.Unrecorded, Duration: done.took,
+		WouldSkip: r.decision.Reason == check.Retested, Checkout: r.project.CheckoutID(), ExitCode: exit.Code,
+	}
 	log := r.keepLog()
 	var changed changedFiles
 	if !exit.Interrupted {
 		measured := r.measure(ctx)
-		end.Measured, end.Unmet, end.Unrecorded = measured.Summary, measured.Unmet, r.doubtAfter(done)
+		end.Measured, end.Unmet = measured.Summary, measured.Unmet
+		end.Unrecorded = r.unrecordedAfter(done)
 		var err error
 		if changed, err = r.changedFiles(ctx); err != nil {
 			end.Unrecorded = cmp.Or(end.Unrecorded, err.Error())
@@ -108,8 +116,10 @@ func (r *run) finish(ctx context.Context, done finished) {
 			result := r.result(done, measured.Tools)
 			end.Flaky = check.Flaky(r.history, result)
 			result.Log, result.NoLog = log()
-			if end.Unrecorded = r.record(ctx, result); end.Unrecorded == "" {
-				event.Kind, event.Flaky = local.EventKind(result.Outcome), end.Flaky
+			end.Unrecorded = r.record(ctx, result)
+			if end.Unrecorded == "" {
+				event.Kind = local.EventKind(result.Outcome)
+				event.Flaky = end.Flaky
 				r.tellOuter()
 			}
 		}
@@ -121,6 +131,6 @@ func (r *run) finish(ctx context.Context, done finished) {
 	r.note(end, changed)
 	r.remember(&event)
 	event.Log, event.NoLog = log()
-	store.Log(event)
+	r.project.Results.Local.Log(event)
 	r.tellCI(string(outcomeOf(exit)), end.String())
 }

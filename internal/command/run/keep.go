@@ -16,8 +16,8 @@ import (
 	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
-// keepsakes is what a run leaves beside its result.
-type keepsakes struct {
+// kept is what a run leaves beside its result.
+type kept struct {
 	// transcript is nil where the output isn't being kept.
 	transcript *logs.Transcript
 	before     outputs.Survey
@@ -26,13 +26,13 @@ type keepsakes struct {
 	restored int
 }
 
-// watch prepares to keep the command's output and its outputs. At a terminal the check keeps the terminal.
-func (r *run) watch() {
+// startKeeping prepares to keep the command's output and its outputs. At a terminal the check keeps the terminal.
+func (r *run) startKeeping() {
 	if !term.IsTerminal(1) && !term.IsTerminal(2) {
 		r.kept.transcript = new(logs.Transcript)
 	}
-	if r.question.NeedsOutputs {
-		r.kept.before, r.kept.surveyErr = r.project.Outputs(r.subject).Survey()
+	if r.decision.NeedsOutputs {
+		r.kept.before, r.kept.surveyErr = r.project.Outputs(r.check).Survey()
 	}
 }
 
@@ -68,12 +68,12 @@ func (r *run) keepLog() func() (check.Blob, check.NoLog) {
 
 // keepOutputs adds the declared outputs to a pass. It returns why it can't, or "".
 func (r *run) keepOutputs(ctx context.Context, result *check.Result) string {
-	if !r.question.NeedsOutputs || result.Outcome != check.Passed {
+	if !r.decision.NeedsOutputs || result.Outcome != check.Passed {
 		return ""
 	}
 	p, err := r.project, r.kept.surveyErr
 	if err == nil {
-		result.Outputs, err = p.Outputs(r.subject).Keep(ctx, r.kept.before, p.Blobs(check.OutputsBlob))
+		result.Outputs, err = p.Outputs(r.check).Keep(ctx, r.kept.before, p.Blobs(check.OutputsBlob))
 	}
 	if err != nil {
 		return fmt.Sprintf("its outputs can't be kept: %v", err)
@@ -86,20 +86,20 @@ func (r *run) keepOutputs(ctx context.Context, result *check.Result) string {
 
 // restoreOutputs puts back the outputs of the pass that a skip would rest on. If it can't, there is no skip.
 func (r *run) restoreOutputs(ctx context.Context) {
-	if !r.verdict.Skip() || !r.question.NeedsOutputs {
+	if !r.decision.Skip() || !r.decision.NeedsOutputs {
 		return
 	}
 	ctx, resume := proc.PutOffSignals(ctx) // so that nothing half unpacked stays behind
 	defer resume()
-	p, pass := r.project, r.verdict.Result
+	p, pass := r.project, r.decision.Result
 	restore := func() (err error) {
 		if err = p.Obtain(ctx, pass.Key, check.OutputsBlob, pass.Outputs); err == nil {
-			r.kept.restored, err = p.Outputs(r.subject).Restore(ctx, p.Blobs(check.OutputsBlob), pass.Outputs)
+			r.kept.restored, err = p.Outputs(r.check).Restore(ctx, p.Blobs(check.OutputsBlob), pass.Outputs)
 		}
 		return err
 	}
 	if err := safely.Do(restore); err != nil {
-		r.question.NeverSkip = fmt.Sprintf("the outputs of its pass can't be put back: %v", err)
-		r.verdict = check.Verdict{Reason: check.Barred}
+		r.decision.MustRun = check.Cause{Kind: check.RestoreFailed, Detail: err.Error()}
+		r.decision.Verdict = check.Verdict{Reason: check.Barred}
 	}
 }

@@ -10,10 +10,10 @@ import (
 
 // tellOuter reports to the run around this one that it has skipped or been recorded.
 func (r *run) tellOuter() {
-	s := r.subject
+	c := r.check
 	// A coverage tool in between is skipped with the outer run, so it misses no data.
-	counted := s.NeverSkips() == "" || s.Traits.OnlyForCoverage && !s.Settings.Deployment
-	r.outer.Tell(active.Report{Name: s.Name, Counted: counted, Inputs: s.Declared(), MaxAge: s.Settings.MaxAge})
+	counted := !c.NeverSkips().Exists() || c.Traits.OnlyForCoverage && !c.Settings.Deployment
+	r.outer.Tell(active.Report{Name: c.Name, Counted: counted, Inputs: c.Declared(), MaxAge: c.Settings.MaxAge})
 }
 
 // cantVouchFor says why a skip of this check would pass over a nested one that
@@ -22,11 +22,11 @@ func (r *run) cantVouchFor(inner active.Report) string {
 	if !inner.Counted {
 		return "run didn't count"
 	}
-	if inner.MaxAge < r.subject.Settings.MaxAge {
+	if inner.MaxAge < r.check.Settings.MaxAge {
 		return "max_age is shorter than its own"
 	}
 	for _, input := range inner.Inputs {
-		if !slices.Contains(r.subject.Spec.Inputs, input) {
+		if !slices.Contains(r.check.Spec.Inputs, input) {
 			role := "input"
 			if input.Kind == check.Output {
 				role = "output"

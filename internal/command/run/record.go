@@ -13,12 +13,16 @@ import (
 
 func (r *run) result(done finished, tools []check.Tool) check.Result {
 	here := r.project.Here
-	return check.Result{
-		ID: rand.Text(), Key: r.subject.Key, Name: r.call.Name, Args: r.call.Args,
+	result := check.Result{
+		ID: rand.Text(), Key: r.check.Key, Name: r.call.Name, Args: r.call.Args,
 		Outcome: outcomeOf(done.exit), ExitCode: done.exit.Code, At: time.Now().UTC().Truncate(time.Millisecond), Duration: done.took,
 		By: here.Runner, Platform: here.Platform, Tools: tools,
-		Place: r.question.Place, Setup: r.question.Setup, WouldSkip: r.wouldSkip,
+		Place: r.decision.Place, Setup: r.decision.Setup,
 	}
+	if r.decision.Reason == check.Retested {
+		result.WouldSkip = r.decision.Result.ID
+	}
+	return result
 }
 
 // record returns why no store took the result, or "".
@@ -37,12 +41,13 @@ func (r *run) record(ctx context.Context, result check.Result) string {
 
 // note leaves for `ready`, and for the next run, what a run without a result has shown.
 func (r *run) note(end message.Ending, changed changedFiles) {
-	earlier := r.project.Results.Local.Note(r.subject.Key)
+	earlier := r.project.Results.Local.Note(r.check.Key)
 	note := local.Note{Unmet: end.Unmet, Touched: changed.touched}
 	if recorded := end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged; !recorded {
 		failedAmidChanges := end.Code != 0 && end.Unrecorded == ""
-		if note.FailedAt = earlier.FailedAt; end.Unmet == "" && (failedAmidChanges || r.contradicts) {
-			note.FailedAt = &r.question.Place
+		note.FailedAt = earlier.FailedAt
+		if end.Unmet == "" && (failedAmidChanges || r.contradicts) {
+			note.FailedAt = &r.decision.Place
 		}
 	}
 	switch {
@@ -55,18 +60,19 @@ func (r *run) note(end message.Ending, changed changedFiles) {
 	default:
 		note.Unrecorded = end.Unrecorded
 	}
-	if err := r.project.Results.Local.SetNote(r.subject.Key, note); err != nil && note.Unmet != "" && r.subject.Settings.Rule.NamesTools() {
+	err := r.project.Results.Local.SetNote(r.check.Key, note)
+	if err != nil && note.Unmet != "" && r.check.Settings.Rule.NamesTools() {
 		r.out.Say("%s: the cache keeps nothing, so ready can't learn that this run didn't count", r.call.Name)
 	}
 }
 
 // remember adds to an event what `why` needs to compare a later key with this one.
 func (r *run) remember(event *local.Event) {
-	event.Call = r.subject.Journaled()
+	event.Call = r.check.Journaled()
 	if event.Kind == local.Passed {
 		event.Tree = r.project.Files.Keep()
 	}
-	if r.subject.Key[0] < 16 { // now and then
+	if r.check.Key[0] < 16 { // now and then
 		active.Sweep(r.project.Cache)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hushrun/hushrun/internal/command/run/active"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/proc"
 	"github.com/hushrun/hushrun/internal/sys/safely"
@@ -27,22 +28,18 @@ type run struct {
 	project  *project.Project
 	outer    active.Outer
 	claim    active.Claim
-	subject  *project.Subject
+	check    *keyed.Check
 	input    proc.Input
-	question check.Question
 	history  []check.Result
-	verdict  check.Verdict
-	// wouldSkip is the pass that shadow mode or a re-run passed over.
-	wouldSkip string
-	// rerun forces the checks inside this one too, or it would test nothing.
-	rerun bool
-	// doubt says why this run can leave no result, as far as that is known before it starts.
-	doubt  string
-	beyond func() string
+	decision check.Decision
+	// unrecorded says why this run will leave no result, as far as that is known before it ends.
+	unrecorded string
+	// leavesScope waits for verifyScope's answer.
+	leavesScope func() string
 	// contradicts says that it failed in a way that casts doubt on a pass, even if it isn't recorded.
 	contradicts bool
 	toldShared  bool
-	kept        keepsakes
+	kept        kept
 }
 
 // Run skips a check or runs it. The call's Dir is filled in here.
@@ -55,7 +52,8 @@ func Run(ctx context.Context, call catalog.Call, out message.Printer) proc.Exit 
 	if err := safely.Do(func() error { return r.prepare(ctx) }); err != nil {
 		return r.bare(err.Error())
 	}
-	if r.restoreOutputs(ctx); r.verdict.Skip() {
+	r.restoreOutputs(ctx)
+	if r.decision.Skip() {
 		_ = safely.Do(func() error { r.skip(ctx); return nil })
 		return proc.Exit{}
 	}
@@ -65,7 +63,7 @@ func Run(ctx context.Context, call catalog.Call, out message.Printer) proc.Exit 
 // Dry reports whether Run would skip, and why. It starts no command, waits for no other run and records nothing.
 func Dry(ctx context.Context, call catalog.Call, out message.Printer) (skips bool, why string) {
 	if project.Off() {
-		return false, "HUSHRUN_OFF is set"
+		return false, message.Cause(check.Cause{Kind: check.SwitchedOff})
 	}
 	r := &run{call: call, env: os.Environ(), out: out}
 	defer r.close()
@@ -77,7 +75,7 @@ func Dry(ctx context.Context, call catalog.Call, out message.Printer) (skips boo
 	}); err != nil {
 		return false, err.Error()
 	}
-	return r.verdict.Skip(), r.why()
+	return r.decision.Skip(), message.Why(r.decision)
 }
 
 func (r *run) close() {
@@ -95,7 +93,8 @@ func (r *run) open(ctx context.Context) (err error) {
 		return err
 	}
 	p := r.project
-	r.call.Dir, r.outer = p.Dir, active.FindOuter(p.Cache)
+	r.call.Dir = p.Dir
+	r.outer = active.FindOuter(p.Cache)
 	p.ReadAhead(r.call)
 	if p.CacheErr != nil && !errors.Is(p.CacheErr, cache.ErrOff) && p.Results.Shared == nil {
 		return p.CacheErr
@@ -108,14 +107,14 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.open(ctx); err != nil {
 		return err
 	}
-	if err := r.decide(ctx, true); err != nil || r.verdict.Skip() || r.doubt != "" || r.project.Here.InCI() {
+	if err := r.decide(ctx, true); err != nil || r.decision.Skip() || r.decision.MustRun.LeavesNoResult() || r.project.Here.InCI() {
 		return err
 	}
-	dir, key := r.project.Cache, r.subject.Key
+	dir, key := r.project.Cache, r.check.Key
 	claim, holder, taken := active.TryClaim(dir, key)
 	r.claim = claim
 	// A nested run doesn't wait: the holder could be waiting for the run around this one.
-	if r.question.NeverSkip != "" || taken && (r.outer.Exists() || !active.WorthWaiting(holder)) {
+	if r.decision.MustRun.Exists() || taken && (r.outer.Exists() || !active.WorthWaiting(holder)) {
 		return nil
 	}
 	if !taken {
@@ -130,20 +129,20 @@ func (r *run) prepare(ctx context.Context) error {
 	if _, err := r.project.Files.Rescan(ctx); err != nil {
 		return err
 	}
-	if err := r.decide(ctx, false); err != nil || r.verdict.Skip() {
+	if err := r.decide(ctx, false); err != nil || r.decision.Skip() {
 		return err
 	}
-	r.claim, _, _ = active.TryClaim(dir, r.subject.Key) // one wait is enough: after a failure, all run at once
+	r.claim, _, _ = active.TryClaim(dir, r.check.Key) // one wait is enough: after a failure, all run at once
 	return nil
 }
 
 func (r *run) skip(ctx context.Context) {
-	pass := r.verdict.Result
-	line := message.Skipped(r.call.Name, pass, r.question.Now) + message.Restored(r.kept.restored)
+	pass := r.decision.Result
+	line := message.Skipped(r.call.Name, pass, r.decision.Now) + message.Restored(r.kept.restored)
 	r.out.Say("%s", line)
 	r.tellOuter()
 	r.tellCI("skipped", line)
-	r.project.Skipped(ctx, r.subject, pass)
+	r.project.Skipped(ctx, r.check, pass)
 }
 
 // bare runs the command with nothing looked up and nothing recorded. With no cause it prints nothing.

@@ -16,11 +16,11 @@ import (
 //
 // A skip needs no such reading: a file that starts to use another project changes the scope's own fingerprint.
 func (r *run) verifyScope() func() string {
-	p, settings, call := r.project, r.subject.Settings, r.call
+	p, settings, call := r.project, r.check.Settings, r.call
 	if !settings.Verify {
 		return func() string { return "" }
 	}
-	all, held := p.Files.Tree.Select(source.Scope{Exclude: p.Config.Exclude}).Files(), r.subject.Files.Files()
+	all, held := p.Files.Tree.Select(source.Scope{Exclude: p.Config.Exclude}).Files(), r.check.Files.Files()
 	var why string
 	wait := safely.Start(func() error {
 		slices.Sort(all)

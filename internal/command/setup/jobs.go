@@ -8,6 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/tool"
 )
@@ -49,11 +50,11 @@ func (p *planner) verify(problems int) error {
 			if slices.Contains(skips[id], c.Name) || walk.Fixes(c.Args) { // a caller may add --fix to a wrapped script
 				continue
 			}
-			switch standing, err := site.Standing(needs); {
+			switch asker, err := site.Asker(needs); {
 			case err != nil:
 				never[id] = err.Error()
-			case standing.NeverSkip != "":
-				never[id] = "it can never skip: " + standing.NeverSkip
+			case asker.MustRun.Exists():
+				never[id] = "it can never skip: " + message.Cause(asker.MustRun)
 			default:
 				skips[id] = append(skips[id], c.Name)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store/local"
@@ -35,9 +36,9 @@ func (d *Difference) size() int { return len(d.Other) + len(d.Files) }
 // maxCandidates bounds the passes that are compared, since each loads a tree.
 const maxCandidates = 8
 
-// nearest compares a subject with its last passes on this machine, and with a
+// nearest compares a check with its last passes on this machine, and with a
 // pass from anywhere on the commit that is checked out.
-func (e *explainer) nearest(ctx context.Context, s *project.Subject) (best *Difference) {
+func (e *explainer) nearest(ctx context.Context, c *keyed.Check) (best *Difference) {
 	consider := func(d *Difference) {
 		if d != nil && d.size() > 0 && (best == nil || d.size() < best.size()) {
 			best = d
@@ -45,27 +46,28 @@ func (e *explainer) nearest(ctx context.Context, s *project.Subject) (best *Diff
 	}
 	candidates := 0
 	for _, event := range slices.Backward(e.events) {
-		if event.Kind == local.Passed && event.Name == s.Name && event.Call != nil && candidates < maxCandidates {
+		if event.Kind == local.Passed && event.Name == c.Name && event.Call != nil && candidates < maxCandidates {
 			candidates++
-			consider(differ(s, event.Call.Spec, e.tree(ctx, event.Tree), event.At))
+			consider(differ(c, event.Call.Spec, e.tree(ctx, event.Tree), event.At))
 		}
 	}
-	consider(e.fromHead(ctx, s))
+	consider(e.fromHead(ctx, c))
 	return best
 }
 
-func (e *explainer) fromHead(ctx context.Context, s *project.Subject) *Difference {
+func (e *explainer) fromHead(ctx context.Context, c *keyed.Check) *Difference {
 	tree := e.tree(ctx, "HEAD")
 	if tree == nil {
 		return nil
 	}
-	committed, err := e.project.Recall(s.Journaled(), tree, os.Environ())
+	committed, err := e.project.Keys.Recall(c.Journaled(), tree, os.Environ())
 	if err != nil {
 		return nil
 	}
-	found, _ := e.project.Lookup(ctx, committed) // what the shared store lacks has been said
-	if verdict := check.Decide(found[committed.Key], committed.Question(check.Standing{})); verdict.Skip() {
-		return differ(s, committed.Spec, tree, verdict.Result.At)
+	found, _ := e.project.Lookup(ctx, committed)                                                           // what the shared store lacks has been said
+	decision, _ := e.project.Decide(committed, found[committed.Key], project.Request{For: project.Laptop}) // only a CI job gets an error
+	if decision.Skip() {
+		return differ(c, committed.Spec, tree, decision.Result.At)
 	}
 	return nil
 }
@@ -85,12 +87,12 @@ func (e *explainer) tree(ctx context.Context, id string) *source.Tree {
 	return e.trees[id]
 }
 
-// differ compares a subject with the spec and files of a pass. tree is nil where those files are no longer known.
-func differ(s *project.Subject, was check.Spec, tree *source.Tree, at time.Time) *Difference {
-	d, now := &Difference{PassedAt: at}, s.Spec.Masked()
+// differ compares a check with the spec and files of a pass. tree is nil where those files are no longer known.
+func differ(c *keyed.Check, was check.Spec, tree *source.Tree, at time.Time) *Difference {
+	d, now := &Difference{PassedAt: at}, c.Spec.Masked()
 	say := func(format string, args ...any) { d.Other = append(d.Other, fmt.Sprintf(format, args...)) }
 	if !slices.Equal(now.ArgDigests, was.ArgDigests) {
-		say("%s", differingWords(s.Args, now.ArgDigests, was.ArgDigests))
+		say("%s", differingWords(c.Args, now.ArgDigests, was.ArgDigests))
 	}
 	if now.Dir != was.Dir {
 		say("it runs in %s, and that ran in %s", now.Dir, was.Dir)
@@ -109,7 +111,7 @@ func differ(s *project.Subject, was check.Spec, tree *source.Tree, at time.Time)
 	case tree == nil:
 		say("files differ, but which is no longer known")
 	default:
-		for _, change := range s.Files.Diff(tree.Select(source.Scope{Include: now.Include, Exclude: now.Exclude})) {
+		for _, change := range c.Files.Diff(tree.Select(source.Scope{Include: now.Include, Exclude: now.Exclude})) {
 			d.Files = append(d.Files, File{change.Path, change.Kind})
 		}
 	}

@@ -2,7 +2,6 @@
 package why
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store/local"
 )
@@ -40,13 +40,13 @@ func Explain(ctx context.Context, p *project.Project, call catalog.Call) (all []
 		return nil, nil, err
 	}
 	e := explainer{project: p, events: p.Results.Local.Events(), trees: map[string]*source.Tree{}}
-	subjects, err := e.subjects(call, tree)
+	checks, err := e.checks(call, tree)
 	if err != nil {
 		return nil, nil, err
 	}
-	found, unshared := p.Lookup(ctx, subjects...)
-	for _, s := range subjects {
-		all = append(all, e.explain(ctx, s, found[s.Key]))
+	found, unshared := p.Lookup(ctx, checks...)
+	for _, c := range checks {
+		all = append(all, e.explain(ctx, c, found[c.Key]))
 	}
 	return all, unshared, nil
 }
@@ -57,24 +57,24 @@ type explainer struct {
 	trees   map[string]*source.Tree // by id; nil for one that can't be had
 }
 
-func (e *explainer) subjects(call catalog.Call, tree *source.Tree) (subjects []*project.Subject, err error) {
+func (e *explainer) checks(call catalog.Call, tree *source.Tree) (checks []*keyed.Check, err error) {
 	p, env := e.project, os.Environ()
 	if len(call.Args) > 0 {
-		s, err := p.Subject(call, tree, env)
-		return []*project.Subject{s}, err
+		c, err := p.Keys.Make(call, tree, env)
+		return []*keyed.Check{c}, err
 	}
-	add := func(s *project.Subject) {
-		if !slices.ContainsFunc(subjects, func(other *project.Subject) bool { return other.Key == s.Key }) {
-			subjects = append(subjects, s)
+	add := func(c *keyed.Check) {
+		if !slices.ContainsFunc(checks, func(other *keyed.Check) bool { return other.Key == c.Key }) {
+			checks = append(checks, c)
 		}
 	}
-	for _, c := range p.Catalog.Checks(catalog.Push{}) {
-		if !c.Unknown && (call.Name == "" || c.Name == call.Name) {
-			s, err := p.Subject(c.Call, tree, env)
+	for _, listed := range p.Catalog.Checks(catalog.Push{}) {
+		if !listed.Unknown && (call.Name == "" || listed.Name == call.Name) {
+			c, err := p.Keys.Make(listed.Call, tree, env)
 			if err != nil {
 				return nil, err
 			}
-			add(s)
+			add(c)
 		}
 	}
 	recalled := map[string]bool{}
@@ -83,39 +83,35 @@ func (e *explainer) subjects(call catalog.Call, tree *source.Tree) (subjects []*
 			continue
 		}
 		recalled[event.Name+" "+event.Call.Spec.Dir] = true
-		if s, err := p.Recall(event.Call, tree, env); err == nil { // or else its scope has gone
-			add(s)
+		if c, err := p.Keys.Recall(event.Call, tree, env); err == nil { // or else its scope has gone
+			add(c)
 		}
 	}
 	switch {
-	case len(subjects) > 0:
-		return subjects, nil
+	case len(checks) > 0:
+		return checks, nil
 	case call.Name == "":
 		return nil, fmt.Errorf("no check has run here, and no script or CI job calls one. Try: %s run -- COMMAND", p.Program())
 	}
 	return nil, fmt.Errorf("no check named %s has run here, and no script or CI job calls one", call.Name)
 }
 
-func (e *explainer) explain(ctx context.Context, s *project.Subject, history []check.Result) Explanation {
+func (e *explainer) explain(ctx context.Context, c *keyed.Check, history []check.Result) Explanation {
 	p := e.project
-	x := Explanation{Check: s.Name, Dir: s.Dir, Command: s.Args}
-	q, err := p.Question(s, history)
+	x := Explanation{Check: c.Name, Dir: c.Dir, Command: c.Args}
+	decision, err := p.Decide(c, history, project.Request{Repeat: p.EarlierCalls(c.Key)})
 	if err != nil {
 		x.Why = err.Error()
 		return x
 	}
-	if q.NeverSkip = cmp.Or(p.Beyond(s, os.Environ()).Linked(), p.AlwaysRuns(s.Call), q.NeverSkip); project.Off() {
-		q.NeverSkip = "HUSHRUN_OFF is set"
+	x.Skip, x.Why = decision.Skip(), message.Why(decision)
+	if decision.Result.ID != "" {
+		x.RecordedBy = message.Who(decision.Result)
 	}
-	verdict := check.Decide(history, q)
-	x.Skip, x.Why = verdict.Skip(), message.Why(verdict, q)
-	if verdict.Result.ID != "" {
-		x.RecordedBy = message.Who(verdict.Result)
-	}
-	if verdict.Reason != check.NoPass {
+	if decision.Reason != check.NoPass {
 		return x
 	}
-	switch note := p.Results.Local.Note(s.Key); {
+	switch note := p.Results.Local.Note(c.Key); {
 	case note.Unmet != "":
 		x.LastRun = "it didn't count: " + note.Unmet
 	case note.Unrecorded != "":
@@ -123,6 +119,6 @@ func (e *explainer) explain(ctx context.Context, s *project.Subject, history []c
 	case note.Touched != "":
 		x.LastRun = "it wasn't recorded: files were changed and put back while it ran"
 	}
-	x.Nearest = e.nearest(ctx, s)
+	x.Nearest = e.nearest(ctx, c)
 	return x
 }

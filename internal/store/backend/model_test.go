@@ -33,7 +33,7 @@ const modelMaxAge = 24 * time.Hour
 
 // machine is a laptop or a CI runner, with a clock that may be wrong.
 type machine struct {
-	standing check.Standing
+	standing check.Asker
 	cache    cache.Dir
 	skew     time.Duration
 	// heard is the step at which it last read the shared store: of one version of the code, or of "" for all.
@@ -88,7 +88,7 @@ func TestNoHistorySkipsWrongly(t *testing.T) {
 					m.standing.Place = check.Place{Provider: "github", Workflow: ".github/workflows/ci.yml", Job: job, Platform: "linux/amd64"}
 				}
 				if job == "service" {
-					m.standing.NotPlain = "it has a service"
+					m.standing.OwnPassesOnly = check.Cause{Kind: check.JobDiffers}
 				}
 				w.machines = append(w.machines, m)
 			}
@@ -203,7 +203,7 @@ func (w *world) begin(m *machine) {
 		m.heard[code] = w.step
 	}
 	history := found[storetest.Key(code)]
-	verdict := check.Decide(history, check.Question{Standing: m.standing, Now: m.now(), MaxAge: modelMaxAge})
+	verdict := check.Decide(history, check.Question{Asker: m.standing, Now: m.now(), MaxAge: modelMaxAge})
 	if verdict.Skip() {
 		if w.skips++; err != nil && b.InCI || !w.maySkip(m, code) {
 			w.report(m, code, history)
@@ -248,7 +248,7 @@ func (w *world) maySkip(m *machine, code string) bool {
 		switch own := here.InCI() && f.Place == here; {
 		case f.Name != code:
 		case f.Outcome == check.Passed:
-			takes := !here.InCI() || own || !f.Place.InCI() && m.standing.NotPlain == ""
+			takes := !here.InCI() || own || !f.Place.InCI() && m.standing.OwnPassesOnly.Kind == 0
 			hasPass, ownPassed = hasPass || takes && m.now().Sub(f.At) <= modelMaxAge, ownPassed || own
 		case knows && (!hasPass || own && !ownPassed):
 			return false

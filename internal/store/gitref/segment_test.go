@@ -100,7 +100,7 @@ func TestOrderAndPruningNeverMakeASkip(t *testing.T) {
 				all = append(all, r)
 			}
 		}
-		return check.Decide(all, check.Question{Standing: check.Standing{Place: place}, Now: time.Now(), MaxAge: retention - time.Hour}).Skip()
+		return check.Decide(all, check.Question{Asker: check.Asker{Place: place}, Now: time.Now(), MaxAge: retention - time.Hour}).Skip()
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		s, keys := drawPushes(t, places)

@@ -20,9 +20,9 @@ func TestContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t) })
 }
 
-func decide(t *testing.T, s *Store, name string, standing check.Standing) check.Reason {
+func decide(t *testing.T, s *Store, name string, standing check.Asker) check.Reason {
 	found, _ := s.Lookup(t.Context(), storetest.Key(name))
-	return check.Decide(found[storetest.Key(name)], check.Question{Standing: standing, Now: time.Now(), MaxAge: 1 << 62}).Reason
+	return check.Decide(found[storetest.Key(name)], check.Question{Asker: standing, Now: time.Now(), MaxAge: 1 << 62}).Reason
 }
 
 func TestTenThousandKeysStayWithinTheBound(t *testing.T) {
@@ -39,7 +39,7 @@ func TestTenThousandKeysStayWithinTheBound(t *testing.T) {
 		}
 		return nil
 	})
-	if files > 256*keysPerShard || decide(t, s, "check-9999", check.Standing{}) != check.HasPass {
+	if files > 256*keysPerShard || decide(t, s, "check-9999", check.Asker{}) != check.HasPass {
 		t.Errorf("%d files are left, or the newest result isn't", files)
 	}
 }
@@ -51,7 +51,7 @@ func TestAFullKeyKeepsItsFailures(t *testing.T) {
 	for range 250 {
 		_ = s.Record(t.Context(), storetest.Result("test", check.Passed))
 	}
-	if _, size := s.read(failure.Key); size > bytesPerKey+1000 || decide(t, s, "test", check.Standing{Place: failure.Place}) != check.LastFailed {
+	if _, size := s.read(failure.Key); size > bytesPerKey+1000 || decide(t, s, "test", check.Asker{Place: failure.Place}) != check.LastFailed {
 		t.Errorf("the file has %d bytes, or the job's failure is gone", size)
 	}
 }
@@ -64,7 +64,7 @@ func TestReadsVersion1(t *testing.T) {
 	if err := s.shard(key).WriteFile(key.String(), []byte("\n"+line+"\n")); err != nil {
 		t.Fatal(err)
 	}
-	job := check.Standing{Place: check.Place{Provider: "github", Job: "test", Platform: "linux/amd64"}, Setup: "s", NotPlain: "it has a service"}
+	job := check.Asker{Place: check.Place{Provider: "github", Job: "test", Platform: "linux/amd64"}, Setup: "s", OwnPassesOnly: check.Cause{Kind: check.JobDiffers}}
 	if got := decide(t, s, "test", job); got != check.HasPass {
 		t.Errorf("the verdict has reason %d", got)
 	}
@@ -81,7 +81,7 @@ func FuzzDamagedLine(f *testing.F) {
 		file, _ := s.shard(pass.Key).OpenFile(pass.Key.String(), os.O_WRONLY|os.O_APPEND)
 		_, _ = file.WriteString("\n{" + line)
 		_ = file.Close()
-		if decide(t, s, "test", check.Standing{}) == check.HasPass {
+		if decide(t, s, "test", check.Asker{}) == check.HasPass {
 			t.Error("the check skips")
 		}
 	})

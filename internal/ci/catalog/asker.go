@@ -14,110 +14,113 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-// withoutFiles is the standing outside CI, and on a CI whose files
+// withoutFiles is the asker outside CI, and on a CI whose files
 // hushrun doesn't read. ok is false where the files must be read.
-func withoutFiles(here place.Here) (standing check.Standing, ok bool) {
-	standing = check.Standing{Place: here.Place()}
+func withoutFiles(here place.Here) (asker check.Asker, ok bool) {
+	asker = check.Asker{Place: here.Place()}
 	switch {
 	case here.Manual:
-		standing.NeverSkip = "this pipeline was scheduled or started by hand, or by something other than new code"
+		asker.MustRun = check.Cause{Kind: check.Scheduled}
 	case here.Event == place.ChildPipeline:
-		standing.NeverSkip = "a child pipeline can't tell whether it was scheduled"
+		asker.MustRun = check.Cause{Kind: check.ChildPipeline}
 	}
-	return standing, here.Provider != place.GitHub && here.Provider != place.GitLab
+	return asker, here.Provider != place.GitHub && here.Provider != place.GitLab
 }
 
 // Running says which passes the running job takes for a call. env is that
 // call's environment, or nil for what the files alone predict. The error is for
 // a job that can't be told from another, and says what to add: such a run must
 // neither skip nor be recorded.
-func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs) (check.Standing, error) {
-	standing, ok := withoutFiles(here)
+func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs) (check.Asker, error) {
+	asker, ok := withoutFiles(here)
 	if ok {
-		return standing, nil
+		return asker, nil
 	}
 	legs, err := c.legsOf(here)
 	if err != nil {
-		return check.Standing{}, err
+		return check.Asker{}, err
 	} else if len(legs) == 0 {
-		return c.unread(standing, here, env, needs)
+		return c.unread(asker, here, env, needs)
 	}
-	suspects, err := identify(here, suspectsOf(legs, call), needs)
+	candidates, err := identify(here, candidatesOf(legs, call), needs)
 	if err != nil {
-		return check.Standing{}, err
+		return check.Asker{}, err
 	}
 	var setup []string
 	var commands []*walk.Command
-	for _, s := range suspects {
-		setup, commands = append(setup, s.setup()...), append(commands, s.commands...)
-		standing.NeverSkip = cmp.Or(standing.NeverSkip, s.about(s.doubt(needs)))
+	for _, s := range candidates {
+		setup = append(setup, s.setup()...)
+		commands = append(commands, s.commands...)
+		asker.MustRun = cmp.Or(asker.MustRun, s.cause(check.JobVaries, s.varies(needs)))
 		for _, producer := range c.producers(here, s) {
 			setup = append(setup, producer.setup()...)
 			if doubts := producer.commands[0].Doubts; doubts != nil {
-				standing.NeverSkip = cmp.Or(standing.NeverSkip, s.about("downloads the artifacts of job "+producer.Job+", which "+doubts[0].Clause))
+				clause := "downloads the artifacts of job " + producer.Job + ", which " + doubts[0].Clause
+				asker.MustRun = cmp.Or(asker.MustRun, s.cause(check.JobVaries, clause))
 			}
 		}
-		if standing.NotPlain == "" {
-			standing.NotPlain = c.notPlain(here, s, call, needs)
+		if !asker.OwnPassesOnly.Exists() {
+			asker.OwnPassesOnly = c.ownPassesOnly(here, s, call, needs)
 		}
 	}
 	given := unwritten(here, env, commands, needs)
 	if i := slices.IndexFunc(given, steers); i >= 0 && !needs.OwnRule {
 		name, _, _ := strings.Cut(given[i], "=")
-		standing.NotPlain = cmp.Or(standing.NotPlain, legs[0].about("is given "+name+", which no file sets: unset it, or list it in the check's inputs"))
+		asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, legs[0].cause(check.UnlistedVariable, name))
 	}
-	standing.Setup, standing.NotPlain = setupOf(setup, given), cmp.Or(standing.NotPlain, standing.NeverSkip)
-	return standing, nil
+	asker.Setup = setupOf(setup, given)
+	asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, asker.MustRun)
+	return asker, nil
 }
 
-// unread is the standing of a job that isn't in the files.
-func (c *Catalog) unread(standing check.Standing, here place.Here, env []string, needs Needs) (check.Standing, error) {
-	standing.NotPlain = c.notFound(here)
+// unread is the asker of a job that isn't in the files.
+func (c *Catalog) unread(asker check.Asker, here place.Here, env []string, needs Needs) (check.Asker, error) {
+	asker.OwnPassesOnly = check.Cause{Kind: check.JobNotFound, Detail: c.notFound(here)}
 	var setup []string
 	if file := c.pipelines.File(here.Workflow); file != nil {
 		setup = []string{file.Text}
 	}
-	standing.Setup = setupOf(setup, unwritten(here, env, nil, needs))
+	asker.Setup = setupOf(setup, unwritten(here, env, nil, needs))
 	if here.Provider != place.GitHub {
-		return standing, nil
+		return asker, nil
 	}
 	if here.Variant == "" {
-		return check.Standing{}, fmt.Errorf("%s, so it may be one leg of a matrix: set HUSHRUN_VARIANT to a name for this leg", standing.NotPlain)
+		return check.Asker{}, fmt.Errorf("%s, so it may be one leg of a matrix: set HUSHRUN_VARIANT to a name for this leg", c.notFound(here))
 	}
 	calls := c.pipelines.Foreign(here.Workflow, eventOf(here))
 	for _, call := range calls {
 		if slices.ContainsFunc(call.Inputs, func(v pipeline.Variable) bool { return strings.Contains(v.Value, expr.Varying) }) {
-			standing.NeverSkip = cmp.Or(standing.NeverSkip, call.Uses+" is called with a value that can change between runs")
+			asker.MustRun = cmp.Or(asker.MustRun, check.Cause{Kind: check.CallerVaries, Detail: call.Uses})
 		}
 	}
 	if err := tellCallers(calls, here.Variant); err != nil {
-		return check.Standing{}, err
+		return check.Asker{}, err
 	}
-	return standing, nil
+	return asker, nil
 }
 
-// suspectsOf returns the legs that can be seen to make the call, or may hide it in a task runner.
-func suspectsOf(legs []*Leg, call Call) []suspect {
-	var suspects []suspect
+// candidatesOf returns the legs that can be seen to make the call, or may hide it in a task runner.
+func candidatesOf(legs []*Leg, call Call) []candidate {
+	var candidates []candidate
 	for _, leg := range legs {
 		commands := leg.origins(call)
 		if commands == nil {
 			commands = leg.ofKind(walk.Runner)
 		}
-		suspects = append(suspects, suspect{leg, commands})
+		candidates = append(candidates, candidate{leg, commands})
 	}
-	suspects = narrow(suspects, func(s suspect) bool { return len(s.commands) > 0 })
-	for i, s := range suspects {
+	candidates = narrow(candidates, func(s candidate) bool { return len(s.commands) > 0 })
+	for i, s := range candidates {
 		if s.origins(call) == nil { // any program may have started it
 			others := slices.DeleteFunc(slices.Concat(s.ofKind(walk.Other), s.ofKind(walk.Wrapped)), func(c *walk.Command) bool {
 				return c.Step.Uses != "" || c.Kind == walk.Wrapped && len(s.commands) > 0
 			})
-			if suspects[i].commands = slices.Concat(s.commands, others); len(suspects[i].commands) == 0 {
-				suspects[i].commands = []*walk.Command{s.End}
+			if candidates[i].commands = slices.Concat(s.commands, others); len(candidates[i].commands) == 0 {
+				candidates[i].commands = []*walk.Command{s.End}
 			}
 		}
 	}
-	return suspects
+	return candidates
 }
 
 // about makes a sentence of a clause about the job, or "" of none.
@@ -128,8 +131,16 @@ func (l *Leg) about(clause string) string {
 	return "job " + l.Job + " " + clause
 }
 
-// doubt says what reaches the check and can differ between two runs of this place.
-func (s suspect) doubt(needs Needs) string {
+// cause makes a cause of a detail about the job, or none of an empty one.
+func (l *Leg) cause(kind check.CauseKind, detail string) check.Cause {
+	if detail == "" {
+		return check.Cause{}
+	}
+	return check.Cause{Kind: kind, Job: l.Job, Detail: detail}
+}
+
+// varies says what reaches the check and can differ between two runs of this place.
+func (s candidate) varies(needs Needs) string {
 	for _, c := range s.commands {
 		for _, v := range c.Env() {
 			if strings.Contains(v.Value, expr.Varying) && !walk.Harmless(v) && !needs.keys(v.Name) {

@@ -77,8 +77,8 @@ func TestWhatAnEarlierStepMeans(t *testing.T) {
 		"uses: actions/checkout@v5\nwith: {path: src}\nif: github.event_name == 'delete'": "plain",
 	} {
 		t.Run(step, func(t *testing.T) {
-			standing, err := Load(repo(ci, workflow("", step, "run: npm test"))).Running(onPush("test"), nil, npmTest(), Needs{})
-			expect(t, standing, err, want)
+			asker, err := Load(repo(ci, workflow("", step, "run: npm test"))).Running(onPush("test"), nil, npmTest(), Needs{})
+			expect(t, asker, err, want)
 		})
 	}
 }
@@ -142,8 +142,8 @@ func TestWhatTheCheckIsGiven(t *testing.T) {
 		{"strategy: {matrix: '${{ fromJSON(needs.a.outputs.m) }}'}", "run: npm test", Needs{}, "error: can't be told apart"},
 	} {
 		t.Run(c.job+" "+c.step, func(t *testing.T) {
-			standing, err := Load(repo(ci, workflow(c.job, c.step))).Running(onPush("test"), nil, npmTest(), c.needs)
-			expect(t, standing, err, c.want)
+			asker, err := Load(repo(ci, workflow(c.job, c.step))).Running(onPush("test"), nil, npmTest(), c.needs)
+			expect(t, asker, err, c.want)
 		})
 	}
 }
@@ -156,9 +156,9 @@ func withVariant(here place.Here, variant string) place.Here {
 func TestLegsNeverShare(t *testing.T) {
 	for _, matrix := range []string{"{node: [22, 24]}", "'${{ fromJSON(needs.a.outputs.m) }}'"} {
 		fsys := repo(ci, workflow("strategy: {matrix: "+matrix+"}\nenv: {HUSHRUN_VARIANT: '${{ toJSON(matrix) }}'}", "run: npm test"))
-		node22 := standingOf(t, fsys, withVariant(onPush("test"), `{"node": 22}`))
-		node24 := standingOf(t, fsys, withVariant(onPush("test"), `{"node": 24}`))
-		if takes(node24, node22) || takes(node24, check.Standing{}) || !takes(node24, node24) {
+		node22 := askerOf(t, fsys, withVariant(onPush("test"), `{"node": 22}`))
+		node24 := askerOf(t, fsys, withVariant(onPush("test"), `{"node": 24}`))
+		if takes(node24, node22) || takes(node24, check.Asker{}) || !takes(node24, node24) {
 			t.Errorf("%s: Node 22 has %+v, and 24 has %+v", matrix, node22, node24)
 		}
 	}
@@ -167,15 +167,15 @@ func TestLegsNeverShare(t *testing.T) {
 func TestAVariantMustCoverEveryAxis(t *testing.T) {
 	for _, matrix := range []string{"{node: [22, 24], db: [a, b]}", "'${{ fromJSON(vars.M) }}'"} {
 		fsys := repo(ci, workflow("strategy: {matrix: "+matrix+"}\nenv: {HUSHRUN_VARIANT: '${{ matrix.node }}'}", "run: npm test"))
-		standing, err := Load(fsys).Running(withVariant(onPush("test"), "22"), nil, npmTest(), Needs{})
-		expect(t, standing, err, "error: can't be told apart")
+		asker, err := Load(fsys).Running(withVariant(onPush("test"), "22"), nil, npmTest(), Needs{})
+		expect(t, asker, err, "error: can't be told apart")
 	}
 }
 
 func TestJobsNeverShare(t *testing.T) {
 	fsys := repo(ci, workflow("", "run: npm test")+"  windows:\n    runs-on: windows-latest\n    steps: [{run: npm test}]\n")
-	linux, windows := standingOf(t, fsys, onPush("test")), standingOf(t, fsys, onPush("windows"))
-	if takes(windows, linux) || takes(windows, check.Standing{}) || takes(linux, check.Standing{}) || !takes(linux, linux) {
+	linux, windows := askerOf(t, fsys, onPush("test")), askerOf(t, fsys, onPush("windows"))
+	if takes(windows, linux) || takes(windows, check.Asker{}) || takes(linux, check.Asker{}) || !takes(linux, linux) {
 		t.Errorf("Linux has %+v, and Windows has %+v", linux, windows)
 	}
 }
@@ -192,14 +192,14 @@ func TestOtherPlacesCountOnlyForThisEvent(t *testing.T) {
 		"[push": "not plain: more.yml can't be read",
 	} {
 		fsys := repo(ci, workflow("", "run: npm test"), ".github/workflows/more.yml", "on: "+on+"\njobs: {other: {steps: [{run: npm t}]}}")
-		t.Run(on, func(t *testing.T) { expect(t, standingOf(t, fsys, onPush("test")), nil, want) })
+		t.Run(on, func(t *testing.T) { expect(t, askerOf(t, fsys, onPush("test")), nil, want) })
 	}
 }
 
 func TestAnUnreadWrapperIsAPlace(t *testing.T) {
 	for _, steps := range [][2]string{{"just ci", "just ci"}, {"npm test", "npx turbo run web#test"}, {"make check", "npm test"}} {
 		fsys := repo(ci, workflow("", "run: "+steps[0])+"  other:\n    steps: [{run: '"+steps[1]+"'}]\n")
-		expect(t, standingOf(t, fsys, onPush("test")), nil, "not plain: job other in ci.yml runs this check too")
+		expect(t, askerOf(t, fsys, onPush("test")), nil, "not plain: job other in ci.yml runs this check too")
 	}
 }
 
@@ -213,19 +213,19 @@ func TestEventsShareAPlace(t *testing.T) {
 		"run: ./seed\nif: github.event_name == 'pull_request'":                 false,
 	} {
 		fsys := repo(ci, workflow(service, step, "run: npm test"))
-		if got := takes(standingOf(t, fsys, onPush("test")), standingOf(t, fsys, onPullRequest("test"))); got != want {
+		if got := takes(askerOf(t, fsys, onPush("test")), askerOf(t, fsys, onPullRequest("test"))); got != want {
 			t.Errorf("after %q, the push takes the pull request's pass: %v", step, got)
 		}
 	}
 }
 
 func TestAChangedJobDropsItsPasses(t *testing.T) {
-	standing := func(action, script string) check.Standing {
-		return standingOf(t, repo(ci, workflow("", "uses: ./setup", "run: sh prepare.sh", "run: npm test"),
+	asker := func(action, script string) check.Asker {
+		return askerOf(t, repo(ci, workflow("", "uses: ./setup", "run: sh prepare.sh", "run: npm test"),
 			"setup/action.yml", "runs: {using: composite, steps: [{run: "+action+"}]}", "prepare.sh", script), onPush("test"))
 	}
-	before := standing("npm ci", "./seed 1\n")
-	if takes(standing("npm i", "./seed 1\n"), before) || takes(standing("npm ci", "./seed 2\n"), before) || !takes(standing("npm ci", "./seed 1\r\n"), before) {
+	before := asker("npm ci", "./seed 1\n")
+	if takes(asker("npm i", "./seed 1\n"), before) || takes(asker("npm ci", "./seed 2\n"), before) || !takes(asker("npm ci", "./seed 1\r\n"), before) {
 		t.Error("a job's passes should last exactly while its files say the same")
 	}
 }
@@ -234,16 +234,16 @@ func TestScheduledRunsNeverSkip(t *testing.T) {
 	for _, provider := range []string{place.GitHub, place.Other} {
 		here := onPush("test")
 		here.Provider, here.Event, here.Manual = provider, "schedule", true
-		expect(t, standingOf(t, repo(ci, workflow("", "run: npm test")), here), nil, "never: scheduled")
+		expect(t, askerOf(t, repo(ci, workflow("", "run: npm test")), here), nil, "never: scheduled")
 	}
 }
 
 func TestAJobThatIsNotFound(t *testing.T) {
 	c := Load(repo(ci, workflow("", "run: npm test")))
-	standing, err := c.Running(onPush("absent"), nil, npmTest(), Needs{})
-	expect(t, standing, err, "error: set HUSHRUN_VARIANT")
-	standing, err = c.Running(withVariant(onPush("absent"), "a"), nil, npmTest(), Needs{})
-	expect(t, standing, err, "not plain: can't find job")
+	asker, err := c.Running(onPush("absent"), nil, npmTest(), Needs{})
+	expect(t, asker, err, "error: set HUSHRUN_VARIANT")
+	asker, err = c.Running(withVariant(onPush("absent"), "a"), nil, npmTest(), Needs{})
+	expect(t, asker, err, "not plain: can't find job")
 }
 
 func TestCalledWorkflowsAndActions(t *testing.T) {
@@ -267,11 +267,11 @@ func TestCalledWorkflowsAndActions(t *testing.T) {
 		{two, "HUSHRUN_VARIANT: '${{ toJSON(inputs) }}'", `{"node":22}`, "not plain: job b / unit in ci.yml runs this check too"},
 		{caller("a", "strategy: {matrix: {n: [1, 2]}}"), "", "", "error: callers"},
 	} {
-		standing, err := Load(repo(files(c.callers, c.env)...)).Running(withVariant(onPush("unit"), c.variant), nil, npmTest(), Needs{})
-		expect(t, standing, err, c.want)
+		asker, err := Load(repo(files(c.callers, c.env)...)).Running(withVariant(onPush("unit"), c.variant), nil, npmTest(), Needs{})
+		expect(t, asker, err, c.want)
 	}
 	fsys := repo(files(caller("a", `with: {node: 22}, if: "github.event_name == 'push'"`)+caller("b", `if: "github.event_name != 'push'"`), "")...)
-	if takes(standingOf(t, fsys, onPush("unit")), standingOf(t, fsys, onPullRequest("unit"))) {
+	if takes(askerOf(t, fsys, onPush("unit")), askerOf(t, fsys, onPullRequest("unit"))) {
 		t.Error("one caller took another's pass")
 	}
 }
@@ -310,7 +310,7 @@ func TestGitLab(t *testing.T) {
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			fsys := repo(".gitlab-ci.yml", c.file, "ci/shared.yml", ".shared: {variables: {SHARED: 1}}")
-			expect(t, standingOf(t, fsys, onGitLab(c.job)), nil, c.want)
+			expect(t, askerOf(t, fsys, onGitLab(c.job)), nil, c.want)
 		})
 	}
 }
@@ -346,7 +346,7 @@ func TestOurOwnInstallersAreSetUp(t *testing.T) {
 			installing{onGitLab("test"), []string{".gitlab-ci.yml", "test: {script: [" + strconv.Quote(source.GitLabScript()) + ", npm test]}"}})
 	}
 	for _, c := range cases {
-		expect(t, standingOf(t, repo(c.files...), c.here), nil, "plain")
+		expect(t, askerOf(t, repo(c.files...), c.here), nil, "plain")
 		if _, other, err := Load(repo(c.files...)).Job(c.here); other != "" || err != nil {
 			t.Errorf("got %q, %v", other, err)
 		}
@@ -355,8 +355,8 @@ func TestOurOwnInstallersAreSetUp(t *testing.T) {
 
 func TestOtherWorkflowsAreReadOnlyForAPassFromOutside(t *testing.T) {
 	c := Load(repo(ci, workflow("", "run: npm test"), ".github/workflows/bad.yml", "on: [push"))
-	standing, err := c.Running(onPush("test"), nil, npmTest(), Needs{OnlyCI: true})
-	if expect(t, standing, err, "not plain"); c.pipelines.Problems.List() != nil {
+	asker, err := c.Running(onPush("test"), nil, npmTest(), Needs{OnlyCI: true})
+	if expect(t, asker, err, "not plain"); c.pipelines.Problems.List() != nil {
 		t.Error("another workflow was read")
 	}
 }

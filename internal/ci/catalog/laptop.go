@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
@@ -25,7 +26,7 @@ func secret(c *walk.Command) string {
 }
 
 // given says what the check is given that a laptop lacks.
-func (s suspect) given(needs Needs) string {
+func (s candidate) given(needs Needs) string {
 	for _, c := range s.commands {
 		if clause := cmp.Or(c.Needs, secret(c), c.Given); clause != "" {
 			return clause
@@ -39,20 +40,20 @@ func (s suspect) given(needs Needs) string {
 	return ""
 }
 
-// notPlain says why the suspect takes no pass from outside CI, or is empty.
-func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) string {
+// ownPassesOnly says why the candidate takes no pass from outside CI.
+func (c *Catalog) ownPassesOnly(here place.Here, s candidate, call Call, needs Needs) check.Cause {
 	origins := s.origins(call)
 	switch {
 	case slices.ContainsFunc(s.commands, func(c *walk.Command) bool { return !isTaskRunner(c) && (origins == nil || c.Kind != walk.Wrapped) }):
-		return s.about("starts this check in a way that hushrun can't read")
+		return s.cause(check.JobDiffers, "starts this check in a way that hushrun can't read")
 	case s.Many:
-		return s.about("has a matrix that is made at run time")
+		return s.cause(check.JobDiffers, "has a matrix that is made at run time")
 	case repeats(origins, needs):
-		return s.about("runs this check more than once")
+		return s.cause(check.JobDiffers, "runs this check more than once")
 	case !needs.OwnRule && s.given(needs) != "":
-		return s.about(s.given(needs))
+		return s.cause(check.JobDiffers, s.given(needs))
 	case needs.OnlyCI:
-		return s.about("may not be the only one that runs this check")
+		return s.cause(check.JobDiffers, "may not be the only one that runs this check")
 	}
 	q := query{provider: here.Provider, event: eventOf(here)}
 	if here.Provider == place.GitLab {
@@ -73,7 +74,7 @@ func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) s
 			continue
 		}
 		if leg.Unread {
-			return leg.Workflow + " can't be read, and may run this check too"
+			return check.Cause{Kind: check.UnreadWorkflow, Detail: leg.Workflow}
 		}
 		rivals := leg.origins(call)
 		for _, runner := range leg.ofKind(walk.Runner) {
@@ -82,10 +83,10 @@ func (c *Catalog) notPlain(here place.Here, s suspect, call Call, needs Needs) s
 			}
 		}
 		if !needs.keyedApart(s.commands, rivals) {
-			return "job " + leg.Label + " runs this check too"
+			return check.Cause{Kind: check.OtherJob, Job: leg.Label}
 		}
 	}
-	return ""
+	return check.Cause{}
 }
 
 // isTaskRunner reports whether a command starts tasks as it would on a laptop:

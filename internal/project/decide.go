@@ -1,0 +1,193 @@
+package project
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/condition/outside"
+	"github.com/hushrun/hushrun/internal/project/keyed"
+	"github.com/hushrun/hushrun/internal/sys/safely"
+)
+
+// Viewpoint is whom a decision is made for.
+type Viewpoint int
+
+// The viewpoints.
+const (
+	// ThisProcess is a run that starts here and now, in CI or outside it.
+	ThisProcess Viewpoint = iota
+	// Laptop is a person on this machine.
+	Laptop
+	// FutureJob is a CI job that a push will start.
+	FutureJob
+	// Stage is a deploy gate. It asks whether a check has passed, not whether it would skip.
+	Stage
+)
+
+// Request is what a command knows of a decision, and the project doesn't.
+type Request struct {
+	For Viewpoint
+	// Site is the FutureJob. It is nil on a CI whose files hushrun doesn't read.
+	Site *catalog.Site
+	// Repeat is how often the running CI job has called this key before.
+	Repeat int
+	// MustRun and OwnPassesOnly are causes that only the command can see, such as input on stdin.
+	MustRun, OwnPassesOnly check.Cause
+}
+
+// Decide says whether a check skips, given the results of its key. Every
+// command asks here, so that none promises a skip that another won't take.
+// An error means that the CI job can't be told from another: it may neither skip nor record.
+func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request) (check.Decision, error) {
+	asker, err := p.asker(c, history, request)
+	if err != nil {
+		return check.Decision{}, err
+	}
+	asker.Place.Repeat = request.Repeat
+	asker.MustRun = cmp.Or(p.mustRun(c, asker.Place, request), asker.MustRun)
+	asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, request.OwnPassesOnly)
+	isJob := request.For == FutureJob || asker.Place.InCI()
+	if isJob && p.Server != nil && p.Server.Policy().CIOnlyFor(c.Name) {
+		asker.OwnPassesOnly = check.Cause{Kind: check.ServerReusesOnlyCI}
+		history = slices.DeleteFunc(slices.Clone(history), func(r check.Result) bool {
+			return r.Outcome == check.Passed && r.By.Kind != check.CI
+		})
+	}
+	question := check.Question{Asker: asker, Now: time.Now(), MaxAge: c.Settings.MaxAge, NeedsOutputs: len(c.Settings.Outputs) > 0}
+	decision := check.Decision{Question: question, Verdict: check.Decide(history, question)}
+	if decision.Skip() && request.For == ThisProcess {
+		if cause := p.retest(decision.Result); cause.Exists() {
+			decision.Reason = check.Retested
+			decision.MustRun = cause
+		}
+	}
+	return decision, nil
+}
+
+// asker says which passes the viewpoint takes. It reads the CI files only for a CI job.
+func (p *Project) asker(c *keyed.Check, history []check.Result, request Request) (check.Asker, error) {
+	needs := c.Needs()
+	switch {
+	case request.For == ThisProcess:
+		needs.OnlyCI = !slices.ContainsFunc(history, func(r check.Result) bool { return !r.Place.InCI() })
+		return p.Catalog.Running(p.Here, os.Environ(), c.Call, needs)
+	case request.Site != nil:
+		asker, err := request.Site.Asker(needs)
+		return asLastSeen(asker, history), err
+	}
+	return check.Asker{}, nil
+}
+
+// mustRun returns the first cause, apart from those in the CI files, for which no pass is taken.
+func (p *Project) mustRun(c *keyed.Check, place check.Place, request Request) check.Cause {
+	if request.For == Stage {
+		return check.Cause{}
+	}
+	when := func(holds bool, kind check.CauseKind) check.Cause {
+		if !holds {
+			return check.Cause{}
+		}
+		return check.Cause{Kind: kind}
+	}
+	var unrecordable check.Cause
+	if request.For == ThisProcess {
+		unrecordable = cmp.Or(when(Off(), check.SwitchedOff), p.Unrecordable(c))
+	}
+	failedAt := p.Results.Local.Note(c.Key).FailedAt
+	return cmp.Or(
+		unrecordable,
+		request.MustRun,
+		when(c.Force, check.Forced),
+		when(request.Repeat > 0, check.CalledBefore),
+		when(request.For == FutureJob && p.Config.Shadow, check.Shadow),
+		c.NeverSkips(),
+		when(request.For != FutureJob && failedAt != nil && *failedAt == place, check.FailedUnrecorded),
+	)
+}
+
+// Unrecordable says why a run of the check on this machine can neither take a pass nor leave one.
+func (p *Project) Unrecordable(c *keyed.Check) check.Cause {
+	if c.Traits.Watcher {
+		return check.Cause{Kind: check.Watcher}
+	}
+	if link := p.Outside(c).Linked(); link != "" {
+		return check.Cause{Kind: check.LinkedOutside, Detail: link}
+	}
+	return check.Cause{}
+}
+
+// Outside returns a check of the working tree, to be searched for what its key doesn't cover.
+func (p *Project) Outside(c *keyed.Check) outside.Check {
+	args := c.Args
+	if len(args) == 0 { // it was recalled without its words, and could start anything
+		args = []string{"sh"}
+	}
+	return outside.Check{
+		Root: p.Repo.Root, Dir: c.Dir, Args: args, Env: c.Env, Tree: p.Files, Files: c.Files,
+		Inputs: c.Settings.InputFiles, Outputs: c.Settings.Outputs, Cache: p.Cache,
+	}
+}
+
+// retest says why this process must test a pass in place of skipping on it.
+// Within one run of a job the answer stays the same, so a step that asks first agrees with the step that runs.
+func (p *Project) retest(pass check.Result) check.Cause {
+	if p.Config.Shadow {
+		return check.Cause{Kind: check.Shadow}
+	}
+	if p.Server == nil || !p.Here.InCI() {
+		return check.Cause{}
+	}
+	percent := p.Server.Policy().RerunPercent
+	draw := sha256.Sum256([]byte(cmp.Or(p.Here.RunID, rand.Text()) + " " + pass.ID))
+	if int(binary.BigEndian.Uint32(draw[:])%100) >= percent {
+		return check.Cause{}
+	}
+	return check.Cause{Kind: check.Sampled, Detail: strconv.Itoa(percent)}
+}
+
+// asLastSeen takes from a job's results what its files don't give: its
+// platform, as on GitLab, and the variables that reach it in other ways.
+func asLastSeen(job check.Asker, history []check.Result) check.Asker {
+	var setups []string // newest first
+	for _, r := range slices.Backward(history) {
+		place := job.Place
+		place.Platform = cmp.Or(place.Platform, r.Place.Platform)
+		if !place.InCI() || place != r.Place {
+			continue
+		}
+		job.Place = place
+		if check.SameFiles(r.Setup, job.Setup) {
+			setups = append(setups, r.Setup)
+		}
+	}
+	switch {
+	case len(setups) > 1 && setups[0] != setups[1]:
+		job.MustRun = cmp.Or(job.MustRun, check.Cause{Kind: check.VariablesVary, Job: job.Place.Job})
+	case len(setups) > 0 && setups[0] != job.Setup:
+		job.Setup = setups[0]
+		job.OwnPassesOnly = cmp.Or(job.OwnPassesOnly, check.Cause{Kind: check.UnlistedVariable, Job: job.Place.Job, Detail: "a variable"})
+	}
+	return job
+}
+
+// ReadAhead starts on the CI files that Decide will need for a call, so that they are read during the scan.
+func (p *Project) ReadAhead(call catalog.Call) {
+	if !p.Here.InCI() {
+		return
+	}
+	if settings, err := p.Config.Resolve(call.Name, call.Scope); err == nil {
+		needs := (&keyed.Check{Settings: settings}).Needs()
+		safely.Start(func() error { // whoever asks next gets any error too
+			_, err := p.Catalog.Running(p.Here, nil, call, needs)
+			return err
+		})
+	}
+}
