@@ -7,7 +7,6 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
-	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/store/outputs"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -22,11 +21,10 @@ func (p *Project) Obtain(ctx context.Context, key check.Key, kind check.BlobKind
 	if blobs.Has(b) {
 		return nil
 	}
-	carrier, ok := p.Results.Shared.(store.Carrier)
-	if !ok || b.Unshared {
+	if p.Results.Shared == nil || b.Unshared {
 		return blob.ErrGone
 	}
-	return blobs.Receive(b, func(w io.Writer) error { return carrier.Fetch(ctx, key, kind, b, w) })
+	return blobs.Receive(b, func(w io.Writer) error { return p.Results.Shared.Fetch(ctx, key, kind, b, w) })
 }
 
 // Outputs returns the outputs that a check declares, in the working tree as last scanned.

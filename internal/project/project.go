@@ -19,7 +19,7 @@ import (
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
-	"github.com/hushrun/hushrun/internal/store/backend"
+	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/store/remote"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -51,7 +51,7 @@ type Project struct {
 	Name string
 	// Backend names where Results shares.
 	Backend config.Backend
-	Results *backend.Backend
+	Results *store.Backend
 	// Server is Results.Shared where that is a team server, and otherwise nil.
 	// After a lookup it knows the repository's policy.
 	Server *remote.Store
@@ -124,7 +124,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 	}
 	p.Here.Origin = repositoryName(settings.Origin, p.Repo.Root)
 	p.Name = cmp.Or(p.Config.Repository, p.Here.Origin, filepath.Dir(p.Repo.CommonDir))
-	p.Results = &backend.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
+	p.Results = &store.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
 	if !options.LocalOnly {
 		p.Results.Shared = p.openShared(ctx)
 	}

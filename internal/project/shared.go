@@ -10,6 +10,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/message/mask"
 	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/gitref"
 	"github.com/hushrun/hushrun/internal/store/remote"
@@ -24,7 +25,7 @@ func (p *Project) openShared(ctx context.Context) store.Shared {
 	case config.ServerBackend:
 		p.Server = remote.Open(ctx, remote.Options{
 			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Blobs: p.Work(), Getenv: os.Getenv,
-			Checkout: credential.Checkout{Files: p.FS, Dir: p.Dir, Ignores: p.Files.Ignores},
+			Checkout: mask.Checkout{Files: p.FS, Dir: p.Dir, Ignores: p.Files.Ignores},
 			Head: func() string {
 				commit, _ := p.Repo.Head(ctx) // none before the first commit
 				return commit

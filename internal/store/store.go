@@ -1,8 +1,11 @@
-// Package store defines where results are kept. Its sub-packages implement Store.
+// Package store defines where results are kept, and joins this machine's results
+// with those that a team shares. The packages local, gitref and remote are the three stores.
 package store
 
 import (
 	"context"
+	"fmt"
+	"io"
 
 	"github.com/hushrun/hushrun/internal/check"
 )
@@ -19,4 +22,38 @@ type Store interface {
 }
 
 // Histories holds the results of several keys. A key without results is absent.
-type Histories map[check.Key][]check.Result
+type Histories = map[check.Key][]check.Result
+
+// Shared is a Store that other machines use too. Record keeps a result that it
+// can't deliver in an outbox, and Lookup includes what waits there.
+//
+// It takes a result's blobs from the cache when it sends the result, which
+// then names only those blobs that went with it.
+type Shared interface {
+	Store
+	// Sync delivers the outbox and, where the store keeps a copy on this
+	// machine, brings that copy up to date.
+	Sync(ctx context.Context) error
+	// MaxOutputs is the size of the largest outputs that it takes.
+	MaxOutputs() int64
+	// Fetch writes a blob of one of key's results to w. The caller verifies it.
+	Fetch(ctx context.Context, key check.Key, kind check.BlobKind, b check.Blob, w io.Writer) error
+}
+
+// NotSharedError says why a Shared store didn't answer or didn't take a result.
+type NotSharedError struct {
+	Team   string // an organisation's name, or the git remote's
+	Cause  string
+	Remedy string // may be empty
+	// SignedOut means that this machine has no credential for the store.
+	SignedOut bool
+	// Repeated means that the user has been told already, so nothing is printed.
+	Repeated bool
+}
+
+func (e *NotSharedError) Error() string {
+	if e.Remedy == "" {
+		return fmt.Sprintf("results aren't shared with %s: %s", e.Team, e.Cause)
+	}
+	return fmt.Sprintf("results aren't shared with %s: %s. %s", e.Team, e.Cause, e.Remedy)
+}

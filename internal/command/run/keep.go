@@ -8,12 +8,11 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/message"
-	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/message/mask"
 	"github.com/hushrun/hushrun/internal/store/logs"
 	"github.com/hushrun/hushrun/internal/store/outputs"
 	"github.com/hushrun/hushrun/internal/sys/proc"
 	"github.com/hushrun/hushrun/internal/sys/safely"
-	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
 // kept is what a run leaves beside its result.
@@ -56,7 +55,7 @@ func (r *run) keepLog() func() (check.Blob, check.NoLog) {
 		if text := transcript.Text(); len(text) == 0 {
 			none = check.Silent
 		} else {
-			log, err = logs.Keep(store, credential.MaskOutput(text, r.call.Args, r.env))
+			log, err = logs.Keep(store, mask.Output(text, r.call.Args, r.env))
 		}
 		return err
 	})
@@ -78,8 +77,8 @@ func (r *run) keepOutputs(ctx context.Context, result *check.Result) string {
 	if err != nil {
 		return fmt.Sprintf("its outputs can't be kept: %v", err)
 	}
-	if carrier, ok := p.Results.Shared.(store.Carrier); ok && result.Outputs.Size > carrier.MaxOutputs() {
-		r.out.Say("%s", message.OutputsTooLarge(r.call.Name, result.Outputs.Size, carrier.MaxOutputs()))
+	if shared := p.Results.Shared; shared != nil && result.Outputs.Size > shared.MaxOutputs() {
+		r.out.Say("%s", message.OutputsTooLarge(r.call.Name, result.Outputs.Size, shared.MaxOutputs()))
 	}
 	return ""
 }

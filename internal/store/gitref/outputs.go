@@ -36,8 +36,6 @@ const (
 	outputsHeaderSize = 1 + len(check.BlobID{}) + 4
 )
 
-var _ store.Carrier = (*Store)(nil)
-
 func (e entry) with(outputs check.Blob) entry {
 	e.details = slices.Concat([]byte{withOutputs}, outputs.ID[:], binary.BigEndian.AppendUint32(nil, uint32(outputs.Size)), e.details)
 	return e
@@ -101,10 +99,10 @@ func (s *Store) attachments(letters []letter) ([]letter, map[string][]byte) {
 	return letters, files
 }
 
-// MaxOutputs implements results.Carrier.
+// MaxOutputs implements store.Shared.
 func (s *Store) MaxOutputs() int64 { return maxOutputs }
 
-// Fetch implements results.Carrier. Logs never travel through git. It uses a
+// Fetch implements store.Shared. Logs never travel through git. It uses a
 // repository of its own, so it waits for no other exchange.
 func (s *Store) Fetch(ctx context.Context, key check.Key, _ check.BlobKind, b check.Blob, w io.Writer) error {
 	known, _, err := s.known(shorten(key))

@@ -34,7 +34,7 @@ type Options struct {
 	Outputs blob.Store
 }
 
-// Store is a results.Shared on origin. Outside CI only Sync and Fetch start git. In CI
+// Store is a store.Shared on origin. Outside CI only Sync and Fetch start git. In CI
 // a job's first call fetches, and Record pushes.
 type Store struct {
 	repo    git.Repo
@@ -79,7 +79,7 @@ func (s *Store) copyPath() string { return filepath.Join(s.dir, "copy") }
 // sentDir keeps this machine's results whole while the remote has them.
 func (s *Store) sentDir() string { return filepath.Join(s.dir, "sent") }
 
-// Lookup implements results.Store. A result recorded on this machine comes
+// Lookup implements store.Store. A result recorded on this machine comes
 // back whole; any other has an ID of this store's making, and its time in seconds.
 func (s *Store) Lookup(ctx context.Context, keys ...check.Key) (store.Histories, error) {
 	found := store.Histories{}
@@ -140,7 +140,7 @@ func (s *Store) resultOf(key check.Key, e entry, waiting []letter) (check.Result
 	return e.result(key)
 }
 
-// Record implements results.Store.
+// Record implements store.Store.
 func (s *Store) Record(ctx context.Context, result check.Result) error {
 	fetchErr := s.fetchForJob(ctx)
 	if err := s.enqueue(result); err != nil {
@@ -168,7 +168,7 @@ func (s *Store) enqueue(result check.Result) error {
 	return s.outbox.add(result, e)
 }
 
-// Sync implements results.Shared. It fetches only the segments that are new,
+// Sync implements store.Shared. It fetches only the segments that are new,
 // and then pushes the outbox. It asks the remote whatever a CI job found before.
 func (s *Store) Sync(ctx context.Context) error {
 	return notShared(s.withRemote(ctx, func(x *exchange) error {

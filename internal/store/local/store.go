@@ -15,7 +15,6 @@ import (
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 )
@@ -47,8 +46,8 @@ type record struct {
 func (s *Store) shard(key check.Key) cache.Dir { return s.dir.Sub("results").Sub(key.String()[:2]) }
 
 // Lookup returns the results of each key, in the order written.
-func (s *Store) Lookup(_ context.Context, keys ...check.Key) (store.Histories, error) {
-	found := store.Histories{}
+func (s *Store) Lookup(_ context.Context, keys ...check.Key) (map[check.Key][]check.Result, error) {
+	found := map[check.Key][]check.Result{}
 	for _, key := range keys {
 		records, _ := s.read(key)
 		for _, r := range records {

@@ -1,4 +1,4 @@
-package local
+package local_test
 
 import (
 	"fmt"
@@ -10,17 +10,29 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/store/storetest"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
-func open(t testing.TB) *Store { return Open(cache.Dir(t.TempDir()), "example.com/acme/shop") }
+// machine is a store and its cache.
+type machine struct {
+	*local.Store
+	dir cache.Dir
+}
+
+func open(t testing.TB) machine {
+	dir := cache.Dir(t.TempDir())
+	return machine{local.Open(dir, "example.com/acme/shop"), dir}
+}
+
+func (m machine) shard(key check.Key) cache.Dir { return m.dir.Sub("results").Sub(key.String()[:2]) }
 
 func TestContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t) })
 }
 
-func decide(t *testing.T, s *Store, name string, standing check.Asker) check.Reason {
+func decide(t *testing.T, s machine, name string, standing check.Asker) check.Reason {
 	found, _ := s.Lookup(t.Context(), storetest.Key(name))
 	return check.Decide(found[storetest.Key(name)], check.Question{Asker: standing, Now: time.Now(), MaxAge: 1 << 62}).Reason
 }
@@ -39,7 +51,7 @@ func TestTenThousandKeysStayWithinTheBound(t *testing.T) {
 		}
 		return nil
 	})
-	if files > 256*keysPerShard || decide(t, s, "check-9999", check.Asker{}) != check.HasPass {
+	if files > 8192 || decide(t, s, "check-9999", check.Asker{}) != check.HasPass {
 		t.Errorf("%d files are left, or the newest result isn't", files)
 	}
 }
@@ -51,7 +63,11 @@ func TestAFullKeyKeepsItsFailures(t *testing.T) {
 	for range 250 {
 		_ = s.Record(t.Context(), storetest.Result("test", check.Passed))
 	}
-	if _, size := s.read(failure.Key); size > bytesPerKey+1000 || decide(t, s, "test", check.Asker{Place: failure.Place}) != check.LastFailed {
+	info, err := os.Stat(s.shard(failure.Key).Path(failure.Key.String()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if size := info.Size(); size > 65<<10 || decide(t, s, "test", check.Asker{Place: failure.Place}) != check.LastFailed {
 		t.Errorf("the file has %d bytes, or the job's failure is gone", size)
 	}
 }

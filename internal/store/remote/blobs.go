@@ -5,21 +5,18 @@ import (
 	"io"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
-var _ store.Carrier = (*Store)(nil)
-
-// MaxOutputs implements results.Carrier.
+// MaxOutputs implements store.Shared.
 func (s *Store) MaxOutputs() int64 { return check.OutputsBlob.MaxSize() }
 
 func (s *Store) address(kind check.BlobKind, b check.Blob) api.BlobAddress {
 	return api.BlobAddress{Org: s.options.Backend.Org, Repository: s.options.Repository, Kind: kind, ID: b.ID}
 }
 
-// Fetch implements results.Carrier.
+// Fetch implements store.Shared.
 func (s *Store) Fetch(ctx context.Context, _ check.Key, kind check.BlobKind, b check.Blob, w io.Writer) error {
 	session, err := s.link.sessionIfUp(ctx)
 	if err != nil {

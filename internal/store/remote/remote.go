@@ -13,6 +13,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/message/mask"
 	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/safely"
@@ -43,13 +44,13 @@ type Options struct {
 	// Head, if set, returns the commit that is checked out. It is called only to record.
 	Head func() string
 	// Checkout says which words of a recorded command may leave this machine.
-	Checkout credential.Checkout
+	Checkout mask.Checkout
 	// Timeout bounds each request. Zero means two seconds, or five in CI.
 	Timeout time.Duration
 }
 
 // Store is a repository's results on a team server. It implements
-// results.Shared, and every error is a *results.NotSharedError.
+// store.Shared, and every error is a *store.NotSharedError.
 //
 // Each Lookup also learns what Policy, NoCI, Withdrawn, OnDefaultBranch, Unsent and IfShutOut report.
 type Store struct {
@@ -210,9 +211,10 @@ func (s *Store) factsOf(id string) facts {
 func (s *Store) Record(ctx context.Context, result check.Result) error {
 	s.started.Wait()
 	here := s.options.Here
+	command := s.options.Checkout.Command(result.Args, os.Environ(), api.MaxCommand)
 	submission := api.Submission{
 		Repository: s.options.Repository, Result: result, Seen: s.seen(result.Key),
-		Command: s.options.Checkout.Redact(result.Args, os.Environ()), Commit: here.Commit, RunURL: here.RunURL,
+		Command: api.Printable(command, api.MaxCommand), Commit: here.Commit, RunURL: here.RunURL,
 	}
 	if submission.Commit == "" && s.options.Head != nil {
 		submission.Commit = s.options.Head()

@@ -1,4 +1,4 @@
-// Package storetest is the contract that every results.Store is tested against.
+// Package storetest is the contract that every store.Store is tested against.
 package storetest
 
 import (

@@ -3,9 +3,6 @@ package credential
 import (
 	"strings"
 	"testing"
-	"unicode/utf8"
-
-	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 func TestAKeyIsReadHoweverItWasPasted(t *testing.T) {
@@ -41,9 +38,6 @@ func FuzzReaders(f *testing.F) {
 		}
 		if claims, _ := ReadClaims(text); claims.MeantFor("https://a.example", "acme") && claims.MeantFor("https://b.example", "acme") {
 			t.Error("a token is meant for two servers")
-		}
-		if line := checkout().Redact([]string{text, text}, nil); !utf8.ValidString(line) || strings.ContainsAny(line, "\x00\x1b\n") || utf8.RuneCountInString(line) > api.MaxCommand {
-			t.Errorf("the command is %q", line)
 		}
 	})
 }

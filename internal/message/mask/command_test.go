@@ -1,6 +1,7 @@
-package credential
+package mask
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -22,7 +23,7 @@ func checkout() Checkout {
 	}}
 }
 
-func TestRedact(t *testing.T) {
+func TestCommand(t *testing.T) {
 	for command, want := range map[string]string{
 		"mysql|-phunter2|-pelsewhere|-pignored|-p|hunter2":      "mysql *** *** *** -p ***",
 		"/home/someone/bin/login|me|hunter2|--hunter2|a=secret": "login *** *** *** a=***",
@@ -35,7 +36,7 @@ func TestRedact(t *testing.T) {
 		"scan|--token|committed|postgres://me:committed@db":     "scan --token *** postgres://me:***@db",
 		"check|--from-a-variable|\x1b[2J|":                      `check *** *** ""`,
 	} {
-		if got := checkout().Redact(strings.Split(command, "|"), []string{"DEPLOY_TOKEN=--from-a-variable"}); got != want {
+		if got := checkout().Command(strings.Split(command, "|"), []string{"DEPLOY_TOKEN=--from-a-variable"}, 2000); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -46,8 +47,25 @@ func TestASecretNeverShowsWhereverItStands(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		secret := rapid.StringMatching(`[a-zA-Z]{2,12}[0-9][a-zA-Z0-9+=@:&]{3,12}`).Draw(r, "secret")
 		args := []string{"check", around.Draw(r, "earlier"), around.Draw(r, "before") + secret + around.Draw(r, "after")}
-		if got := checkout().Redact(args, nil); strings.Contains(got, secret[:6]) {
+		if got := checkout().Command(args, nil, 2000); strings.Contains(got, secret[:6]) {
 			r.Fatalf("the command is %s", got)
 		}
 	})
+}
+
+func TestOnlyTheWordsThatAreShownAreLookedAt(t *testing.T) {
+	files, args, asked := fstest.MapFS{}, []string{"eslint"}, 0
+	for i := range 20_000 {
+		name := fmt.Sprintf("src/%d.ts", i)
+		files[name] = &fstest.MapFile{}
+		args = append(args, name)
+	}
+	c := Checkout{Files: files, Ignores: func(string) bool {
+		asked++
+		return false
+	}}
+	got := c.Command(append(args, "--token", "src/1.ts"), nil, 100)
+	if !strings.HasPrefix(got, "eslint src/0.ts *** src/2.ts") || len(got) > 120 || asked > 20 {
+		t.Errorf("after %d questions the command is %.200s", asked, got)
+	}
 }

@@ -1,4 +1,4 @@
-package credential
+package mask
 
 import (
 	"io/fs"
@@ -7,8 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/hushrun/hushrun/internal/team/api"
+	"unicode/utf8"
 )
 
 // Checkout is the working tree that a command ran in. The zero value has no files.
@@ -31,33 +30,37 @@ const callerFiles = "package.json Makefile makefile GNUmakefile justfile Justfil
 
 const maxCallerFile = 1 << 20
 
-// Redact joins a command's words into a line that may leave this machine.
-// Nothing can tell a password from another word, so it shows only words that
-// are known to be none: the program's name, the names of options, common words,
-// the checkout's paths, and what the checkout's own calls of hushrun say. Among
-// those it still masks whatever MaskOutput would.
-func (c Checkout) Redact(args, environ []string) string {
+// Command joins a command's words into a line that may leave this machine, and
+// stops at the word that reaches limit characters. Nothing can tell a password
+// from another word, so it shows only words that are known to be none: the
+// program's name, the names of options, common words, the checkout's paths, and
+// what the checkout's own calls of hushrun say. Among those it still hides
+// whatever Output would.
+func (c Checkout) Command(args, environ []string, limit int) string {
 	calls := sync.OnceValue(c.calls)
 	public := func(word string) bool { return harmless(word) || c.has(word) || standsIn(calls(), word) }
-	words := make([]string, len(args))
-	for i, word := range args {
+	secrets := replacerOf(givenSecrets(args, environ))
+	var words []string
+	for i := 0; i < len(args) && limit > 0; i++ {
+		word := args[i]
 		name, value, assigns := strings.Cut(word, "=")
 		switch {
 		case public(word):
 		case i == 0: // it was started, so it is a file's name
 			word = word[strings.LastIndexAny(word, `/\`)+1:]
 		case !assigns || !public(name):
-			word = mask
+			word = hidden
 		case !public(value):
-			word = name + "=" + mask
+			word = name + "=" + hidden
 		}
-		word = string(MaskOutput([]byte(word), args, environ))
+		word = string(hide([]byte(word), secrets))
 		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
 			word = strconv.Quote(word)
 		}
-		words[i] = word
+		words = append(words, word)
+		limit -= utf8.RuneCountInString(word) + 1
 	}
-	return api.Printable(strings.Join(words, " "), api.MaxCommand)
+	return strings.Join(words, " ")
 }
 
 // harmless reports whether a word is one character, an option's name, or a common word.
@@ -71,8 +74,9 @@ func harmless(word string) bool {
 // has reports whether a word is the path of a file or folder that git doesn't ignore, or Go's pattern for one.
 func (c Checkout) has(word string) bool {
 	word = strings.TrimSuffix(word, "/...")
-	_, ok := c.stat(path.Join(c.Dir, word))
-	return ok && !path.IsAbs(word) && !strings.Contains(strings.TrimLeft(word, "./"), "/..") // that would cancel the name before it
+	_, exists := c.stat(path.Join(c.Dir, word))
+	// In "secret/../src", the dots cancel a name that needn't exist.
+	return exists && !path.IsAbs(word) && !strings.Contains(strings.TrimLeft(word, "./"), "/..")
 }
 
 func (c Checkout) stat(name string) (fs.FileInfo, bool) {
@@ -91,7 +95,8 @@ func (c Checkout) calls() (lines []string) {
 	var names []string
 	for pattern := range strings.FieldsSeq(callerFiles) {
 		inRoot, _ := fs.Glob(c.Files, pattern) // the patterns are well formed
-		names = append(append(names, inRoot...), path.Join(c.Dir, pattern))
+		names = append(names, inRoot...)
+		names = append(names, path.Join(c.Dir, pattern))
 	}
 	slices.Sort(names)
 	joined := strings.NewReplacer("\\\n", " ", "\\\r\n", " ", `\"`, `"`)
@@ -115,9 +120,11 @@ func standsIn(lines []string, word string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool {
 		for rest := line; ; {
 			at := strings.Index(rest[1:], word) + 1
-			if end := at + len(word); at == 0 || end == len(rest) {
+			end := at + len(word)
+			if at == 0 || end == len(rest) {
 				return false
-			} else if strings.IndexByte(edges, rest[at-1]) >= 0 && strings.IndexByte(edges, rest[end]) >= 0 {
+			}
+			if strings.IndexByte(edges, rest[at-1]) >= 0 && strings.IndexByte(edges, rest[end]) >= 0 {
 				return true
 			}
 			rest = rest[at:]

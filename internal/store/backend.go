@@ -1,12 +1,10 @@
-// Package backend joins this machine's results with those that a team shares.
-package backend
+package store
 
 import (
 	"context"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/store/local"
 )
 
@@ -14,17 +12,17 @@ import (
 type Backend struct {
 	Local *local.Store
 	// Shared is nil where results stay on this machine.
-	Shared store.Shared
+	Shared Shared
 	// InCI makes the shared store the only source of passes, since it alone
 	// knows of failures elsewhere and of what the team lets CI reuse.
 	InCI bool
 
-	reached store.Histories // what the shared store gave the last Lookup
+	reached Histories // what the shared store gave the last Lookup
 }
 
 // Lookup returns what is known of each key. If the shared store doesn't answer
 // it returns that error too, beside the results that still count without it.
-func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (store.Histories, error) {
+func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (Histories, error) {
 	if b.Shared == nil {
 		return b.Local.Lookup(ctx, keys...)
 	}
@@ -35,7 +33,7 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (store.Historie
 	if localErr != nil {
 		return nil, localErr
 	}
-	merged := store.Histories{}
+	merged := Histories{}
 	for _, key := range keys {
 		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
 			merged[key] = history
@@ -96,4 +94,16 @@ func (b *Backend) Record(ctx context.Context, result check.Result) (localErr, sh
 		return b.Local.Record(ctx, result), nil
 	}
 	return b.Local.Record(ctx, result), b.Shared.Record(ctx, result)
+}
+
+// withOwnBlobs gives the shared copy of a result what stayed on this machine.
+func withOwnBlobs(shared, own check.Result) check.Result {
+	if !shared.Outputs.Exists() && own.Outputs.Exists() {
+		shared.Outputs = own.Outputs
+		shared.Outputs.Unshared = true
+	}
+	if !shared.Log.Exists() {
+		shared.Log, shared.NoLog = own.Log, own.NoLog
+	}
+	return shared
 }

@@ -1,4 +1,4 @@
-package backend_test
+package store_test
 
 import (
 	"flag"
@@ -16,7 +16,6 @@ import (
 	"github.com/hushrun/hushrun/internal/git/gittest"
 	"github.com/hushrun/hushrun/internal/server/servertest"
 	"github.com/hushrun/hushrun/internal/store"
-	"github.com/hushrun/hushrun/internal/store/backend"
 	"github.com/hushrun/hushrun/internal/store/gitref"
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/store/remote"
@@ -44,7 +43,7 @@ type machine struct {
 
 type started struct {
 	code    string
-	backend *backend.Backend
+	backend *store.Backend
 }
 
 // fact is a result as it really happened. Its index in world.facts is its true order.
@@ -150,15 +149,15 @@ func useServer(w *world) {
 
 func (m *machine) now() time.Time { return time.Now().Add(m.skew).UTC().Truncate(time.Second) }
 
-func (w *world) backend(m *machine) *backend.Backend {
-	b := &backend.Backend{Local: local.Open(m.cache, "repository"), InCI: m.standing.Place.InCI()}
+func (w *world) backend(m *machine) *store.Backend {
+	b := &store.Backend{Local: local.Open(m.cache, "repository"), InCI: m.standing.Place.InCI()}
 	if w.open != nil {
 		b.Shared = w.open(m)
 	}
 	return b
 }
 
-func release(b *backend.Backend) {
+func release(b *store.Backend) {
 	if store, ok := b.Shared.(*remote.Store); ok {
 		store.Close()
 	}
