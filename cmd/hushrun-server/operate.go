@@ -9,6 +9,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 func backupCommand(store *storage) *cobra.Command {
@@ -47,7 +48,7 @@ func planCommand(store *storage) *cobra.Command {
 				}
 				limit = &n
 			}
-			return store.use(cmd.Context(), func(d *db.DB) error { return d.SetLimit(cmd.Context(), args[0], limit) })
+			return store.use(cmd.Context(), func(d *db.DB) error { return state.New(d).SetLimit(cmd.Context(), args[0], limit) })
 		},
 	}
 }
@@ -58,7 +59,8 @@ func resetPasswordCommand(store *storage) *cobra.Command {
 		Short: "Give an account a new random password, and print it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return store.use(cmd.Context(), func(d *db.DB) error {
+			return store.use(cmd.Context(), func(database *db.DB) error {
+				d := state.New(database)
 				user, err := d.UserByEmail(cmd.Context(), args[0])
 				if err != nil {
 					return err

@@ -19,6 +19,7 @@ import (
 	"github.com/hushrun/hushrun/internal/server/auth"
 	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/server/objects"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -77,11 +78,14 @@ func (o serveOptions) serve(ctx context.Context, store *storage, out io.Writer, 
 		return err
 	}
 	defer listener.Close()
-	if o.Origin, err = o.origin(listener.Addr().(*net.TCPAddr)); err != nil {
+	o.Origin, err = o.origin(listener.Addr().(*net.TCPAddr))
+	if err != nil {
 		return err
 	}
-	if o.Objects = objects.Folder(filepath.Join(store.data, "blobs")); o.s3.URL != "" {
-		if o.Objects, err = objects.OpenS3(ctx, o.s3); err != nil {
+	o.Objects = objects.Folder(filepath.Join(store.data, "blobs"))
+	if o.s3.URL != "" {
+		o.Objects, err = objects.OpenS3(ctx, o.s3)
+		if err != nil {
 			return err
 		}
 	}
@@ -90,11 +94,12 @@ func (o serveOptions) serve(ctx context.Context, store *storage, out io.Writer, 
 		return err
 	}
 	defer database.Close()
-	handler, err := server.New(o.Config, database, log)
+	known := state.New(database)
+	handler, err := server.New(o.Config, known, log)
 	if err != nil {
 		return err
 	}
-	secret, err := database.InviteFirstUser(ctx)
+	secret, err := known.InviteFirstUser(ctx)
 	if err != nil {
 		return err
 	}

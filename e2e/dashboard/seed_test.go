@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -41,19 +41,19 @@ type seeder struct {
 	*st.Server
 	*rand.Rand
 	t     *testing.T
-	local []db.Caller
-	ci    map[string]db.Caller
+	local []state.Caller
+	ci    map[string]state.Caller
 }
 
 // seed gives acme a month of work, with about perDay changes to each check on a weekday.
 func seed(t *testing.T, s *st.Server, owner st.Browser, perDay int) {
-	caller := func(h st.Holder) db.Caller {
+	caller := func(h st.Holder) state.Caller {
 		c, err := s.DB.Authenticate(t.Context(), h.Token, st.Org)
 		st.Check(t, err)
 		return c
 	}
 	laptop := owner.Login()
-	m := seeder{s, rand.New(rand.NewPCG(1, 2)), t, []db.Caller{caller(laptop), caller(laptop.Agent(t, st.Org, api.TokenRequest{}))}, map[string]db.Caller{}}
+	m := seeder{s, rand.New(rand.NewPCG(1, 2)), t, []state.Caller{caller(laptop), caller(laptop.Agent(t, st.Org, api.TokenRequest{}))}, map[string]state.Caller{}}
 	for _, name := range []string{"web-developer", "api-developer"} {
 		m.local = append(m.local, caller(st.Join(t, owner.Invitation("member"), name).Login()))
 	}
@@ -92,7 +92,7 @@ func (m seeder) change(h habit, commit string, reuse float64) {
 		m.run(h, author, commit[20:]+commit[:20], false, "")
 	}
 	pass := m.run(h, author, commit, true, "")
-	for _, again := range []db.Caller{author, m.local[1]} {
+	for _, again := range []state.Caller{author, m.local[1]} {
 		if m.Float64() < reuse*reuse {
 			m.skip(h, again, pass)
 		}
@@ -110,7 +110,7 @@ func (m seeder) change(h habit, commit string, reuse float64) {
 	}
 }
 
-func (m seeder) run(h habit, by db.Caller, commit string, passes bool, wouldSkip string) check.Result {
+func (m seeder) run(h habit, by state.Caller, commit string, passes bool, wouldSkip string) check.Result {
 	r := check.Result{
 		ID: fmt.Sprint(m.Uint64()), Key: sha256.Sum256([]byte(h.name + commit)), Name: h.name, Outcome: check.Passed, At: m.DB.Now(), WouldSkip: wouldSkip,
 		Duration: time.Duration(float64(h.takes) * (0.7 + 0.6*m.Float64())), Platform: "darwin/arm64", Tools: []check.Tool{{Name: "node", Version: "24.11.0"}},
@@ -131,7 +131,7 @@ func (m seeder) run(h habit, by db.Caller, commit string, passes bool, wouldSkip
 	return r
 }
 
-func (m seeder) skip(h habit, by db.Caller, pass check.Result) {
+func (m seeder) skip(h habit, by state.Caller, pass check.Result) {
 	skip := api.Skip{ID: fmt.Sprint(m.Uint64()), Key: pass.Key, Name: h.name, Pass: pass.ID, At: m.DB.Now(), Saved: pass.Duration}
 	st.Check(m.t, m.DB.RecordSkips(m.t.Context(), by, api.SkipReport{Repository: h.repository, Skips: []api.Skip{skip}}))
 }

@@ -64,6 +64,9 @@ func BenchmarkLookups(b *testing.B) {
 	}
 	for round := range warmUpTurns + timedTurns {
 		for _, server := range targets {
+			if round == warmUpTurns {
+				server.cpuBefore = server.cpu(b)
+			}
 			if times := server.hammer(b); round >= warmUpTurns {
 				server.times = append(server.times, times...)
 			}
@@ -80,6 +83,7 @@ type target struct {
 	pid           int
 	request       func() string
 	times         []time.Duration
+	cpuBefore     time.Duration
 }
 
 func hushrun(b *testing.B, size int) *target {
@@ -197,6 +201,16 @@ func (t *target) hammer(b *testing.B) []time.Duration {
 	return slices.Concat(times...)
 }
 
+// cpu returns the processor time that the server has used, which other work on the machine hardly changes.
+func (t *target) cpu(b *testing.B) time.Duration {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", t.pid))
+	st.Check(b, err)
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	user, _ := strconv.Atoi(fields[11])
+	system, _ := strconv.Atoi(fields[12])
+	return time.Duration(user+system) * 10 * time.Millisecond
+}
+
 func (t *target) report(b *testing.B) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.pid))
 	st.Check(b, err)
@@ -206,6 +220,7 @@ func (t *target) report(b *testing.B) {
 	b.ReportMetric(float64(len(t.times))/(timedTurns*turn).Seconds(), "lookups/s")
 	b.ReportMetric(t.times[len(t.times)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(t.times[len(t.times)*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(float64((t.cpu(b)-t.cpuBefore).Microseconds())/float64(len(t.times)), "cpu-µs/lookup")
 	b.ReportMetric(peak/1024, "peak-MiB")
 }
 

@@ -6,6 +6,7 @@ package server
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -23,6 +24,11 @@ import (
 )
 
 func TestMain(m *testing.M) { harness.Main(m, "hushrun", "hushrun-server") }
+
+// serverProgram is the built server, or the one that HUSHRUN_TEST_SERVER names, such as an earlier release.
+func serverProgram() string {
+	return cmp.Or(os.Getenv("HUSHRUN_TEST_SERVER"), harness.Binary("hushrun-server"))
+}
 
 // process is a running hushrun-server.
 type process struct {
@@ -52,7 +58,7 @@ func serve(t testing.TB, location string, issuer *st.Issuer, flags ...string) *p
 // start returns once the server is listening, on the address that it had before.
 func (p *process) start() {
 	p.t.Helper()
-	p.cmd = exec.Command(harness.Binary("hushrun-server"), append(p.args, "--listen", p.address)...)
+	p.cmd = exec.Command(serverProgram(), append(p.args, "--listen", p.address)...)
 	p.cmd.Env, p.cmd.Stderr = []string{}, &p.log
 	stdout, err := p.cmd.StdoutPipe()
 	st.Check(p.t, err)
@@ -77,7 +83,7 @@ func (p *process) stop(signal syscall.Signal) error {
 // operate runs one of the operator's commands.
 func operate(t testing.TB, location string, args ...string) string {
 	t.Helper()
-	out, err := exec.Command(harness.Binary("hushrun-server"), append(args, storageFlags(location)...)...).CombinedOutput()
+	out, err := exec.Command(serverProgram(), append(args, storageFlags(location)...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %v: %s", args, err, out)
 	}

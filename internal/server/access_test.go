@@ -215,7 +215,7 @@ func (w *world) try(caller, pattern string, r route) st.Page {
 // state returns every row of the database, but for used nonces.
 func (w *world) state() string {
 	file := filepath.Join(w.t.TempDir(), "state.db")
-	st.Check(w.t, w.DB.Backup(w.t.Context(), file))
+	st.Check(w.t, w.SQL.Backup(w.t.Context(), file))
 	pool, err := sql.Open("sqlite", file)
 	st.Check(w.t, err)
 	defer pool.Close()
@@ -255,7 +255,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 			t.Fatalf("the test tries %q, but the server has %q", tried, all)
 		}
 		before, backup := w.state(), filepath.Join(t.TempDir(), "backup.db")
-		st.Check(t, w.DB.Backup(t.Context(), backup))
+		st.Check(t, w.SQL.Backup(t.Context(), backup))
 		for pattern, r := range w.routes {
 			w.refusesOthers(pattern, r)
 		}
@@ -273,7 +273,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 			for _, caller := range callers {
 				if changed {
 					w.Drain()
-					w.DB.Close()
+					w.SQL.Close()
 					location := database(t)
 					st.Check(t, db.Restore(t.Context(), backup, location))
 					w.Use(t, location)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
@@ -20,18 +20,19 @@ import (
 const transferTime = 20 * time.Minute
 
 // admitBlob checks access without reading the body, which is signed as if it were empty.
-func (s *Server) admitBlob(w http.ResponseWriter, r *http.Request, needs access) (db.Caller, api.BlobAddress, error) {
+func (s *Server) admitBlob(w http.ResponseWriter, r *http.Request, needs access) (state.Caller, api.BlobAddress, error) {
 	c := &call{Request: r.WithContext(r.Context())}
 	c.Body = http.NoBody
 	if _, err := s.authorize(c, needs); err != nil {
-		return db.Caller{}, api.BlobAddress{}, err
+		return state.Caller{}, api.BlobAddress{}, err
 	}
 	repository, err := base64.RawURLEncoding.DecodeString(r.PathValue("repository"))
 	at := api.BlobAddress{Repository: string(repository), Kind: check.BlobKind(r.PathValue("kind"))}
 	if err != nil || at.Kind.MaxSize() == 0 || at.ID.UnmarshalText([]byte(r.PathValue("hash"))) != nil {
 		return c.caller, at, api.Refuse(api.Invalid, "a blob's address is a repository's name in base64url, outputs or logs, and a SHA-256")
 	}
-	controller, deadline := http.NewResponseController(w), time.Now().Add(transferTime)
+	controller := http.NewResponseController(w)
+	deadline := time.Now().Add(transferTime)
 	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline) // otherwise the usual ones apply
 	return c.caller, at, nil
 }
@@ -44,15 +45,16 @@ func (s *Server) putBlob(w http.ResponseWriter, r *http.Request) {
 	s.reply(w, r, none{}, err)
 }
 
-func (s *Server) storeBlob(r *http.Request, caller db.Caller, at api.BlobAddress) error {
-	ctx, want := r.Context(), check.Blob{ID: at.ID, Size: r.ContentLength}
+func (s *Server) storeBlob(r *http.Request, caller state.Caller, at api.BlobAddress) error {
+	ctx := r.Context()
+	want := check.Blob{ID: at.ID, Size: r.ContentLength}
 	switch limit := at.Kind.MaxSize(); {
 	case want.Size <= 0:
 		return api.Refuse(api.Invalid, "a blob needs a Content-Length")
 	case want.Size > limit:
 		return api.Refuse(api.TooLarge, "%s take up to %d MiB", at.Kind, limit>>20)
 	}
-	object, err := s.db.BeginBlob(ctx, caller, at, want.Size)
+	object, err := s.state.BeginBlob(ctx, caller, at, want.Size)
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func (s *Server) storeBlob(r *http.Request, caller db.Caller, at api.BlobAddress
 		return s.config.Objects.Put(ctx, object, io.TeeReader(r.Body, w), want.Size)
 	})
 	if err == nil {
-		return s.db.MarkWhole(ctx, object, true)
+		return s.state.MarkWhole(ctx, object, true)
 	}
 	_ = s.config.Objects.Delete(context.WithoutCancel(ctx), object) // or a sweep does
 	if errors.Is(err, blob.ErrDamaged) {
@@ -93,14 +95,15 @@ func (s *Server) openBlob(w http.ResponseWriter, r *http.Request) (io.ReadCloser
 	if err != nil {
 		return nil, 0, err
 	}
-	object, err := s.db.Blob(r.Context(), caller, at)
+	object, err := s.state.Blob(r.Context(), caller, at)
 	if err != nil {
 		return nil, 0, err
 	}
 	content, err := s.config.Objects.Open(r.Context(), object.Name)
 	if errors.Is(err, fs.ErrNotExist) { // as after a restore from a backup. The next upload is then taken.
-		if err = s.db.MarkWhole(r.Context(), object.Name, false); err == nil {
-			err = db.NoSuchBlob()
+		err = s.state.MarkWhole(r.Context(), object.Name, false)
+		if err == nil {
+			err = state.NoSuchBlob()
 		}
 	}
 	return content, object.Size, err

@@ -16,8 +16,8 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/release"
-	"github.com/hushrun/hushrun/internal/server/db"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/store/logs"
 	"github.com/hushrun/hushrun/internal/store/storetest"
@@ -124,25 +124,25 @@ func TestHistoryPagesHoldEachEventOnce(t *testing.T) {
 			}
 		}
 		slices.Reverse(want)
-		for _, show := range []db.Show{"", db.ShowPassed, db.ShowFailed, db.ShowSkipped} {
+		for _, show := range []state.Show{"", state.ShowPassed, state.ShowFailed, state.ShowSkipped} {
 			for _, by := range []check.RunnerKind{"", check.CI, check.Person, check.Agent} {
 				picked := slices.DeleteFunc(slices.Clone(want), func(e string) bool { return !strings.Contains(e, fmt.Sprint(show, " ", by)) })
-				if got := m.history(db.Filter{Name: "test", Show: show, By: by}); !slices.Equal(got, picked) {
+				if got := m.history(state.Filter{Name: "test", Show: show, By: by}); !slices.Equal(got, picked) {
 					t.Errorf("%q by %q:\n%q\nwant\n%q", show, by, got, picked)
 				}
 			}
 		}
 		second := m.owner.Get(m.owner.Get(m.repo + "/checks/test?show=passed").Find(`href="([^"]+)#list" rel="next"`))
-		if rows := strings.Count(second.Body, `class="status passed"`); rows != 72-db.PageSize || strings.Contains(second.Body, "Next page") {
+		if rows := strings.Count(second.Body, `class="status passed"`); rows != 72-state.PageSize || strings.Contains(second.Body, "Next page") {
 			t.Errorf("the last page has %d passes: %s", rows, second.Text())
 		}
 	})
 }
 
 // history reads every page of the first repository's events.
-func (m team) history(filter db.Filter) (list []string) {
-	for from := (db.Cursor{Result: math.MaxInt64, Skip: math.MaxInt64}); from != (db.Cursor{}); {
-		events, next, err := m.DB.History(m.t.Context(), db.Repository{ID: 1}, filter, from)
+func (m team) history(filter state.Filter) (list []string) {
+	for from := (state.Cursor{Result: math.MaxInt64, Skip: math.MaxInt64}); from != (state.Cursor{}); {
+		events, next, err := m.DB.History(m.t.Context(), state.Repository{ID: 1}, filter, from)
 		st.Check(m.t, err)
 		for _, e := range events {
 			if e.Skip != nil {
@@ -163,9 +163,9 @@ func TestTotalsCoverExactlyTheirDays(t *testing.T) {
 			m.Advance(24 * time.Hour)
 			m.record(m.laptop, "test", check.Passed)
 		}
-		member, repo := db.Member{OrgID: 1}, db.Repository{ID: 1}
+		member, repo := state.Member{OrgID: 1}, state.Repository{ID: 1}
 		for want := int64(1); want <= days; want++ { // they start on each day of the week
-			since := m.DB.Today() - db.Day(want) + 1
+			since := m.DB.Today() - state.Day(want) + 1
 			repositories, reposErr := m.DB.RepositoryTotals(t.Context(), member, since)
 			checks, checksErr := m.DB.Checks(t.Context(), repo, since)
 			each, err := m.DB.OrgDays(t.Context(), member, since)
@@ -180,10 +180,10 @@ func TestLongListsOfPeopleAndTokensComeInPagesAndCanBeSearched(t *testing.T) {
 	m := newTeam(t, st.SQLite)
 	member, err := m.DB.Member(t.Context(), 1, st.Org)
 	st.Check(t, err)
-	for i := range db.PageSize + 1 {
-		secret, inviteErr := m.DB.Invite(t.Context(), member, db.RoleMember, "")
-		_, userErr := m.DB.CreateUser(t.Context(), db.User{Email: fmt.Sprint(i, "@example.com"), Name: fmt.Sprintf("Élève-%02d", i)}, secret)
-		_, err := m.DB.CreateToken(t.Context(), member, rand.Text(), api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", db.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
+	for i := range state.PageSize + 1 {
+		secret, inviteErr := m.DB.Invite(t.Context(), member, state.RoleMember, "")
+		_, userErr := m.DB.CreateUser(t.Context(), state.User{Email: fmt.Sprint(i, "@example.com"), Name: fmt.Sprintf("Élève-%02d", i)}, secret)
+		_, err := m.DB.CreateToken(t.Context(), member, rand.Text(), api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", state.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
 		st.Check(t, errors.Join(inviteErr, userErr, err))
 	}
 	for _, path := range []string{"/o/acme/members", "/o/acme/tokens"} {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -27,8 +27,8 @@ const (
 // call is a request that has passed its route's access check.
 type call struct {
 	*http.Request
-	caller db.Caller
-	member db.Member // for access person
+	caller state.Caller
+	member state.Member // for access person
 	// afterwards, if the handler sets it, runs once the answer has been sent.
 	afterwards func(context.Context) error
 }
@@ -44,7 +44,8 @@ func endpoint[In, Out any](s *Server, needs access, handle func(*call, In) (Out,
 		c := &call{Request: r}
 		body, err := s.authorize(c, needs)
 		if _, empty := any(in).(none); err == nil && !empty {
-			if err = json.Unmarshal(body, &in); err != nil {
+			err = json.Unmarshal(body, &in)
+			if err != nil {
 				err = api.Refuse(api.Invalid, "the request's body can't be read: %v", err)
 			}
 		}
@@ -71,22 +72,24 @@ func (s *Server) authorize(c *call, needs access) (body []byte, err error) {
 	if !ok {
 		return nil, api.Refuse(api.BadToken, "the request has no token")
 	}
-	if c.caller, err = s.db.Authenticate(c.Context(), token, c.PathValue("org")); err != nil {
+	c.caller, err = s.state.Authenticate(c.Context(), token, c.PathValue("org"))
+	if err != nil {
 		return nil, err
 	}
-	if body, err = readBody(c.Body); err != nil || needs == bearer {
+	body, err = readBody(c.Body)
+	if err != nil || needs == bearer {
 		return body, err
 	}
 	if needs == person && c.caller.Kind != check.Person {
 		return nil, api.Refuse(api.Forbidden, "only a person can do that, from a machine signed in with hushrun login")
 	}
 	signed := api.Signed{Method: c.Method, Path: c.URL.Path, Token: token, Body: body}
-	nonce, err := signed.Verify(c.Header.Get(api.SignatureHeader), c.caller.PublicKey, s.db.Now())
+	nonce, err := signed.Verify(c.Header.Get(api.SignatureHeader), c.caller.PublicKey, s.state.Now())
 	if err == nil {
-		err = s.db.UseNonce(c.Context(), nonce)
+		err = s.state.UseNonce(c.Context(), nonce)
 	}
 	if err == nil && needs == person {
-		c.member, err = s.db.Member(c.Context(), c.caller.UserID, c.PathValue("org"))
+		c.member, err = s.state.Member(c.Context(), c.caller.UserID, c.PathValue("org"))
 	}
 	return body, err
 }
@@ -107,9 +110,7 @@ func readBody(from io.Reader) ([]byte, error) {
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err error) {
 	status := http.StatusOK
 	var body []byte
-	if found, isLookup := answer.(db.Answer); isLookup && err == nil {
-		body = found.JSON()
-	} else if err == nil {
+	if err == nil {
 		body, err = json.Marshal(answer)
 	}
 	if err != nil {
@@ -121,8 +122,8 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err e
 			refusal = api.Refuse(api.Unavailable, "the server has a fault, which is in its log")
 		}
 		status = refusal.Code.Status()
-		w.Header().Set("Date", s.db.Now().UTC().Format(http.TimeFormat)) // the time to sign by, for a client whose clock is wrong
-		body, _ = json.Marshal(refusal)                                  // it holds only strings
+		w.Header().Set("Date", s.state.Now().UTC().Format(http.TimeFormat)) // the time to sign by, for a client whose clock is wrong
+		body, _ = json.Marshal(refusal)                                     // it holds only strings
 	}
 	header := w.Header()
 	header.Set(api.AnswerHeader, "1")

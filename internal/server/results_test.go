@@ -3,9 +3,8 @@ package server_test
 import (
 	"bytes"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
@@ -105,34 +104,25 @@ func TestAPassThatAnswersLeaveOutIsStillWithdrawn(t *testing.T) {
 	})
 }
 
-func TestLookupsThatShareAQueryGetTheirOwnResults(t *testing.T) {
+func TestALookupOfManyKeysGivesEachKeysResultsOnceAndInOrder(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m team) {
-		caller, err := m.DB.Authenticate(t.Context(), m.laptop.Token, st.Org)
-		st.Check(t, err)
-		var group sync.WaitGroup
-		for i := range 24 {
-			// The repositories have the same keys, and each lookup asks for another number of them.
-			lookup, want := api.Lookup{Repository: fmt.Sprint("github.com/acme/", i)}, []string{}
-			for n := range 1 + i*i%19 {
-				r := storetest.Result(fmt.Sprint("check-", n), check.Passed)
-				if lookup.Keys = append(lookup.Keys, r.Key); n%4 == i%4 {
-					st.Check(t, m.DB.Record(t.Context(), caller, api.Submission{Repository: lookup.Repository, Result: r}))
-					want = append(want, r.ID)
-				}
-			}
-			group.Go(func() {
-				for range 100 {
-					var answer api.Answer
-					found, err := m.DB.Lookup(t.Context(), caller, lookup)
-					if err = errors.Join(err, json.Unmarshal(found.JSON(), &answer)); err != nil ||
-						!slices.EqualFunc(answer.Results, want, func(r check.Result, id string) bool { return r.ID == id }) {
-						t.Errorf("%s has %+v, %v", lookup.Repository, answer.Results, err)
-						return
-					}
-				}
-			})
+		lookup := api.Lookup{Repository: st.Repository}
+		want := map[check.Key][]string{}
+		for n := range 100 {
+			name := fmt.Sprint("check-", n%70)
+			r := m.record(m.laptop, name, check.Passed)
+			lookup.Keys = append(lookup.Keys, r.Key)
+			want[r.Key] = append(want[r.Key], r.ID)
 		}
-		group.Wait()
+		answer, err := m.laptop.Lookup(t.Context(), st.Org, lookup)
+		st.Check(t, err)
+		got := map[check.Key][]string{}
+		for _, r := range answer.Results {
+			got[r.Key] = append(got[r.Key], r.ID)
+		}
+		if !maps.EqualFunc(got, want, slices.Equal) {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	})
 }
 
@@ -211,8 +201,8 @@ func TestRateLimit(t *testing.T) {
 func TestBackupMovesBetweenDatabases(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m team) {
 		pass, backup := m.record(m.laptop, "test", check.Passed), filepath.Join(t.TempDir(), "backup.db")
-		st.Check(t, m.DB.Backup(t.Context(), backup))
-		if m.DB.Backup(t.Context(), backup) == nil {
+		st.Check(t, m.SQL.Backup(t.Context(), backup))
+		if m.SQL.Backup(t.Context(), backup) == nil {
 			t.Error("a backup overwrote a file")
 		}
 		st.EachDatabase(t, func(t *testing.T, database st.Database) {

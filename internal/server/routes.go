@@ -8,7 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/server/auth"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -46,60 +46,60 @@ func (s *Server) startDevice(c *call, in api.DeviceRequest) (api.DeviceGrant, er
 	if err := s.guesses.Allow("device " + address); err != nil {
 		return api.DeviceGrant{}, err
 	}
-	deviceCode, userCode, err := s.db.StartDevice(c.Context(), in, address)
+	deviceCode, userCode, err := s.state.StartDevice(c.Context(), in, address)
 	return api.DeviceGrant{DeviceCode: deviceCode, UserCode: userCode, Server: s.config.Origin, IntervalSeconds: 1}, err
 }
 
 func (s *Server) pollDevice(c *call, in api.DevicePoll) (api.Issued, error) {
-	return s.db.ClaimDevice(c.Context(), in.DeviceCode, api.NewToken(check.Person, s.config.Origin))
+	return s.state.ClaimDevice(c.Context(), in.DeviceCode, api.NewToken(check.Person, s.config.Origin))
 }
 
 func (s *Server) whoami(c *call, _ none) (api.Identity, error) {
-	return s.db.Identity(c.Context(), c.caller)
+	return s.state.Identity(c.Context(), c.caller)
 }
 
 func (s *Server) logout(c *call, _ none) (none, error) {
-	return none{}, s.db.SignOut(c.Context(), c.caller)
+	return none{}, s.state.SignOut(c.Context(), c.caller)
 }
 
 func (s *Server) exchangeCI(c *call, in api.CIExchange) (api.Issued, error) {
 	return s.ci.Exchange(c.Context(), c.PathValue("org"), in)
 }
 
-func (s *Server) lookup(c *call, in api.Lookup) (db.Answer, error) {
+func (s *Server) lookup(c *call, in api.Lookup) (state.Answer, error) {
 	if len(in.Skips) > 0 {
 		s.keepSkips(c, api.SkipReport{Repository: in.Repository, Skips: in.Skips})
 	}
-	return s.db.Lookup(c.Context(), c.caller, in)
+	return s.state.Lookup(c.Context(), c.caller, in)
 }
 
 func (s *Server) reportSkips(c *call, in api.SkipReport) (none, error) {
 	s.keepSkips(c, in)
-	_, err := s.db.RepositoryOf(c.Context(), c.caller, in.Repository) // refuses another repository's token
+	_, err := s.state.RepositoryOf(c.Context(), c.caller, in.Repository) // refuses another repository's token
 	return none{}, err
 }
 
 // keepSkips writes after the answer, so that a skip never waits for a disk.
 func (s *Server) keepSkips(c *call, report api.SkipReport) {
-	c.afterwards = func(ctx context.Context) error { return s.db.RecordSkips(ctx, c.caller, report) }
+	c.afterwards = func(ctx context.Context) error { return s.state.RecordSkips(ctx, c.caller, report) }
 }
 
 func (s *Server) record(c *call, in api.Submission) (none, error) {
-	return none{}, s.db.Record(c.Context(), c.caller, in)
+	return none{}, s.state.Record(c.Context(), c.caller, in)
 }
 
 func (s *Server) listTokens(c *call, _ none) (api.TokenList, error) {
-	tokens, err := s.db.Tokens(c.Context(), c.member, check.Agent)
+	tokens, err := s.state.Tokens(c.Context(), c.member, check.Agent)
 	return api.TokenList{Tokens: tokens}, err
 }
 
 func (s *Server) createToken(c *call, in api.TokenRequest) (api.Issued, error) {
-	return s.db.CreateToken(c.Context(), c.member, api.NewToken(check.Agent, s.config.Origin), in)
+	return s.state.CreateToken(c.Context(), c.member, api.NewToken(check.Agent, s.config.Origin), in)
 }
 
 func (s *Server) revokeToken(c *call, _ none) (api.Revoked, error) {
 	id, _ := strconv.ParseInt(c.PathValue("id"), 10, 64) // no token has the ID 0
-	withdrawn, err := s.db.Revoke(c.Context(), c.member, check.Agent, id)
+	withdrawn, err := s.state.Revoke(c.Context(), c.member, check.Agent, id)
 	return api.Revoked{Withdrawn: withdrawn}, err
 }
 

@@ -19,8 +19,8 @@ import (
 
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/server/auth"
-	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/server/objects"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/server/web"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
@@ -46,7 +46,7 @@ type Config struct {
 // Server answers requests. Only its rate limits are its own; all else is in the database and Objects.
 type Server struct {
 	config Config
-	db     *db.DB
+	state  *state.DB
 	log    *slog.Logger
 	ci     *auth.CI
 	mux    *http.ServeMux
@@ -59,13 +59,14 @@ type Server struct {
 }
 
 // New returns a server on an open database.
-func New(config Config, database *db.DB, log *slog.Logger) (*Server, error) {
-	s := &Server{config: config, db: database, log: log, mux: http.NewServeMux(), guesses: auth.NewLimiter(0.2, 30)}
+func New(config Config, database *state.DB, log *slog.Logger) (*Server, error) {
+	s := &Server{config: config, state: database, log: log, mux: http.NewServeMux(), guesses: auth.NewLimiter(0.2, 30)}
 	if config.RateLimit > 0 {
 		s.requests = auth.NewLimiter(float64(config.RateLimit), 5*config.RateLimit)
 	}
 	var err error
-	if s.ci, err = auth.NewCI(database, config.Origin, config.CIIssuers); err != nil {
+	s.ci, err = auth.NewCI(database, config.Origin, config.CIIssuers)
+	if err != nil {
 		return nil, err
 	}
 	site := web.Config{
@@ -73,7 +74,8 @@ func New(config Config, database *db.DB, log *slog.Logger) (*Server, error) {
 		OpenSignup: config.OpenSignup, BehindProxy: config.BehindProxy,
 	}
 	if config.OIDCIssuer != "" {
-		if site.SSO, err = auth.NewSSO(config.OIDCIssuer, config.OIDCClientID, config.OIDCClientSecret, config.Origin+web.SSOCallback); err != nil {
+		site.SSO, err = auth.NewSSO(config.OIDCIssuer, config.OIDCClientID, config.OIDCClientSecret, config.Origin+web.SSOCallback)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +95,8 @@ func New(config Config, database *db.DB, log *slog.Logger) (*Server, error) {
 	}
 	s.registry = prometheus.NewRegistry()
 	s.durations = prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "hushrun_request_duration_seconds", Help: "Time taken to answer requests.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 8),
+		Name: "hushrun_request_duration_seconds", Help: "Time taken to answer requests.",
+		Buckets: prometheus.ExponentialBuckets(0.0005, 4, 8),
 	}, []string{"route", "status"})
 	s.registry.MustRegister(s.durations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return s, nil
@@ -107,7 +110,8 @@ func (s *Server) Metrics() http.Handler {
 // ServeHTTP limits, routes, counts and logs a request. It logs the route's
 // pattern and never the path, which may hold an invitation.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	start, answer := time.Now(), &recorder{ResponseWriter: w, status: http.StatusOK}
+	start := time.Now()
+	answer := &recorder{ResponseWriter: w, status: http.StatusOK}
 	address := auth.Address(r, s.config.BehindProxy)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if strings.HasPrefix(s.config.Origin, "https:") {
@@ -121,7 +125,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		s.mux.ServeHTTP(answer, r)
 	}
-	route, took := cmp.Or(r.Pattern, "none"), time.Since(start)
+	route := cmp.Or(r.Pattern, "none")
+	took := time.Since(start)
 	s.durations.WithLabelValues(route, strconv.Itoa(answer.status)).Observe(took.Seconds())
 	level := slog.LevelDebug
 	if answer.status >= http.StatusBadRequest {
@@ -154,7 +159,7 @@ func (r *recorder) WriteHeader(status int) {
 func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	if err := s.db.Ping(r.Context()); err != nil {
+	if err := s.state.Ping(r.Context()); err != nil {
 		s.reply(w, r, nil, err)
 		return
 	}
@@ -164,13 +169,13 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 // Sweep applies retention now and every hour, until ctx ends.
 func (s *Server) Sweep(ctx context.Context, retention time.Duration) {
 	for {
-		deleted, err := s.db.Sweep(ctx, retention)
-		blobs, blobsErr := s.db.SweepBlobs(ctx, retention, s.config.Objects.Delete)
-		switch deleted, err = deleted+blobs, errors.Join(err, blobsErr); {
+		deleted, err := s.state.Sweep(ctx, retention)
+		blobs, blobsErr := s.state.SweepBlobs(ctx, retention, s.config.Objects.Delete)
+		switch err := errors.Join(err, blobsErr); {
 		case err != nil && !errors.Is(err, context.Canceled):
 			s.log.Error("retention failed", "error", err)
-		case deleted > 0:
-			s.log.Info("retention", "deleted", deleted)
+		case deleted+blobs > 0:
+			s.log.Info("retention", "deleted", deleted+blobs)
 		}
 		select {
 		case <-ctx.Done():

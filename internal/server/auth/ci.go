@@ -11,7 +11,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 
 	"github.com/hushrun/hushrun/internal/ci/place"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 	"github.com/hushrun/hushrun/internal/team/credential"
 )
@@ -23,7 +23,7 @@ func PublicIssuers() []string {
 
 // CI signs CI jobs in by their ID tokens.
 type CI struct {
-	db      *db.DB
+	state   *state.DB
 	origin  string
 	issuers map[string]ciIssuer
 }
@@ -34,7 +34,7 @@ type ciIssuer struct {
 }
 
 // NewCI trusts issuers, each written as github=URL or gitlab=URL, for the server at origin.
-func NewCI(database *db.DB, origin string, issuers []string) (*CI, error) {
+func NewCI(database *state.DB, origin string, issuers []string) (*CI, error) {
 	ci := &CI{database, origin, map[string]ciIssuer{}}
 	for _, text := range issuers {
 		system, issuer, _ := strings.Cut(text, "=")
@@ -63,11 +63,11 @@ func (c *CI) trusted(issuer string) (ciIssuer, error) {
 }
 
 // Connect pins a repository to a CI of a trusted issuer.
-func (c *CI) Connect(ctx context.Context, m db.Member, connection api.Connection) error {
+func (c *CI) Connect(ctx context.Context, m state.Member, connection api.Connection) error {
 	if _, err := c.trusted(connection.Issuer); err != nil {
 		return err
 	}
-	return c.db.Connect(ctx, m, connection)
+	return c.state.Connect(ctx, m, connection)
 }
 
 // Exchange verifies an ID token and issues a token for that one job.
@@ -85,7 +85,7 @@ func (c *CI) Exchange(ctx context.Context, org string, exchange api.CIExchange) 
 		ciID = unverified.ProjectID
 	}
 	// First, so that strangers can't make the server call an issuer that nobody uses.
-	repoID, err := c.db.ConnectedRepository(ctx, org, issuer.issuer, ciID)
+	repoID, err := c.state.ConnectedRepository(ctx, org, issuer.issuer, ciID)
 	if err != nil {
 		return api.Issued{}, err
 	}
@@ -105,8 +105,10 @@ func (c *CI) Exchange(ctx context.Context, org string, exchange api.CIExchange) 
 	if issuer.system == place.GitLab {
 		here, job = said.gitLab(issuer.issuer)
 	}
-	job.Issuer, job.Provider, job.Commit = issuer.issuer, issuer.system, said.SHA
-	return c.db.IssueToJob(ctx, api.NewToken(here.Runner.Kind, c.origin), repoID, here.Runner.Name, job, exchange.PublicKey)
+	job.Issuer = issuer.issuer
+	job.Provider = issuer.system
+	job.Commit = said.SHA
+	return c.state.IssueToJob(ctx, api.NewToken(here.Runner.Kind, c.origin), repoID, here.Runner.Name, job, exchange.PublicKey)
 }
 
 // claims holds GitHub's and GitLab's. sub isn't read: its format varies, and names can be reused.
@@ -134,14 +136,15 @@ func describe(variables map[string]string) place.Here {
 	return place.Detect(func(name string) string { return variables[name] }, false)
 }
 
-func (c claims) gitHub(issuer string) (place.Here, db.Job) {
+func (c claims) gitHub(issuer string) (place.Here, state.Job) {
 	here := describe(map[string]string{
 		"HUSHRUN_PROVIDER": place.GitHub, "GITHUB_WORKFLOW_REF": c.WorkflowRef, "GITHUB_REPOSITORY": c.Repository,
 		"GITHUB_EVENT_NAME": c.EventName, "GITHUB_RUN_ID": c.RunID, "GITHUB_SERVER_URL": gitHubSite(issuer),
 	})
-	job := db.Job{RepositoryID: c.RepositoryID, Workflow: here.Workflow, Event: c.EventName, RunURL: here.RunURL}
+	job := state.Job{RepositoryID: c.RepositoryID, Workflow: here.Workflow, Event: c.EventName, RunURL: here.RunURL}
 	// Other events carry the default branch's ref, whatever they check out.
-	if branch, ok := strings.CutPrefix(c.Ref, "refs/heads/"); ok && slices.Contains([]string{"push", "schedule", "workflow_dispatch"}, c.EventName) {
+	branch, isBranch := strings.CutPrefix(c.Ref, "refs/heads/")
+	if isBranch && slices.Contains([]string{"push", "schedule", "workflow_dispatch"}, c.EventName) {
 		job.Branch = branch
 	}
 	switch {
@@ -162,8 +165,8 @@ func gitHubSite(issuer string) string {
 	return u.Scheme + "://" + strings.TrimPrefix(u.Host, "token.actions.")
 }
 
-func (c claims) gitLab(issuer string) (place.Here, db.Job) {
-	job := db.Job{RepositoryID: c.ProjectID, Event: c.PipelineSource, RunURL: issuer + "/" + c.ProjectPath + "/-/jobs/" + c.JobID}
+func (c claims) gitLab(issuer string) (place.Here, state.Job) {
+	job := state.Job{RepositoryID: c.ProjectID, Event: c.PipelineSource, RunURL: issuer + "/" + c.ProjectPath + "/-/jobs/" + c.JobID}
 	// Whoever starts a pipeline by hand or by API may override its variables.
 	if c.RefType == "branch" && (c.PipelineSource == "push" || c.PipelineSource == "schedule") {
 		job.Branch = c.Ref
@@ -173,7 +176,8 @@ func (c claims) gitLab(issuer string) (place.Here, db.Job) {
 		job.Untrusted = "a pipeline for a fork records nothing"
 	case c.JobProjectID == "" && (c.PipelineSource == "merge_request_event" || c.PipelineSource == "parent_pipeline"):
 		// Before 18.2.2 a fork's pipeline that ran in the parent bore the parent's ID. job_project_id came after that.
-		job.Untrusted = "this GitLab's ID tokens have no job_project_id, and so can't rule out a fork: its merge request and child pipelines record nothing"
+		job.Untrusted = "this GitLab's ID tokens have no job_project_id, and so can't rule out a fork: " +
+			"its merge request and child pipelines record nothing"
 	}
 	return describe(map[string]string{"HUSHRUN_PROVIDER": place.GitLab}), job
 }

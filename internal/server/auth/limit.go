@@ -33,7 +33,8 @@ func (l *Limiter) Allow(key string) error {
 	l.mu.Lock()
 	bucket := l.young[key]
 	if bucket == nil {
-		if bucket = l.older[key]; bucket == nil {
+		bucket = l.older[key]
+		if bucket == nil {
 			bucket = rate.NewLimiter(l.rate, l.burst)
 		}
 		if len(l.young) >= generation {
@@ -59,7 +60,8 @@ func Address(r *http.Request, behindProxy bool) string {
 			addr = forwarded
 		}
 	}
-	if addr = addr.Unmap(); addr.Is6() && !addr.IsLoopback() {
+	addr = addr.Unmap()
+	if addr.Is6() && !addr.IsLoopback() {
 		return netip.PrefixFrom(addr, 64).Masked().String()
 	}
 	return addr.String()

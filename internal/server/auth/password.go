@@ -52,7 +52,9 @@ func (p Passwords) Hash(password string) (string, error) {
 // Match reports whether a password has this hash. An empty hash takes as long
 // to refuse, so the time doesn't show who has an account.
 func (p Passwords) Match(password, hash string) bool {
-	memory, time, rest := uint32(memoryKiB), uint32(iterations), ""
+	memory := uint32(memoryKiB)
+	time := uint32(iterations)
+	rest := ""
 	_, _ = fmt.Sscanf(hash, hashFormat, &memory, &time, &rest) // what can't be read won't match
 	encoded, _, _ := strings.Cut(rest, "$")
 	salt, _ := base64.RawStdEncoding.DecodeString(encoded)

@@ -8,7 +8,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -49,34 +49,35 @@ func (s *SSO) URL(ctx context.Context, a Attempt) (string, error) {
 }
 
 // Finish returns the person whom the provider vouches for, without an ID.
-func (s *SSO) Finish(ctx context.Context, a Attempt, state, code string) (db.User, error) {
+func (s *SSO) Finish(ctx context.Context, a Attempt, returnedState, code string) (state.User, error) {
 	refused := api.Refuse(api.Forbidden, "single sign-on didn't complete").Advise("Start it again from this browser")
-	if a.State == "" || state != a.State || code == "" {
-		return db.User{}, refused
+	if a.State == "" || returnedState != a.State || code == "" {
+		return state.User{}, refused
 	}
 	found, err := s.discover(ctx)
 	if err != nil {
-		return db.User{}, err
+		return state.User{}, err
 	}
-	ctx, client := withClient(ctx), s.client
+	ctx = withClient(ctx)
+	client := s.client
 	client.Endpoint = found.Endpoint()
 	tokens, err := client.Exchange(ctx, code, oauth2.VerifierOption(a.Verifier))
 	if err != nil {
-		return db.User{}, err // most often the operator's settings, so it is logged
+		return state.User{}, err // most often the operator's settings, so it is logged
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	token, err := found.Verifier(&oidc.Config{ClientID: client.ClientID}).Verify(ctx, raw)
 	if err != nil {
-		return db.User{}, err
+		return state.User{}, err
 	}
 	var said struct{ Email, Name string }
 	if token.Nonce != a.Nonce || token.Subject == "" || token.Claims(&said) != nil {
-		return db.User{}, refused
+		return state.User{}, refused
 	}
 	if said.Email == "" { // a provider may keep the profile out of its ID tokens
 		if info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); err == nil && info.Subject == token.Subject {
 			_ = info.Claims(&said) // without an address no account is made
 		}
 	}
-	return db.User{Subject: token.Issuer + " " + token.Subject, Email: said.Email, Name: cmp.Or(said.Name, said.Email)}, nil
+	return state.User{Subject: token.Issuer + " " + token.Subject, Email: said.Email, Name: cmp.Or(said.Name, said.Email)}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -24,7 +23,7 @@ func (d *DB) Backup(ctx context.Context, path string) error {
 	}
 	defer os.RemoveAll(dir)
 	partial := filepath.Join(dir, "backup.db")
-	if d.postgres {
+	if d.Postgres {
 		err = d.export(ctx, partial)
 	} else {
 		_, err = d.writer.ExecContext(ctx, `VACUUM INTO $1`, partial)
@@ -53,7 +52,7 @@ func (d *DB) export(ctx context.Context, path string) error {
 		return err
 	}
 	defer file.Close()
-	err = file.writeInEpoch(ctx, func(t *tx) error { return file.copyTables(t, &tx{ctx: ctx, sql: snapshot}, t) })
+	err = file.Write(ctx, func(t *Tx) error { return file.copyTables(t, &Tx{ctx: ctx, sql: snapshot}, t) })
 	if err == nil { // leaves one file, with no journal beside it
 		_, err = file.writer.ExecContext(ctx, `PRAGMA journal_mode = DELETE`)
 	}
@@ -72,12 +71,12 @@ func Restore(ctx context.Context, path, location string) error {
 		return err
 	}
 	defer pool.Close()
-	backup := (&DB{reader: pool}).read(ctx)
+	backup := (&DB{reader: pool}).Read(ctx)
 	version, err := schemaVersion(backup)
 	if err != nil {
 		return fmt.Errorf("%s isn't a backup: %w", path, err)
 	}
-	if verdict, err := one(backup, column[string], `PRAGMA integrity_check`); err != nil || verdict != "ok" {
+	if verdict, err := One(backup, Column[string], `PRAGMA integrity_check`); err != nil || verdict != "ok" {
 		return errors.Join(fmt.Errorf("%s is damaged: %s", path, verdict), err)
 	}
 	d, err := connect(location)
@@ -85,11 +84,11 @@ func Restore(ctx context.Context, path, location string) error {
 		return err
 	}
 	defer d.Close()
-	return d.writeInEpoch(ctx, func(t *tx) error {
-		if err := d.migrateIn(t, version); err != nil {
+	return d.Write(ctx, func(t *Tx) error {
+		if err := d.migrate(t, version); err != nil {
 			return err
 		}
-		users, err := one(t, column[int], `SELECT count(*) FROM users`)
+		users, err := One(t, Column[int], `SELECT count(*) FROM users`)
 		if err != nil {
 			return err
 		}
@@ -99,13 +98,13 @@ func Restore(ctx context.Context, path, location string) error {
 		if err := d.copyTables(t, backup, backup); err != nil {
 			return err
 		}
-		return d.migrateIn(t, latestVersion())
+		return d.migrate(t, latestVersion())
 	})
 }
 
 // copyTables copies every table that the SQLite database catalog has.
-func (d *DB) copyTables(to *tx, from, catalog querier) error {
-	tables, err := all(catalog, column[string],
+func (d *DB) copyTables(to *Tx, from, catalog Querier) error {
+	tables, err := All(catalog, Column[string],
 		`SELECT name FROM sqlite_master WHERE type = 'table' AND name <> 'migrations' AND name NOT LIKE 'sqlite%' ORDER BY rowid`)
 	for _, table := range tables {
 		if err := d.copyTable(to, from, table); err != nil {
@@ -115,9 +114,9 @@ func (d *DB) copyTables(to *tx, from, catalog querier) error {
 	return err
 }
 
-func (d *DB) copyTable(to *tx, from querier, table string) error {
+func (d *DB) copyTable(to *Tx, from Querier, table string) error {
 	quote := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-	to.exec(`DELETE FROM ` + quote(table)) // a server that was started here left the first account's link
+	to.Exec(`DELETE FROM ` + quote(table)) // a server that was started here left the first account's link
 	rows, err := from.query(`SELECT * FROM ` + quote(table))
 	if err != nil {
 		return err
@@ -127,16 +126,18 @@ func (d *DB) copyTable(to *tx, from querier, table string) error {
 	if err != nil {
 		return err
 	}
-	var names, marks []string
+	var names []string
 	values, targets := make([]any, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
-		names, marks, targets[i] = append(names, quote(c.Name())), append(marks, "$"+strconv.Itoa(i+1)), &values[i]
+		names = append(names, quote(c.Name()))
+		targets[i] = &values[i]
 		if c.DatabaseTypeName() == "BOOLEAN" { // SQLite holds it as a number, which PostgreSQL wouldn't take
 			values[i] = new(bool)
 			targets[i] = values[i]
 		}
 	}
-	insert, err := to.sql.PrepareContext(to.ctx, fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, quote(table), strings.Join(names, ", "), strings.Join(marks, ", ")))
+	text := fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s)`, quote(table), strings.Join(names, ", "), Marks(1, len(names)))
+	insert, err := to.sql.PrepareContext(to.ctx, text)
 	if err != nil {
 		return err
 	}
@@ -149,8 +150,8 @@ func (d *DB) copyTable(to *tx, from querier, table string) error {
 			return err
 		}
 	}
-	if d.postgres && slices.Contains(names, `"id"`) {
-		to.exec(`SELECT setval(pg_get_serial_sequence($1, 'id'), max(id)) FROM `+quote(table), table)
+	if d.Postgres && slices.Contains(names, `"id"`) {
+		to.Exec(`SELECT setval(pg_get_serial_sequence($1, 'id'), max(id)) FROM `+quote(table), table)
 	}
 	return rows.Err()
 }

@@ -1,6 +1,6 @@
-// Package db keeps the server's state in SQLite or PostgreSQL, with the same
-// SQL for both, and decides who may change it. Replicas agree at once. A refusal
-// is an *api.Error; any other error is a fault.
+// Package db runs the same SQL on SQLite or PostgreSQL. It opens connections,
+// runs transactions, migrates the schema and makes backups. What the rows mean
+// is in package state.
 package db
 
 import (
@@ -12,8 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
-	"time"
+	"sync"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the pgx driver
 	_ "modernc.org/sqlite"             // the sqlite driver
@@ -21,19 +20,13 @@ import (
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	// Now is the clock. Tests replace it before the first use.
-	Now func() time.Time
-
+	// Postgres is false for SQLite.
+	Postgres bool
 	// On SQLite, writer is one connection, so writers queue in Go and never fail
 	// on the file's lock. On PostgreSQL it is the same pool as reader.
 	reader, writer *sql.DB
-	postgres       bool
-	reads, changes statements // on reader, and on writer
-	callers        memo[callerKey, Caller]
-	repositories   memo[repositoryKey, Repository]
-	batches        batches
-	writes         atomic.Int64 // how many calls of write have ended
-	lastEpoch      atomic.Pointer[epochReading]
+	// statements holds reader's prepared statements by their text.
+	statements sync.Map
 }
 
 // Open opens a postgres:// URL or a SQLite file, and brings its schema up to date.
@@ -42,7 +35,7 @@ func Open(ctx context.Context, location string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.migrate(ctx, latestVersion()); err != nil {
+	if err := d.Write(ctx, func(t *Tx) error { return d.migrate(t, latestVersion()) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), d.Close())
 	}
 	return d, nil
@@ -56,7 +49,7 @@ func IsPostgres(location string) bool {
 func connect(location string) (*DB, error) {
 	if IsPostgres(location) {
 		pool, err := openPool("pgx", location, 16)
-		return &DB{Now: time.Now, reader: pool, writer: pool, postgres: true}, err
+		return &DB{reader: pool, writer: pool, Postgres: true}, err
 	}
 	// SQLite would make the file readable by everyone. Its journal takes the file's mode.
 	if err := os.MkdirAll(filepath.Dir(location), 0o700); err != nil {
@@ -65,13 +58,14 @@ func connect(location string) (*DB, error) {
 	if file, err := os.OpenFile(location, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		file.Close()
 	}
-	writer, err := openPool("sqlite", sqliteURI(location, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"), 1)
+	const durable = "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+	writer, err := openPool("sqlite", sqliteURI(location, durable), 1)
 	if err != nil {
 		return nil, err
 	}
 	// 6 MB a connection holds the inner pages of a million results' trees.
 	reader, err := openPool("sqlite", sqliteURI(location, "_pragma=query_only(1)&_pragma=cache_size(-6000)"), 4)
-	return &DB{Now: time.Now, reader: reader, writer: writer}, err
+	return &DB{reader: reader, writer: writer}, err
 }
 
 func sqliteURI(path, options string) string {
@@ -89,9 +83,3 @@ func openPool(driver, source string, size int) (*sql.DB, error) {
 
 // Close closes the database.
 func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
-
-// Ping reports whether the database answers.
-func (d *DB) Ping(ctx context.Context) error {
-	_, err := one(d.read(ctx), column[int], `SELECT count(*) FROM migrations`)
-	return err
-}

@@ -1,7 +1,6 @@
 package db
 
 import (
-	"context"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -20,37 +19,32 @@ func migrationFiles() []string {
 
 func latestVersion() int { return len(migrationFiles()) }
 
-func schemaVersion(q querier) (int, error) {
-	return one(q, column[int], `SELECT coalesce(max(version), 0) FROM migrations`)
+func schemaVersion(q Querier) (int, error) {
+	return One(q, Column[int], `SELECT coalesce(max(version), 0) FROM migrations`)
 }
 
-// migrate brings the schema up to a version, wholly or not at all. Replicas
-// that start together take turns.
-func (d *DB) migrate(ctx context.Context, target int) error {
-	return d.writeInEpoch(ctx, func(t *tx) error { return d.migrateIn(t, target) })
-}
-
-func (d *DB) migrateIn(t *tx, target int) error {
+// migrate brings the schema up to a version. Replicas that start together take turns.
+func (d *DB) migrate(t *Tx, target int) error {
 	types := strings.NewReplacer("SERIAL_ID", "INTEGER PRIMARY KEY AUTOINCREMENT", "BYTES", "BLOB")
-	if d.postgres {
+	if d.Postgres {
 		types = strings.NewReplacer("SERIAL_ID", "BIGSERIAL PRIMARY KEY", "BYTES", "BYTEA")
-		t.exec(`SELECT pg_advisory_xact_lock(hashtext('hushrun migrations'))`)
+		t.Exec(`SELECT pg_advisory_xact_lock(hashtext('hushrun migrations'))`)
 	}
-	t.exec(`CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)`)
+	t.Exec(`CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)`)
 	version, err := schemaVersion(t)
 	if err != nil {
 		return err
 	}
-	if max(version, target) > latestVersion() {
-		return fmt.Errorf("its schema is version %d, and this release knows %d. Use a newer hushrun-server", max(version, target), latestVersion())
+	if newest := max(version, target); newest > latestVersion() {
+		return fmt.Errorf("its schema is version %d, and this release knows %d. Use a newer hushrun-server", newest, latestVersion())
 	}
 	for ; version < target; version++ {
 		script, err := migrations.ReadFile(migrationFiles()[version])
 		if err != nil {
 			return err
 		}
-		t.exec(types.Replace(string(script)))
-		t.exec(`INSERT INTO migrations (version) VALUES ($1)`, version+1)
+		t.Exec(types.Replace(string(script)))
+		t.Exec(`INSERT INTO migrations (version) VALUES ($1)`, version+1)
 	}
 	return nil
 }

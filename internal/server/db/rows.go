@@ -1,19 +1,17 @@
 package db
 
 import (
-	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
-
-	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/team/api"
 )
 
-// all returns a query's rows. fields gives the destinations of a row's columns.
-func all[T any](q querier, fields func(*T) []any, text string, args ...any) ([]T, error) {
+// All returns a query's rows. fields gives the destinations of a row's columns.
+func All[T any](q Querier, fields func(*T) []any, text string, args ...any) ([]T, error) {
 	rows, err := q.query(text, args...)
 	if err != nil {
 		return nil, err
@@ -30,9 +28,9 @@ func all[T any](q querier, fields func(*T) []any, text string, args ...any) ([]T
 	return list, rows.Err()
 }
 
-// one returns a query's first row, or sql.ErrNoRows.
-func one[T any](q querier, fields func(*T) []any, text string, args ...any) (row T, err error) {
-	list, err := all(q, fields, text, args...)
+// One returns a query's first row, or sql.ErrNoRows.
+func One[T any](q Querier, fields func(*T) []any, text string, args ...any) (row T, err error) {
+	list, err := All(q, fields, text, args...)
 	switch {
 	case err != nil:
 		return row, err
@@ -42,56 +40,55 @@ func one[T any](q querier, fields func(*T) []any, text string, args ...any) (row
 	return list[0], nil
 }
 
-func column[T any](value *T) []any { return []any{value} }
+// Column is the fields of a row that has one column.
+func Column[T any](value *T) []any { return []any{value} }
 
-// orElse turns sql.ErrNoRows into refusal.
-func orElse(err, refusal error) error {
+// OrElse turns sql.ErrNoRows into refusal.
+func OrElse(err, refusal error) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return refusal
 	}
 	return err
 }
 
-// hash is what is kept of a token, link or cookie. Each has 130 random bits,
-// so a fast hash is enough.
-func hash(secret string) []byte {
-	sum := sha256.Sum256([]byte(secret))
-	return sum[:]
-}
-
-// optional stores a zero value as NULL.
-func optional[T comparable](value T) any {
+// Optional stores a zero value as NULL.
+func Optional[T comparable](value T) any {
 	if value == *new(T) {
 		return nil
 	}
 	return value
 }
 
-// millis scans Unix milliseconds, or NULL as the zero time.
-type millis struct{ *time.Time }
+// scanner makes a function the destination of a column.
+type scanner func(value any) error
 
-func (m millis) Scan(value any) error {
-	if ms, ok := value.(int64); ok {
-		*m.Time = time.UnixMilli(ms).UTC()
-	}
-	return nil
-}
+func (s scanner) Scan(value any) error { return s(value) }
 
-// jsonColumn scans a column of JSON text. Empty text is the zero value.
-type jsonColumn[T any] struct{ value *T }
-
-func (c jsonColumn[T]) Scan(value any) error {
-	text, ok := value.(string)
-	switch {
-	case !ok:
-		return fmt.Errorf("a JSON column holds a %T", value)
-	case text == "", text == "{}":
+// Millis scans Unix milliseconds, or NULL as the zero time.
+func Millis(into *time.Time) sql.Scanner {
+	return scanner(func(value any) error {
+		if ms, ok := value.(int64); ok {
+			*into = time.UnixMilli(ms).UTC()
+		}
 		return nil
-	}
-	return json.Unmarshal([]byte(text), c.value)
+	})
 }
 
-func toJSON[T api.Policy | Job | check.Result](value T) string {
-	text, _ := json.Marshal(value) // these types hold nothing that can't be marshalled
-	return string(text)
+// JSON scans a column of JSON text. Empty text is the zero value.
+func JSON[T any](into *T) sql.Scanner {
+	return scanner(func(value any) error {
+		if value == "" {
+			return nil
+		}
+		return json.Unmarshal([]byte(fmt.Sprint(value)), into)
+	})
+}
+
+// Marks returns the placeholders of count arguments, such as "$2, $3" for two from 2.
+func Marks(from, count int) string {
+	marks := make([]string, count)
+	for i := range marks {
+		marks[i] = "$" + strconv.Itoa(from+i)
+	}
+	return strings.Join(marks, ", ")
 }

@@ -51,7 +51,8 @@ type Section struct{ ID, Title string }
 // Load renders the manual.
 func Load() (*Manual, error) {
 	// A cell's alignment would otherwise be a style, which the pages' policy forbids.
-	markdown := goldmark.New(goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))))
+	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
+	markdown := goldmark.New(goldmark.WithExtensions(tables))
 	m := &Manual{}
 	for _, listed := range docs.Contents() {
 		part := Part{Title: listed.Title}
@@ -64,7 +65,8 @@ func Load() (*Manual, error) {
 				page.Previous = m.Pages[len(m.Pages)-1]
 				page.Previous.Next = page
 			}
-			part.Pages, m.Pages = append(part.Pages, page), append(m.Pages, page)
+			part.Pages = append(part.Pages, page)
+			m.Pages = append(m.Pages, page)
 		}
 		m.Parts = append(m.Parts, part)
 	}
@@ -76,7 +78,8 @@ func render(markdown goldmark.Markdown, name string) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, document := &Page{Name: name, Markdown: source}, markdown.Parser().Parse(text.NewReader(source))
+	page := &Page{Name: name, Markdown: source}
+	document := markdown.Parser().Parse(text.NewReader(source))
 	anchors := map[string]int{}
 	for _, node := range descendants(document) {
 		switch node := node.(type) {
@@ -136,7 +139,8 @@ func anchor(title string, used map[string]int) string {
 		}
 		return -1
 	}, title)
-	if used[id]++; used[id] > 1 {
+	used[id]++
+	if used[id] > 1 {
 		return fmt.Sprintf("%s-%d", id, used[id]-1)
 	}
 	return id
@@ -158,7 +162,8 @@ func relink(link *ast.Link) {
 	}
 }
 
-const introduction = "# hushrun\n\n> hushrun skips a check (tests, lint, types) that this exact code already passed on a laptop, in CI or in a coding agent's sandbox.\n"
+const introduction = "# hushrun\n\n" +
+	"> hushrun skips a check (tests, lint, types) that this exact code already passed on a laptop, in CI or in a coding agent's sandbox.\n"
 
 // Index is llms.txt, for the server at origin.
 func (m *Manual) Index(origin string) []byte {

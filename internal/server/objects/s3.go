@@ -56,7 +56,8 @@ func OpenS3(ctx context.Context, c S3Config) (Store, error) {
 
 func (b bucket) Put(ctx context.Context, name string, content io.Reader, size int64) error {
 	// In one part it streams, with no buffer of a part's size.
-	_, err := b.client.Client.PutObject(ctx, b.name, path.Join(b.prefix, name), content, size, minio.PutObjectOptions{DisableMultipart: true})
+	_, err := b.client.Client.PutObject(ctx, b.name, path.Join(b.prefix, name), content, size,
+		minio.PutObjectOptions{DisableMultipart: true})
 	return err
 }
 

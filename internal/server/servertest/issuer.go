@@ -37,7 +37,8 @@ func GitHubClaims() Claims {
 
 // GitLabClaims are those of a push to main in the project acme/shop.
 func GitLabClaims() Claims {
-	return Claims{"project_path": "acme/shop", "project_id": RepositoryID, "pipeline_source": "push", "ref": "main", "ref_type": "branch", "job_id": "52"}
+	return Claims{"project_path": "acme/shop", "project_id": RepositoryID, "pipeline_source": "push", "ref": "main", "ref_type": "branch",
+		"job_id": "52"}
 }
 
 // Issuer is three OpenID Connect issuers with one key: GitHub's, GitLab's, and
@@ -63,8 +64,9 @@ func NewIssuer(t testing.TB) *Issuer {
 	}
 	answer("/{issuer}/.well-known/openid-configuration", func(r *http.Request) any {
 		return Claims{
-			"issuer": listener.URL + "/" + r.PathValue("issuer"), "jwks_uri": listener.URL + "/keys", "id_token_signing_alg_values_supported": []string{"ES256"},
-			"authorization_endpoint": listener.URL + "/authorize", "token_endpoint": listener.URL + "/token",
+			"issuer": listener.URL + "/" + r.PathValue("issuer"), "jwks_uri": listener.URL + "/keys",
+			"id_token_signing_alg_values_supported": []string{"ES256"},
+			"authorization_endpoint":                listener.URL + "/authorize", "token_endpoint": listener.URL + "/token",
 		}
 	})
 	answer("/keys", func(*http.Request) any { return jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: &key.PublicKey}}} })

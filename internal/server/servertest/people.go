@@ -41,7 +41,8 @@ type Page struct {
 // NewBrowser returns a browser that nobody is signed in to.
 func NewBrowser(t testing.TB, origin string) Browser {
 	jar, _ := cookiejar.New(nil)
-	return Browser{t, origin, &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return Browser{t, origin, &http.Client{Jar: jar, CheckRedirect: stay}}
 }
 
 // Request prepares a request for a path or a link. form is names and values in turn.
@@ -193,7 +194,9 @@ func (b Browser) Login() Holder {
 func (h Holder) Agent(t testing.TB, org string, request api.TokenRequest) Holder {
 	t.Helper()
 	return hold(t, h.Origin, func(key []byte) (api.Issued, error) {
-		request.Name, request.Days, request.PublicKey = "sandbox", 30, key
+		request.Name = "sandbox"
+		request.Days = 30
+		request.PublicKey = key
 		return h.CreateToken(t.Context(), org, request)
 	})
 }

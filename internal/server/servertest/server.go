@@ -20,6 +20,7 @@ import (
 	"github.com/hushrun/hushrun/internal/server"
 	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/server/objects"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 // Check ends the test on an error.
@@ -70,7 +71,8 @@ func EachDatabase(t *testing.T, test func(*testing.T, Database)) {
 type Server struct {
 	Config server.Config
 	Issuer *Issuer
-	DB     *db.DB
+	DB     *state.DB
+	SQL    *db.DB
 	// FirstLink makes the first account.
 	FirstLink string
 	// Requests counts the requests received.
@@ -88,7 +90,8 @@ func Start(t testing.TB, database Database, adjust ...func(*Server)) *Server {
 	t.Helper()
 	s := &Server{Issuer: NewIssuer(t)}
 	listener := httptest.NewUnstartedServer(s)
-	s.Config = server.Config{Origin: "http://" + listener.Listener.Addr().String(), CIIssuers: s.Issuer.Trust(), Objects: objects.Folder(t.TempDir())}
+	s.Config = server.Config{Origin: "http://" + listener.Listener.Addr().String(), CIIssuers: s.Issuer.Trust(),
+		Objects: objects.Folder(t.TempDir())}
 	for _, change := range adjust {
 		change(s)
 	}
@@ -107,10 +110,11 @@ func (s *Server) Use(t testing.TB, location string) {
 	database, err := db.Open(t.Context(), location)
 	Check(t, err)
 	t.Cleanup(func() { database.Close() })
-	database.Now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
-	handler, err := server.New(s.Config, database, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
+	s.SQL = database
+	s.DB = state.New(database)
+	s.DB.Now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
+	handler, err := server.New(s.Config, s.DB, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 	Check(t, err)
-	s.DB = database
 	s.handler.Store(handler)
 }
 

@@ -2,7 +2,7 @@ package web
 
 import (
 	"github.com/hushrun/hushrun/internal/server/auth"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -33,17 +33,19 @@ func (s *site) createOrg(p *page) error {
 
 func (s *site) devicePage(p *page) error {
 	var data struct {
-		db.Device
-		Memberships []db.Member
+		state.Device
+		Memberships []state.Member
 		// Stranger is true if the machine means to use an organization that the person isn't in.
 		Stranger bool
 	}
 	var err error
-	if data.Memberships, err = s.DB.Memberships(p.Context(), p.User.ID); err != nil {
+	data.Memberships, err = s.DB.Memberships(p.Context(), p.User.ID)
+	if err != nil {
 		return err
 	}
 	if code := p.FormValue("code"); code != "" {
-		if data.Device, err = s.device(p, code); err != nil {
+		data.Device, err = s.device(p, code)
+		if err != nil {
 			return err
 		}
 	}
@@ -54,9 +56,9 @@ func (s *site) devicePage(p *page) error {
 	return s.render(p, "device", data)
 }
 
-func (s *site) device(p *page, code string) (db.Device, error) {
+func (s *site) device(p *page, code string) (state.Device, error) {
 	if err := s.Guesses.Allow("code " + p.User.Email); err != nil {
-		return db.Device{}, err
+		return state.Device{}, err
 	}
 	return s.DB.Device(p.Context(), code)
 }

@@ -6,26 +6,26 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 // Charts are laid out in percentages, so that they fill any width while their text keeps its size.
 
 // period is the totals of each day that a page covers, with none left out.
 type period struct {
-	db.Totals
+	state.Totals
 	Kinds []kindTotals
 	days  []dayTotals
 }
 
 type kindTotals struct {
 	Kind check.RunnerKind
-	db.Totals
+	state.Totals
 }
 
 type dayTotals struct {
-	day db.Day
-	db.Totals
+	day state.Day
+	state.Totals
 	kinds []kindTotals
 }
 
@@ -33,15 +33,15 @@ func noKinds() []kindTotals {
 	return []kindTotals{{Kind: check.CI}, {Kind: check.Person}, {Kind: check.Agent}}
 }
 
-func newPeriod(rows []db.DayTotals, since db.Day, days int) period {
+func newPeriod(rows []state.DayTotals, since state.Day, days int) period {
 	p := period{Kinds: noKinds(), days: make([]dayTotals, days)}
 	for i := range p.days {
-		p.days[i] = dayTotals{day: since + db.Day(i), kinds: noKinds()}
+		p.days[i] = dayTotals{day: since + state.Day(i), kinds: noKinds()}
 	}
 	for _, row := range rows {
 		day := &p.days[min(int(row.Day-since), days-1)] // another replica's clock may be past midnight
 		kind := slices.IndexFunc(p.Kinds, func(k kindTotals) bool { return k.Kind == row.Kind })
-		for _, sum := range []*db.Totals{&p.Totals, &p.Kinds[kind].Totals, &day.Totals, &day.kinds[kind].Totals} {
+		for _, sum := range []*state.Totals{&p.Totals, &p.Kinds[kind].Totals, &day.Totals, &day.kinds[kind].Totals} {
 			sum.Add(row.Totals)
 		}
 	}
@@ -81,7 +81,7 @@ type bar struct {
 func at(percent float64) string { return fmt.Sprintf("%.2f%%", percent) }
 
 // frame lays out the days, and writes each one's figures with value.
-func (p period) frame(title string, value func(db.Totals) string) chart {
+func (p period) frame(title string, value func(state.Totals) string) chart {
 	width := 100 / float64(len(p.days))
 	c := chart{Title: title, Width: at(width), BarWidth: at(width * 0.7)}
 	for _, k := range p.Kinds {
@@ -104,16 +104,16 @@ func (p period) frame(title string, value func(db.Totals) string) chart {
 
 // SavedChart is the time that skips saved.
 func (p period) SavedChart() chart {
-	return p.stacked("Time saved", func(t db.Totals) int64 { return t.SavedMS })
+	return p.stacked("Time saved", func(t state.Totals) int64 { return t.SavedMS })
 }
 
 // WouldSaveChart is the time of the runs that were made in place of skips.
 func (p period) WouldSaveChart() chart {
-	return p.stacked("Would have saved", func(t db.Totals) int64 { return t.WouldSaveMS })
+	return p.stacked("Would have saved", func(t state.Totals) int64 { return t.WouldSaveMS })
 }
 
-func (p period) stacked(title string, ms func(db.Totals) int64) chart {
-	c := p.frame(title, func(t db.Totals) string { return millis(ms(t)) })
+func (p period) stacked(title string, ms func(state.Totals) int64) chart {
+	c := p.frame(title, func(t state.Totals) string { return millis(ms(t)) })
 	var most int64
 	for _, d := range p.days {
 		most = max(most, ms(d.Totals))
@@ -156,7 +156,7 @@ func roundStep(ms int64) int64 {
 
 // SkippedChart is the share of calls that skipped. A line breaks on a day with no calls.
 func (p period) SkippedChart() chart {
-	c := p.frame("Share skipped", func(t db.Totals) string { return percent(t.Skips, t.Calls()) })
+	c := p.frame("Share skipped", func(t state.Totals) string { return percent(t.Skips, t.Calls()) })
 	for level := int64(0); level <= 100; level += 25 {
 		c.Levels = append(c.Levels, label{at(float64(100 - level)), percent(level, 100)})
 	}
@@ -176,7 +176,8 @@ func (p period) SkippedChart() chart {
 				fmt.Fprintf(&line, "L%.1f %.1f", x, y)
 			}
 		}
-		c.Legend[kind].Line, c.Legend[kind].Dots = line.String(), dots.String()
+		c.Legend[kind].Line = line.String()
+		c.Legend[kind].Dots = dots.String()
 	}
 	return c
 }
@@ -185,7 +186,7 @@ func (p period) SkippedChart() chart {
 const stripRuns = 20
 
 // strip is a check's newest runs, newest first.
-type strip []db.Run
+type strip []state.Run
 
 // Path draws the passes or the failures as upright lines, as tall as they were long, with the newest on the right.
 func (s strip) Path(passed bool) string {
@@ -204,6 +205,6 @@ func (s strip) Path(passed bool) string {
 
 // Summary says in words what the strip shows.
 func (s strip) Summary() string {
-	failed := slices.DeleteFunc(slices.Clone(s), func(r db.Run) bool { return r.Passed })
+	failed := slices.DeleteFunc(slices.Clone(s), func(r state.Run) bool { return r.Passed })
 	return fmt.Sprintf("%d of the last %d failed", len(failed), len(s))
 }

@@ -8,48 +8,47 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/store/logs"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
-const (
-	// shownLog is how many of a log's last bytes a result's page shows.
-	shownLog = 32 << 10
-)
+// shownLog is how many of a log's last bytes a result's page shows.
+const shownLog = 32 << 10
 
 var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 func (s *site) checkPage(p *page) error {
-	filter := db.Filter{Name: p.PathValue("name"), Show: db.Show(p.FormValue("show")), By: check.RunnerKind(p.FormValue("by"))}
+	filter := state.Filter{Name: p.PathValue("name"), Show: state.Show(p.FormValue("show")), By: check.RunnerKind(p.FormValue("by"))}
 	if check.ValidateName(filter.Name) != nil {
 		return api.Refuse(api.NotFound, "there is no such check")
 	}
 	since := s.since(p)
 	days, daysErr := s.DB.CheckDays(p.Context(), p.Repo, filter.Name, since)
-	events, next, err := s.DB.History(p.Context(), p.Repo, filter, db.Cursor{Result: p.below("results"), Skip: p.below("skips")})
+	events, next, err := s.DB.History(p.Context(), p.Repo, filter, state.Cursor{Result: p.below("results"), Skip: p.below("skips")})
 	if err := errors.Join(daysErr, err); err != nil {
 		return err
 	}
 	return s.render(p, "check", struct {
 		Name   string
 		Period period
-		Events []db.Event
+		Events []state.Event
 		Pager  pager
 	}{
 		filter.Name, newPeriod(days, since, p.Days()), events,
-		p.pager(next != db.Cursor{}, "results", strconv.FormatInt(next.Result, 10), "skips", strconv.FormatInt(next.Skip, 10)),
+		p.pager(next != state.Cursor{}, "results", strconv.FormatInt(next.Result, 10), "skips", strconv.FormatInt(next.Skip, 10)),
 	})
 }
 
 func (s *site) resultPage(p *page) (err error) {
 	var data struct {
-		db.Detail
+		state.Detail
 		// Tail is the end of the log, Cut whether there is more, and Missing why there is none.
 		Tail, Missing string
 		Cut           bool
 	}
-	if data.Detail, err = s.DB.Result(p.Context(), p.Repo, p.id("id"), shortList); err != nil {
+	data.Detail, err = s.DB.Result(p.Context(), p.Repo, p.id("id"), shortList)
+	if err != nil {
 		return err
 	}
 	text, err := s.readLog(p, data.Result)
@@ -59,7 +58,8 @@ func (s *site) resultPage(p *page) (err error) {
 		s.Log.Error("reading a log failed", "error", err)
 		data.Missing = "the server's storage doesn't answer"
 	}
-	if data.Cut = len(text) > shownLog; data.Cut {
+	data.Cut = len(text) > shownLog
+	if data.Cut {
 		text = text[len(text)-shownLog:]
 		if _, lines, _ := strings.Cut(text, "\n"); lines != "" {
 			text = lines
@@ -94,7 +94,7 @@ func (s *site) readLog(p *page, r check.Result) (string, error) {
 	}
 	content, err := s.Objects.Open(p.Context(), object.Name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", db.NoSuchBlob()
+		return "", state.NoSuchBlob()
 	} else if err != nil {
 		return "", err
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 func TestMillis(t *testing.T) {
@@ -28,10 +28,10 @@ func TestPercentNeverRoundsToNoneOrAll(t *testing.T) {
 }
 
 func TestChartsDrawTheirFigures(t *testing.T) {
-	p := newPeriod([]db.DayTotals{
-		{Day: 100, Kind: check.CI, Totals: db.Totals{Skips: 1, Passes: 3, SavedMS: 120_000}},
-		{Day: 100, Kind: check.Agent, Totals: db.Totals{Skips: 1, SavedMS: 60_000}},
-		{Day: 101, Kind: check.CI, Totals: db.Totals{Passes: 1}},
+	p := newPeriod([]state.DayTotals{
+		{Day: 100, Kind: check.CI, Totals: state.Totals{Skips: 1, Passes: 3, SavedMS: 120_000}},
+		{Day: 100, Kind: check.Agent, Totals: state.Totals{Skips: 1, SavedMS: 60_000}},
+		{Day: 101, Kind: check.CI, Totals: state.Totals{Passes: 1}},
 	}, 100, 4)
 	saved := p.SavedChart()
 	if top, bars := saved.Levels[len(saved.Levels)-1], saved.Columns[0].Bars; top != (label{"0.00%", "4m"}) ||

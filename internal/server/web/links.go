@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 const defaultDays = 30
@@ -47,7 +47,7 @@ func (p *page) SameDays() string {
 	return "?days=" + strconv.Itoa(p.Days())
 }
 
-func (s *site) since(p *page) db.Day { return s.DB.Today() - db.Day(p.Days()) + 1 }
+func (s *site) since(p *page) state.Day { return s.DB.Today() - state.Day(p.Days()) + 1 }
 
 // with returns the address of this page's first part, with parameters changed.
 // They are given as names and values in turn.
@@ -108,7 +108,7 @@ func (p *page) below(name string) int64 {
 
 // older pages a list that starts below the parameter "before".
 func older[T any](p *page, list []T, id func(T) int64) pager {
-	if len(list) < db.PageSize {
+	if len(list) < state.PageSize {
 		return p.pager(false, "before", "")
 	}
 	return p.pager(true, "before", strconv.FormatInt(id(list[len(list)-1]), 10))
@@ -122,13 +122,13 @@ func (p *page) offset(name string) int {
 
 // lower pages a ranked list.
 func (p *page) lower(name string, more bool) pager {
-	return p.pager(more, name, strconv.Itoa(p.offset(name)+db.PageSize))
+	return p.pager(more, name, strconv.Itoa(p.offset(name)+state.PageSize))
 }
 
 // ranked returns the part of a whole ranked list that the page shows, starting where the named parameter says.
 func ranked[T any](p *page, name string, list []T) ([]T, pager) {
 	rest := list[min(p.offset(name), len(list)):]
-	return rest[:min(db.PageSize, len(rest))], p.lower(name, len(rest) > db.PageSize)
+	return rest[:min(state.PageSize, len(rest))], p.lower(name, len(rest) > state.PageSize)
 }
 
 // sought keeps the rows whose text holds what the parameter "find" asks for, in any case.

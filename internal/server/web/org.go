@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 func (s *site) membersPage(p *page) error { return s.showMembers(p, "") }
@@ -16,20 +16,21 @@ func (s *site) showMembers(p *page, link string) error {
 	if err := errors.Join(membersErr, invitationsErr); err != nil {
 		return err
 	}
-	roles := slices.DeleteFunc([]db.Role{db.RoleMember, db.RoleAdmin, db.RoleOwner}, func(r db.Role) bool { return !p.Member.Manages(r) })
+	roles := []state.Role{state.RoleMember, state.RoleAdmin, state.RoleOwner}
+	roles = slices.DeleteFunc(roles, func(r state.Role) bool { return !p.Member.Manages(r) })
 	p.path = p.Org() + "/members"
-	members, more := ranked(p, "from", sought(p, members, func(m db.Member) string { return m.Name + " " + m.Email }))
+	members, more := ranked(p, "from", sought(p, members, func(m state.Member) string { return m.Name + " " + m.Email }))
 	return s.render(p, "members", struct {
-		Members     []db.Member
-		Invitations []db.Invitation
-		Roles       []db.Role
+		Members     []state.Member
+		Invitations []state.Invitation
+		Roles       []state.Role
 		Link        string
 		Pager       pager
 	}{members, invitations, roles, link, more})
 }
 
 func (s *site) invite(p *page) error {
-	secret, err := s.DB.Invite(p.Context(), p.Member, db.Role(p.PostFormValue("role")), p.PostFormValue("note"))
+	secret, err := s.DB.Invite(p.Context(), p.Member, state.Role(p.PostFormValue("role")), p.PostFormValue("note"))
 	if err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func (s *site) cancelInvitation(p *page) error {
 }
 
 func (s *site) setRole(p *page) error {
-	return p.then(p.Org()+"/members", s.DB.SetRole(p.Context(), p.Member, p.id("id"), db.Role(p.PostFormValue("role"))))
+	return p.then(p.Org()+"/members", s.DB.SetRole(p.Context(), p.Member, p.id("id"), state.Role(p.PostFormValue("role"))))
 }
 
 func (s *site) removeMember(p *page) error {
@@ -58,7 +59,7 @@ func (s *site) auditPage(p *page) error {
 		return err
 	}
 	return s.render(p, "audit", struct {
-		Acts  []db.Act
+		Acts  []state.Act
 		Pager pager
-	}{acts, older(p, acts, func(a db.Act) int64 { return a.ID })})
+	}{acts, older(p, acts, func(a state.Act) int64 { return a.ID })})
 }

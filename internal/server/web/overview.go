@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -16,8 +16,8 @@ func (s *site) orgPeriod(p *page) (period, error) {
 }
 
 type repositoryRow struct {
-	db.Repository
-	db.Totals
+	state.Repository
+	state.Totals
 }
 
 // repositoryRows lists the repositories, with those that saved the most first.
@@ -61,9 +61,9 @@ func (s *site) flakyPage(p *page) error {
 		return err
 	}
 	return s.render(p, "flaky", struct {
-		Checks []db.FlakyCheck
+		Checks []state.FlakyCheck
 		Pager  pager
-	}{checks, p.lower("from", len(checks) == db.PageSize)})
+	}{checks, p.lower("from", len(checks) == state.PageSize)})
 }
 
 func (s *site) trustPage(p *page) error {
@@ -74,14 +74,15 @@ func (s *site) trustPage(p *page) error {
 		return err
 	}
 	since := s.since(p).Start()
-	contradictions = slices.DeleteFunc(contradictions, func(c db.Contradiction) bool { return c.Failure.ReceivedAt.Before(since) })
+	contradictions = slices.DeleteFunc(contradictions, func(c state.Contradiction) bool { return c.Failure.ReceivedAt.Before(since) })
 	repositories = slices.DeleteFunc(repositories, func(r repositoryRow) bool { return r.WouldSkips == 0 && r.Policy.RerunPercent == 0 })
 	slices.SortStableFunc(repositories, func(a, b repositoryRow) int { return cmp.Compare(b.WrongSkips, a.WrongSkips) })
 	repositories, more := ranked(p, "from", repositories)
+	olderOnes := older(p, contradictions, func(c state.Contradiction) int64 { return c.Failure.Seq })
 	return s.render(p, "trust", struct {
 		Period                  period
 		Repositories            []repositoryRow
-		Contradictions          []db.Contradiction
+		Contradictions          []state.Contradiction
 		MoreRepositories, Pager pager
-	}{days, repositories, contradictions, more.at("repositories"), older(p, contradictions, func(c db.Contradiction) int64 { return c.Failure.Seq })})
+	}{days, repositories, contradictions, more.at("repositories"), olderOnes})
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -33,10 +33,10 @@ type page struct {
 	*http.Request
 	w http.ResponseWriter
 	// User has the ID 0 when nobody is signed in.
-	User   db.User
-	Member db.Member
+	User   state.User
+	Member state.Member
 	// Repo is the repository in the path, if there is one.
-	Repo db.Repository
+	Repo state.Repository
 	// path is the page's own, which isn't the request's when a form is shown again.
 	path string
 	// answer is written last, so that a slow browser holds up nobody's turn.
@@ -59,7 +59,8 @@ func (s *site) form(needs access, act, retry handler) http.Handler {
 		p := &page{Request: r, w: w, path: r.URL.Path}
 		err := s.admit(p, needs)
 		if err == nil {
-			if err = act(p); retry != nil && errors.As(err, &p.Problem) {
+			err = act(p)
+			if retry != nil && errors.As(err, &p.Problem) {
 				err = retry(p)
 			}
 		}
@@ -97,7 +98,8 @@ func (s *site) admit(p *page, needs access) (err error) {
 		}
 	}
 	if secret := s.cookie(p, sessionCookie); secret != "" {
-		if p.User, err = s.DB.UserBySession(p.Context(), secret); err != nil && !api.Is(err, api.NotFound) {
+		p.User, err = s.DB.UserBySession(p.Context(), secret)
+		if err != nil && !api.Is(err, api.NotFound) {
 			return err
 		}
 	}

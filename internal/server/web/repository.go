@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -19,7 +19,7 @@ func (s *site) addRepository(p *page) error {
 }
 
 type checkRow struct {
-	db.CheckTotals
+	state.CheckTotals
 	Strip strip
 }
 
@@ -35,7 +35,8 @@ func (s *site) repositoryPage(p *page) error {
 	rows := make([]checkRow, len(checks))
 	for i, c := range checks {
 		rows[i].CheckTotals = c
-		if rows[i].Strip, err = s.DB.Runs(p.Context(), p.Repo, c.Name, stripRuns); err != nil {
+		rows[i].Strip, err = s.DB.Runs(p.Context(), p.Repo, c.Name, stripRuns)
+		if err != nil {
 			return err
 		}
 	}
@@ -43,7 +44,7 @@ func (s *site) repositoryPage(p *page) error {
 		Period  period
 		Checks  []checkRow
 		Pager   pager
-		Latest  []db.Entry
+		Latest  []state.Entry
 		Backend string
 	}{newPeriod(days, since, p.Days()), rows, more, latest, s.Origin + p.Org()})
 }
@@ -64,7 +65,8 @@ func (p *page) postedPolicy() policyForm {
 func (s *site) settingsPage(p *page) error {
 	policy := p.Repo.Policy
 	return s.showSettings(p, policyForm{
-		policy.CIOnly, policy.ShareLogs, strings.Join(policy.CIOnlyChecks, ", "), strings.Join(policy.CIOnlyStages, ", "), strconv.Itoa(policy.RerunPercent),
+		policy.CIOnly, policy.ShareLogs, strings.Join(policy.CIOnlyChecks, ", "), strings.Join(policy.CIOnlyStages, ", "),
+		strconv.Itoa(policy.RerunPercent),
 	})
 }
 
@@ -85,7 +87,8 @@ func (s *site) setPolicy(p *page) error {
 		rerun = -1 // refused, as any number out of range is
 	}
 	return p.saved(s.DB.SetPolicy(p.Context(), p.Member, p.Repo.ID, api.Policy{
-		CIOnly: form.CIOnly, CIOnlyChecks: names(form.Checks), CIOnlyStages: names(form.Stages), ShareLogs: form.ShareLogs, RerunPercent: rerun,
+		CIOnly: form.CIOnly, CIOnlyChecks: names(form.Checks), CIOnlyStages: names(form.Stages), ShareLogs: form.ShareLogs,
+		RerunPercent: rerun,
 	}))
 }
 

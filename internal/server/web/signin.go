@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/server/auth"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -43,7 +43,7 @@ func (s *site) checkPassword(p *page, email, password, hash string) error {
 	if err := s.guess(p); err != nil {
 		return err
 	}
-	if err := s.Guesses.Allow("account " + api.Printable(db.NormalEmail(email), 254)); err != nil {
+	if err := s.Guesses.Allow("account " + api.Printable(state.NormalEmail(email), 254)); err != nil {
 		return err
 	}
 	if !s.passwords.Match(password, hash) {
@@ -52,10 +52,10 @@ func (s *site) checkPassword(p *page, email, password, hash string) error {
 	return nil
 }
 
-func (s *site) startSession(p *page, user db.User, next string) error {
+func (s *site) startSession(p *page, user state.User, next string) error {
 	secret, err := s.DB.StartSession(p.Context(), user)
 	if err == nil {
-		s.setCookie(p, sessionCookie, secret, db.SessionLife)
+		s.setCookie(p, sessionCookie, secret, state.SessionLife)
 	}
 	return p.then(local(next), err)
 }
@@ -67,14 +67,15 @@ func (s *site) signOut(p *page) error {
 
 // invitation returns the invitation that lets someone make an account. With
 // open sign-up none is needed.
-func (s *site) invitation(p *page, secret string) (db.Invitation, error) {
+func (s *site) invitation(p *page, secret string) (state.Invitation, error) {
 	switch {
 	case secret != "":
 		return s.DB.Invitation(p.Context(), secret)
 	case !s.OpenSignup:
-		return db.Invitation{}, api.Refuse(api.Forbidden, "accounts on this server are by invitation").Advise("Ask an admin of your organization for a link")
+		return state.Invitation{}, api.Refuse(api.Forbidden, "accounts on this server are by invitation").
+			Advise("Ask an admin of your organization for a link")
 	}
-	return db.Invitation{}, nil
+	return state.Invitation{}, nil
 }
 
 func (s *site) joinPage(p *page) error {
@@ -86,7 +87,7 @@ func (s *site) joinPage(p *page) error {
 		return p.redirect("/")
 	}
 	return s.render(p, "join", struct {
-		db.Invitation
+		state.Invitation
 		SSO         bool
 		MinPassword int
 	}{invitation, s.SSO != nil, auth.MinPassword})
@@ -105,17 +106,19 @@ func (s *site) join(p *page) error {
 	if err := s.guess(p); err != nil {
 		return err
 	}
-	user := db.User{Email: p.PostFormValue("email"), Name: p.PostFormValue("name")}
-	if user.PasswordHash, err = s.passwords.Hash(p.PostFormValue("password")); err != nil {
+	user := state.User{Email: p.PostFormValue("email"), Name: p.PostFormValue("name")}
+	user.PasswordHash, err = s.passwords.Hash(p.PostFormValue("password"))
+	if err != nil {
 		return err
 	}
-	if user, err = s.DB.CreateUser(p.Context(), user, secret); err != nil {
+	user, err = s.DB.CreateUser(p.Context(), user, secret)
+	if err != nil {
 		return err
 	}
 	return s.startSession(p, user, next)
 }
 
-func landing(invitation db.Invitation, next string) string {
+func landing(invitation state.Invitation, next string) string {
 	if invitation.Org != "" {
 		return "/o/" + invitation.Org
 	}
@@ -157,12 +160,14 @@ func (s *site) finishSSO(p *page) error {
 	if p.User.ID != 0 {
 		return p.then("/account", s.DB.LinkSubject(p.Context(), p.User, vouched.Subject))
 	}
-	secret, next := kept.Get("invitation"), kept.Get("next")
+	secret := kept.Get("invitation")
+	next := kept.Get("next")
 	user, err := s.DB.UserBySubject(p.Context(), vouched.Subject)
 	switch {
 	case api.Is(err, api.NotFound):
-		var invitation db.Invitation
-		if invitation, err = s.invitation(p, secret); err == nil {
+		var invitation state.Invitation
+		invitation, err = s.invitation(p, secret)
+		if err == nil {
 			next = landing(invitation, next)
 			user, err = s.DB.CreateUser(p.Context(), vouched, secret)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/server/db"
+	"github.com/hushrun/hushrun/internal/server/state"
 	"github.com/hushrun/hushrun/internal/team/api"
 	"github.com/hushrun/hushrun/internal/team/credential"
 )
@@ -28,7 +28,7 @@ func (s *site) showTokens(p *page, made *credential.Agent) error {
 	return s.render(p, "tokens", struct {
 		Tokens, Machines         []api.TokenInfo
 		MoreTokens, MoreMachines pager
-		Repositories             []db.Repository
+		Repositories             []state.Repository
 		Made                     *credential.Agent
 		MaxDays                  int
 	}{tokens, machines, moreTokens, moreMachines.at("machines"), repositories, made, api.MaxTokenDays})
@@ -36,10 +36,12 @@ func (s *site) showTokens(p *page, made *credential.Agent) error {
 
 // createToken makes the machine key too, since pages run no script. Its private half is in the answer alone.
 func (s *site) createToken(p *page) error {
-	key, token := credential.NewKey(), api.NewToken(check.Agent, s.Origin)
+	key := credential.NewKey()
+	token := api.NewToken(check.Agent, s.Origin)
 	days, _ := strconv.Atoi(p.PostFormValue("life")) // 0 is refused
 	if _, err := s.DB.CreateToken(p.Context(), p.Member, token, api.TokenRequest{
-		Name: p.PostFormValue("name"), Repository: p.PostFormValue("repository"), ReadOnly: p.PostFormValue("read_only") != "", Days: days, PublicKey: key.Public,
+		Name: p.PostFormValue("name"), Repository: p.PostFormValue("repository"), ReadOnly: p.PostFormValue("read_only") != "", Days: days,
+		PublicKey: key.Public,
 	}); err != nil {
 		return err
 	}

@@ -9,9 +9,9 @@ import (
 	"runtime"
 
 	"github.com/hushrun/hushrun/internal/server/auth"
-	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/server/manual"
 	"github.com/hushrun/hushrun/internal/server/objects"
+	"github.com/hushrun/hushrun/internal/server/state"
 )
 
 // SSOCallback is the path that an OpenID Connect provider sends people back to.
@@ -29,7 +29,7 @@ var (
 // Config is what the pages need.
 type Config struct {
 	Origin string
-	DB     *db.DB
+	DB     *state.DB
 	CI     *auth.CI
 	// Objects holds the logs.
 	Objects objects.Store
@@ -55,10 +55,12 @@ func Routes(config Config) (map[string]http.Handler, error) {
 	s := &site{Config: config, passwords: auth.NewPasswords(), crossOrigin: http.NewCrossOriginProtection()}
 	s.turns = make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), 2))
 	var err error
-	if s.templates, err = s.parseTemplates(); err != nil {
+	s.templates, err = s.parseTemplates()
+	if err != nil {
 		return nil, err
 	}
-	if s.manual, err = manual.Load(); err != nil {
+	s.manual, err = manual.Load()
+	if err != nil {
 		return nil, err
 	}
 	// A proxy may pass on another Host than the browser's.

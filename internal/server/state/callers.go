@@ -1,10 +1,11 @@
-package db
+package state
 
 import (
 	"context"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -56,7 +57,8 @@ type Caller struct {
 // Authenticate returns the caller behind a token, if the token works in org.
 // With org empty, it need only be a live token.
 func (d *DB) Authenticate(ctx context.Context, token, org string) (Caller, error) {
-	q, tokenHash := d.read(ctx), hash(token)
+	q := d.sql.Read(ctx)
+	tokenHash := hash(token)
 	epoch, err := d.readEpoch(q)
 	if err != nil {
 		return Caller{}, err
@@ -65,10 +67,11 @@ func (d *DB) Authenticate(ctx context.Context, token, org string) (Caller, error
 		return Caller{}, notMember(org)
 	}
 	c, err := d.callers.get(epoch, callerKey{string(tokenHash), org}, func() (Caller, error) {
-		return one(q, callerFields, selectCaller+`o.name = $2 WHERE c.hash = $1`, tokenHash, org)
+		return db.One(q, callerFields, selectCaller+`o.name = $2 WHERE c.hash = $1`, tokenHash, org)
 	})
-	if c.epoch = epoch; err != nil {
-		return c, orElse(err, api.Refuse(api.BadToken, "the server doesn't know this token").Advise("%s", renewal(api.KindOf(token))))
+	c.epoch = epoch
+	if err != nil {
+		return c, db.OrElse(err, api.Refuse(api.BadToken, "the server doesn't know this token").Advise("%s", renewal(api.KindOf(token))))
 	}
 	return c, c.admit(org, d.Now())
 }
@@ -82,7 +85,7 @@ const selectCaller = `SELECT c.id, c.kind, c.name, c.public_key, coalesce(c.user
 func callerFields(c *Caller) []any {
 	return []any{
 		&c.ID, (*string)(&c.Kind), &c.Name, &c.PublicKey, &c.UserID, &c.Owner, &c.OrgID,
-		&c.RepoID, &c.ReadOnly, jsonColumn[Job]{&c.Job}, millis{&c.ExpiresAt}, &c.state, &c.admitted, &c.barred,
+		&c.RepoID, &c.ReadOnly, db.JSON(&c.Job), db.Millis(&c.ExpiresAt), &c.state, &c.admitted, &c.barred,
 	}
 }
 
@@ -116,8 +119,8 @@ func renewal(kind check.RunnerKind) string {
 // no pass slips in behind the withdrawal of its token's passes.
 func (t *tx) readmit(c Caller) error {
 	t.lockOrg(c.OrgID)
-	t.exec(`UPDATE credentials SET recorded_at = $1 WHERE id = $2`, t.now.UnixMilli(), c.ID)
-	current, err := one(t, callerFields, selectCaller+`o.id = $2 WHERE c.id = $1`, c.ID, c.OrgID)
+	t.Exec(`UPDATE credentials SET recorded_at = $1 WHERE id = $2`, t.now.UnixMilli(), c.ID)
+	current, err := db.One(t, callerFields, selectCaller+`o.id = $2 WHERE c.id = $1`, c.ID, c.OrgID)
 	if err != nil {
 		return err
 	}
@@ -126,8 +129,10 @@ func (t *tx) readmit(c Caller) error {
 
 // UseNonce refuses a signature that was used before, on any replica.
 func (d *DB) UseNonce(ctx context.Context, nonce string) error {
-	return d.writeInEpoch(ctx, func(t *tx) error {
-		if t.exec(`INSERT INTO nonces (hash, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash(nonce), t.now.Add(3*api.SignatureWindow).UnixMilli()) == 0 {
+	return d.write(ctx, func(t *tx) error {
+		expires := t.now.Add(3 * api.SignatureWindow).UnixMilli()
+		added := t.Exec(`INSERT INTO nonces (hash, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash(nonce), expires)
+		if added == 0 {
 			return api.Refuse(api.BadSignature, "this signature was used before")
 		}
 		return nil
@@ -143,16 +148,19 @@ func (t *tx) issue(token string, c Caller, life time.Duration) (issued api.Issue
 		job = toJSON(c.Job)
 	}
 	issued = api.Issued{Token: token, ExpiresAt: t.now.Add(life).UTC().Truncate(time.Second)}
-	issued.ID, err = one(t, column[int64], `INSERT INTO credentials (hash, kind, name, public_key, user_id, org_id, repo_id, read_only, job, created_at, expires_at)
+	issued.ID, err = db.One(t, db.Column[int64],
+		`INSERT INTO credentials (hash, kind, name, public_key, user_id, org_id, repo_id, read_only, job, created_at, expires_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
-		hash(token), c.Kind, c.Name, c.PublicKey, optional(c.UserID), optional(c.OrgID), optional(c.RepoID), c.ReadOnly, job, t.now.UnixMilli(), issued.ExpiresAt.UnixMilli())
+		hash(token), c.Kind, c.Name, c.PublicKey, db.Optional(c.UserID), db.Optional(c.OrgID), db.Optional(c.RepoID),
+		c.ReadOnly, job, t.now.UnixMilli(), issued.ExpiresAt.UnixMilli())
 	return issued, err
 }
 
 // IssueToJob binds token to a CI job whose ID token was verified.
-func (d *DB) IssueToJob(ctx context.Context, token string, repoID int64, name string, job Job, publicKey []byte) (issued api.Issued, err error) {
-	err = d.writeInEpoch(ctx, func(t *tx) error {
-		orgID, err := one(t, column[int64], `SELECT org_id FROM repositories WHERE id = $1`, repoID)
+func (d *DB) IssueToJob(ctx context.Context, token string, repoID int64, name string, job Job, publicKey []byte) (api.Issued, error) {
+	var issued api.Issued
+	err := d.write(ctx, func(t *tx) error {
+		orgID, err := db.One(t, db.Column[int64], `SELECT org_id FROM repositories WHERE id = $1`, repoID)
 		if err != nil {
 			return err
 		}
@@ -160,7 +168,9 @@ func (d *DB) IssueToJob(ctx context.Context, token string, repoID int64, name st
 		if r, err := repositoryByID(t, orgID, repoID); err != nil || r.CIIssuer != job.Issuer || r.CIID != job.RepositoryID {
 			return notConnected(job.RepositoryID) // it was disconnected while the ID token was verified
 		}
-		issued, err = t.issue(token, Caller{Kind: check.CI, Name: name, PublicKey: publicKey, OrgID: orgID, RepoID: repoID, ReadOnly: job.Untrusted != "", Job: job}, jobLife)
+		c := Caller{Kind: check.CI, Name: name, PublicKey: publicKey, OrgID: orgID, RepoID: repoID, Job: job}
+		c.ReadOnly = job.Untrusted != ""
+		issued, err = t.issue(token, c, jobLife)
 		return err
 	})
 	return issued, err
@@ -168,17 +178,19 @@ func (d *DB) IssueToJob(ctx context.Context, token string, repoID int64, name st
 
 // Identity describes a caller to itself.
 func (d *DB) Identity(ctx context.Context, c Caller) (api.Identity, error) {
-	q := d.read(ctx)
-	who, err := one(q, func(i *api.Identity) []any { return []any{&i.Email, &i.Repository} }, `SELECT coalesce(u.email, ''), coalesce(r.name, '')
-		FROM credentials c LEFT JOIN users u ON u.id = c.user_id AND c.kind = 'person' LEFT JOIN repositories r ON r.id = c.repo_id WHERE c.id = $1`, c.ID)
+	q := d.sql.Read(ctx)
+	who := api.Identity{Kind: c.Kind, Name: c.Name, ReadOnly: c.ReadOnly, ExpiresAt: c.ExpiresAt}
+	_, err := db.One(q, func(*struct{}) []any { return []any{&who.Email, &who.Repository} },
+		`SELECT coalesce(u.email, ''), coalesce(r.name, '')
+		FROM credentials c LEFT JOIN users u ON u.id = c.user_id AND c.kind = 'person'
+		LEFT JOIN repositories r ON r.id = c.repo_id WHERE c.id = $1`, c.ID)
 	if err != nil {
 		return who, err
 	}
-	who.Kind, who.Name, who.ReadOnly, who.ExpiresAt = c.Kind, c.Name, c.ReadOnly, c.ExpiresAt
 	if c.Kind == check.Person {
 		who.Name, who.Machine = c.Owner, c.Name
 	}
-	orgs, err := all(q, column[string], `SELECT o.name FROM credentials c, orgs o WHERE c.id = $1
+	orgs, err := db.All(q, db.Column[string], `SELECT o.name FROM credentials c, orgs o WHERE c.id = $1
 		AND coalesce(c.org_id = o.id, EXISTS (SELECT 1 FROM members m WHERE m.org_id = o.id AND m.user_id = c.user_id))
 		AND NOT EXISTS (SELECT 1 FROM barred_machines b WHERE b.org_id = o.id AND b.credential_id = c.id) ORDER BY o.name`, c.ID)
 	who.Orgs = append([]string{}, orgs...)
@@ -187,8 +199,8 @@ func (d *DB) Identity(ctx context.Context, c Caller) (api.Identity, error) {
 
 // SignOut ends a token at its holder's wish. Its passes still count.
 func (d *DB) SignOut(ctx context.Context, c Caller) error {
-	return d.write(ctx, func(t *tx) error {
-		t.exec(`UPDATE credentials SET state = 'signed out' WHERE id = $1 AND state = 'active'`, c.ID)
+	return d.changeAccess(ctx, func(t *tx) error {
+		t.Exec(`UPDATE credentials SET state = 'signed out' WHERE id = $1 AND state = 'active'`, c.ID)
 		return nil
 	})
 }

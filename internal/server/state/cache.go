@@ -1,24 +1,26 @@
-package db
+package state
 
 import (
 	"sync"
 	"time"
+
+	"github.com/hushrun/hushrun/internal/server/db"
 )
 
-// memoSize bounds each memo. A full one starts again.
-const memoSize = 4096
+// cacheSize bounds each cache. A full one starts again.
+const cacheSize = 4096
 
-// memo remembers rows that every lookup reads, for as long as the epoch stands.
+// cache remembers rows that every lookup reads, for as long as the epoch stands.
 // Each request reads the epoch from the database first, so a change on any
 // replica still takes effect on the next request.
-type memo[K comparable, V any] struct {
+type cache[K comparable, V any] struct {
 	mu    sync.Mutex
 	epoch int64
 	rows  map[K]V
 }
 
 // get returns the row that was read in this epoch, or else reads it. Errors aren't remembered.
-func (m *memo[K, V]) get(epoch int64, key K, read func() (V, error)) (V, error) {
+func (m *cache[K, V]) get(epoch int64, key K, read func() (V, error)) (V, error) {
 	m.mu.Lock()
 	row, found := m.rows[key]
 	found = found && m.epoch == epoch
@@ -26,14 +28,15 @@ func (m *memo[K, V]) get(epoch int64, key K, read func() (V, error)) (V, error) 
 	if found {
 		return row, nil
 	}
-	row, err := read() // after the epoch was, so it is at least as new
+	row, err := read() // The epoch was read first, so the row is at least as new.
 	if err != nil {
 		return row, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.rows == nil || m.epoch != epoch || len(m.rows) >= memoSize {
-		m.epoch, m.rows = epoch, map[K]V{}
+	if m.rows == nil || m.epoch != epoch || len(m.rows) >= cacheSize {
+		m.epoch = epoch
+		m.rows = map[K]V{}
 	}
 	m.rows[key] = row
 	return row, nil
@@ -51,14 +54,15 @@ type epochReading struct {
 	at            time.Time
 }
 
-func (d *DB) readEpoch(q querier) (int64, error) {
-	now := epochReading{writes: d.writes.Load(), at: time.Now()}
+func (d *DB) readEpoch(q db.Querier) (int64, error) {
+	now := epochReading{writes: d.accessChanges.Load(), at: time.Now()}
 	if last := d.lastEpoch.Load(); last != nil && last.writes == now.writes && now.at.Sub(last.at) < epochReuse {
 		return last.epoch, nil
 	}
-	epoch, err := one(q, column[int64], `SELECT n FROM epoch`)
-	if now.epoch = epoch; err == nil && !d.postgres {
+	epoch, err := db.One(q, db.Column[int64], `SELECT n FROM epoch`)
+	now.epoch = epoch
+	if err == nil && !d.sql.Postgres {
 		d.lastEpoch.Store(&now)
 	}
-	return epoch, orElse(err, nil)
+	return epoch, db.OrElse(err, nil)
 }

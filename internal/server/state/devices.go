@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -60,8 +61,8 @@ func (d *DB) StartDevice(ctx context.Context, r api.DeviceRequest, address strin
 		return "", "", err
 	}
 	deviceCode, userCode = rand.Text(), newUserCode()
-	return deviceCode, userCode, d.writeInEpoch(ctx, func(t *tx) error {
-		t.exec(`INSERT INTO devices (hash, user_code, public_key, machine, org, address, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	return deviceCode, userCode, d.write(ctx, func(t *tx) error {
+		t.Exec(`INSERT INTO devices (hash, user_code, public_key, machine, org, address, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			hash(deviceCode), userCode, r.PublicKey, label(r.Machine), label(r.Org), label(address), t.now.Add(deviceLife).UnixMilli())
 		return nil
 	})
@@ -75,20 +76,20 @@ const waitingDevice = `user_code = $1 AND expires_at > $2 AND approved_by IS NUL
 
 // Device finds a sign-in that waits for approval.
 func (d *DB) Device(ctx context.Context, userCode string) (Device, error) {
-	device, err := one(d.read(ctx), func(v *Device) []any { return []any{&v.UserCode, &v.Machine, &v.Org, &v.Address} },
+	device, err := db.One(d.sql.Read(ctx), func(v *Device) []any { return []any{&v.UserCode, &v.Machine, &v.Org, &v.Address} },
 		`SELECT user_code, machine, org, address FROM devices WHERE `+waitingDevice, normalCode(userCode), d.Now().UnixMilli())
-	return device, orElse(err, unknownCode())
+	return device, db.OrElse(err, unknownCode())
 }
 
 // AnswerDevice approves a sign-in as user, or denies it.
 func (d *DB) AnswerDevice(ctx context.Context, user User, userCode string, approve bool) error {
-	return d.write(ctx, func(t *tx) error {
-		statement, args := `DELETE FROM devices`, []any{normalCode(userCode), t.now.UnixMilli()}
-		if approve {
-			statement, args = `UPDATE devices SET approved_by = $3`, append(args, user.ID)
-		}
-		if t.exec(statement+` WHERE `+waitingDevice, args...) == 0 {
+	return d.changeAccess(ctx, func(t *tx) error {
+		answered := t.Exec(`UPDATE devices SET approved_by = $3 WHERE `+waitingDevice, normalCode(userCode), t.now.UnixMilli(), user.ID)
+		if answered == 0 {
 			return unknownCode()
+		}
+		if !approve {
+			t.Exec(`DELETE FROM devices WHERE user_code = $1`, normalCode(userCode))
 		}
 		return nil
 	})
@@ -96,19 +97,21 @@ func (d *DB) AnswerDevice(ctx context.Context, user User, userCode string, appro
 
 // ClaimDevice binds token to the machine of an approved sign-in, once.
 func (d *DB) ClaimDevice(ctx context.Context, deviceCode, token string) (issued api.Issued, err error) {
-	gone := api.Refuse(api.NotFound, "the sign-in was denied, or wasn't approved within %.0f minutes", deviceLife.Minutes()).Advise("Run hushrun login again")
-	approved, err := one(d.read(ctx), column[bool], `SELECT approved_by IS NOT NULL FROM devices WHERE hash = $1 AND expires_at > $2`, hash(deviceCode), d.Now().UnixMilli())
+	gone := api.Refuse(api.NotFound, "the sign-in was denied, or wasn't approved within %.0f minutes", deviceLife.Minutes()).
+		Advise("Run hushrun login again")
+	approved, err := db.One(d.sql.Read(ctx), db.Column[bool],
+		`SELECT approved_by IS NOT NULL FROM devices WHERE hash = $1 AND expires_at > $2`, hash(deviceCode), d.Now().UnixMilli())
 	if err != nil {
-		return issued, orElse(err, gone)
+		return issued, db.OrElse(err, gone)
 	}
 	if !approved {
 		return issued, api.Refuse(api.Pending, "the sign-in isn't approved yet")
 	}
-	err = d.write(ctx, func(t *tx) error {
-		c, err := one(t, func(c *Caller) []any { return []any{&c.PublicKey, &c.Name, &c.UserID} },
+	err = d.changeAccess(ctx, func(t *tx) error {
+		c, err := db.One(t, func(c *Caller) []any { return []any{&c.PublicKey, &c.Name, &c.UserID} },
 			`DELETE FROM devices WHERE hash = $1 RETURNING public_key, machine, approved_by`, hash(deviceCode))
 		if err != nil {
-			return orElse(err, gone)
+			return db.OrElse(err, gone)
 		}
 		c.Kind = check.Person
 		issued, err = t.issue(token, c, machineLife)

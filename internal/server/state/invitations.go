@@ -1,10 +1,11 @@
-package db
+package state
 
 import (
 	"context"
 	"crypto/rand"
 	"time"
 
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -24,21 +25,21 @@ const selectInvitations = `SELECT i.id, coalesce(o.id, 0), coalesce(o.name, ''),
 	FROM invitations i LEFT JOIN orgs o ON o.id = i.org_id WHERE i.expires_at > $1 `
 
 func invitationFields(i *Invitation) []any {
-	return []any{&i.ID, &i.OrgID, &i.Org, &i.Role, &i.Note, millis{&i.ExpiresAt}}
+	return []any{&i.ID, &i.OrgID, &i.Org, &i.Role, &i.Note, db.Millis(&i.ExpiresAt)}
 }
 
 func (t *tx) invite(orgID, userID int64, role Role, note string) string {
 	secret := rand.Text()
-	t.exec(`INSERT INTO invitations (hash, org_id, role, note, created_by, expires_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-		hash(secret), optional(orgID), role, note, optional(userID), t.now.Add(invitationLife).UnixMilli())
+	t.Exec(`INSERT INTO invitations (hash, org_id, role, note, created_by, expires_at) VALUES ($1, $2, $3, $4, $5, $6)`,
+		hash(secret), db.Optional(orgID), role, note, db.Optional(userID), t.now.Add(invitationLife).UnixMilli())
 	return secret
 }
 
 // InviteFirstUser returns the secret of a link that makes the first account,
 // or "" if there is one. That account ends all such links.
 func (d *DB) InviteFirstUser(ctx context.Context) (secret string, err error) {
-	err = d.write(ctx, func(t *tx) error {
-		users, err := all(t, column[int64], `SELECT id FROM users LIMIT 1`)
+	err = d.changeAccess(ctx, func(t *tx) error {
+		users, err := db.All(t, db.Column[int64], `SELECT id FROM users LIMIT 1`)
 		if len(users) == 0 {
 			secret = t.invite(0, 0, RoleOwner, "")
 		}
@@ -64,14 +65,14 @@ func spentInvitation() error {
 	return api.Refuse(api.NotFound, "this link was used, was cancelled or has expired").Advise("Ask for a new one")
 }
 
-func invitationBySecret(q querier, secret string, now time.Time) (Invitation, error) {
-	i, err := one(q, invitationFields, selectInvitations+`AND i.hash = $2`, now.UnixMilli(), hash(secret))
-	return i, orElse(err, spentInvitation())
+func invitationBySecret(q db.Querier, secret string, now time.Time) (Invitation, error) {
+	i, err := db.One(q, invitationFields, selectInvitations+`AND i.hash = $2`, now.UnixMilli(), hash(secret))
+	return i, db.OrElse(err, spentInvitation())
 }
 
 // Invitation finds an open invitation.
 func (d *DB) Invitation(ctx context.Context, secret string) (Invitation, error) {
-	return invitationBySecret(d.read(ctx), secret, d.Now())
+	return invitationBySecret(d.sql.Read(ctx), secret, d.Now())
 }
 
 // Invitations lists the open invitations, for admins.
@@ -79,15 +80,15 @@ func (d *DB) Invitations(ctx context.Context, m Member) ([]Invitation, error) {
 	if !m.Admin() {
 		return nil, nil
 	}
-	return all(d.read(ctx), invitationFields, selectInvitations+`AND o.id = $2 ORDER BY i.id`, d.Now().UnixMilli(), m.OrgID)
+	return db.All(d.sql.Read(ctx), invitationFields, selectInvitations+`AND o.id = $2 ORDER BY i.id`, d.Now().UnixMilli(), m.OrgID)
 }
 
 // CancelInvitation ends an invitation.
 func (d *DB) CancelInvitation(ctx context.Context, m Member, id int64) error {
 	return d.administer(ctx, m, func(t *tx) error {
-		note, err := one(t, column[string], `DELETE FROM invitations WHERE org_id = $1 AND id = $2 RETURNING note`, m.OrgID, id)
+		note, err := db.One(t, db.Column[string], `DELETE FROM invitations WHERE org_id = $1 AND id = $2 RETURNING note`, m.OrgID, id)
 		if err != nil {
-			return orElse(err, spentInvitation())
+			return db.OrElse(err, spentInvitation())
 		}
 		t.audit(m, "invitation.cancel", "%s", note)
 		return nil
@@ -96,7 +97,7 @@ func (d *DB) CancelInvitation(ctx context.Context, m Member, id int64) error {
 
 // Accept adds someone who has an account to the invitation's organization.
 func (d *DB) Accept(ctx context.Context, user User, secret string) error {
-	return d.write(ctx, func(t *tx) error { return t.accept(user, secret) })
+	return d.changeAccess(ctx, func(t *tx) error { return t.accept(user, secret) })
 }
 
 func (t *tx) accept(user User, secret string) error {
@@ -105,13 +106,13 @@ func (t *tx) accept(user User, secret string) error {
 		return err
 	}
 	t.lockOrg(i.OrgID)
-	if t.exec(`DELETE FROM invitations WHERE id = $1`, i.ID) == 0 {
+	if t.Exec(`DELETE FROM invitations WHERE id = $1`, i.ID) == 0 {
 		return spentInvitation()
 	}
 	if i.OrgID == 0 {
 		return nil
 	}
-	if t.exec(`INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, i.OrgID, user.ID, i.Role) == 0 {
+	if t.Exec(`INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, i.OrgID, user.ID, i.Role) == 0 {
 		return api.Refuse(api.Conflict, "you are a member of %s already", i.Org).Advise("The link still works for someone else")
 	}
 	t.audit(Member{User: user, OrgID: i.OrgID}, "member.join", "as %s, by the invitation for %s", i.Role, i.Note)

@@ -1,9 +1,10 @@
-package db
+package state
 
 import (
 	"context"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -60,28 +61,28 @@ func notMember(org string) error {
 
 // Member returns a user's place in an organization.
 func (d *DB) Member(ctx context.Context, userID int64, org string) (Member, error) {
-	m, err := one(d.read(ctx), memberFields, selectMembers+`WHERE u.id = $1 AND o.name = $2`, userID, org)
-	return m, orElse(err, notMember(org))
+	m, err := db.One(d.sql.Read(ctx), memberFields, selectMembers+`WHERE u.id = $1 AND o.name = $2`, userID, org)
+	return m, db.OrElse(err, notMember(org))
 }
 
 // Memberships lists a user's organizations.
 func (d *DB) Memberships(ctx context.Context, userID int64) ([]Member, error) {
-	return all(d.read(ctx), memberFields, selectMembers+`WHERE u.id = $1 ORDER BY o.name`, userID)
+	return db.All(d.sql.Read(ctx), memberFields, selectMembers+`WHERE u.id = $1 ORDER BY o.name`, userID)
 }
 
 // Members lists everyone in m's organization.
 func (d *DB) Members(ctx context.Context, m Member) ([]Member, error) {
-	return all(d.read(ctx), memberFields, selectMembers+`WHERE o.id = $1 ORDER BY u.name, u.id`, m.OrgID)
+	return db.All(d.sql.Read(ctx), memberFields, selectMembers+`WHERE o.id = $1 ORDER BY u.name, u.id`, m.OrgID)
 }
 
 // act runs change with m's organization locked. It gives change the member as
 // they are under the lock, so that a role that was just lost can't be used.
 func (d *DB) act(ctx context.Context, m Member, change func(*tx, Member) error) error {
-	return d.write(ctx, func(t *tx) error {
+	return d.changeAccess(ctx, func(t *tx) error {
 		t.lockOrg(m.OrgID)
 		current, err := t.member(m.OrgID, m.ID)
 		if err != nil {
-			return orElse(err, notMember(m.Org))
+			return db.OrElse(err, notMember(m.Org))
 		}
 		return change(t, current)
 	})
@@ -98,7 +99,7 @@ func (d *DB) administer(ctx context.Context, m Member, change func(*tx) error) e
 }
 
 func (t *tx) member(orgID, userID int64) (Member, error) {
-	return one(t, memberFields, selectMembers+`WHERE o.id = $1 AND u.id = $2`, orgID, userID)
+	return db.One(t, memberFields, selectMembers+`WHERE o.id = $1 AND u.id = $2`, orgID, userID)
 }
 
 // CreateOrg makes an organization that user owns.
@@ -107,12 +108,14 @@ func (d *DB) CreateOrg(ctx context.Context, user User, name string) (Member, err
 	if m.Org == "" || len(m.Org) > maxOrgName || strings.Trim(m.Org, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
 		return m, api.Refuse(api.Invalid, "an organization's name is up to %d of a-z, 0-9, _ and -", maxOrgName)
 	}
-	err := d.write(ctx, func(t *tx) (err error) {
-		m.OrgID, err = one(t, column[int64], `INSERT INTO orgs (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id`, m.Org, t.now.UnixMilli())
+	err := d.changeAccess(ctx, func(t *tx) (err error) {
+		m.OrgID, err = db.One(t, db.Column[int64],
+			`INSERT INTO orgs (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id`, m.Org, t.now.UnixMilli())
 		if err != nil {
-			return orElse(err, api.Refuse(api.Conflict, "the name %s is taken", m.Org).Advise("If that is your team, ask one of its admins for an invitation"))
+			return db.OrElse(err, api.Refuse(api.Conflict, "the name %s is taken", m.Org).
+				Advise("If that is your team, ask one of its admins for an invitation"))
 		}
-		t.exec(`INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3)`, m.OrgID, m.ID, m.Role)
+		t.Exec(`INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3)`, m.OrgID, m.ID, m.Role)
 		t.audit(m, "organization.create", "%s", m.Org)
 		return nil
 	})
@@ -121,11 +124,11 @@ func (d *DB) CreateOrg(ctx context.Context, user User, name string) (Member, err
 
 // changeMember runs change on a member whom m manages, or on m if mayBeSelf,
 // and refuses if the organization is left without an owner.
-func (d *DB) changeMember(ctx context.Context, m Member, userID int64, mayBeSelf bool, change func(t *tx, actor, other Member) error) error {
+func (d *DB) changeMember(ctx context.Context, m Member, userID int64, mayBeSelf bool, change func(*tx, Member, Member) error) error {
 	return d.act(ctx, m, func(t *tx, m Member) error {
 		other, err := t.member(m.OrgID, userID)
 		if err != nil {
-			return orElse(err, api.Refuse(api.NotFound, "%s has no such member", m.Org))
+			return db.OrElse(err, api.Refuse(api.NotFound, "%s has no such member", m.Org))
 		}
 		if !m.Manages(other.Role) && (!mayBeSelf || other.ID != m.ID) {
 			return api.Refuse(api.Forbidden, "your role doesn't let you change %s's membership", other.Name)
@@ -134,9 +137,9 @@ func (d *DB) changeMember(ctx context.Context, m Member, userID int64, mayBeSelf
 			return err
 		}
 		// Their open invitations would be a way back to the role that they had.
-		t.exec(`DELETE FROM invitations WHERE org_id = $1 AND created_by = $2`, m.OrgID, userID)
-		_, err = one(t, column[int64], `SELECT user_id FROM members WHERE org_id = $1 AND role = 'owner'`, m.OrgID)
-		return orElse(err, api.Refuse(api.Conflict, "%s would have no owner", m.Org).Advise("Make someone else an owner first"))
+		t.Exec(`DELETE FROM invitations WHERE org_id = $1 AND created_by = $2`, m.OrgID, userID)
+		_, err = db.One(t, db.Column[int64], `SELECT user_id FROM members WHERE org_id = $1 AND role = 'owner'`, m.OrgID)
+		return db.OrElse(err, api.Refuse(api.Conflict, "%s would have no owner", m.Org).Advise("Make someone else an owner first"))
 	})
 }
 
@@ -146,7 +149,7 @@ func (d *DB) SetRole(ctx context.Context, m Member, userID int64, role Role) err
 		if !m.Manages(role) {
 			return cantGrant(role)
 		}
-		t.exec(`UPDATE members SET role = $1 WHERE org_id = $2 AND user_id = $3`, role, m.OrgID, userID)
+		t.Exec(`UPDATE members SET role = $1 WHERE org_id = $2 AND user_id = $3`, role, m.OrgID, userID)
 		t.audit(m, "member.role", "%s, from %s to %s", other.Email, other.Role, role)
 		return nil
 	})
@@ -160,8 +163,8 @@ func cantGrant(role Role) error {
 // passes of both. Anyone may remove themselves.
 func (d *DB) RemoveMember(ctx context.Context, m Member, userID int64) error {
 	return d.changeMember(ctx, m, userID, true, func(t *tx, m, other Member) error {
-		t.exec(`DELETE FROM members WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
-		t.exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
+		t.Exec(`DELETE FROM members WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
+		t.Exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
 		withdrawn := t.withdraw(m.OrgID, `credential_id IN (SELECT id FROM credentials WHERE user_id = $2)`, userID)
 		t.audit(m, "member.remove", "%s; passes withdrawn: %d", other.Email, withdrawn)
 		return nil

@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -33,14 +34,15 @@ type Entry struct {
 }
 
 const (
-	entryColumns  = `x.body, x.id, x.standing, x.received_at, x.command, x.commit_id, x.run_url, x.flaky, x.contradicts, x.on_default_branch`
+	entryColumns = `x.body, x.id, x.standing, x.received_at, x.command, x.commit_id, x.run_url,
+		x.flaky, x.contradicts, x.on_default_branch`
 	selectEntries = `SELECT ` + entryColumns + ` FROM results x `
 )
 
 func entryFields(e *Entry) []any {
 	return []any{
-		jsonColumn[check.Result]{&e.Result}, &e.Seq, (*string)(&e.Standing), millis{&e.ReceivedAt}, &e.Command, &e.Commit, &e.RunURL, &e.Flaky, &e.Contradicts,
-		&e.onDefaultBranch,
+		db.JSON(&e.Result), &e.Seq, (*string)(&e.Standing), db.Millis(&e.ReceivedAt), &e.Command, &e.Commit, &e.RunURL,
+		&e.Flaky, &e.Contradicts, &e.onDefaultBranch,
 	}
 }
 
@@ -52,7 +54,7 @@ type Reference struct {
 
 const referenceColumns = `coalesce(p.body, ''), coalesce(p.id, 0)`
 
-func (r *Reference) fields() []any { return []any{jsonColumn[check.Result]{&r.Result}, &r.Seq} }
+func (r *Reference) fields() []any { return []any{db.JSON(&r.Result), &r.Seq} }
 
 // Skip is a stored skip.
 type Skip struct {
@@ -68,12 +70,13 @@ const selectSkips = `SELECT ` + referenceColumns + `, x.id, x.skipped_at, x.kind
 	FROM skips x LEFT JOIN results p ON p.repo_id = x.repo_id AND p.uid = x.pass_uid `
 
 func skipFields(s *Skip) []any {
-	return append(s.Pass.fields(), &s.Seq, millis{&s.At}, (*string)(&s.By.Kind), &s.By.Name, &s.SavedMS, &s.Commit, &s.RunURL)
+	return append(s.Pass.fields(), &s.Seq, db.Millis(&s.At), (*string)(&s.By.Kind), &s.By.Name, &s.SavedMS, &s.Commit, &s.RunURL)
 }
 
 // Latest returns a repository's newest results.
 func (d *DB) Latest(ctx context.Context, repo Repository, limit int) ([]Entry, error) {
-	return all(d.read(ctx), entryFields, selectEntries+`WHERE repo_id BETWEEN $1 AND $1 ORDER BY repo_id DESC, id DESC LIMIT $2`, repo.ID, limit)
+	return db.All(d.sql.Read(ctx), entryFields, selectEntries+`WHERE repo_id BETWEEN $1 AND $1 ORDER BY repo_id DESC, id DESC LIMIT $2`,
+		repo.ID, limit)
 }
 
 // Run is the outline of a result.
@@ -85,8 +88,9 @@ type Run struct {
 
 // Runs returns a check's newest results.
 func (d *DB) Runs(ctx context.Context, repo Repository, name string, limit int) ([]Run, error) {
-	return all(d.read(ctx), func(r *Run) []any { return []any{&r.Seq, &r.DurationMS, &r.Passed, millis{&r.At}} },
-		`SELECT id, duration_ms, passed, received_at FROM results WHERE repo_id = $1 AND name BETWEEN $2 AND $2 ORDER BY name DESC, id DESC LIMIT $3`,
+	return db.All(d.sql.Read(ctx), func(r *Run) []any { return []any{&r.Seq, &r.DurationMS, &r.Passed, db.Millis(&r.At)} },
+		`SELECT id, duration_ms, passed, received_at FROM results WHERE repo_id = $1 AND name BETWEEN $2 AND $2
+		ORDER BY name DESC, id DESC LIMIT $3`,
 		repo.ID, name, limit)
 }
 
@@ -104,19 +108,21 @@ type Detail struct {
 
 // Result returns one result of a repository, with lists of at most limit.
 func (d *DB) Result(ctx context.Context, repo Repository, seq int64, limit int) (r Detail, err error) {
-	q := d.read(ctx)
-	r, err = one(q, func(r *Detail) []any {
+	q := d.sql.Read(ctx)
+	r, err = db.One(q, func(r *Detail) []any {
 		return slices.Concat(entryFields(&r.Entry), r.Tested.fields(), []any{&r.SkipCount})
 	},
 		`SELECT `+entryColumns+`, `+referenceColumns+`, (SELECT count(*) FROM skips s WHERE s.repo_id = x.repo_id AND s.pass_uid = x.uid)
 		FROM results x LEFT JOIN results p ON p.repo_id = x.repo_id AND p.uid = coalesce(nullif(x.would_skip, ''), x.contradicts)
 		WHERE x.repo_id = $1 AND x.id = $2`, repo.ID, seq)
 	if err != nil {
-		return r, orElse(err, api.Refuse(api.NotFound, "there is no such result, or it is older than the server keeps"))
+		return r, db.OrElse(err, api.Refuse(api.NotFound, "there is no such result, or it is older than the server keeps"))
 	}
 	var skipsErr error
-	r.SameCode, err = all(q, entryFields, selectEntries+`WHERE repo_id = $1 AND check_key = $2 AND NOT superseded ORDER BY id DESC LIMIT $3`, repo.ID, r.Key[:], limit)
-	r.Skips, skipsErr = all(q, skipFields, selectSkips+`WHERE x.repo_id = $1 AND x.pass_uid = $2 ORDER BY x.id DESC LIMIT $3`, repo.ID, r.ID, limit)
+	r.SameCode, err = db.All(q, entryFields,
+		selectEntries+`WHERE repo_id = $1 AND check_key = $2 AND NOT superseded ORDER BY id DESC LIMIT $3`, repo.ID, r.Key[:], limit)
+	r.Skips, skipsErr = db.All(q, skipFields, selectSkips+`WHERE x.repo_id = $1 AND x.pass_uid = $2 ORDER BY x.id DESC LIMIT $3`,
+		repo.ID, r.ID, limit)
 	return r, errors.Join(err, skipsErr)
 }
 
@@ -153,19 +159,23 @@ func (d *DB) History(ctx context.Context, repo Repository, f Filter, from Cursor
 	var results []Entry
 	var skips []Skip
 	if len(ofResults) > 0 {
-		results, err = all(d.read(ctx), entryFields, selectEntries+d.newestOf("results", ofResults), repo.ID, f.Name, from.Result)
+		results, err = db.All(d.sql.Read(ctx), entryFields, selectEntries+d.newestOf("results", ofResults), repo.ID, f.Name, from.Result)
 	}
 	if len(ofSkips) > 0 && err == nil {
-		skips, err = all(d.read(ctx), skipFields, selectSkips+d.newestOf("skips", ofSkips), repo.ID, f.Name, from.Skip)
+		skips, err = db.All(d.sql.Read(ctx), skipFields, selectSkips+d.newestOf("skips", ofSkips), repo.ID, f.Name, from.Skip)
 	}
 	for next = from; len(results)+len(skips) > 0; {
 		switch {
 		case len(events) == PageSize:
 			return events, next, err
 		case len(skips) == 0 || len(results) > 0 && results[0].ReceivedAt.After(skips[0].At):
-			events, next.Result, results = append(events, Event{Result: &results[0]}), results[0].Seq, results[1:]
+			events = append(events, Event{Result: &results[0]})
+			next.Result = results[0].Seq
+			results = results[1:]
 		default:
-			events, next.Skip, skips = append(events, Event{Skip: &skips[0]}), skips[0].Seq, skips[1:]
+			events = append(events, Event{Skip: &skips[0]})
+			next.Skip = skips[0].Seq
+			skips = skips[1:]
 		}
 	}
 	return events, Cursor{}, err
@@ -198,12 +208,13 @@ func (f Filter) stretches() (results, skips []string) {
 // newestOf picks a page and one more of the rows x in any of the stretches, for the repository $1, the check $2 and Seqs below $3.
 func (d *DB) newestOf(table string, stretches []string) string {
 	below := `name = $2 AND id < $3` // SQLite can't seek by a pair that ends in its row's id
-	if d.postgres {
+	if d.sql.Postgres {
 		below = `name >= $2 AND (name, id) < ($2, $3)`
 	}
 	selects := make([]string, len(stretches))
 	for i, stretch := range stretches {
-		selects[i] = fmt.Sprintf(`SELECT id FROM (SELECT id FROM %s WHERE repo_id = $1 AND %s AND %s ORDER BY name DESC, id DESC LIMIT %d) s`,
+		selects[i] = fmt.Sprintf(`SELECT id FROM (SELECT id FROM %s WHERE repo_id = $1 AND %s AND %s
+			ORDER BY name DESC, id DESC LIMIT %d) s`,
 			table, stretch, below, PageSize+1)
 	}
 	return fmt.Sprintf(`WHERE x.id IN (%s ORDER BY id DESC LIMIT %d) ORDER BY x.id DESC`, strings.Join(selects, " UNION ALL "), PageSize+1)

@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -36,18 +37,20 @@ func label(text string) string { return strings.TrimSpace(api.Printable(text, 10
 // CreateUser makes an account, and uses up the invitation if there is one.
 // The caller decides whether an account may be made without.
 func (d *DB) CreateUser(ctx context.Context, u User, invitation string) (User, error) {
-	u.Email, u.Name = NormalEmail(u.Email), label(u.Name)
+	u.Email = NormalEmail(u.Email)
+	u.Name = label(u.Name)
 	if parsed, err := mail.ParseAddress(u.Email); err != nil || parsed.Address != u.Email || len(u.Email) > 254 {
 		return u, api.Refuse(api.Invalid, "%q isn't an email address", label(u.Email))
 	}
 	if u.Name == "" {
 		return u, api.Refuse(api.Invalid, "an account needs a name")
 	}
-	err := d.write(ctx, func(t *tx) (err error) {
-		u.ID, err = one(t, column[int64], `INSERT INTO users (email, name, password_hash, oidc_subject, created_at)
-			VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id`, u.Email, u.Name, u.PasswordHash, optional(u.Subject), t.now.UnixMilli())
+	err := d.changeAccess(ctx, func(t *tx) (err error) {
+		u.ID, err = db.One(t, db.Column[int64], `INSERT INTO users (email, name, password_hash, oidc_subject, created_at)
+			VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id`,
+			u.Email, u.Name, u.PasswordHash, db.Optional(u.Subject), t.now.UnixMilli())
 		if err != nil {
-			return orElse(err, api.Refuse(api.Conflict, "%s has an account already", u.Email).
+			return db.OrElse(err, api.Refuse(api.Conflict, "%s has an account already", u.Email).
 				Advise("Sign in to it. Single sign-on can be linked from the account's page"))
 		}
 		if invitation != "" {
@@ -55,15 +58,15 @@ func (d *DB) CreateUser(ctx context.Context, u User, invitation string) (User, e
 				return err
 			}
 		}
-		t.exec(`DELETE FROM invitations WHERE org_id IS NULL`)
+		t.Exec(`DELETE FROM invitations WHERE org_id IS NULL`)
 		return nil
 	})
 	return u, err
 }
 
 func (d *DB) userWhere(ctx context.Context, rest string, args ...any) (User, error) {
-	u, err := one(d.read(ctx), userFields, `SELECT `+userColumns+` FROM users u `+rest, args...)
-	return u, orElse(err, api.Refuse(api.NotFound, "there is no such account"))
+	u, err := db.One(d.sql.Read(ctx), userFields, `SELECT `+userColumns+` FROM users u `+rest, args...)
+	return u, db.OrElse(err, api.Refuse(api.NotFound, "there is no such account"))
 }
 
 // UserByEmail finds an account, or refuses with NotFound.
@@ -78,13 +81,14 @@ func (d *DB) UserBySubject(ctx context.Context, subject string) (User, error) {
 
 // UserBySession finds the account that a browser is signed in to.
 func (d *DB) UserBySession(ctx context.Context, secret string) (User, error) {
-	return d.userWhere(ctx, `JOIN sessions s ON s.user_id = u.id WHERE s.hash = $1 AND s.expires_at > $2`, hash(secret), d.Now().UnixMilli())
+	return d.userWhere(ctx, `JOIN sessions s ON s.user_id = u.id WHERE s.hash = $1 AND s.expires_at > $2`,
+		hash(secret), d.Now().UnixMilli())
 }
 
 // LinkSubject lets an OpenID Connect identity sign in to an account.
 func (d *DB) LinkSubject(ctx context.Context, user User, subject string) error {
-	return d.write(ctx, func(t *tx) error {
-		if t.exec(`UPDATE users SET oidc_subject = $1 WHERE id = $2
+	return d.changeAccess(ctx, func(t *tx) error {
+		if t.Exec(`UPDATE users SET oidc_subject = $1 WHERE id = $2
 			AND NOT EXISTS (SELECT 1 FROM users WHERE oidc_subject = $1 AND id <> $2)`, subject, user.ID) == 0 {
 			return api.Refuse(api.Conflict, "that identity is linked to another account")
 		}
@@ -94,9 +98,9 @@ func (d *DB) LinkSubject(ctx context.Context, user User, subject string) error {
 
 // SetPassword changes a password and signs every browser out of the account.
 func (d *DB) SetPassword(ctx context.Context, user User, passwordHash string) error {
-	return d.write(ctx, func(t *tx) error {
-		t.exec(`UPDATE users SET password_hash = $1 WHERE id = $2`, passwordHash, user.ID)
-		t.exec(`DELETE FROM sessions WHERE user_id = $1`, user.ID)
+	return d.changeAccess(ctx, func(t *tx) error {
+		t.Exec(`UPDATE users SET password_hash = $1 WHERE id = $2`, passwordHash, user.ID)
+		t.Exec(`DELETE FROM sessions WHERE user_id = $1`, user.ID)
 		return nil
 	})
 }
@@ -104,16 +108,17 @@ func (d *DB) SetPassword(ctx context.Context, user User, passwordHash string) er
 // StartSession returns the secret of a new browser session.
 func (d *DB) StartSession(ctx context.Context, user User) (string, error) {
 	secret := rand.Text()
-	return secret, d.writeInEpoch(ctx, func(t *tx) error {
-		t.exec(`INSERT INTO sessions (hash, user_id, expires_at) VALUES ($1, $2, $3)`, hash(secret), user.ID, t.now.Add(SessionLife).UnixMilli())
+	return secret, d.write(ctx, func(t *tx) error {
+		t.Exec(`INSERT INTO sessions (hash, user_id, expires_at) VALUES ($1, $2, $3)`,
+			hash(secret), user.ID, t.now.Add(SessionLife).UnixMilli())
 		return nil
 	})
 }
 
 // EndSession signs a browser out.
 func (d *DB) EndSession(ctx context.Context, secret string) error {
-	return d.writeInEpoch(ctx, func(t *tx) error {
-		t.exec(`DELETE FROM sessions WHERE hash = $1`, hash(secret))
+	return d.write(ctx, func(t *tx) error {
+		t.Exec(`DELETE FROM sessions WHERE hash = $1`, hash(secret))
 		return nil
 	})
 }

@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -29,14 +30,15 @@ type Repository struct {
 const selectRepositories = `SELECT id, name, policy, ci_issuer, ci_id, default_branch, org_id FROM repositories WHERE org_id = $1 `
 
 func repositoryFields(r *Repository) []any {
-	return []any{&r.ID, &r.Name, jsonColumn[api.Policy]{&r.Policy}, &r.CIIssuer, &r.CIID, &r.DefaultBranch, &r.orgID}
+	return []any{&r.ID, &r.Name, db.JSON(&r.Policy), &r.CIIssuer, &r.CIID, &r.DefaultBranch, &r.orgID}
 }
 
 // repositoryName is the form in which names are kept. Hosts ignore case in them.
 func repositoryName(name string) (string, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	if name == "" || name != api.Printable(name, 255) || strings.Contains(name, "://") || strings.HasPrefix(name, "git@") {
-		return "", api.Refuse(api.Invalid, "the repository has no usable name").Advise("Name it as in github.com/acme/shop, with repository in hushrun.yaml")
+		return "", api.Refuse(api.Invalid, "the repository has no usable name").
+			Advise("Name it as in github.com/acme/shop, with repository in hushrun.yaml")
 	}
 	return name, nil
 }
@@ -51,7 +53,7 @@ func (t *tx) repository(orgID int64, name string) (Repository, error) {
 	if r, err := key.read(t); !errors.Is(err, sql.ErrNoRows) {
 		return r, err
 	}
-	t.exec(`INSERT INTO repositories (org_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, orgID, name)
+	t.Exec(`INSERT INTO repositories (org_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, orgID, name)
 	return key.read(t)
 }
 
@@ -61,11 +63,11 @@ type repositoryKey struct {
 	name      string
 }
 
-func (k repositoryKey) read(q querier) (Repository, error) {
+func (k repositoryKey) read(q db.Querier) (Repository, error) {
 	if k.id != 0 {
 		return repositoryByID(q, k.orgID, k.id)
 	}
-	return one(q, repositoryFields, selectRepositories+`AND name = $2`, k.orgID, k.name)
+	return db.One(q, repositoryFields, selectRepositories+`AND name = $2`, k.orgID, k.name)
 }
 
 func (t *tx) readRepository(key repositoryKey) (Repository, error) { return key.read(t) }
@@ -74,7 +76,7 @@ func (t *tx) readRepository(key repositoryKey) (Repository, error) { return key.
 // zero Repository if nothing was ever recorded under that name.
 func (d *DB) RepositoryOf(ctx context.Context, c Caller, name string) (Repository, error) {
 	return c.repository(name, func(key repositoryKey) (Repository, error) {
-		return d.repositories.get(c.epoch, key, func() (Repository, error) { return key.read(d.read(ctx)) })
+		return d.repositories.get(c.epoch, key, func() (Repository, error) { return key.read(d.sql.Read(ctx)) })
 	})
 }
 
@@ -87,7 +89,8 @@ func (c Caller) repository(name string, read func(repositoryKey) (Repository, er
 		return Repository{}, err
 	}
 	repo, err := read(repositoryKey{orgID: c.OrgID, name: name})
-	if err = orElse(err, nil); err == nil && c.RepoID != 0 && repo.ID != c.RepoID {
+	err = db.OrElse(err, nil)
+	if err == nil && c.RepoID != 0 && repo.ID != c.RepoID {
 		return Repository{}, api.Refuse(api.Forbidden, "the token isn't for %s", name).Advise("%s", renewal(c.Kind))
 	}
 	return repo, err
@@ -95,17 +98,17 @@ func (c Caller) repository(name string, read func(repositoryKey) (Repository, er
 
 // Repositories lists an organization's repositories.
 func (d *DB) Repositories(ctx context.Context, m Member) ([]Repository, error) {
-	return all(d.read(ctx), repositoryFields, selectRepositories+`ORDER BY name`, m.OrgID)
+	return db.All(d.sql.Read(ctx), repositoryFields, selectRepositories+`ORDER BY name`, m.OrgID)
 }
 
 // Repository returns one repository of m's organization.
 func (d *DB) Repository(ctx context.Context, m Member, id int64) (Repository, error) {
-	return repositoryByID(d.read(ctx), m.OrgID, id)
+	return repositoryByID(d.sql.Read(ctx), m.OrgID, id)
 }
 
-func repositoryByID(q querier, orgID, id int64) (Repository, error) {
-	r, err := one(q, repositoryFields, selectRepositories+`AND id = $2`, orgID, id)
-	return r, orElse(err, api.Refuse(api.NotFound, "there is no such repository"))
+func repositoryByID(q db.Querier, orgID, id int64) (Repository, error) {
+	r, err := db.One(q, repositoryFields, selectRepositories+`AND id = $2`, orgID, id)
+	return r, db.OrElse(err, api.Refuse(api.NotFound, "there is no such repository"))
 }
 
 // AddRepository adds a repository ahead of its first result, which would add it too.
@@ -136,7 +139,7 @@ func (d *DB) SetPolicy(ctx context.Context, m Member, id int64, policy api.Polic
 		if err != nil {
 			return err
 		}
-		t.exec(`UPDATE repositories SET policy = $1 WHERE id = $2`, toJSON(policy), id)
+		t.Exec(`UPDATE repositories SET policy = $1 WHERE id = $2`, toJSON(policy), id)
 		t.audit(m, "repository.settings", "%s: CI-only %t; CI-only checks %v; CI-only stages %v; logs shared %t; skips re-run in CI %d%%",
 			r.Name, policy.CIOnly, policy.CIOnlyChecks, policy.CIOnlyStages, policy.ShareLogs, policy.RerunPercent)
 		return nil
@@ -146,7 +149,8 @@ func (d *DB) SetPolicy(ctx context.Context, m Member, id int64, policy api.Polic
 // Connect pins a repository to a CI. Any member may make the first connection;
 // changing it takes an admin. The caller checks that the issuer is trusted.
 func (d *DB) Connect(ctx context.Context, m Member, c api.Connection) error {
-	c.ID, c.DefaultBranch = strings.TrimSpace(c.ID), cmp.Or(strings.TrimPrefix(label(c.DefaultBranch), "refs/heads/"), "main")
+	c.ID = strings.TrimSpace(c.ID)
+	c.DefaultBranch = cmp.Or(strings.TrimPrefix(label(c.DefaultBranch), "refs/heads/"), "main")
 	if c.ID == "" || len(c.ID) > 20 || strings.Trim(c.ID, "0123456789") != "" {
 		return api.Refuse(api.Invalid, "the id is a number: GitHub's repository id, or GitLab's project ID")
 	}
@@ -162,19 +166,22 @@ func (d *DB) Connect(ctx context.Context, m Member, c api.Connection) error {
 		if r.CIIssuer != "" && !m.Admin() {
 			return api.Refuse(api.Forbidden, "%s is connected already, and only an admin can change that", r.Name)
 		}
-		others, err := all(t, repositoryFields, selectRepositories+`AND ci_issuer = $2 AND ci_id = $3 AND id <> $4`, m.OrgID, c.Issuer, c.ID, r.ID)
+		others, err := db.All(t, repositoryFields, selectRepositories+`AND ci_issuer = $2 AND ci_id = $3 AND id <> $4`,
+			m.OrgID, c.Issuer, c.ID, r.ID)
 		if len(others) > 0 {
 			return api.Refuse(api.Conflict, "that id is connected to %s", others[0].Name)
 		}
 		var withdrawn int64
 		if sameCI {
 			// What ran on the branch that was taken for the default no longer opens a stage.
-			t.exec(`UPDATE results SET on_default_branch = FALSE WHERE repo_id = $1 AND on_default_branch`, r.ID)
+			t.Exec(`UPDATE results SET on_default_branch = FALSE WHERE repo_id = $1 AND on_default_branch`, r.ID)
 		} else {
 			withdrawn = t.cutOffCI(m.OrgID, r.ID)
 		}
-		t.exec(`UPDATE repositories SET ci_issuer = $1, ci_id = $2, default_branch = $3 WHERE id = $4`, c.Issuer, c.ID, c.DefaultBranch, r.ID)
-		t.audit(m, "repository.connect", "%s to id %s of %s, default branch %s; passes withdrawn: %d", r.Name, c.ID, c.Issuer, c.DefaultBranch, withdrawn)
+		t.Exec(`UPDATE repositories SET ci_issuer = $1, ci_id = $2, default_branch = $3 WHERE id = $4`,
+			c.Issuer, c.ID, c.DefaultBranch, r.ID)
+		t.audit(m, "repository.connect", "%s to id %s of %s, default branch %s; passes withdrawn: %d", r.Name, c.ID, c.Issuer,
+			c.DefaultBranch, withdrawn)
 		return err
 	})
 }
@@ -186,23 +193,23 @@ func (d *DB) Disconnect(ctx context.Context, m Member, id int64) error {
 		if err != nil {
 			return err
 		}
-		t.exec(`UPDATE repositories SET ci_issuer = '', ci_id = '', default_branch = '' WHERE id = $1`, id)
+		t.Exec(`UPDATE repositories SET ci_issuer = '', ci_id = '', default_branch = '' WHERE id = $1`, id)
 		t.audit(m, "repository.disconnect", "%s; passes withdrawn: %d", r.Name, t.cutOffCI(m.OrgID, id))
 		return nil
 	})
 }
 
 func (t *tx) cutOffCI(orgID, repoID int64) (withdrawn int64) {
-	t.exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND kind = 'ci' AND repo_id = $2`, orgID, repoID)
+	t.Exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND kind = 'ci' AND repo_id = $2`, orgID, repoID)
 	return t.withdraw(orgID, `repo_id = $2 AND kind = 'ci'`, repoID)
 }
 
 // ConnectedRepository finds the repository that a CI is pinned to. It refuses
 // with NotFound, whether or not the organization exists.
 func (d *DB) ConnectedRepository(ctx context.Context, org, issuer, ciID string) (int64, error) {
-	id, err := one(d.read(ctx), column[int64], `SELECT r.id FROM repositories r JOIN orgs o ON o.id = r.org_id
+	id, err := db.One(d.sql.Read(ctx), db.Column[int64], `SELECT r.id FROM repositories r JOIN orgs o ON o.id = r.org_id
 		WHERE o.name = $1 AND r.ci_issuer = $2 AND r.ci_id = $3 AND r.ci_issuer <> ''`, org, issuer, label(ciID))
-	return id, orElse(err, notConnected(ciID))
+	return id, db.OrElse(err, notConnected(ciID))
 }
 
 func notConnected(ciID string) error {

@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -33,7 +34,7 @@ func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size i
 	if err := c.mayRecord(); err != nil {
 		return "", err
 	}
-	err = d.writeInEpoch(ctx, func(t *tx) error {
+	err = d.write(ctx, func(t *tx) error {
 		if err := t.readmit(c); err != nil {
 			return err
 		}
@@ -41,11 +42,14 @@ func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size i
 		if err != nil {
 			return err
 		}
-		if err = cmp.Or(t.withinLimit(c.OrgID), sharesKind(repo, at.Kind)); err != nil || t.useBlob(repo, at.Kind, check.Blob{ID: at.ID, Size: size}) {
+		if err := cmp.Or(t.withinLimit(c.OrgID), sharesKind(repo, at.Kind)); err != nil {
 			return err
 		}
+		if t.useBlob(repo, at.Kind, check.Blob{ID: at.ID, Size: size}) {
+			return nil
+		}
 		object = fmt.Sprintf("%d/%s/%s", repo.ID, at.Kind, strings.ToLower(rand.Text()))
-		t.exec(`INSERT INTO blobs (object, repo_id, kind, hash, size, whole, used_at) VALUES ($1, $2, $3, $4, $5, FALSE, $6)`,
+		t.Exec(`INSERT INTO blobs (object, repo_id, kind, hash, size, whole, used_at) VALUES ($1, $2, $3, $4, $5, FALSE, $6)`,
 			object, repo.ID, at.Kind, at.ID[:], size, t.now.UnixMilli())
 		return nil
 	})
@@ -55,7 +59,7 @@ func (d *DB) BeginBlob(ctx context.Context, c Caller, at api.BlobAddress, size i
 // useBlob reports whether a repository has a blob, and starts its retention again.
 func (t *tx) useBlob(repo Repository, kind check.BlobKind, b check.Blob) bool {
 	return b.Exists() && sharesKind(repo, kind) == nil &&
-		t.exec(`UPDATE blobs SET used_at = $1 WHERE repo_id = $2 AND hash = $3 AND kind = $4 AND size = $5 AND whole`,
+		t.Exec(`UPDATE blobs SET used_at = $1 WHERE repo_id = $2 AND hash = $3 AND kind = $4 AND size = $5 AND whole`,
 			t.now.UnixMilli(), repo.ID, b.ID[:], kind, b.Size) > 0
 }
 
@@ -72,8 +76,8 @@ func (t *tx) withKeptBlobs(repo Repository, r check.Result) check.Result {
 
 // MarkWhole says that an object has been written and verified, or that it has been lost.
 func (d *DB) MarkWhole(ctx context.Context, object string, whole bool) error {
-	return d.writeInEpoch(ctx, func(t *tx) error {
-		t.exec(`UPDATE blobs SET whole = $1 WHERE object = $2`, whole, object)
+	return d.write(ctx, func(t *tx) error {
+		t.Exec(`UPDATE blobs SET whole = $1 WHERE object = $2`, whole, object)
 		return nil
 	})
 }
@@ -95,20 +99,22 @@ func (d *DB) BlobOf(ctx context.Context, repo Repository, kind check.BlobKind, i
 	if err := sharesKind(repo, kind); err != nil {
 		return Object{}, err
 	}
-	object, err := one(d.read(ctx), func(o *Object) []any { return []any{&o.Name, &o.Size} },
+	object, err := db.One(d.sql.Read(ctx), func(o *Object) []any { return []any{&o.Name, &o.Size} },
 		`SELECT object, size FROM blobs WHERE repo_id = $1 AND hash = $2 AND kind = $3 AND whole LIMIT 1`, repo.ID, id[:], kind)
-	return object, orElse(err, NoSuchBlob())
+	return object, db.OrElse(err, NoSuchBlob())
 }
 
 // SweepBlobs has remove delete the objects that no result within retention
 // names, and those of uploads that never ended. It returns how many there were.
-func (d *DB) SweepBlobs(ctx context.Context, retention time.Duration, remove func(context.Context, string) error) (deleted int64, err error) {
+func (d *DB) SweepBlobs(ctx context.Context, retention time.Duration, remove func(context.Context, string) error) (int64, error) {
+	var deleted int64
 	for {
 		var objects []string
-		err := d.writeInEpoch(ctx, func(t *tx) (err error) {
+		err := d.write(ctx, func(t *tx) (err error) {
 			// From here on, no result can come to name them.
-			t.exec(`UPDATE blobs SET whole = FALSE WHERE whole AND used_at < $1`, t.now.Add(-retention).UnixMilli())
-			objects, err = all(t, column[string], `SELECT object FROM blobs WHERE NOT whole AND used_at < $1 LIMIT $2`, t.now.Add(-uploadTime).UnixMilli(), sweepBatch)
+			t.Exec(`UPDATE blobs SET whole = FALSE WHERE whole AND used_at < $1`, t.now.Add(-retention).UnixMilli())
+			objects, err = db.All(t, db.Column[string],
+				`SELECT object FROM blobs WHERE NOT whole AND used_at < $1 LIMIT $2`, t.now.Add(-uploadTime).UnixMilli(), sweepBatch)
 			return err
 		})
 		if err != nil || len(objects) == 0 {
@@ -119,9 +125,9 @@ func (d *DB) SweepBlobs(ctx context.Context, retention time.Duration, remove fun
 				return deleted, err
 			}
 		}
-		if err := d.writeInEpoch(ctx, func(t *tx) error {
+		if err := d.write(ctx, func(t *tx) error {
 			for _, object := range objects {
-				deleted += t.exec(`DELETE FROM blobs WHERE object = $1`, object)
+				deleted += t.Exec(`DELETE FROM blobs WHERE object = $1`, object)
 			}
 			return nil
 		}); err != nil {

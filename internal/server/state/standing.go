@@ -1,10 +1,11 @@
-package db
+package state
 
 import (
 	"context"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -24,7 +25,8 @@ const recent = 32
 
 // current returns a key's results that are neither superseded nor withdrawn, oldest first.
 func (t *tx) current(repoID int64, key check.Key) ([]Entry, error) {
-	return all(t, entryFields, selectEntries+`WHERE repo_id = $1 AND check_key = $2 AND NOT superseded AND standing <> 'withdrawn' ORDER BY id`, repoID, key[:])
+	return db.All(t, entryFields,
+		selectEntries+`WHERE repo_id = $1 AND check_key = $2 AND NOT superseded AND standing <> 'withdrawn' ORDER BY id`, repoID, key[:])
 }
 
 func standingOf(s api.Submission, earlier []Entry) Standing {
@@ -48,7 +50,8 @@ func (t *tx) supersede(history []Entry) {
 		outcome               check.Outcome
 		byCI, onDefaultBranch bool
 	}
-	seen, count := map[origin]bool{}, map[check.Outcome]int{}
+	seen := map[origin]bool{}
+	count := map[check.Outcome]int{}
 	for _, e := range slices.Backward(history) {
 		switch from := (origin{e.Place, e.Setup, e.Outcome, e.By.Kind == check.CI, e.onDefaultBranch}); {
 		case e.Standing != Counts:
@@ -56,7 +59,7 @@ func (t *tx) supersede(history []Entry) {
 			seen[from] = true
 			count[e.Outcome]++
 		default:
-			t.exec(`UPDATE results SET superseded = TRUE WHERE id = $1`, e.Seq)
+			t.Exec(`UPDATE results SET superseded = TRUE WHERE id = $1`, e.Seq)
 		}
 	}
 }
@@ -65,7 +68,7 @@ func (t *tx) supersede(history []Entry) {
 // with value as $2. Failures stay: taking one away could uncover an older pass.
 // Lookups name every withdrawn pass, however old, since a machine may hold a copy.
 func (t *tx) withdraw(orgID int64, condition string, value int64) int64 {
-	return t.exec(`UPDATE results SET standing = 'withdrawn', superseded = FALSE WHERE passed AND standing = 'counts' AND `+condition+`
+	return t.Exec(`UPDATE results SET standing = 'withdrawn', superseded = FALSE WHERE passed AND standing = 'counts' AND `+condition+`
 		AND (SELECT org_id FROM repositories r WHERE r.id = repo_id) = $1`, orgID, value)
 }
 
@@ -75,7 +78,7 @@ func (d *DB) Withdraw(ctx context.Context, m Member, seq int64) error {
 		if t.withdraw(m.OrgID, `id = $2`, seq) == 0 {
 			return api.Refuse(api.NotFound, "there is no such pass, or it no longer counts")
 		}
-		detail, err := one(t, column[string], `SELECT x.name || ' in ' || r.name || ', result ' || x.uid
+		detail, err := db.One(t, db.Column[string], `SELECT x.name || ' in ' || r.name || ', result ' || x.uid
 			FROM results x JOIN repositories r ON r.id = x.repo_id WHERE x.id = $1`, seq)
 		t.audit(m, "result.withdraw", "%s", detail)
 		return err

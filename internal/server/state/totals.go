@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 )
 
 // Totals adds up runs and skips.
@@ -28,15 +29,15 @@ const (
 	totalColumns = `passes, failures, run_ms, skips, saved_ms, would_skips, would_save_ms, wrong_skips, contradicted, flakes, wasted_ms`
 	totalSums    = `sum(passes), sum(failures), sum(run_ms), sum(skips), sum(saved_ms), sum(would_skips), sum(would_save_ms),
 		sum(wrong_skips), sum(contradicted), sum(flakes), sum(wasted_ms)`
-	totalMarks   = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11`
-	totalUpdates = `passes = a.passes + $1, failures = a.failures + $2, run_ms = a.run_ms + $3, skips = a.skips + $4, saved_ms = a.saved_ms + $5,
-		would_skips = a.would_skips + $6, would_save_ms = a.would_save_ms + $7, wrong_skips = a.wrong_skips + $8,
-		contradicted = a.contradicted + $9, flakes = a.flakes + $10, wasted_ms = a.wasted_ms + $11`
+	totalUpdates = `passes = a.passes + $1, failures = a.failures + $2, run_ms = a.run_ms + $3, skips = a.skips + $4,
+		saved_ms = a.saved_ms + $5, would_skips = a.would_skips + $6, would_save_ms = a.would_save_ms + $7,
+		wrong_skips = a.wrong_skips + $8, contradicted = a.contradicted + $9, flakes = a.flakes + $10, wasted_ms = a.wasted_ms + $11`
 )
 
 func (s *Totals) counters() []*int64 {
 	return []*int64{
-		&s.Passes, &s.Failures, &s.RunMS, &s.Skips, &s.SavedMS, &s.WouldSkips, &s.WouldSaveMS, &s.WrongSkips, &s.Contradicted, &s.Flakes, &s.WastedMS,
+		&s.Passes, &s.Failures, &s.RunMS, &s.Skips, &s.SavedMS, &s.WouldSkips, &s.WouldSaveMS, &s.WrongSkips, &s.Contradicted, &s.Flakes,
+		&s.WastedMS,
 	}
 }
 
@@ -74,7 +75,9 @@ func totalsOf(r check.Result) Totals {
 		totals.Passes, totals.Failures = 0, 1
 	}
 	if r.WouldSkip != "" {
-		totals.WouldSkips, totals.WouldSaveMS, totals.WrongSkips = 1, totals.RunMS, totals.Failures
+		totals.WouldSkips = 1
+		totals.WouldSaveMS = totals.RunMS
+		totals.WrongSkips = totals.Failures
 	}
 	return totals
 }
@@ -97,9 +100,9 @@ func (d Day) week() int64 { return int64(d) / 7 }
 // tally adds to the totals of a check, its repository and its organization.
 func (t *tx) tally(repo Repository, at time.Time, name string, kind check.RunnerKind, add Totals) {
 	into := func(table, key string, values ...any) {
-		marks := totalMarks + ", $12, $13, $14, $15"[:len(values)*len(", $12")]
-		t.exec(`INSERT INTO `+table+` AS a (`+totalColumns+`, `+key+`) VALUES (`+marks+`) ON CONFLICT (`+key+`) DO UPDATE SET `+totalUpdates,
-			append(add.after(), values...)...)
+		args := append(add.after(), values...)
+		t.Exec(`INSERT INTO `+table+` AS a (`+totalColumns+`, `+key+`) VALUES (`+db.Marks(1, len(args))+`)
+			ON CONFLICT (`+key+`) DO UPDATE SET `+totalUpdates, args...)
 	}
 	on := day(at)
 	into("org_activity", "org_id, day, kind", repo.orgID, int64(on), kind)
@@ -119,7 +122,7 @@ type DayTotals struct {
 const inOrg = `repo_id IN (SELECT id FROM repositories WHERE org_id = $1)`
 
 func (d *DB) days(ctx context.Context, from string, args ...any) ([]DayTotals, error) {
-	return all(d.read(ctx), func(s *DayTotals) []any { return s.after((*int64)(&s.Day), (*string)(&s.Kind)) },
+	return db.All(d.sql.Read(ctx), func(s *DayTotals) []any { return s.after((*int64)(&s.Day), (*string)(&s.Kind)) },
 		`SELECT day, kind, `+totalSums+` FROM `+from+` AND day >= $2 GROUP BY day, kind`, args...)
 }
 
@@ -140,18 +143,18 @@ func (d *DB) CheckDays(ctx context.Context, repo Repository, name string, since 
 
 // HasActivity reports whether an organization has ever recorded a result.
 func (d *DB) HasActivity(ctx context.Context, m Member) (bool, error) {
-	return one(d.read(ctx), column[bool], `SELECT EXISTS (SELECT 1 FROM org_activity WHERE org_id = $1)`, m.OrgID)
+	return db.One(d.sql.Read(ctx), db.Column[bool], `SELECT EXISTS (SELECT 1 FROM org_activity WHERE org_id = $1)`, m.OrgID)
 }
 
 // sumBy adds up from since on, for each value of a column, the rows that meet a
 // condition on id as $1. It reads days only until the first whole week.
-func sumBy[K comparable](q querier, column, days, weeks, condition string, id int64, since Day) (map[K]Totals, error) {
+func sumBy[K comparable](q db.Querier, column, days, weeks, condition string, id int64, since Day) (map[K]Totals, error) {
 	type row struct {
 		key K
 		Totals
 	}
 	sum := func(table, period string, args ...any) ([]row, error) {
-		return all(q, func(r *row) []any { return r.after(&r.key) },
+		return db.All(q, func(r *row) []any { return r.after(&r.key) },
 			`SELECT `+column+`, `+totalSums+` FROM `+table+` WHERE `+condition+` AND `+period+` GROUP BY `+column, args...)
 	}
 	week := (since + 6).week()
@@ -167,7 +170,7 @@ func sumBy[K comparable](q querier, column, days, weeks, condition string, id in
 
 // RepositoryTotals returns, by their IDs, the totals of the repositories that were used from since on.
 func (d *DB) RepositoryTotals(ctx context.Context, m Member, since Day) (map[int64]Totals, error) {
-	return sumBy[int64](d.read(ctx), "repo_id", "repository_activity", "repository_weeks", inOrg, m.OrgID, since)
+	return sumBy[int64](d.sql.Read(ctx), "repo_id", "repository_activity", "repository_weeks", inOrg, m.OrgID, since)
 }
 
 // CheckTotals is what one check did.
@@ -179,7 +182,7 @@ type CheckTotals struct {
 // Checks returns the checks that were used from since on, with those that saved the most first.
 func (d *DB) Checks(ctx context.Context, repo Repository, since Day) ([]CheckTotals, error) {
 	// "|| ''" keeps SQLite off the index by name, which holds every day that there has been.
-	totals, err := sumBy[string](d.read(ctx), "name || ''", "activity", "check_weeks", `repo_id = $1`, repo.ID, since)
+	totals, err := sumBy[string](d.sql.Read(ctx), "name || ''", "activity", "check_weeks", `repo_id = $1`, repo.ID, since)
 	checks := make([]CheckTotals, 0, len(totals))
 	for name, sum := range totals {
 		checks = append(checks, CheckTotals{name, sum})

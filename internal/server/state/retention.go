@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"context"
@@ -11,7 +11,8 @@ const sweepBatch = 1000
 // Sweep deletes what has expired, and the results and skips older than
 // retention. It returns the number of rows deleted.
 func (d *DB) Sweep(ctx context.Context, retention time.Duration) (deleted int64, err error) {
-	now, oldest := d.Now().UnixMilli(), d.Now().Add(-retention).UnixMilli()
+	now := d.Now().UnixMilli()
+	oldest := d.Now().Add(-retention).UnixMilli()
 	for _, sweep := range []struct {
 		table, key, condition string
 		before                int64
@@ -28,8 +29,8 @@ func (d *DB) Sweep(ctx context.Context, retention time.Duration) (deleted int64,
 		{"nonces", "hash", `expires_at < $1`, now},
 	} {
 		for batch := int64(sweepBatch); batch == sweepBatch; deleted += batch {
-			err := d.writeInEpoch(ctx, func(t *tx) error {
-				batch = t.exec(`DELETE FROM `+sweep.table+` WHERE `+sweep.key+` IN (SELECT `+sweep.key+` FROM `+sweep.table+` x
+			err := d.write(ctx, func(t *tx) error {
+				batch = t.Exec(`DELETE FROM `+sweep.table+` WHERE `+sweep.key+` IN (SELECT `+sweep.key+` FROM `+sweep.table+` x
 					WHERE `+sweep.condition+` LIMIT $2)`, sweep.before, sweepBatch)
 				return nil
 			})

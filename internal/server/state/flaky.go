@@ -1,10 +1,11 @@
-package db
+package state
 
 import (
 	"context"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 )
 
 // compare marks what the new result r shows of the earlier results on the same code, and of itself.
@@ -35,12 +36,15 @@ func (t *tx) compare(repo Repository, r check.Result, earlier []Entry) {
 func (t *tx) mark(repo Repository, failure Entry, flaky bool, contradicts string) {
 	var add Totals
 	if flaky {
-		add.Flakes, add.WastedMS = 1, failure.Duration.Milliseconds()
+		add.Flakes = 1
+		add.WastedMS = failure.Duration.Milliseconds()
 	}
 	if contradicts != "" {
-		add.Contradicted, failure.Contradicts = 1, contradicts
+		add.Contradicted = 1
+		failure.Contradicts = contradicts
 	}
-	t.exec(`UPDATE results SET flaky = $1, contradicts = $2 WHERE repo_id = $3 AND uid = $4`, flaky, failure.Contradicts, repo.ID, failure.ID)
+	t.Exec(`UPDATE results SET flaky = $1, contradicts = $2 WHERE repo_id = $3 AND uid = $4`,
+		flaky, failure.Contradicts, repo.ID, failure.ID)
 	t.tally(repo, failure.ReceivedAt, failure.Name, failure.By.Kind, add)
 }
 
@@ -56,7 +60,7 @@ type FlakyCheck struct {
 
 // FlakyChecks returns a page of the checks that were flaky from since on, with those that wasted the most first.
 func (d *DB) FlakyChecks(ctx context.Context, m Member, since Day, offset int) ([]FlakyCheck, error) {
-	return all(d.read(ctx), func(f *FlakyCheck) []any {
+	return db.All(d.sql.Read(ctx), func(f *FlakyCheck) []any {
 		return []any{&f.RepoID, &f.Repository, &f.Name, &f.Flakes, &f.WastedMS, (*int64)(&f.Last), &f.Runs}
 	}, `SELECT f.repo_id, r.name, f.name, f.flakes, f.wasted_ms, f.last_day,
 			(SELECT sum(passes + failures) FROM activity a WHERE a.repo_id = f.repo_id AND a.name = f.name AND a.day >= $2)
@@ -77,7 +81,7 @@ type Contradiction struct {
 
 // Contradictions returns a page of an organization's contradictions, newest first, whose failures have Seq below before.
 func (d *DB) Contradictions(ctx context.Context, m Member, before int64) ([]Contradiction, error) {
-	return all(d.read(ctx), func(c *Contradiction) []any {
+	return db.All(d.sql.Read(ctx), func(c *Contradiction) []any {
 		return slices.Concat(entryFields(&c.Failure), c.Pass.fields(), []any{&c.RepoID, &c.Repository, &c.Skips})
 	}, `SELECT `+entryColumns+`, `+referenceColumns+`, r.id, r.name,
 			(SELECT count(*) FROM skips s WHERE s.repo_id = x.repo_id AND s.pass_uid = x.contradicts)

@@ -1,4 +1,4 @@
-package db
+package state
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -22,11 +23,11 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 	if err := c.mayRecord(); err != nil {
 		return err
 	}
-	r, err := c.vouch(s.Result, d.Now())
+	r, err := c.stamp(s.Result, d.Now())
 	if err != nil {
 		return err
 	}
-	return d.writeInEpoch(ctx, func(t *tx) error {
+	return d.write(ctx, func(t *tx) error {
 		if err := t.readmit(c); err != nil {
 			return err
 		}
@@ -42,11 +43,13 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		r = t.withKeptBlobs(repo, r)
 		passed := r.Outcome == check.Passed
 		commit, runURL := c.links(s.Commit, s.RunURL)
-		if t.exec(`INSERT INTO results (repo_id, uid, check_key, name, passed, kind, user_id, credential_id, on_default_branch,
+		added := t.Exec(`INSERT INTO results (repo_id, uid, check_key, name, passed, kind, user_id, credential_id, on_default_branch,
 				standing, received_at, duration_ms, would_skip, command, commit_id, run_url, body)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) ON CONFLICT DO NOTHING`,
-			repo.ID, r.ID, r.Key[:], r.Name, passed, r.By.Kind, optional(c.UserID), c.ID, c.onDefaultBranch(repo),
-			standing, t.now.UnixMilli(), r.Duration.Milliseconds(), r.WouldSkip, api.Printable(s.Command, api.MaxCommand), commit, runURL, toJSON(r)) == 0 {
+			repo.ID, r.ID, r.Key[:], r.Name, passed, r.By.Kind, db.Optional(c.UserID), c.ID, c.onDefaultBranch(repo),
+			standing, t.now.UnixMilli(), r.Duration.Milliseconds(), r.WouldSkip,
+			api.Printable(s.Command, api.MaxCommand), commit, runURL, toJSON(r))
+		if added == 0 {
 			return nil
 		}
 		if passed {
@@ -54,7 +57,7 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 				return err
 			}
 		}
-		t.exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
+		t.Exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
 			ON CONFLICT (org_id, month) DO UPDATE SET results = monthly_usage.results + 1`, c.OrgID, month(t.now))
 		t.tally(repo, t.now, r.Name, r.By.Kind, totalsOf(r))
 		t.compare(repo, r, earlier)
@@ -81,9 +84,9 @@ func validID(id string) bool {
 	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-// vouch checks a result's form, and replaces what it claims with what the
+// stamp checks a result's form, and replaces what it claims with what the
 // credential says.
-func (c Caller) vouch(r check.Result, now time.Time) (check.Result, error) {
+func (c Caller) stamp(r check.Result, now time.Time) (check.Result, error) {
 	if err := check.ValidateName(r.Name); err != nil {
 		return r, api.Refuse(api.Invalid, "%v", err)
 	}
@@ -99,9 +102,11 @@ func (c Caller) vouch(r check.Result, now time.Time) (check.Result, error) {
 	r.Duration = min(max(r.Duration, 0), maxDuration)
 	r.By = c.runner(r.By)
 	if c.Kind == check.CI {
-		r.Place.Provider, r.Place.Workflow = c.Job.Provider, cmp.Or(c.Job.Workflow, r.Place.Workflow)
+		r.Place.Provider = c.Job.Provider
+		r.Place.Workflow = cmp.Or(c.Job.Workflow, r.Place.Workflow)
 	} else if !r.Place.InCI() {
-		r.Place, r.Setup = check.Place{}, ""
+		r.Place = check.Place{}
+		r.Setup = ""
 	}
 	if len(toJSON(r)) > maxResult {
 		return r, api.Refuse(api.TooLarge, "a result takes up to %d KiB", maxResult>>10)
@@ -130,7 +135,8 @@ func (c Caller) links(commit, runURL string) (string, string) {
 	if len(commit) > 64 || strings.Trim(commit, "0123456789abcdef") != "" {
 		commit = ""
 	}
-	if u, err := url.Parse(runURL); err != nil || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || runURL != api.Printable(runURL, 500) {
+	u, err := url.Parse(runURL)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || runURL != api.Printable(runURL, 500) {
 		runURL = ""
 	}
 	return commit, runURL
@@ -138,7 +144,7 @@ func (c Caller) links(commit, runURL string) (string, string) {
 
 // RecordSkips stores skips. It passes over any that is ill formed or known.
 func (d *DB) RecordSkips(ctx context.Context, c Caller, report api.SkipReport) error {
-	return d.writeInEpoch(ctx, func(t *tx) error {
+	return d.write(ctx, func(t *tx) error {
 		t.lockOrg(c.OrgID)
 		repo, err := c.repository(report.Repository, t.readRepository)
 		if err != nil || repo.ID == 0 { // an unsigned request adds no repository
@@ -151,11 +157,14 @@ func (d *DB) RecordSkips(ctx context.Context, c Caller, report api.SkipReport) e
 			if age := t.now.Sub(s.At); age < 0 || age > check.DefaultMaxAge {
 				s.At = t.now
 			}
-			by, saved := c.runner(s.By), min(max(s.Saved, 0), maxDuration).Milliseconds()
+			by := c.runner(s.By)
+			saved := min(max(s.Saved, 0), maxDuration).Milliseconds()
 			commit, runURL := c.links(s.Commit, s.RunURL)
-			if t.exec(`INSERT INTO skips (repo_id, uid, check_key, name, pass_uid, kind, runner, user_id, skipped_at, saved_ms, commit_id, run_url)
+			added := t.Exec(`INSERT INTO skips (repo_id, uid, check_key, name, pass_uid, kind, runner, user_id,
+					skipped_at, saved_ms, commit_id, run_url)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
-				repo.ID, s.ID, s.Key[:], s.Name, s.Pass, by.Kind, by.Name, optional(c.UserID), s.At.UnixMilli(), saved, commit, runURL) > 0 {
+				repo.ID, s.ID, s.Key[:], s.Name, s.Pass, by.Kind, by.Name, db.Optional(c.UserID), s.At.UnixMilli(), saved, commit, runURL)
+			if added > 0 {
 				t.tally(repo, s.At, s.Name, by.Kind, Totals{Skips: 1, SavedMS: saved})
 			}
 		}
