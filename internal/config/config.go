@@ -48,6 +48,7 @@ type Check struct {
 	// Deployment is true for a check of a live system, which never skips.
 	Deployment bool
 	CountsFrom *rule.Rule
+	Exclude    []string // globs
 	InputEnv   []string
 	InputFiles []string // globs
 	Outputs    []string // globs
@@ -76,24 +77,23 @@ type Settings struct {
 	MaxAge time.Duration
 }
 
-// Resolve returns the settings of the named check. An empty scope means the
-// only scope when there is exactly one, and otherwise the whole tree. The
-// slices in the result may be the Config's own, and must not be changed.
+// Resolve returns the settings of the named check. An empty scope means the whole
+// tree. The slices in the result may be the Config's own, and must not be changed.
 func (c *Config) Resolve(name, scope string) (Settings, error) {
-	if scope == "" && len(c.Scopes) == 1 {
-		for scope = range c.Scopes {
-			break
-		}
-	}
 	s, ok := c.Scopes[scope]
 	if scope != "" && !ok {
 		return Settings{}, c.unknownScope(scope)
+	}
+	if scope == "" && len(c.Scopes) == 1 {
+		for _, only := range c.Scopes {
+			s.CountsFrom = only.CountsFrom // a repository of one project has one rule
+		}
 	}
 	k := c.Checks[name]
 	return Settings{
 		Scope:      scope,
 		Include:    s.Include,
-		Exclude:    slices.Concat(c.Exclude, s.Exclude),
+		Exclude:    slices.Concat(c.Exclude, s.Exclude, k.Exclude),
 		Verify:     s.Verify,
 		Rule:       *cmp.Or(k.CountsFrom, s.CountsFrom, c.CountsFrom, new(rule.Rule)),
 		OwnRule:    k.CountsFrom != nil,

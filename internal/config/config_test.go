@@ -81,9 +81,14 @@ func TestResolve(t *testing.T) {
 }
 
 func TestResolveChoosesAScope(t *testing.T) {
-	got, err := load(t, FileName, "scopes: {app: {include: src}}").Resolve("test", "")
-	if err != nil || got.Scope != "app" || len(got.Include) != 1 {
-		t.Errorf("the only scope gave %+v, %v", got, err)
+	one := load(t, FileName, "scopes: {app: {include: src, exclude: gen, counts_from: {os: linux}}}\nchecks: {lint: {exclude: docs}}")
+	got, err := one.Resolve("test", "")
+	if err != nil || got.Scope != "" || len(got.Include)+len(got.Exclude) > 0 || got.Rule.IsZero() {
+		t.Errorf("a check that names no scope got %+v, %v", got, err)
+	}
+	got, err = one.Resolve("lint", "app")
+	if err != nil || !reflect.DeepEqual(got.Exclude, []string{"gen", "docs"}) {
+		t.Errorf("a check with its own exclude got %+v, %v", got, err)
 	}
 	_, err = load(t, FileName, full(t)).Resolve("test", "wbe")
 	wantError(t, err, `hushrun.yaml has no scope "wbe". Did you mean "web"?`)

@@ -88,20 +88,22 @@ func (p *Project) asker(c *keyed.Check, history []check.Result, request Request)
 
 // mustRun returns the first cause, apart from those in the CI files, for which no pass is taken.
 func (p *Project) mustRun(c *keyed.Check, place check.Place, request Request) check.Cause {
-	if request.For == Stage {
-		return check.Cause{}
-	}
 	when := func(holds bool, kind check.CauseKind) check.Cause {
 		if !holds {
 			return check.Cause{}
 		}
 		return check.Cause{Kind: kind}
 	}
+	failedAt := p.Results.Local.Note(c.Key).FailedAt
+	knowsNotes := request.For != FutureJob || place.InCI()
+	failedHere := when(knowsNotes && failedAt != nil && *failedAt == place, check.FailedUnrecorded)
+	if request.For == Stage {
+		return failedHere
+	}
 	var unrecordable check.Cause
 	if request.For == ThisProcess {
 		unrecordable = cmp.Or(when(Off(), check.SwitchedOff), p.Unrecordable(c))
 	}
-	failedAt := p.Results.Local.Note(c.Key).FailedAt
 	return cmp.Or(
 		unrecordable,
 		request.MustRun,
@@ -109,7 +111,7 @@ func (p *Project) mustRun(c *keyed.Check, place check.Place, request Request) ch
 		when(request.Repeat > 0, check.CalledBefore),
 		when(request.For == FutureJob && p.Config.Shadow, check.Shadow),
 		c.NeverSkips(),
-		when(request.For != FutureJob && failedAt != nil && *failedAt == place, check.FailedUnrecorded),
+		failedHere,
 	)
 }
 

@@ -200,9 +200,6 @@ func (s *Selection) Holds(change Change) bool {
 	return s.filter.at(parent).holds(name, change.mode)
 }
 
-// Reaches reports whether the scope can hold anything in a directory.
-func (s *Selection) Reaches(dir string) bool { return dir == "." || !s.filter.at(dir).holdsNone() }
-
 // Files returns the paths of the files, links and submodules.
 func (s *Selection) Files() (paths []string) {
 	s.root.walk("", func(path string, _ *entry) { paths = append(paths, path) })

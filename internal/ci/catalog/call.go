@@ -65,10 +65,10 @@ func variablesOf(c *walk.Command) []Variable {
 }
 
 // mayBe reports whether a wrapped command could turn out to be the call. An
-// unknown word may become any number of words, and no scope may mean the only one.
+// unknown word may become any number of words.
 func mayBe(c *walk.Command, call Call) bool {
 	fits := func(written, actual string) bool { return written == actual || !expr.Known(written) }
-	if !fits(c.Name, call.Name) || !fits(c.Dir, call.Dir) || c.Scope != "" && call.Scope != "" && !fits(c.Scope, call.Scope) {
+	if !fits(c.Name, call.Name) || !fits(c.Dir, call.Dir) || !fits(c.Scope, call.Scope) {
 		return false
 	}
 	first := slices.IndexFunc(c.Args, func(arg string) bool { return !expr.Known(arg) })

@@ -34,8 +34,11 @@ func (a *assessment) judge(it *item) Check {
 		jobs.needsPass = ""
 		jobs.runsAnyway = cmp.Or(jobs.runsAnyway, "it passed in another job, and CI takes no job's pass for another's")
 	}
+	allSkip := jobs.needsPass == "" && jobs.runsAnyway == ""
 	switch {
-	case jobs.needsPass == "" && jobs.runsAnyway == "":
+	case here.MustRun.Kind == check.FailedUnrecorded && (allSkip || jobs.needsPass != "" && obstacle == ""):
+		return a.missing(it, message.Why(here), obstacle) // CI would skip on a pass that is in doubt
+	case allSkip:
 		return a.passed(it, jobs.skip)
 	case jobs.needsPass == "":
 		c.Why = jobs.runsAnyway

@@ -1,11 +1,16 @@
 package run
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/command/run/active"
+	"github.com/hushrun/hushrun/internal/source"
 )
 
 // tellOuter reports to the run around this one that it has skipped or been recorded.
@@ -13,7 +18,9 @@ func (r *run) tellOuter() {
 	c := r.check
 	// A coverage tool in between is skipped with the outer run, so it misses no data.
 	counted := !c.NeverSkips().Exists() || c.Traits.OnlyForCoverage && !c.Settings.Deployment
-	r.outer.Tell(active.Report{Name: c.Name, Counted: counted, Inputs: c.Declared(), MaxAge: c.Settings.MaxAge})
+	r.outer.Tell(active.Report{
+		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
+	})
 }
 
 // cantVouchFor says why a skip of this check would pass over a nested one that
@@ -21,6 +28,9 @@ func (r *run) tellOuter() {
 func (r *run) cantVouchFor(inner active.Report) string {
 	if !inner.Counted {
 		return "run didn't count"
+	}
+	if !r.comparesFilesOf(inner) {
+		return "files aren't all among its own"
 	}
 	if inner.MaxAge < r.check.Settings.MaxAge {
 		return "max_age is shorter than its own"
@@ -35,4 +45,21 @@ func (r *run) cantVouchFor(inner active.Report) string {
 		}
 	}
 	return ""
+}
+
+func (r *run) scope() source.Scope {
+	return source.Scope{Include: r.check.Settings.Include, Exclude: r.check.Settings.Exclude}
+}
+
+// comparesFilesOf reports whether every change that would make a nested check run makes this one run.
+func (r *run) comparesFilesOf(inner active.Report) bool {
+	dir, err := filepath.Rel(r.project.Repo.Root, inner.Root)
+	if err == nil && dir == "." {
+		return r.scope().Covers(inner.Scope)
+	}
+	if err == nil && filepath.IsLocal(dir) { // a submodule
+		return r.scope().Covers(source.Folder(filepath.ToSlash(dir)))
+	}
+	_, err = os.Stat(inner.Root)
+	return errors.Is(err, fs.ErrNotExist) // the check made that repository, and removed it again
 }

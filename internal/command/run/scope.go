@@ -20,7 +20,9 @@ func (r *run) verifyScope() func() string {
 	if !settings.Verify {
 		return func() string { return "" }
 	}
-	all, held := p.Files.Tree.Select(source.Scope{Exclude: p.Config.Exclude}).Files(), r.check.Files.Files()
+	unused := slices.Concat(p.Config.Exclude, p.Config.Checks[call.Name].Exclude) // by the user's own word
+	all := p.Files.Tree.Select(source.Scope{Exclude: unused}).Files()
+	held := r.check.Files.Files()
 	var why string
 	wait := safely.Start(func() error {
 		slices.Sort(all)

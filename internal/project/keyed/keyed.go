@@ -89,9 +89,6 @@ func (m Maker) build(call catalog.Call, tree *source.Tree, env []string, present
 	if len(settings.Include)+len(settings.Exclude) > 0 && c.Files.Empty() {
 		return nil, fmt.Errorf("the globs of %s in %s match no file", cmp.Or(settings.Scope, "exclude"), config.FileName)
 	}
-	if call.Scope == "" && settings.Scope != "" && !c.Files.Reaches(call.Dir) {
-		return nil, fmt.Errorf("it runs in %s, outside %s, the only scope in %s. Add a scope for it, or give --scope", call.Dir, settings.Scope, config.FileName)
-	}
 	c.Spec = check.Spec{
 		Name: call.Name, Args: call.Args, Dir: call.Dir, Include: settings.Include, Exclude: settings.Exclude,
 		Fingerprint: c.Files.ID, Rule: settings.Rule.String(),

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/proc"
 )
@@ -35,6 +36,9 @@ type Report struct {
 	// Counted is true once it has skipped or been recorded. A run reports false
 	// first, so that one that is killed stays uncounted.
 	Counted bool `json:"counted"`
+	// Root is its repository, and Scope the files in it that it compares.
+	Root  string       `json:"root,omitempty"`
+	Scope source.Scope `json:"scope,omitzero"`
 	// Inputs is what joined its key from outside the files.
 	Inputs []check.Input `json:"inputs,omitempty"`
 	MaxAge time.Duration `json:"maxAge,omitempty"`
