@@ -61,7 +61,7 @@ func goSettingsFile(env []string) string {
 // GoWorkspaces returns the go.work files that the go command would use, which
 // may be ignored or lie above the repository. The arguments are as for Hidden.
 func GoWorkspaces(root, dir string, argv, env []string) []string {
-	_, files := workspaces(readGoSettings(env).get("GOWORK"), root, shell.Visited(shell.Resolve(root, dir), shell.Started(argv)))
+	_, files := workspaces(readGoSettings(env).get("GOWORK"), root, shell.Visited(shell.Resolve(root, dir), Started(argv)))
 	return files
 }
 

@@ -7,48 +7,31 @@ import (
 	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
-var hiddenVariables = [...]struct {
-	name   string
-	reader Toolchains
-}{
-	{"GOFLAGS", Go},
-	{"GOOS", Go},
-	{"GOARCH", Go},
-	{"GOWORK", Go},
-	{"PYTEST_ADDOPTS", pytest},
-	{"TOXENV", pytest},
-	{"TOX_SKIP_ENV", pytest},
-	{"RUSTFLAGS", Rust},
-	{"CARGO_ENCODED_RUSTFLAGS", Rust},
-	{"MAKEFLAGS", makes},
-	{"GNUMAKEFLAGS", makes},
-	{"MOCHA_OPTIONS", Node},
-	{"SPEC_OPTS", rspec},
-	{"TESTOPTS", runners},
-	{"MAVEN_ARGS", runners},
-	{"NOXSESSION", runners},
-	{"NOXPYTHON", runners},
-	{"NOXEXTRAPYTHON", runners},
-	{"NOXFORCEPYTHON", runners},
-}
-
-// commonNames is the hidden arguments whose names other programs use too. They
-// join a key only when the command's own words name their reader.
-var commonNames = [...]struct{ name, programs string }{
-	{"SKIP", "pre-commit pre_commit prek"},
-	{"TEST", "rake rails"},
-	{"SPEC", "rake rails"},
-}
-
-// HiddenVariables returns the variables that are in a key wherever they can
-// matter. A job that sets an environment's name or a common one isn't plain: the
-// first installs other packages, and any program may read the second.
-func HiddenVariables() []string {
-	names := make([]string, len(hiddenVariables))
-	for i, v := range hiddenVariables {
-		names[i] = v.name
+// HiddenVariables returns the variables that are in a key wherever they can matter: the Arguments of every entry.
+func HiddenVariables() (names []string) {
+	for _, r := range Runtimes {
+		names = append(names, r.Arguments...)
+	}
+	for t := range All() {
+		names = append(names, t.Arguments...)
 	}
 	return names
+}
+
+// hiddenVariablesOf returns, sorted, the variables that may act as arguments of the commands.
+func hiddenVariablesOf(commands []shell.Command) (names []string) {
+	tools, all := toolsOf(commands)
+	if !all {
+		names = HiddenVariables()
+	}
+	for _, t := range tools {
+		names = append(append(names, t.Arguments...), t.OwnArguments...)
+		if t.Runtime != nil {
+			names = append(names, t.Runtime.Arguments...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Hidden returns what acts as an argument of the command from outside its
@@ -60,41 +43,30 @@ func HiddenVariables() []string {
 // whether a file, given from the root with slashes, is already in the check's
 // fingerprint. It is asked only about a go.work that exists.
 func Hidden(root, dir string, argv, env []string, fingerprinted func(relPath string) bool) []check.Input {
-	commands := shell.Started(argv)
-	reads := toolchainsOf(commands)
+	commands := Started(argv)
+	names := hiddenVariablesOf(commands)
 	dir = shell.Resolve(root, dir)
 	inputs := environment(root, dir, env)
 	var settings goSettings
-	if reads&Go != 0 {
+	if slices.Contains(names, "GOFLAGS") {
 		settings = readGoSettings(env)
 	}
-	for _, v := range hiddenVariables {
-		if reads&v.reader == 0 {
-			continue
-		}
-		value := getenv(env, v.name)
-		switch v.reader {
-		case Go:
-			value = settings.get(v.name)
-		case makes:
+	for _, name := range names {
+		value := getenv(env, name)
+		switch name {
+		case "MAKEFLAGS", "GNUMAKEFLAGS":
 			value = makeArguments(value)
-		}
-		if v.name == "GOFLAGS" {
-			value = withoutBookkeeping(value)
-		}
-		if v.name == "GOWORK" {
+		case "GOOS", "GOARCH":
+			value = settings.get(name)
+		case "GOFLAGS":
+			value = withoutBookkeeping(settings.get(name))
+		case "GOWORK":
 			var files []string
-			value, files = workspaces(value, root, shell.Visited(dir, commands))
+			value, files = workspaces(settings.get(name), root, shell.Visited(dir, commands))
 			inputs = append(inputs, workspaceInputs(root, files, fingerprinted)...)
 		}
 		if value != "" {
-			inputs = append(inputs, variable(v.name, value))
-		}
-	}
-	for _, v := range commonNames {
-		value := getenv(env, v.name)
-		if value != "" && slices.ContainsFunc(commands, func(c shell.Command) bool { return shell.Listed(v.programs, c.Program()) }) {
-			inputs = append(inputs, variable(v.name, value))
+			inputs = append(inputs, variable(name, value))
 		}
 	}
 	return inputs

@@ -39,7 +39,7 @@ func TestWhoReadsWhat(t *testing.T) {
 		"GOFLAGS":               {"go test", "timeout 5 golangci-lint run", "sh -c 'tsc && go vet'"},
 		"PYTEST_ADDOPTS TOXENV": {"pytest", "python3 -m pytest"},
 		"RUSTFLAGS":             {"cargo test"},
-		"GOFLAGS PYTEST_ADDOPTS TOXENV RUSTFLAGS MAKEFLAGS": {
+		"GOFLAGS MAKEFLAGS PYTEST_ADDOPTS RUSTFLAGS TOXENV": {
 			"make test", "npm test", "yarn tsc", "tox", "./eslint", "python t.py", "sh t.sh", "sh -c 'jest $TOXENV'", "sh -c if",
 		},
 	} {
@@ -56,14 +56,14 @@ func TestWhoReadsWhat(t *testing.T) {
 
 func TestWhatSelectsARunnersWork(t *testing.T) {
 	env := []string{"MOCHA_OPTIONS=-g x", "SPEC_OPTS=-e x", "NOXSESSION=lint", "SKIP=mypy", "TEST=a_test.rb"}
-	const unknown = "MOCHA_OPTIONS SPEC_OPTS NOXSESSION"
+	const unknown = "MOCHA_OPTIONS NOXSESSION SPEC_OPTS"
 	for want, lines := range map[string][]string{
-		"":                {"go test", "rubocop"},
-		"MOCHA_OPTIONS":   {"npx mocha"},
-		"SPEC_OPTS":       {"bundle exec rspec"},
-		unknown:           {"nox", "make test"},
-		unknown + " SKIP": {"pre-commit run -a", "uvx prek run -a", "python3 -m pre_commit run -a"},
-		unknown + " TEST": {"bundle exec rake test", "sh -c 'cd app && bin/rails test'"},
+		"":              {"go test", "rubocop"},
+		"MOCHA_OPTIONS": {"npx mocha"},
+		"SPEC_OPTS":     {"bundle exec rspec"},
+		unknown:         {"nox", "make test"},
+		"MOCHA_OPTIONS NOXSESSION SKIP SPEC_OPTS": {"pre-commit run -a", "uvx prek run -a", "python3 -m pre_commit run -a"},
+		unknown + " TEST":                         {"bundle exec rake test", "sh -c 'cd app && bin/rails test'"},
 	} {
 		for _, line := range lines {
 			if got := names(Hidden(t.TempDir(), ".", argvOf(t, line), env, ignored)); got != want {

@@ -1,6 +1,3 @@
-// Package tool says what a command's words and environment give away about
-// it: that it watches, that its result depends on more than the code, or that
-// something outside its words acts as an argument. It starts nothing.
 package tool
 
 import (
@@ -26,26 +23,36 @@ type Traits struct {
 	OnlyForCoverage bool
 }
 
+// The reasons why a command never skips.
+const (
+	readsHistory = "it reads git history"
+	readsState   = "it reads what earlier runs left"
+)
+
+// coverageVariables is what coverage tools hand to the processes under them: c8 and node --test, nyc, deno test,
+// coverage.py, pytest-cov before 7, go test -cover and cargo-llvm-cov. A skip would leave the tool with no data.
+var coverageVariables = list{
+	"NODE_V8_COVERAGE", "NYC_CONFIG", "DENO_COVERAGE_DIR", "COVERAGE_RUN", "COVERAGE_PROCESS_START", "COVERAGE_PROCESS_CONFIG",
+	"COV_CORE_DATAFILE", "GOCOVERDIR", "LLVM_PROFILE_FILE",
+}
+
 // Read returns the traits of a command that is run with env.
 func Read(argv, env []string) Traits {
 	var t Traits
-	commands := shell.Started(argv)
+	commands := Started(argv)
 	for _, c := range commands {
-		program, args := c.Program(), c.Args()
-		if len(args) > 0 {
-			args = args[1:]
-		}
-		t.readSigns(program, args)
-		t.readDefaults(program, args, inCI(c, env))
+		args := c.Args()[min(1, len(c.Words)):]
+		t.readFlags(c.Program(), args)
+		t.readDefaults(c.Program(), args, inCI(c, env))
 		t.readNested(args)
 		for _, a := range c.Env {
 			t.readVariable(a.Name, a.Value.Text)
 		}
 	}
-	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && toolchainsOf(commands)&pytest != 0 {
+	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && slices.Contains(hiddenVariablesOf(commands), "PYTEST_ADDOPTS") {
 		t.readVariable("PYTEST_ADDOPTS", options)
 	}
-	for name := range strings.FieldsSeq(coverageVariables) {
+	for _, name := range coverageVariables {
 		if t.NeverSkips == "" && getenv(env, name) != "" {
 			t.neverSkips("it runs under a coverage tool", name)
 			t.OnlyForCoverage = true
@@ -54,54 +61,39 @@ func Read(argv, env []string) Traits {
 	return t
 }
 
-func (t *Traits) readSigns(program string, args []string) {
-	for i := range signs {
-		s := &signs[i]
-		if s.programs != "" && !shell.Listed(s.programs, program) {
-			continue
+func (t *Traits) readFlags(program string, args []string) {
+	own := Named(program)
+	note := func(reason string, ofAny, ofOwn Flags) {
+		if flag, found := ofAny.Given(args); found {
+			t.neverSkips(reason, flag)
 		}
-		word, found := given(args, s.words)
-		if !found && s.words != "" {
-			continue
-		}
-		if s.programs != "" {
-			word = strings.TrimSpace(program + " " + word)
-		}
-		if s.means == watches {
-			t.Watcher = true
-		} else {
-			t.neverSkips(s.means, word)
+		if flag, found := ofOwn.Given(args); found {
+			t.neverSkips(reason, strings.TrimSpace(program+" "+flag))
 		}
 	}
-	if shell.Listed("turbo pnpm npm yarn bun", program) && filtersByCommit(args) {
-		t.neverSkips(readsHistory, "--filter with a git ref")
+	t.Watcher = t.Watcher || Any.Watch.on(args) || own.Watch.on(args)
+	note(readsHistory, Any.History, own.History)
+	note(readsState, Any.Rerun, own.Rerun)
+	for name, value := range Options(args) {
+		if slices.Contains(own.Filters, name) && strings.Contains(value, "[") { // as in ...[origin/main]
+			t.neverSkips(readsHistory, "--filter with a git ref")
+		}
 	}
 }
 
-// readDefaults finds the programs that need an argument in order not to have a trait.
+// readDefaults finds the programs that need an argument in order not to watch, or to check every file.
 func (t *Traits) readDefaults(program string, args []string, inCI bool) {
-	has := func(words string) bool {
-		_, found := given(args, words)
-		return found
+	own := Named(program)
+	if own.Whole.on(args) {
+		return
+	}
+	if flag, found := own.ChangedOnly.Given(args); found {
+		t.neverSkips(readsHistory, program+" "+flag+" without --all-files")
 	}
 	// A command that mentions --watch has said which it wants.
-	watchesByDefault := func() bool {
-		return !inCI && !slices.ContainsFunc(args, func(arg string) bool {
-			name, _, _ := strings.Cut(arg, "=")
-			return shell.Listed("--watch --watchAll --no-watch --no-watchAll", name)
-		})
-	}
-	switch program {
-	case "vitest":
-		t.WatchesAtTerminal = t.WatchesAtTerminal || watchesByDefault() && !has("run list --run")
-	case "ng":
-		t.WatchesAtTerminal = t.WatchesAtTerminal || watchesByDefault() && has("test")
-	case "react-scripts", "craco", "react-app-rewired":
-		t.Watcher = t.Watcher || watchesByDefault() && has("test")
-	case "pre-commit", "pre_commit", "prek", "lefthook":
-		if has("run") && !has("-a --all-files --files") {
-			t.neverSkips(readsHistory, program+" run without --all-files")
-		}
+	if !inCI && !(Flags{"--watch", "--watchAll", "--no-watch", "--no-watchAll"}).In(args) {
+		t.Watcher = t.Watcher || own.WatchOutsideCI.on(args)
+		t.WatchesAtTerminal = t.WatchesAtTerminal || own.WatchAtTerminal.on(args)
 	}
 }
 
@@ -120,17 +112,17 @@ func inCI(c shell.Command, env []string) bool {
 func (t *Traits) readNested(args []string) {
 	for _, arg := range args {
 		if _, value, ok := strings.Cut(arg, "=-"); ok {
-			t.readSigns("", strings.Fields("-"+value))
+			t.readFlags("", strings.Fields("-"+value))
 		}
 		if strings.Contains(arg, " -") {
-			t.readSigns("", strings.Fields(arg))
+			t.readFlags("", strings.Fields(arg))
 		}
 	}
 }
 
 func (t *Traits) readVariable(name, value string) {
 	if name == "PYTEST_ADDOPTS" {
-		t.readSigns("pytest", strings.Fields(value))
+		t.readFlags("pytest", strings.Fields(value))
 	}
 }
 
@@ -139,37 +131,6 @@ func (t *Traits) neverSkips(reason, evidence string) {
 	if t.NeverSkips == "" {
 		t.NeverSkips = reason + " (" + evidence + ")"
 	}
-}
-
-// given returns the first of words that is among args and isn't set to false.
-func given(args []string, words string) (string, bool) {
-	for i, arg := range args {
-		name, value, attached := strings.Cut(arg, "=")
-		if !shell.Listed(words, name) {
-			continue
-		}
-		if !attached && i+1 < len(args) && name[0] == '-' {
-			value = args[i+1]
-		}
-		if value != "false" {
-			return name, true
-		}
-	}
-	return "", false
-}
-
-// filtersByCommit finds a package selector such as ...[origin/main].
-func filtersByCommit(args []string) bool {
-	for i, arg := range args {
-		name, value, attached := strings.Cut(arg, "=")
-		if !attached && i+1 < len(args) {
-			value = args[i+1]
-		}
-		if shell.Listed("--filter --filter-prod -F", name) && strings.Contains(value, "[") {
-			return true
-		}
-	}
-	return false
 }
 
 func getenv(env []string, name string) string {

@@ -90,7 +90,7 @@ func FuzzRead(f *testing.F) {
 		if got := Read(argv, []string{"NYC_CONFIG={}", "PYTEST_ADDOPTS=" + flags}); got.NeverSkips == "" {
 			t.Fatal("the words hid a coverage tool")
 		}
-		shell.Visited(root, shell.Started(argv))
+		shell.Visited(root, Started(argv))
 		if makeArguments(flags) != makeArguments(flags+"  -j8") && !strings.HasSuffix(flags, `\`) {
 			t.Fatal("-j changed the key")
 		}

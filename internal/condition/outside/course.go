@@ -32,7 +32,7 @@ type course struct {
 func (c Check) follow(terminal bool) *course {
 	co := &course{Check: c, scripts: walk.NewReader(os.DirFS(c.Root)), terminal: terminal, seen: map[string]bool{}}
 	co.dirs = []string{c.abs(c.Dir)}
-	commands := shell.Started(c.Args)
+	commands := tool.Started(c.Args)
 	for i := range commands {
 		c.expand(&commands[i])
 	}

@@ -20,7 +20,7 @@ import (
 type reader func(text string) []string
 
 // readerOf returns the reader of a file by its last name, or nil, and whose file it is.
-func readerOf(name string) (reader, tool.Toolchains) {
+func readerOf(name string) (reader, *tool.Runtime) {
 	switch name {
 	case "go.mod":
 		return goModPaths, tool.Go
@@ -38,16 +38,20 @@ func readerOf(name string) (reader, tool.Toolchains) {
 	if strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".in") {
 		return requirementPaths, tool.Python
 	}
-	return nil, 0
+	return nil, nil
 }
 
 // dependency names a manifest that takes code from outside the repository, or
 // is empty. It reads those of the scope, and those from the check's directory up.
 func (c Check) dependency() string {
-	toolchains, above := tool.Uses(c.Args), slices.Collect(npm.Upward(c.Dir))
+	above := slices.Collect(npm.Upward(c.Dir))
+	mayUse := map[*tool.Runtime]bool{}
+	for _, runtime := range tool.Runtimes {
+		mayUse[runtime] = tool.MayUse(c.Args, runtime)
+	}
 	manifests := c.Tree.Select(source.Scope{}).Named(math.MaxInt, func(name string) bool {
 		_, owner := readerOf(name)
-		return owner&toolchains != 0
+		return mayUse[owner]
 	})
 	inModule := false
 	for _, name := range manifests {
@@ -69,7 +73,7 @@ func (c Check) dependency() string {
 			return clause
 		}
 	}
-	if toolchains&tool.Go == 0 {
+	if !mayUse[tool.Go] {
 		return ""
 	}
 	for _, file := range tool.GoWorkspaces(c.Root, c.Dir, c.Args, c.Env) {

@@ -47,14 +47,14 @@ func (c Check) Linked() string {
 			projects = append(projects, dir)
 		}
 	}
-	if slices.Sort(projects); projects != nil && tool.Uses(c.Args)&tool.Node != 0 {
+	if slices.Sort(projects); projects != nil && tool.MayUse(c.Args, tool.Node) {
 		for _, dir := range slices.Compact(projects) {
 			if clause := c.linkedPackage(dir, c.Cache.Sub("unlinked")); clause != "" {
 				return clause
 			}
 		}
 	}
-	if inCrate && tool.Uses(c.Args)&tool.Rust != 0 {
+	if inCrate && tool.MayUse(c.Args, tool.Rust) {
 		return c.cargoPatch()
 	}
 	return ""

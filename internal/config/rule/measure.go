@@ -12,6 +12,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/sys/safely"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // answerLimit is how long a tool has to say its version.
@@ -53,7 +54,7 @@ func (r Rule) measure(ctx context.Context, target Target, limit time.Duration) M
 	if len(r.arch) > 0 {
 		m.Summary += "/" + runtime.GOARCH
 	}
-	commands := shell.Started(target.Args)
+	commands := tool.Started(target.Args)
 	if m.Unmet == "" {
 		m.Unmet = r.unmetBy(commands)
 	}
@@ -83,10 +84,10 @@ func (r Rule) measure(ctx context.Context, target Target, limit time.Duration) M
 		if why := p.unmet(); why != "" {
 			unmet = append(unmet, p.need.unmetTool(why))
 		}
-		found := check.Tool{Name: p.tool.name, Version: p.version}
+		found := check.Tool{Name: p.runtime.Name, Version: p.version}
 		if p.version != "" && !slices.Contains(m.Tools, found) {
 			m.Tools = append(m.Tools, found)
-			m.Summary += ", " + p.tool.label + p.version
+			m.Summary += ", " + p.runtime.Label + p.version
 		}
 	}
 	m.Unmet = strings.Join(slices.Compact(unmet), "; ")
@@ -105,8 +106,7 @@ func (r Rule) unmetBy(commands []shell.Command) string {
 			if c.Context.Has(shell.Unread) {
 				return n.unmetTool("hushrun can't read which one the command starts")
 			}
-			t, _ := toolNamed(n.name)
-			if how := t.pickedBy(c); how != "" {
+			if how := pickedBy(c, tool.RuntimeNamed(n.name)); how != "" {
 				return n.unmetTool("the command picks its own toolchain (" + how + ")")
 			}
 		}
@@ -116,16 +116,16 @@ func (r Rule) unmetBy(commands []shell.Command) string {
 
 // probesFor returns a probe for each copy of a tool that the command may run on.
 func probesFor(n need, target Target, commands []shell.Command) []*probe {
-	t, _ := toolNamed(n.name)
+	t := tool.RuntimeNamed(n.name)
 	path := searchPathOf(target)
 	var probes []*probe
 	add := func(in searchPath, whose string, programs ...string) {
 		file := in.find(programs...)
 		if !slices.ContainsFunc(probes, func(p *probe) bool { return p.file == file }) {
-			probes = append(probes, &probe{need: n, target: target, tool: t, program: programs[0], file: file, whose: whose})
+			probes = append(probes, &probe{need: n, target: target, runtime: t, program: programs[0], file: file, whose: whose})
 		}
 	}
-	if t.name == "node" {
+	if t == tool.Node {
 		// npm test runs on the repository's node, and node t.js on the machine's.
 		// A package script's PATH holds both, with the repository's in front.
 		add(path.withoutPackages(), "this", "node")
@@ -138,16 +138,17 @@ func probesFor(n need, target Target, commands []shell.Command) []*probe {
 	}
 	// python and python3 can differ, so the command's own choice is the one to ask.
 	for _, c := range commands {
-		if shell.Listed(t.programs, c.Program()) {
+		if slices.Contains(t.Programs, c.Program()) {
 			add(path, "this", c.Program())
 		}
 	}
 	if len(probes) == 0 {
-		add(path, "this", strings.Fields(t.programs)...)
+		add(path, "this", t.Programs...)
 	}
 	// Maven and Gradle start the java in JAVA_HOME, whatever PATH finds.
-	if home, _ := shell.LookupEnv(target.Env, "JAVA_HOME"); t.name == "java" && home != "" {
-		if path.dirs = []string{filepath.Join(home, "bin")}; path.find("java") != "" {
+	if home, _ := shell.LookupEnv(target.Env, "JAVA_HOME"); t == tool.Java && home != "" {
+		path.dirs = []string{filepath.Join(home, "bin")}
+		if path.find("java") != "" {
 			add(path, "the one in JAVA_HOME", "java")
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 const (
@@ -16,9 +16,9 @@ const (
 
 	// maxEntries bounds each list and mapping.
 	maxEntries = 100
-
-	credentials = "HUSHRUN_AGENT HUSHRUN_TOKEN HUSHRUN_MACHINE_KEY HUSHRUN_ID_TOKEN"
 )
+
+var credentials = []string{"HUSHRUN_AGENT", "HUSHRUN_TOKEN", "HUSHRUN_MACHINE_KEY", "HUSHRUN_ID_TOKEN"}
 
 // Error is a mistake in a rule. Its message includes the fix.
 type Error struct {
@@ -35,8 +35,8 @@ func errorAt(n *yaml.Node, format string, args ...any) error {
 // Keys returns the keys that a rule may have.
 func Keys() []string {
 	keys := []string{"os", "arch", "env"}
-	for _, t := range tools {
-		keys = append(keys, t.name)
+	for _, t := range tool.Runtimes {
+		keys = append(keys, t.Name)
 	}
 	return keys
 }
@@ -59,12 +59,12 @@ func Parse(node *yaml.Node) (Rule, error) {
 		case "env":
 			r.env, err = parseEnv(value)
 		default:
-			t, ok := toolNamed(key.Value)
-			if !ok {
+			t := tool.RuntimeNamed(key.Value)
+			if t == nil {
 				return errorAt(key, "counts_from has no key %.40q: did you mean %s?", key.Value, Nearest(key.Value, Keys()))
 			}
-			n := need{name: t.name}
-			n.values, err = oneOrList(t.name, value, t.parseVersion)
+			n := need{name: t.Name}
+			n.values, err = oneOrList(t.Name, value, func(n *yaml.Node) (string, error) { return parseVersion(n, t) })
 			r.tools = append(r.tools, n)
 		}
 		return err
@@ -133,15 +133,15 @@ func oneOf(key string, allowed ...string) func(*yaml.Node) (string, error) {
 	}
 }
 
-func (t tool) parseVersion(n *yaml.Node) (string, error) {
+func parseVersion(n *yaml.Node, t *tool.Runtime) (string, error) {
 	if !isVersion(n.Value) {
 		return "", errorAt(n, "%.40q isn't a version of %s: write its number alone, such as %q, which covers every release under it, or a list of them",
-			n.Value, t.name, t.example)
+			n.Value, t.Name, t.Example)
 	}
 	if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 {
-		return "", errorAt(n, "quote the version, as in %s: %q, since YAML reads an unquoted 1.20 as the number 1.2", t.name, n.Value)
+		return "", errorAt(n, "quote the version, as in %s: %q, since YAML reads an unquoted 1.20 as the number 1.2", t.Name, n.Value)
 	}
-	return t.canonical(n.Value), nil
+	return t.Canonical(n.Value), nil
 }
 
 // isVersion refuses ranges, wildcards and prefixes such as v, none of which could ever match.
@@ -162,7 +162,7 @@ func parseEnv(node *yaml.Node) ([]need, error) {
 		if name == "" || strings.Trim(name, digits+letters+"_") != "" {
 			return errorAt(key, "%.40q isn't a variable's name: use letters, digits and _", name)
 		}
-		if shell.Listed(credentials, strings.ToUpper(name)) {
+		if slices.Contains(credentials, strings.ToUpper(name)) {
 			return errorAt(key, "a rule can't name %s, which holds a credential: use a variable that holds no secret", name)
 		}
 		values, err := oneOrList(name, value, func(n *yaml.Node) (string, error) { return n.Value, nil })

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 func argvOf(t *testing.T, line string) []string {
@@ -50,13 +51,13 @@ func TestCommandsThatPickAToolchain(t *testing.T) {
 	} {
 		r := mustParse(t, tt.rule)
 		for _, line := range tt.picks {
-			got := r.unmetBy(shell.Started(argvOf(t, line)))
+			got := r.unmetBy(tool.Started(argvOf(t, line)))
 			if !strings.Contains(got, "picks its own toolchain") || strings.Contains(got, "secret") {
 				t.Errorf("%s, %s: got %q", tt.rule, line, got)
 			}
 		}
 		for _, line := range tt.not {
-			if got := r.unmetBy(shell.Started(argvOf(t, line))); got != "" {
+			if got := r.unmetBy(tool.Started(argvOf(t, line))); got != "" {
 				t.Errorf("%s, %s: got %q", tt.rule, line, got)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 type probe struct {
 	need    need
 	target  Target
-	tool    tool
+	runtime *tool.Runtime
 	program string
 	file    string // empty when the program wasn't found
 	whose   string // the subject of "… is go1.24.3"
@@ -41,18 +42,19 @@ func (p *probe) ask(ctx context.Context, limit time.Duration) {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stdout, stderr head
-	cmd := exec.CommandContext(limited, p.file, strings.Fields(p.tool.args)...)
+	cmd := exec.CommandContext(limited, p.file, p.runtime.VersionArgs...)
 	cmd.Dir, cmd.Env = p.target.Dir, append(slices.Clip(p.target.Env), "PWD="+p.target.Dir)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, pipeGrace
 	proc.Detach(cmd)
 	err := cmd.Run()
 
 	// What a tool printed is never shown: it may quote the environment.
-	question := p.program + " " + p.tool.args
+	question := p.program + " " + strings.Join(p.runtime.VersionArgs, " ")
 	var exit *exec.ExitError
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		if p.version = p.tool.versionIn(string(stdout) + "\n" + string(stderr)); p.version == "" {
+		p.version = p.runtime.VersionIn(string(stdout) + "\n" + string(stderr))
+		if p.version == "" {
 			p.failure = question + " gave no version"
 		}
 	case ctx.Err() != nil:
@@ -74,7 +76,7 @@ func (p *probe) unmet() string {
 	if slices.ContainsFunc(p.need.values, func(want string) bool { return matches(want, p.version) }) {
 		return ""
 	}
-	return p.whose + " is " + p.tool.label + p.version
+	return p.whose + " is " + p.runtime.Label + p.version
 }
 
 // head keeps the first maxAnswer bytes written to it.

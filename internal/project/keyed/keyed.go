@@ -71,7 +71,7 @@ func (m Maker) Recall(call *local.Call, tree *source.Tree, env []string) (*Check
 // Journaled returns the call as the journal keeps it.
 func (c *Check) Journaled() *local.Call {
 	call := &local.Call{Spec: c.Spec.Masked(), Scope: c.Scope, Program: "sh", NeverSkips: c.Traits.NeverSkips}
-	started := slices.DeleteFunc(shell.Started(c.Args), func(command shell.Command) bool { return command.Launcher })
+	started := slices.DeleteFunc(tool.Started(c.Args), func(command shell.Command) bool { return command.Launcher })
 	if len(started) == 1 {
 		call.Program = started[0].Program()
 	}

@@ -33,7 +33,7 @@ type Command struct {
 	// Chdir is each directory that a wrapper entered, as env -C does.
 	Chdir []Word
 
-	// The rest is set by Started alone.
+	// The rest is set by Launch alone.
 
 	// Launched says that a launcher such as npx started the command.
 	Launched bool

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // option is one option of a wrapper or launcher.
 type option struct {
@@ -10,8 +13,8 @@ type option struct {
 }
 
 // options reads leading options as getopt does, up to the first operand or --.
-// valued lists the options that take a value, separated by spaces.
-func options(words []Word, valued string) (given []option, rest []Word) {
+// valued lists the options that take a value.
+func options(words []Word, valued ...string) (given []option, rest []Word) {
 	for len(words) > 0 && len(words[0].Text) > 1 && words[0].Text[0] == '-' {
 		word := words[0]
 		words = words[1:]
@@ -25,14 +28,14 @@ func options(words []Word, valued string) (given []option, rest []Word) {
 		} else {
 			for letters := word.Text[1:]; ; {
 				name, letters = "-"+letters[:1], letters[1:]
-				if letters == "" || Listed(valued, name) {
+				if letters == "" || slices.Contains(valued, name) {
 					word.Text, attached = strings.TrimPrefix(letters, "="), letters != ""
 					break
 				}
 				given = append(given, option{name: name})
 			}
 		}
-		if !attached && len(words) > 0 && Listed(valued, name) {
+		if !attached && len(words) > 0 && slices.Contains(valued, name) {
 			word, words = words[0], words[1:]
 		}
 		given = append(given, option{name: name, value: word, after: words})

@@ -163,7 +163,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		Started(strings.Split(script, " "))
+		Launch(strings.Split(script, " "), func(string) *Launcher { return &Launcher{Scripts: true} })
 		s, _ := Parse(script)
 		for _, outer := range s.Commands {
 			for _, c := range append(outer.Unwrap(), outer) {

@@ -38,12 +38,13 @@ func (c Command) Unwrap() []Command {
 type unwrapper struct {
 	commands []Command
 	budget   int
-	launch   bool // also read through launchers
+	// launcherOf is nil unless launchers are read through too.
+	launcherOf func(program string) *Launcher
 }
 
 func (u *unwrapper) read(c Command, depth int) {
 	inner, wraps := u.peel(c)
-	if !wraps && u.launch {
+	if !wraps && u.launcherOf != nil {
 		c, inner = u.launched(c)
 	}
 	if depth == maxWrappers && len(inner) > 0 {
@@ -82,13 +83,13 @@ func (u *unwrapper) peel(c Command) ([]Command, bool) {
 			return u.inline(c, joined(rest), nil), true
 		}
 	case "nice":
-		_, rest = options(c.Words[1:], "-n --adjustment")
+		_, rest = options(c.Words[1:], "-n", "--adjustment")
 	case "nohup":
-		_, rest = options(c.Words[1:], "")
+		_, rest = options(c.Words[1:])
 	case "time":
-		_, rest = options(c.Words[1:], "-f --format -o --output")
+		_, rest = options(c.Words[1:], "-f", "--format", "-o", "--output")
 	case "timeout", "gtimeout":
-		_, rest = options(c.Words[1:], "-k --kill-after -s --signal")
+		_, rest = options(c.Words[1:], "-k", "--kill-after", "-s", "--signal")
 		rest = rest[min(1, len(rest)):]
 	case "exec", "command":
 		var given []option
@@ -112,7 +113,7 @@ func (u *unwrapper) peel(c Command) ([]Command, bool) {
 }
 
 func (u *unwrapper) env(c Command) ([]Command, bool) {
-	given, rest := options(c.Words[1:], "-u --unset -C --chdir -S --split-string -P -a --argv0")
+	given, rest := options(c.Words[1:], "-u", "--unset", "-C", "--chdir", "-S", "--split-string", "-P", "-a", "--argv0")
 	if len(rest) > 0 && rest[0].Text == "-" {
 		given, rest = append(given, option{name: "-i"}), rest[1:]
 	}

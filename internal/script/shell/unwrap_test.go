@@ -85,35 +85,9 @@ func TestUnwrapIsBounded(t *testing.T) {
 		{"sh", "-c", multiply, multiply, "x"},
 		slices.Repeat([]string{"npx"}, 100),
 	} {
-		got := Started(argv)
+		got := Launch(argv, func(string) *Launcher { return &Launcher{} })
 		if last := got[len(got)-1]; len(got) > maxWords || !last.Context.Has(Unread) {
 			t.Errorf("%.40q: %d commands, and the last isn't marked unread", argv[:3], len(got))
-		}
-	}
-}
-
-func TestStarted(t *testing.T) {
-	for _, tt := range []struct {
-		line, last, packages string
-		launcher             bool
-	}{
-		{"npx -y vitest run", "vitest run", "", true},
-		{"npx -p a --package=b@1 c@2 -p d", "c -p d", "a b@1 c@2", true},
-		{"npx @scope/tool", "@scope/tool", "", true},
-		{"npx -c 'tsc -w'", "tsc -w", "", true},
-		{"npm -w web exec -- cross-env A=1 jest", "A=1 jest", "", true},
-		{"npm test -- -x", "npm test -- -x", "", false},
-		{"pnpm --filter web exec tsc", "tsc", "", true},
-		{"yarn workspace web run jest -o", "jest -o", "", false},
-		{"yarn tsc", "tsc", "", false},
-		{"bun x eslint .", "eslint .", "", true},
-		{"uv run --with x python3.12 -X dev -m pytest -m slow", "pytest -m slow", "", true},
-		{"python t.py -m x", "python t.py -m x", "", false},
-		{"bundle exec rspec", "rspec", "", true},
-	} {
-		got := Started(mustParse(t, tt.line)[0].Args())
-		if describe(got[len(got)-1:]) != tt.last || strings.Join(got[0].Packages, " ") != tt.packages || got[0].Launcher != tt.launcher {
-			t.Errorf("%s: got %+v", tt.line, got)
 		}
 	}
 }

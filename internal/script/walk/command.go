@@ -10,6 +10,7 @@ import (
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // command follows one program and its arguments.
@@ -90,7 +91,7 @@ func launched(words []string) []string {
 		return words[1:]
 	case !shell.Listed("uvx pipx hatch", program): // these choose an environment that no lockfile pins
 		own := slices.IndexFunc(words[1:], func(w string) bool { return !shell.Listed("run exec -m -- --frozen --locked --no-sync -q --quiet", w) })
-		if rest := words[own+1:]; own > 0 && !strings.HasPrefix(rest[0], "-") && shell.Started(words)[0].Launcher {
+		if rest := words[own+1:]; own > 0 && !strings.HasPrefix(rest[0], "-") && tool.Started(words)[0].Launcher {
 			return rest
 		}
 	}

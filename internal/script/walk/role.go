@@ -9,6 +9,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // Role is what would be lost if a command were skipped. Unlike a Kind it may
@@ -80,7 +81,7 @@ func (r *Reader) Role(c *Command) (Role, []string) {
 		return Unknown, c.Words
 	}
 	words := c.Words
-	if started := shell.Started(words); len(started) > 1 && started[len(started)-2].Launcher {
+	if started := tool.Started(words); len(started) > 1 && started[len(started)-2].Launcher {
 		words = started[len(started)-1].Args()
 	}
 	if len(words) > 2 && strings.HasPrefix(words[1], "+") { // cargo +nightly

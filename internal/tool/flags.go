@@ -1,0 +1,94 @@
+package tool
+
+import (
+	"slices"
+	"strings"
+)
+
+// Flags is a list of options or subcommands, any one of which gives a command away.
+type Flags []string
+
+// always matches every call of a tool, whatever its arguments.
+var always = Flags{"*"}
+
+// In reports whether one of the flags is among args, alone or as name=value.
+func (f Flags) In(args []string) bool {
+	return slices.Equal(f, always) || slices.ContainsFunc(args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(f, name)
+	})
+}
+
+// Given returns the first of the flags that is among args and isn't set to false.
+func (f Flags) Given(args []string) (flag string, found bool) {
+	for name, value := range Options(args) {
+		if slices.Contains(f, name) && value != "false" {
+			return name, true
+		}
+	}
+	return "", slices.Equal(f, always)
+}
+
+func (f Flags) on(args []string) bool {
+	_, found := f.Given(args)
+	return found
+}
+
+// Value returns the value of the last of the options that is among args, or "".
+func (f Flags) Value(args []string) (last string) {
+	for name, value := range Options(args) {
+		if slices.Contains(f, name) {
+			last = value
+		}
+	}
+	return last
+}
+
+// Options yields each argument's name, and what its value would be if it took one:
+// the text after =, or else the argument that follows an option.
+func Options(args []string) func(yield func(name, value string) bool) {
+	return func(yield func(name, value string) bool) {
+		for i, arg := range args {
+			name, value, attached := strings.Cut(arg, "=")
+			if !attached && i+1 < len(args) && strings.HasPrefix(name, "-") {
+				value = args[i+1]
+			}
+			if !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Any holds the flags that count for every program, which covers those that are passed on, as in
+// npm test -- --changed. A mistaken match only costs a skip. Short flags belong in their tool's
+// entry: -w is tsc's watch, but Jest's workers and npm's workspace.
+var Any = Tool{
+	Watch: Flags{"--watch", "--watchAll", "--watch-all", "--watch-path", "--looponfail", "--listen-on-stdin"},
+	Fix:   Flags{"--fix", "--write", "--apply", "--autocorrect", "--update-snapshots", "--updateSnapshot"},
+	History: Flags{
+		"--changed", "--affected", "--since", "--staged", "--uncommitted", "--onlyChanged", "--only-changed", "--changedSince",
+		"--changed-since", "--lastCommit", "--last-commit", "--changedFilesWithAncestor", "--changed-files-with-ancestor",
+		"--new-from-rev", "--new-from-merge-base", "--new-from-patch", "--from-ref", "--to-ref", "--baseline-commit",
+		"--compare-branch", "--picked", "--baseline-rev", "--compare-with", "--since-commit",
+	},
+	Rerun: Flags{
+		"--last-failed", "--lf", "--onlyFailures", "--only-failures", "--next-failure", "--stepwise", "--sw", "--stepwise-skip",
+		"--sw-skip", "--testmon", "--testmon-forceselect", "--testmon-nocollect", "--rerun-failed",
+	},
+	ReportOptions: Flags{
+		"-coverprofile", "--coverprofile", "--junitxml", "--junit-xml", "--junitfile", "--jsonfile", "--outputFile", "--outputFile.junit",
+		"--outputFile.json", "--output-file", "--output-path", "--coverageDirectory", "--coverage.reportsDirectory", "--report-dir",
+		"--reports-dir", "--coverage-clover", "--coverage-cobertura", "--coverage-html", "--coverage-xml", "--log-junit",
+		"--results-directory", "-resultBundlePath", "--xunit-output", "--test-reporter-destination", "--report-log", "--html", "--out",
+	},
+}
+
+// checkOnly keeps a Formatter from rewriting files.
+var checkOnly = Flags{"--check", "--check-only", "--diff"}
+
+// Fixes reports whether a command is told to rewrite files.
+func Fixes(words []string) bool {
+	use := Find(words)
+	return Any.Fix.In(words) || use.Fix.In(words) || use.Kind == Formatter && !checkOnly.In(words)
+}
