@@ -26,6 +26,8 @@ type position struct {
 // site is a written command, with every way in which it is reached. It is wrapped only if that suits them all.
 type site struct {
 	position
+	// from is where the command starts in the text of its source.
+	from  int
 	calls []*call
 	verdict
 	judged, chosen bool
@@ -91,7 +93,11 @@ func (p *planner) locate(c *call) {
 	}
 	at := position{c.Source.File.Path, offset}
 	if p.sites[at] == nil {
-		p.sites[at] = &site{position: at}
+		from := c.Words[0].Start
+		if c.Step != nil && c.Source == c.Step.Source {
+			from, _ = c.Step.Origin(from) // Offset has found it
+		}
+		p.sites[at] = &site{position: at, from: from}
 	}
 	c.site = p.sites[at]
 	c.site.calls = append(c.site.calls, c)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/ci/place"
@@ -83,21 +82,18 @@ func (p *planner) before(step *document.Node) (item, holder *document.Node, ok b
 	if !step.Is(document.Map) { // GitLab's
 		i = len(nodes) - 2
 	}
-	if i < 0 || i+1 >= len(nodes) || nodes[i+1].Anchored {
+	if i < 0 || i+1 >= len(nodes) {
 		return nil, nil, false
 	}
 	item, holder = nodes[i+1], nodes[i]
-	_, _, ok = edit.ItemLine(item)
-	if holder.Is(document.Map) {
-		ok = holder.Style != document.Flow && holder.Keys[slices.Index(holder.Items, item)].Line == item.Line
-	}
-	return item, holder, ok || !step.Is(document.Map) && holder.Is(document.List) && holder.Style == document.Flow
+	return item, holder, edit.CanPutBefore(holder, item)
 }
 
 // writeCI gives each job that reaches a wrapped command what it needs to skip.
 func (p *planner) writeCI() {
 	added := map[*document.Node]*document.Node{} // for each list, the first item that needs hushrun
 	reached := false
+	var wrappedLegs []*catalog.Leg
 	for i, co := range p.inCI {
 		var wrapped bool
 		var needs *pipeline.Step
@@ -113,7 +109,7 @@ func (p *planner) writeCI() {
 			}
 		}
 		if wrapped {
-			p.addVariant(co.leg)
+			wrappedLegs = append(wrappedLegs, co.leg)
 		}
 		if wrapped && i < len(p.onChange) {
 			p.addCredential(co.leg)
@@ -121,6 +117,7 @@ func (p *planner) writeCI() {
 		}
 		p.renewInstall(co.leg)
 	}
+	p.addVariants(wrappedLegs)
 	for holder, item := range added {
 		p.addInstall(holder, item)
 	}
@@ -154,11 +151,9 @@ func (p *planner) mayReachScript(c *call) bool {
 }
 
 func (p *planner) addInstall(holder, item *document.Node) {
-	file, at := item.File.Path, item.Start()
+	file := item.File.Path
 	p.explain(file, "jobs install hushrun, or else a stand-in that runs commands bare")
-	start, dash, _ := edit.ItemLine(item)
-	switch {
-	case item.Is(document.Map):
+	if item.Is(document.Map) {
 		body := "shell: " + release.GitHubShell + "\n"
 		if strings.Contains(item.File.Text, "defaults:") { // their folder may not exist yet
 			body += "working-directory: .\n"
@@ -169,17 +164,10 @@ func (p *planner) addInstall(holder, item *document.Node) {
 			body = "if: ${{ !cancelled() }}\n" + body
 		}
 		body += "run: |\n" + edit.Indent("  ", p.installScript(place.GitHub))
-		p.draft.Splice(file, start, start, dash+"name: Install hushrun"+edit.Mark+"\n"+edit.Indent(strings.Repeat(" ", len(dash)), body))
+		p.draft.PutBefore(holder, item, "name: Install hushrun\n"+body)
 		return
-	case holder.Is(document.Map): // one command becomes a list of two
-		dash = "\n" + strings.Repeat(" ", holder.Keys[slices.Index(holder.Items, item)].Column-1) + "- "
-		p.draft.Splice(file, len(strings.TrimRight(item.File.Text[:at], " ")), at, dash+installItem+edit.Mark+dash)
-	case holder.Style == document.Flow:
-		at = holder.Start() + strings.IndexByte(item.File.Text[holder.Start():], '[') + 1
-		p.draft.SpliceFirst(file, at, installItem+", ")
-	default:
-		p.draft.Splice(file, start, start, dash+installItem+edit.Mark+"\n")
 	}
+	p.draft.PutBefore(holder, item, installItem)
 	if root := p.document(file); root.Get(".hushrun-install") == nil {
 		p.draft.PutLines(root, ".hushrun-install: &hushrun"+edit.Mark+"\n  - |\n"+edit.Indent("    ", p.installScript(place.GitLab)))
 	}
@@ -209,32 +197,7 @@ func (p *planner) renewInstall(leg *catalog.Leg) {
 		return
 	}
 	n := leg.Steps[i].Source
-	if start, end, ok := n.Span(0, len(n.Text)); ok {
-		indent := n.File.Text[strings.LastIndexByte(n.File.Text[:start], '\n')+1 : start]
-		p.draft.Splice(n.File.Path, start, end, strings.TrimSpace(edit.Indent(indent, p.installScript(leg.Provider))))
+	if p.draft.Set(n, p.installScript(leg.Provider)) {
 		p.explain(n.File.Path, "jobs install hushrun from %s", p.Source.Location)
-	}
-}
-
-// addVariant tells a GitHub leg from the others that run under its key.
-func (p *planner) addVariant(leg *catalog.Leg) {
-	var rivals, namesakes bool
-	for _, co := range p.inCI {
-		if other := co.leg; other.Workflow == leg.Workflow && other.Job == leg.Job && other.Identity != leg.Identity {
-			rivals, namesakes = true, namesakes || other.Node.File != leg.Node.File
-		}
-	}
-	if leg.Provider != place.GitHub || !rivals && !leg.Many && leg.Foreign == nil || slices.ContainsFunc(leg.Env, func(v pipeline.Variable) bool { return v.Name == "HUSHRUN_VARIANT" }) {
-		return
-	}
-	file, value := leg.Node.File, leg.Variant()
-	switch {
-	case namesakes: // jobs of one key in several called workflows
-		value = check.DeriveName(stem(file.Path), "") + " " + strings.Trim(value, "'")
-	case strings.Count(file.Text, `: "`) > strings.Count(file.Text, ": '"): // a formatter may insist
-		value = strings.ReplaceAll(value, "'", `"`)
-	}
-	if p.draft.Put(leg.Node, "steps", edit.Entry{Key: "env", Entries: []edit.Entry{{Key: "HUSHRUN_VARIANT", Value: value}}}) {
-		p.explain(file.Path, "HUSHRUN_VARIANT tells the legs of job %s apart", leg.Key)
 	}
 }

@@ -34,6 +34,10 @@ func TestLegsAreToldApart(t *testing.T) {
 		"namesakes": want(files{
 			ci: workflow("  a:\n    uses: ./.github/workflows/a.yml\n  b:\n    uses: ./.github/workflows/b.yml\n"), ".github/workflows/a.yml": called, ".github/workflows/b.yml": called,
 		}, "HUSHRUN_VARIANT: a ${{ toJSON(inputs) }}", "!left"),
+		"called and started": want(files{
+			ci:                        workflow("  a:\n    uses: ./.github/workflows/a.yml\n"),
+			".github/workflows/a.yml": "on: [workflow_call, workflow_dispatch]\njobs:\n" + job("test", matrix, "go vet ./..."),
+		}, "HUSHRUN_VARIANT: '[${{ toJSON(inputs) }}, ${{ toJSON(matrix) }}]'", "!HUSHRUN_VARIANT: ${{ toJSON(matrix) }}", "wrapped test"),
 		"after a failure": want(steps("./unknown", "run: go vet ./...\nif: always()"), "Install hushrun # hushrun\n        if: ${{ !cancelled() }}"),
 	}, nil)
 }
@@ -62,12 +66,13 @@ func TestCredentialTakesNoPermissionAway(t *testing.T) {
 	under := func(permissions string) files { return files{ci: permissions + "\n" + jobWith("")[ci]} }
 	server := config.Backend{Kind: config.ServerBackend, Origin: "https://h.example", Org: "acme"}
 	tryEach(t, map[string]example{
-		"own":       want(jobWith("permissions:\n  checks: write"), "      id-token: write # hushrun\n      checks: write\n", "!contents"),
-		"workflow":  want(under("permissions: {issues: write}"), "      issues: write # hushrun\n      id-token: write # hushrun\n"),
-		"read-all":  want(under("permissions: read-all"), "statuses: read", "contents: read", "id-token: write #"),
-		"write-all": want(under("permissions: write-all"), "!id-token"),
-		"defaults":  want(jobWith(""), "contents: read", "id-token: write #"),
-		"in use":    want(jobWith("", "uses: acme/comment@v1"), "!permissions:", "Add id-token: write"),
+		"own":             want(jobWith("permissions:\n  checks: write"), "      id-token: write # hushrun\n      checks: write\n", "!contents"),
+		"workflow":        want(under("permissions: {issues: write}"), "      issues: write # hushrun\n      id-token: write # hushrun\n"),
+		"read-all":        want(under("permissions: read-all"), "statuses: read", "artifact-metadata: read", "!models", "id-token: write #"),
+		"read-all in use": want(files{ci: "permissions: read-all\n" + jobWith("", "uses: actions/ai-inference@v2")[ci]}, "!id-token: write #", "Add id-token"),
+		"write-all":       want(under("permissions: write-all"), "!id-token"),
+		"defaults":        want(jobWith(""), "contents: read", "id-token: write #"),
+		"in use":          want(jobWith("", "uses: acme/comment@v1"), "!permissions:", "Add id-token: write"),
 		"on another event": want(files{ci: "on: [push, release]\njobs:\n" + job("test", "", "go vet ./...", "uses: acme/ship@v1\nif: github.event_name == 'release'")},
 			"!permissions:", "which `acme/ship` may need"),
 		"given to a tool":   want(jobWith("", "uses: actions/setup-node@v5\nwith: {token: '${{ github.token }}'}"), "!permissions:"),
@@ -131,4 +136,25 @@ func TestLayoutDoesNotMatter(t *testing.T) {
 			r.Fatalf("got %v", plan.Jobs)
 		}
 	})
+}
+
+func TestCIWriteKeepsTheCheckoutsToken(t *testing.T) {
+	with := func(inputs string) files {
+		return files{ci: strings.Replace(jobWith("")[ci], "checkout@v5\n", "checkout@v5\n        with:"+inputs+"\n", 1)}
+	}
+	block := with("\n          persist-credentials: false")
+	tryEach(t, map[string]example{
+		"block": want(block, "persist-credentials: true # hushrun: was false", "!records nothing"),
+		"flow":  want(with(" {persist-credentials: false}"), "Job test records nothing until"),
+	}, func(o *Options) {
+		o.Backend.Kind = config.GitBackend
+		o.CIWrite = true
+	})
+	tryEach(t, map[string]example{"not asked": want(block, "persist-credentials: false\n", "can't read passes")},
+		func(o *Options) { o.Backend.Kind = config.GitBackend })
+}
+
+func TestTheBackendIsSavedWithNoCheck(t *testing.T) {
+	tryEach(t, map[string]example{"git": want(files{"README.md": "shop"}, "backend: git", "No check was found")},
+		func(o *Options) { o.Backend.Kind = config.GitBackend })
 }

@@ -95,14 +95,19 @@ func (p *planner) writeBackend() {
 		p.draft.SetJSON(root.Root, "hushrun", "backend", p.Backend.String())
 		p.explain("package.json", "the backend is %s", p.Backend)
 	case inFile != nil:
-		if start, end, ok := inFile.Span(0, len(inFile.Text)); ok {
-			p.draft.Splice(config.FileName, start, end, p.Backend.String())
+		if p.draft.Set(inFile, p.Backend.String()) {
 			p.explain(config.FileName, "the backend is %s", p.Backend)
 		}
 	default:
 		p.settings = append([]edit.Entry{{Key: "backend", Value: p.Backend.String()}}, p.settings...)
 		p.explain(config.FileName, "the backend is %s", p.Backend)
 	}
+}
+
+// writeOnlyBackend saves the backend that the plan names, for checks that are wrapped by hand.
+func (p *planner) writeOnlyBackend() error {
+	p.settings = nil
+	return p.writeConfig()
 }
 
 func (p *planner) writeConfig() error {

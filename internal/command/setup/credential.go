@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/config"
@@ -13,15 +14,20 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-// readScopes is what GitHub's read-all stands for.
-const readScopes = "actions attestations checks contents deployments discussions issues models packages pages pull-requests repository-projects security-events statuses"
+// readScopes is what GitHub's read-all stands for, less models and vulnerability-alerts.
+// GitHub rejects a workflow that names one of those two where its feature is off.
+const readScopes = "actions artifact-metadata attestations checks contents deployments discussions issues packages pages " +
+	"pull-requests repository-projects security-events statuses"
 
 // tokenless are the actions, besides those that install tools, that at most read the repository with a job's token.
 const tokenless = "actions/checkout actions/cache actions/cache/restore actions/cache/save actions/upload-artifact actions/download-artifact " +
 	"swatinem/rust-cache codecov/codecov-action gradle/actions/wrapper-validation"
 
-// wasRead ends a permission that init raised from read.
-const wasRead = "write # hushrun: was read"
+// These values replace a job's own. Their comments let --undo put those back.
+const (
+	wasRead  = "write # hushrun: was read"
+	wasFalse = "true # hushrun: was false"
+)
 
 // addCredential lets a job reach the backend.
 func (p *planner) addCredential(leg *catalog.Leg) {
@@ -33,13 +39,50 @@ func (p *planner) addCredential(leg *catalog.Leg) {
 	case p.Backend.Kind != config.GitBackend:
 	case p.CIWrite && leg.Provider == place.GitHub:
 		p.grant(leg, "contents")
+		p.keepCredentials(leg)
 	case len(p.wraps) == 0:
 	case leg.Provider == place.GitHub:
 		p.note("A GitHub job records its own passes only with contents: write, which lets it push to the repository. " +
 			"`hushrun init --ci-write` grants that. Without it, a job skips only on the passes of people and agents.")
+		if dropsCredentials(leg) != nil {
+			p.note("Checkouts with persist-credentials: false leave no token for hushrun. In a private repository, their jobs can't read passes. " +
+				"`hushrun init --ci-write` changes that too.")
+		}
 	default:
 		p.note("A GitLab job records its own passes only if the project lets job tokens push to the repository.")
 	}
+}
+
+// dropsCredentials returns the checkout of a job that leaves git without the job's token, or nil.
+func dropsCredentials(leg *catalog.Leg) *pipeline.Step {
+	for i, step := range leg.Steps {
+		if !isCheckout(step) || slices.ContainsFunc(step.With, func(input pipeline.Variable) bool { return input.Name == "repository" }) {
+			continue
+		}
+		for _, input := range step.With {
+			if input.Name == "persist-credentials" && !strings.EqualFold(input.Value, "true") {
+				return &leg.Steps[i]
+			}
+		}
+	}
+	return nil
+}
+
+// keepCredentials has a job's checkout leave its token with git, which pushes the results.
+func (p *planner) keepCredentials(leg *catalog.Leg) {
+	step := dropsCredentials(leg)
+	if step == nil {
+		return
+	}
+	file := step.Node.File.Path
+	inputs := step.Node.Get("with")
+	// An action's checkout also serves jobs that aren't to push.
+	isOwn := file == leg.Node.File.Path && !step.Node.Anchored
+	if isOwn && inputs.Get("persist-credentials").String() == "false" && p.draft.SetPlain(inputs, "persist-credentials", wasFalse) {
+		p.explain(file, "job %s keeps its token for git, with persist-credentials: true, so that it can record passes", leg.Key)
+		return
+	}
+	p.note("Job %s records nothing until its checkout in %s has persist-credentials: true.", leg.Key, file)
 }
 
 func (p *planner) addIDToken(leg *catalog.Leg) {
@@ -75,12 +118,13 @@ func (p *planner) grant(leg *catalog.Leg, scope string) {
 		return
 	case leg.Called || slices.Contains(keysOf(p.document(file).Get("on")), "workflow_call"):
 		why = "its callers must grant that first"
-	case level.String() == "read" && level.Style == document.Plain && own.Style != document.Flow && !own.Anchored:
-		p.draft.Splice(file, level.Start(), level.Start()+len("read"), wasRead)
+	case level.String() == "read" && p.draft.SetPlain(own, scope, wasRead):
 		p.explain(file, "job %s gets %s: write", leg.Key, scope)
 		return
 	case level != nil, own.Set() && !own.Is(document.Map):
 		why = "init doesn't replace its permissions"
+	case had.String() == "read-all" && p.tokenUser(leg) != "":
+		why = "a list can't repeat all of read-all, which " + p.tokenUser(leg) + " may need"
 	case had.String() == "read-all":
 		for name := range strings.FieldsSeq(readScopes) {
 			kept = append(kept, edit.Entry{Key: name, Value: "read"})

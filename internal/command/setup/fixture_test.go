@@ -104,6 +104,7 @@ func (f *fixture) roundTrip() (*Plan, files) {
 	before, plan := f.files(), f.plan()
 	must(f.t, edit.Apply(f.Repo.Root, plan.Changes))
 	after := f.files()
+	lintWorkflows(f.t, before, after)
 	if again := f.plan(); len(again.Changes) > 0 {
 		f.t.Errorf("a second run changes:\n%s", again.Report().Files[0].Diff)
 	}

@@ -35,7 +35,7 @@ func (p *planner) verify(problems int) error {
 	if found := after.Problems(); err == nil && len(found) > problems {
 		err = found[len(found)-1]
 	}
-	if err != nil {
+	if err = cmp.Or(p.draft.Prove(), err); err != nil {
 		return fmt.Errorf("init can't edit the files as they are laid out, so it changed nothing: afterwards, %s", err.Error())
 	}
 	skips, never := map[jobID][]string{}, map[jobID]string{}

@@ -93,7 +93,7 @@ func (p *planner) writeWraps() {
 		if s.written {
 			words += s.name + " "
 		}
-		p.draft.Splice(s.file, s.offset, s.offset, words+"-- ")
+		p.draft.Replace(s.calls[0].Source, s.from, s.from, words+"-- ")
 		p.explain(s.file, "%s goes through hushrun", s.name)
 	}
 }

@@ -128,6 +128,9 @@ func Make(ctx context.Context, options Options) (*Plan, error) {
 		p.planHook()
 	} else {
 		p.note("No check was found that can go through hushrun. To wrap one by hand, put `hushrun run NAME --` before its command.")
+		if err := p.writeOnlyBackend(); err != nil {
+			return nil, err
+		}
 	}
 	p.Changes = p.draft.Changes()
 	return p.Plan, p.verify(len(problems))

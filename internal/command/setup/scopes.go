@@ -14,7 +14,6 @@ import (
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/condition/imports"
 	"github.com/hushrun/hushrun/internal/config"
-	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
@@ -135,13 +134,10 @@ func (p *planner) widenScopes() {
 			continue
 		}
 		excluded, _ := set.Unused()
-		written := p.document(config.FileName).Get("scopes", name, "exclude")
-		if written == nil || written.Style != document.Flow || written.Anchored || strings.Contains(strings.Join(scope.Exclude, ""), "]") {
+		if !p.draft.SetList(p.document(config.FileName).Get("scopes", name), "exclude", list(excluded)) {
 			p.note("Scope %s leaves out too much: %s. Set its exclude to %s.", name, why, list(excluded))
 			continue
 		}
-		start := written.Start()
-		p.draft.Splice(config.FileName, start, start+strings.IndexByte(written.File.Text[start:], ']')+1, list(excluded))
 		p.explain(config.FileName, "scope %s is widened: %s", name, why)
 	}
 }

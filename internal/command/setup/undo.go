@@ -86,7 +86,8 @@ func takeOut(draft *edit.Draft, name string) {
 		text = ""
 	case ext == ".yml" || ext == ".yaml":
 		inFlow := regexp.MustCompile(`\*hushrun, |HUSHRUN_VARIANT: ("[^"]*toJSON[^"]*"|'[^']*toJSON[^']*'), `)
-		text = strings.ReplaceAll(inFlow.ReplaceAllString(edit.WithoutMarked(text), ""), wasRead, "read")
+		text = inFlow.ReplaceAllString(edit.WithoutMarked(text), "")
+		text = strings.NewReplacer(wasRead, "read", wasFalse, "false").Replace(text)
 		text = wraps.ReplaceAllString(text, "")
 	}
 	if text == "" {

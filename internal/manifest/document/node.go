@@ -42,6 +42,8 @@ type Node struct {
 	Text     string
 	Items    []*Node // a list's items or a map's values
 	Keys     []*Node // a map's keys
+	// Repeated holds each key that a map writes again.
+	Repeated []*Node
 	File     *File
 	// Line and Column count from 1, in characters. They are 0 in JSON.
 	Line, Column int

@@ -100,6 +100,7 @@ func (c *converter) convert(y *yaml.Node, depth int) (*Node, error) {
 // repeated key wins, and a written key wins over a merged one.
 func (n *Node) fill(pairs []*Node) {
 	at := map[string]int{}
+	written := map[string]bool{}
 	n.Keys, n.Items = make([]*Node, 0, len(pairs)/2), make([]*Node, 0, len(pairs)/2)
 	put := func(key, value *Node, replace bool) {
 		if i, ok := at[key.Text]; !ok {
@@ -112,6 +113,10 @@ func (n *Node) fill(pairs []*Node) {
 	for i := 0; i+1 < len(pairs); i += 2 {
 		key, value := pairs[i], pairs[i+1]
 		if key.Text != "<<" || key.Style != Plain {
+			if written[key.Text] {
+				n.Repeated = append(n.Repeated, key)
+			}
+			written[key.Text] = true
 			put(key, value, true)
 			continue
 		}

@@ -3,6 +3,7 @@
 package edit
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
@@ -26,43 +27,68 @@ type Draft struct {
 
 type draftFile struct {
 	before  *[]byte
+	text    string // of before
 	splices []splice
-	removed bool
+	// meanings says what the splices are meant to do to a YAML or JSON file.
+	meanings map[nodeID]*meaning
+	// puts holds the entries that each map is to gain.
+	puts map[nodeID]*put
+	// rewritten says that the file is replaced whole, and removed that it goes.
+	rewritten, removed bool
 }
 
+// splice replaces a text from start to end.
 type splice struct {
 	start, end int
 	text       string
+	// order sorts the splices at one offset. Equal ones stay as they were made.
+	order int
 }
+
+// The orders of splices. At the end of a list's item, its own keys come before a new item after it.
+const (
+	first = iota - 3
+	lastKeys
+	nextItem
+)
 
 // NewDraft returns a draft that changes nothing in base.
 func NewDraft(base fs.FS) *Draft { return &Draft{base, map[string]*draftFile{}} }
 
 func (d *Draft) file(path string) *draftFile {
 	if d.files[path] == nil {
-		d.files[path] = &draftFile{}
+		d.files[path] = &draftFile{meanings: map[nodeID]*meaning{}, puts: map[nodeID]*put{}}
 		if data, err := fs.ReadFile(d.base, path); err == nil {
 			d.files[path].before = &data
+			d.files[path].text = string(data)
 		}
 	}
 	return d.files[path]
 }
 
 // Text returns a file as it was before the draft, or "" if it isn't there.
-func (d *Draft) Text(path string) string {
-	if before := d.file(path).before; before != nil {
-		return string(*before)
-	}
-	return ""
-}
+func (d *Draft) Text(path string) string { return d.file(path).text }
 
 // Splice replaces the bytes from start to end of Text. Lines get the file's own
 // line ends. Splices at one offset keep their order, and a repeated one is dropped.
+// In YAML or JSON it may only add comments: Prove refuses any other change that is made so.
 func (d *Draft) Splice(path string, start, end int, text string) {
-	text = strings.ReplaceAll(text, "\n", LineEnd(d.Text(path)))
-	if f, s := d.file(path), (splice{start, end, text}); !slices.Contains(f.splices, s) {
+	s := splice{start: start, end: end, text: d.withLineEnds(path, text)}
+	if f := d.file(path); !slices.Contains(f.splices, s) {
 		f.splices = append(f.splices, s)
 	}
+}
+
+func (d *Draft) withLineEnds(path, text string) string {
+	return strings.ReplaceAll(text, "\n", LineEnd(d.Text(path)))
+}
+
+// add is Splice for one that may be repeated, and returns its index.
+func (d *Draft) add(path string, s splice) int {
+	f := d.file(path)
+	s.text = d.withLineEnds(path, s.text)
+	f.splices = append(f.splices, s)
+	return len(f.splices) - 1
 }
 
 // LineEnd returns how a text's first line ends, or LF if it has one line.
@@ -87,27 +113,22 @@ func withLF(text string) string {
 
 // SpliceFirst inserts text ahead of whatever else is inserted at that offset.
 func (d *Draft) SpliceFirst(path string, offset int, text string) {
-	f := d.file(path)
-	others := f.splices
-	f.splices = nil
-	d.Splice(path, offset, offset, text)
-	f.splices = append(f.splices, others...)
+	d.add(path, splice{start: offset, end: offset, text: text, order: first})
 }
 
 // Append adds lines at the end of a file. One that had no last line end gets none.
 func (d *Draft) Append(path, lines string) {
 	text := d.Text(path)
-	if text != "" && !strings.HasSuffix(withLF(text), "\n") {
-		lines = "\n" + strings.TrimSuffix(lines, "\n")
-	}
-	d.Splice(path, len(text), len(text), lines)
+	d.Splice(path, len(text), len(text), linesAt(text, len(text), lines))
 }
 
 // Write replaces a whole file with exactly these bytes, or removes it if they are nil.
 func (d *Draft) Write(path string, data *[]byte) {
 	f := d.file(path)
-	if f.removed = data == nil; !f.removed {
-		f.splices = []splice{{0, len(d.Text(path)), string(*data)}}
+	f.removed = data == nil
+	f.rewritten = true
+	if data != nil {
+		f.splices = []splice{{start: 0, end: len(d.Text(path)), text: string(*data)}}
 	}
 }
 
@@ -119,14 +140,21 @@ func (d *Draft) after(path string) *[]byte {
 	case f.splices == nil:
 		return f.before
 	}
-	slices.SortStableFunc(f.splices, func(a, b splice) int { return a.start - b.start })
-	text, at, out := d.Text(path), 0, []byte{}
-	for _, s := range f.splices {
-		out = append(append(out, text[at:max(at, s.start)]...), s.text...)
+	return new([]byte(applySplices(d.Text(path), f.splices)))
+}
+
+func applySplices(text string, splices []splice) string {
+	sorted := slices.SortedStableFunc(slices.Values(splices), func(a, b splice) int {
+		return cmp.Or(a.start-b.start, a.order-b.order)
+	})
+	var out strings.Builder
+	at := 0
+	for _, s := range sorted {
+		out.WriteString(text[at:max(at, s.start)])
+		out.WriteString(s.text)
 		at = max(at, s.end)
 	}
-	out = append(out, text[at:]...)
-	return &out
+	return out.String() + text[at:]
 }
 
 // Changes lists the files that differ, by path.

@@ -28,6 +28,8 @@ func spaceBefore(n *document.Node) string {
 func (d *Draft) SetJSON(root *document.Node, object, key, value string) {
 	path, parent := root.File.Path, root.Get(object)
 	quoted, _ := json.Marshal(value)
+	meant := d.meaningOf(root)
+	meant.additions = append(meant.additions, `{"`+object+`": {"`+key+`": `+string(quoted)+`}}`)
 	space, colon := "", ": "
 	if len(root.Keys) > 0 {
 		space = strings.ReplaceAll(spaceBefore(root.Keys[0]), "\r", "")

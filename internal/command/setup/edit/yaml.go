@@ -57,29 +57,42 @@ func Flow(entries []Entry) string {
 	return strings.Join(parts, ", ")
 }
 
-// keyLine finds the line of a block map before which entries go: that of the
-// key named before, or else its first. Merged keys are written elsewhere.
+// keyLine finds the line of a block map above which entries go: that of the key named before,
+// or else the first that has a line to itself. Merged keys are written elsewhere.
 func keyLine(m *document.Node, before string) (start int, indent string, ok bool) {
-	own := slices.DeleteFunc(slices.Clone(m.Keys), func(key *document.Node) bool { return key.File != m.File || key.Line < m.Line })
-	if len(own) == 0 {
-		return 0, "", false
+	for _, key := range m.Keys {
+		if key.File != m.File || key.Line < m.Line || ok && key.Text != before {
+			continue
+		}
+		if at, lead := lineAt(m.File.Text, key.Start()); strings.Trim(lead, " ") == "" {
+			start, indent, ok = at, lead, true
+		}
 	}
-	key := own[max(0, slices.IndexFunc(own, func(key *document.Node) bool { return key.Text == before }))]
-	start, indent = lineAt(m.File.Text, key.Start())
-	return start, indent, strings.Trim(indent, " ") == ""
+	return start, indent, ok
 }
 
-// canPut reports whether Put can add to a node without changing its other users.
-func canPut(m *document.Node) bool {
+// CanPut reports whether Put can add to a node without changing its other users.
+func CanPut(m *document.Node) bool {
 	if !m.Is(document.Map) || m.Anchored {
 		return false
 	}
+	if m.Style == document.Flow {
+		return m.File.Text[m.Start()] == '{'
+	}
 	_, _, ok := keyLine(m, "")
-	return ok || m.Style == document.Flow && m.File.Text[m.Start()] == '{'
+	return ok || InBlockList(m)
+}
+
+// put is the entries that one map gains. They are one splice, so that no key is written twice.
+type put struct {
+	entries []Entry
+	before  string
+	splice  int
 }
 
 // Put adds to a map those of the entries that it lacks, at every depth, ahead
 // of the key named before if it has one. It reports whether it could add them all.
+// Of two values for one key, the first stays.
 func (d *Draft) Put(m *document.Node, before string, entries ...Entry) bool {
 	var missing []Entry
 	ok := true
@@ -90,29 +103,66 @@ func (d *Draft) Put(m *document.Node, before string, entries ...Entry) bool {
 			ok = d.Put(have, "", e.Entries...) && ok
 		}
 	}
-	switch {
-	case missing == nil:
-	case !canPut(m):
-		return false
-	case m.Style == document.Flow:
-		text := Flow(missing)
-		if len(m.Keys) > 0 {
-			text += ", "
-		}
-		at := m.Start() + 1
-		at += len(m.File.Text[at:]) - len(strings.TrimLeft(m.File.Text[at:], " "))
-		d.Splice(m.File.Path, at, at, text)
-	default:
-		start, indent, _ := keyLine(m, before)
-		d.Splice(m.File.Path, start, start, Indent(indent, Block(missing, unitOf(m.File.Text), Mark)))
+	if missing == nil {
+		return ok
 	}
+	if !CanPut(m) {
+		return false
+	}
+	f := d.file(m.File.Path)
+	p := f.puts[idOf(m)]
+	if p == nil {
+		p = &put{before: before, splice: d.add(m.File.Path, splice{})}
+		f.puts[idOf(m)] = p
+	}
+	p.entries = merged(p.entries, missing)
+	s := p.written(m)
+	s.text = d.withLineEnds(m.File.Path, s.text)
+	f.splices[p.splice] = s
+	meant := d.meaningOf(m)
+	meant.additions = append(meant.additions, Block(p.entries, "  ", ""))
 	return ok
 }
 
-// PutLines adds whole lines ahead of a block map's first key.
+// merged adds to entries the keys of more that it lacks, at every depth.
+func merged(entries, more []Entry) []Entry {
+	entries = slices.Clone(entries)
+	for _, e := range more {
+		if i := slices.IndexFunc(entries, func(have Entry) bool { return have.Key == e.Key }); i < 0 {
+			entries = append(entries, e)
+		} else if entries[i].Entries != nil {
+			entries[i].Entries = merged(entries[i].Entries, e.Entries)
+		}
+	}
+	return entries
+}
+
+// written returns the splice that adds the entries to their map.
+func (p *put) written(m *document.Node) splice {
+	text := m.File.Text
+	if m.Style == document.Flow {
+		members := Flow(p.entries)
+		if len(m.Keys) > 0 {
+			members += ", "
+		}
+		at := len(text) - len(strings.TrimLeft(text[m.Start()+1:], " "))
+		return splice{start: at, end: at, text: members}
+	}
+	lines := Block(p.entries, unitOf(text), Mark)
+	if start, indent, ok := keyLine(m, p.before); ok {
+		return splice{start: start, end: start, text: Indent(indent, lines)}
+	}
+	end := itemEnd(m) // its only key follows the dash
+	lines = Indent(strings.Repeat(" ", m.Column-1), lines)
+	return splice{start: end, end: end, text: linesAt(text, end, lines), order: lastKeys}
+}
+
+// PutLines adds entries, written as lines of YAML, ahead of a block map's first key. Repeated lines are dropped.
 func (d *Draft) PutLines(m *document.Node, lines string) {
 	start, indent, _ := keyLine(m, "")
 	d.Splice(m.File.Path, start, start, Indent(indent, lines))
+	meant := d.meaningOf(m)
+	meant.additions = append(meant.additions, lines)
 }
 
 // unitOf returns a file's first step of indentation.
@@ -123,28 +173,6 @@ func unitOf(text string) string {
 		}
 	}
 	return "  "
-}
-
-// ItemLine finds where an item can be put ahead of one in a block list: above
-// its dash and its comments. dash is what such an item starts with.
-func ItemLine(item *document.Node) (start int, dash string, ok bool) {
-	text := item.File.Text
-	start, dash = lineAt(text, item.Start())
-	if strings.Trim(dash, " ") == "" && start > 0 { // the dash stands on a line of its own
-		start, dash = lineAt(text, start-1)
-		dash = strings.TrimRight(dash, " \r") + " "
-	}
-	if strings.Trim(dash, " ") != "-" {
-		return 0, "", false
-	}
-	for indent, _, _ := strings.Cut(dash, "-"); start > 0; {
-		above, line := lineAt(text, start-1)
-		if !strings.HasPrefix(line, indent+"#") {
-			break
-		}
-		start = above
-	}
-	return start, dash, true
 }
 
 // WithoutMarked removes each marked line, and the lines below it unless it is
