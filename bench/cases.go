@@ -50,9 +50,10 @@ while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
 		return r.script(name)
 	case "restore":
 		return r.restore()
-	}
-	if producer, sink, ok := strings.Cut(name, "/"); ok {
-		return r.flood(producer, sink)
+	case "pipe":
+		return r.print("| cat >/dev/null")
+	case "file":
+		return r.print(`>"$HOME/printed"`)
 	}
 	log.Panicf("there is no case %q", name)
 	return contest{}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"path/filepath"
 	"strings"
 )
@@ -26,16 +25,12 @@ func (r race) restore() contest {
 	}}
 }
 
-// flood passes 1 GB of output on, beside the bare command.
-func (r race) flood(producer, sink string) contest {
-	command := map[string]string{"seq": "seq 112000000", "zeros": "head -c 1000000000 /dev/zero"}[producer]
-	to := map[string]string{"pipe": "| cat >/dev/null", "file": `>"$HOME/flood"`, "null": ">/dev/null"}[sink]
-	if command == "" || to == "" {
-		log.Panicf("there is no case %s/%s", producer, sink)
-	}
-	ours := &tool{args: []string{"sh", "-c", `"$0" run --force check -- ` + command + to, r.hushrun}, says: "passed in"}
-	return contest{[]*tool{ours, {name: "bare", args: []string{"sh", "-c", command + to}}}, func() string {
-		shell(r.work, "rm -f flood")
+// print passes on 1 GB of output to a pipe or a file, beside the bare command.
+func (r race) print(redirection string) contest {
+	command := "seq 112000000 " + redirection
+	ours := &tool{args: []string{"sh", "-c", `"$0" run --force check -- ` + command, r.hushrun}, says: "passed in"}
+	return contest{[]*tool{ours, {name: "bare", args: []string{"sh", "-c", command}}}, func() string {
+		shell(r.work, "rm -f printed")
 		return r.tree
 	}}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/script/shell"
-	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/process"
 )
 
 // Handed names the variables in env that may have reached the job through no
@@ -66,7 +66,7 @@ func writtenBeside(own string) (names []string) {
 // machineEnvironment returns what the nearest ancestor from before the job was
 // started with. Only Linux tells, and a job's container has no such process.
 func machineEnvironment() []string {
-	for _, pid := range proc.Ancestors() {
+	for _, pid := range process.Ancestors() {
 		text, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 		if err != nil {
 			break

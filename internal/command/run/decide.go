@@ -9,7 +9,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/stdin"
 )
 
 // decide makes the key of the files as last scanned, and decides whether the check skips.
@@ -31,7 +31,7 @@ func (r *run) decide(ctx context.Context, count bool) (err error) {
 			return err
 		}
 	}
-	r.input = proc.ReadInput() // as late as can be, for a producer that is slow to write
+	r.input = stdin.Look() // as late as can be, for a producer that is slow to write
 	r.decision, err = p.Decide(r.check, r.history, project.Request{Repeat: repeat, MustRun: r.mustRun()})
 	if err == nil {
 		r.tellNotShared(sharedErr)

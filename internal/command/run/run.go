@@ -17,6 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/proc"
 	"github.com/hushrun/hushrun/internal/sys/safely"
+	"github.com/hushrun/hushrun/internal/sys/stdin"
 )
 
 // run is the state of one call.
@@ -29,7 +30,7 @@ type run struct {
 	outer    active.Outer
 	claim    active.Claim
 	check    *keyed.Check
-	input    proc.Input
+	input    stdin.State
 	history  []check.Result
 	decision check.Decision
 	// unrecorded says why this run will leave no result, as far as that is known before it ends.

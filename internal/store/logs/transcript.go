@@ -45,8 +45,8 @@ func (t *Transcript) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Skip counts output that passed unseen. The end that is kept starts again after it.
-func (t *Transcript) Skip(bytes int64) {
+// skip counts output that passed unseen. The end that is kept starts again after it.
+func (t *Transcript) skip(bytes int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.size, t.next, t.wrapped = t.size+bytes, 0, false
@@ -57,7 +57,7 @@ func (t *Transcript) WriteSection(section *io.SectionReader) {
 	_, _ = io.CopyN(t, section, headBytes) // a log is as much as could be read
 	if middle := section.Size() - headBytes - tailBytes; middle > 0 {
 		_, _ = section.Seek(middle, io.SeekCurrent)
-		t.Skip(middle)
+		t.skip(middle)
 	}
 	_, _ = io.Copy(t, section)
 }

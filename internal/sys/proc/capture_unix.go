@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hushrun/hushrun/internal/sys/stdin"
 )
 
 // capture copies a child's stdout and stderr to a Recorder. A stream that it
@@ -24,26 +26,37 @@ type capture struct {
 
 func newCapture(recorder Recorder) *capture {
 	c := &capture{files: []uintptr{0, 1, 2}}
-	var streams [3]unix.Stat_t
-	var null unix.Stat_t
-	if recorder == nil || errors.Join(unix.Fstat(1, &streams[1]), unix.Fstat(2, &streams[2]), unix.Stat(os.DevNull, &null)) != nil {
+	if recorder == nil {
 		return c
 	}
-	for fd := 1; fd <= 2; fd++ {
-		switch st, kind := streams[fd], streams[fd].Mode&unix.S_IFMT; {
-		case fd == 2 && st.Dev == streams[1].Dev && st.Ino == streams[1].Ino && st.Ino != 0:
-			if len(c.relays) > 0 { // one pipe for both keeps their order
-				c.files[2] = c.files[1]
-			}
-		case kind == unix.S_IFREG:
-			c.marks = append(c.marks, markFile(fd, st.Size, recorder))
-		case kind == unix.S_IFIFO, kind == unix.S_IFSOCK, kind == unix.S_IFCHR && st.Rdev == null.Rdev:
-			if r, err := startRelay(fd, recorder); err == nil {
-				c.relays, c.files[fd] = append(c.relays, r), uintptr(r.inlet)
-			}
-		}
+	var stdout, stderr unix.Stat_t
+	if unix.Fstat(1, &stdout) != nil || unix.Fstat(2, &stderr) != nil {
+		return c
+	}
+	c.add(1, &stdout, recorder)
+	if stderr.Dev != stdout.Dev || stderr.Ino != stdout.Ino || stderr.Ino == 0 {
+		c.add(2, &stderr, recorder)
+	} else if len(c.relays) > 0 {
+		c.files[2] = c.files[1] // one pipe for both keeps their order
 	}
 	return c
+}
+
+func (c *capture) add(fd int, stream *unix.Stat_t, recorder Recorder) {
+	switch kind := stream.Mode & unix.S_IFMT; {
+	case kind == unix.S_IFREG:
+		c.marks = append(c.marks, markFile(fd, stream.Size, recorder))
+	case kind == unix.S_IFIFO, kind == unix.S_IFSOCK, kind == unix.S_IFCHR && isNull(stream):
+		if r, err := startRelay(fd, recorder); err == nil {
+			c.relays = append(c.relays, r)
+			c.files[fd] = uintptr(r.inlet)
+		}
+	}
+}
+
+func isNull(device *unix.Stat_t) bool {
+	var null unix.Stat_t
+	return unix.Stat(os.DevNull, &null) == nil && device.Rdev == null.Rdev
 }
 
 // started closes this process's own way into each pipe.
@@ -101,8 +114,6 @@ type relay struct {
 	to            int
 	recorder      Recorder
 	buffer        []byte
-	copied        int64
-	bulk          *bulk // nil until the output has become a flood
 	running       sync.WaitGroup
 }
 
@@ -115,7 +126,8 @@ func startRelay(to int, recorder Recorder) (*relay, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(data[0]), unix.Close(data[1]))
 	}
-	r := &relay{outlet: data[0], inlet: data[1], stopped: signal[0], stop: signal[1], to: to, recorder: recorder, buffer: make([]byte, 4<<10)}
+	r := &relay{outlet: data[0], inlet: data[1], stopped: signal[0], stop: signal[1], to: to, recorder: recorder}
+	r.buffer = make([]byte, 64<<10) // what a pipe holds
 	r.running.Go(r.run)
 	return r, nil
 }
@@ -123,7 +135,8 @@ func startRelay(to int, recorder Recorder) (*relay, error) {
 func newPipe() (ends [2]int, err error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	if err = unix.Pipe(ends[:]); err == nil {
+	err = unix.Pipe(ends[:])
+	if err == nil {
 		unix.CloseOnExec(ends[0])
 		unix.CloseOnExec(ends[1])
 	}
@@ -135,11 +148,6 @@ func newPipe() (ends [2]int, err error) {
 func (r *relay) run() {
 	defer unix.Close(r.outlet)
 	defer unix.Close(r.stopped)
-	defer func() {
-		if r.bulk != nil {
-			r.bulk.close(r)
-		}
-	}()
 	watched := []unix.PollFd{{Fd: int32(r.stopped), Events: unix.POLLIN}, {Fd: int32(r.outlet), Events: unix.POLLIN}, {Fd: int32(r.to)}}
 	for {
 		switch _, err := unix.Poll(watched, -1); {
@@ -161,11 +169,6 @@ func (r *relay) run() {
 
 // pass moves what one read gives. It returns 0 when either end has closed.
 func (r *relay) pass() int {
-	if r.bulk != nil {
-		if n, err := r.bulk.pass(r); n > 0 || err != nil {
-			return n
-		}
-	}
 	n, err := unix.Read(r.outlet, r.buffer)
 	for errors.Is(err, unix.EINTR) {
 		n, err = unix.Read(r.outlet, r.buffer)
@@ -174,29 +177,11 @@ func (r *relay) pass() int {
 		return 0
 	}
 	err = writeAll(r.to, r.buffer[:n])
-	if _, _ = r.recorder.Write(r.buffer[:n]); err != nil {
+	_, _ = r.recorder.Write(r.buffer[:n])
+	if err != nil {
 		return 0
 	}
-	if n == len(r.buffer) && n < relayBytes { // a check that prints much gets more room
-		r.buffer = make([]byte, relayBytes)
-	}
-	if r.copied += int64(n); r.copied >= floodBytes && r.copied-int64(n) < floodBytes {
-		r.buffer = make([]byte, relayBytes)
-		r.bulk = newBulk(r)
-	}
 	return n
-}
-
-const (
-	relayBytes = 256 << 10
-	// floodBytes is well past what a log keeps whole.
-	floodBytes = 8 << 20
-)
-
-// pending returns the number of bytes in a pipe.
-func pending(fd int) int {
-	count, _ := unix.IoctlGetInt(fd, countBytes)
-	return int(int32(count))
 }
 
 // writeAll also waits on a stream that a parent has made non-blocking.
@@ -218,11 +203,12 @@ func writeAll(fd int, data []byte) error {
 // process in the background may write for ever. If one holds the pipe, cat
 // takes it over, so that it can go on printing after this process has ended.
 func (r *relay) drain() {
-	for left := pending(r.outlet); left > 0; {
+	for left := stdin.BytesInPipe(r.outlet); left > 0; {
 		n := r.pass()
-		if left -= n; n == 0 {
+		if n == 0 {
 			return
 		}
+		left -= n
 	}
 	watched := []unix.PollFd{{Fd: int32(r.outlet), Events: unix.POLLIN}}
 	if _, err := unix.Poll(watched, 0); err == nil && watched[0].Revents&unix.POLLHUP != 0 {

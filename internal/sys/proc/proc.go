@@ -1,6 +1,5 @@
 // Package proc runs a check's command so that it behaves as it would bare: it
-// inherits the terminal, the streams and the process group. It also tells what
-// stdin holds, and which processes are this one's ancestors.
+// inherits the terminal, the streams and the process group.
 package proc
 
 import (
@@ -9,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 )
 
@@ -30,8 +28,6 @@ type Command struct {
 // Recorder takes a copy of a command's output. Its methods may be called at once.
 type Recorder interface {
 	io.Writer
-	// Skip counts output that passed unseen.
-	Skip(bytes int64)
 	// WriteSection takes output that went straight to a file.
 	WriteSection(*io.SectionReader)
 }
@@ -80,14 +76,19 @@ func lookPath(program string) (string, error) {
 // was ever raw. Nothing announces a change of mode. Polls thin out after the
 // first second, as a person takes longer than 20 ms to see a prompt and quit.
 func watchRaw(isRaw func() bool) (stop func() bool) {
-	done, seen := make(chan struct{}), make(chan bool, 1)
+	done := make(chan struct{})
+	seen := make(chan bool, 1)
 	go func() {
 		for polls := 0; !isRaw(); polls++ {
+			pause := 2 * time.Millisecond
+			if polls >= 500 {
+				pause = 20 * time.Millisecond
+			}
 			select {
 			case <-done:
 				seen <- isRaw()
 				return
-			case <-time.After(time.Duration(2+min(polls/500, 1)*18) * time.Millisecond):
+			case <-time.After(pause):
 			}
 		}
 		seen <- true
@@ -96,23 +97,4 @@ func watchRaw(isRaw func() bool) (stop func() bool) {
 		close(done)
 		return <-seen
 	}
-}
-
-// Ancestors returns the ids of this process's parent, its parent and so on.
-func Ancestors() []int {
-	var ids []int
-	for id := os.Getppid(); id > 0 && !slices.Contains(ids, id); id = describe(id).parent {
-		ids = append(ids, id)
-	}
-	return ids
-}
-
-// Suspended reports whether a process is stopped, as after Ctrl-Z.
-func Suspended(id int) bool { return describe(id).stopped }
-
-// process is a row of the system's process table. It is zero for a process that is gone.
-type process struct {
-	id, parent, group int
-	name              string
-	stopped           bool
 }

@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/hushrun/hushrun/internal/sys/process"
 )
 
 // Run runs a command to its end, passing on the signals that this process gets
@@ -127,12 +129,12 @@ func wait(child int) (status unix.WaitStatus) {
 // descendants returns the processes below parent that share this one's group.
 // One that has left the group, such as a daemon, is meant to outlive it.
 func descendants(parent int) []int {
-	table, group := processes(), unix.Getpgrp()
+	group := process.Group()
 	ids := []int{parent}
 	for i := 0; i < len(ids); i++ {
-		for _, p := range table {
-			if p.parent == ids[i] && p.group == group && !slices.Contains(ids, p.id) {
-				ids = append(ids, p.id)
+		for _, p := range group {
+			if p.Parent == ids[i] && !slices.Contains(ids, p.ID) {
+				ids = append(ids, p.ID)
 			}
 		}
 	}
@@ -142,7 +144,7 @@ func descendants(parent int) []int {
 // endOrphans ends what a terminated child left behind, as `sh -c` does with its command.
 func endOrphans(family []int) {
 	for _, id := range family {
-		if describe(id).group == unix.Getpgrp() {
+		if process.Find(id).Group == unix.Getpgrp() {
 			_ = unix.Kill(id, unix.SIGTERM)
 		}
 	}

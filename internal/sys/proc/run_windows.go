@@ -25,7 +25,8 @@ func Run(c Command) Exit {
 	cmd := &exec.Cmd{Path: path, Args: c.Args, Env: c.Env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	interpretBatch(cmd)
 	if c.Recorder != nil {
-		cmd.Stdout, cmd.Stderr = io.MultiWriter(os.Stdout, c.Recorder), io.MultiWriter(os.Stderr, c.Recorder)
+		cmd.Stdout = io.MultiWriter(os.Stdout, c.Recorder)
+		cmd.Stderr = io.MultiWriter(os.Stderr, c.Recorder)
 		cmd.WaitDelay = 2 * time.Second // for a process in the background that holds the pipes
 		if sameFile(os.Stdout, os.Stderr) {
 			cmd.Stderr = cmd.Stdout // one pipe for both keeps their order
@@ -44,7 +45,8 @@ func Run(c Command) Exit {
 	release()
 	signal.Stop(signals)
 	code := cmd.ProcessState.ExitCode()
-	return Exit{Code: code, Interactive: stopWatching(), Interrupted: len(signals) > 0 || uint32(code) == uint32(windows.STATUS_CONTROL_C_EXIT)}
+	interrupted := len(signals) > 0 || uint32(code) == uint32(windows.STATUS_CONTROL_C_EXIT)
+	return Exit{Code: code, Interactive: stopWatching(), Interrupted: interrupted}
 }
 
 // sameFile compares the objects behind two handles, since pipes have no identity that os.SameFile could use.
@@ -66,7 +68,8 @@ func bind(id int) (release func()) {
 	limit := func(flags uint32) {
 		info := windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION{}
 		info.BasicLimitInformation.LimitFlags = flags | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
-		_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
+		_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+			uintptr(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
 	}
 	limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if child, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(id)); err == nil {
@@ -87,22 +90,6 @@ func consoleMode() (mode uint32, isConsole bool) {
 func rawConsole() bool {
 	mode, isConsole := consoleMode()
 	return isConsole && mode&windows.ENABLE_LINE_INPUT == 0
-}
-
-// describe reads the whole process table, which is the only way to a parent's id.
-func describe(id int) process {
-	table, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
-	if err != nil {
-		return process{}
-	}
-	defer windows.CloseHandle(table) //nolint:errcheck // it was only read
-	row := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
-	for err := windows.Process32First(table, &row); err == nil; err = windows.Process32Next(table, &row) {
-		if int(row.ProcessID) == id {
-			return process{id: id, parent: int(row.ParentProcessID)}
-		}
-	}
-	return process{}
 }
 
 // Mirror ends this process with the command's status.

@@ -12,7 +12,8 @@ import (
 // came, resume ends the process by it.
 func PutOffSignals(ctx context.Context) (_ context.Context, resume func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	signals, caught := make(chan os.Signal, 1), make(chan os.Signal)
+	signals := make(chan os.Signal, 1)
+	caught := make(chan os.Signal)
 	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		if !signal.Ignored(sig) {
 			signal.Notify(signals, sig)

@@ -18,15 +18,20 @@ type answer[V any] struct {
 // wait, so work mustn't ask for the same key.
 func (m *Once[K, V]) Get(key K, work func() V) V {
 	m.mu.Lock()
+	if m.answers == nil {
+		m.answers = map[K]*answer[V]{}
+	}
 	a := m.answers[key]
 	if a == nil {
-		if a = new(answer[V]); m.answers == nil {
-			m.answers = map[K]*answer[V]{}
-		}
+		a = new(answer[V])
 		m.answers[key] = a
 	}
 	m.mu.Unlock()
-	if a.Do(func() { a.value, a.found = work(), true }); !a.found {
+	a.Do(func() {
+		a.value = work()
+		a.found = true
+	})
+	if !a.found {
 		panic("an earlier read of the same file panicked") // the zero value would pass for an answer
 	}
 	return a.value

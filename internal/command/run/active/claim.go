@@ -12,7 +12,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/sys/cache"
-	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/process"
 )
 
 // maxWait bounds the wait for a run that may be hung. Past it the check runs twice, which is only slower.
@@ -50,7 +50,7 @@ func TryClaim(dir cache.Dir, key check.Key) (claim Claim, holder int, taken bool
 
 // WorthWaiting reports whether the process that holds a claim can end while this one waits.
 func WorthWaiting(holder int) bool {
-	return !proc.Suspended(holder) && !slices.Contains(proc.Ancestors(), holder)
+	return !process.Find(holder).Suspended && !slices.Contains(process.Ancestors(), holder)
 }
 
 // Await returns when the run that holds a key has ended, died or been suspended, or has taken too long.
@@ -60,7 +60,7 @@ func Await(dir cache.Dir, key check.Key, holder int) {
 		return
 	}
 	defer file.Close()
-	for deadline := time.Now().Add(maxWait); !tryLock(file) && !proc.Suspended(holder) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(maxWait); !tryLock(file) && !process.Find(holder).Suspended && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
-	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/sys/process"
 )
 
 const (
@@ -92,7 +92,7 @@ func FindOuter(dir cache.Dir) Outer {
 	if len(entries) == 0 {
 		return Outer{}
 	}
-	for _, ancestor := range proc.Ancestors() {
+	for _, ancestor := range process.Ancestors() {
 		for _, entry := range entries {
 			path := dir.Sub(running).Path(entry.Name())
 			if strings.HasPrefix(entry.Name(), strconv.Itoa(ancestor)+".") && isLocked(path) {

@@ -41,7 +41,8 @@ func quoteForBatch(word string) string {
 		default:
 			quoted.WriteRune(r)
 		}
-		if backslashes++; r != '\\' {
+		backslashes++
+		if r != '\\' {
 			backslashes = 0
 		}
 	}

@@ -1,4 +1,4 @@
-package proc
+package stdin
 
 import (
 	"io"
@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func stdinState() (in Input) {
+func currentState() (in State) {
 	switch kind, _ := windows.GetFileType(windows.Stdin); kind {
 	case windows.FILE_TYPE_DISK:
 		if info, err := os.Stdin.Stat(); err == nil {
@@ -17,12 +17,13 @@ func stdinState() (in Input) {
 		in.offset, _ = os.Stdin.Seek(0, io.SeekCurrent)
 	case windows.FILE_TYPE_PIPE:
 		_, waiting, open := peekNamedPipe()
-		in.waiting, in.open = int64(waiting), open
+		in.waiting = int64(waiting)
+		in.open = open
 	}
 	return in
 }
 
-func peekStdin() ([]byte, bool) {
+func peek() ([]byte, bool) {
 	start, _, ok := peekNamedPipe()
 	return start, ok
 }
@@ -31,10 +32,11 @@ func peekStdin() ([]byte, bool) {
 func peekNamedPipe() (start []byte, waiting uint32, ok bool) {
 	start = make([]byte, peekSize)
 	var read uint32
-	succeeded, _, _ := windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe").Call(uintptr(windows.Stdin),
+	function := windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
+	succeeded, _, _ := function.Call(uintptr(windows.Stdin),
 		uintptr(unsafe.Pointer(&start[0])), peekSize, uintptr(unsafe.Pointer(&read)), uintptr(unsafe.Pointer(&waiting)), 0)
 	return start[:read], waiting, succeeded != 0
 }
 
-// producer finds none, since Windows doesn't show who writes to a pipe.
-func producer() string { return "" }
+// hasProducer finds none, since Windows doesn't show who writes to a pipe.
+func hasProducer() bool { return false }

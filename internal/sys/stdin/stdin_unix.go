@@ -1,6 +1,6 @@
 //go:build unix
 
-package proc
+package stdin
 
 import (
 	"io"
@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func stdinState() (in Input) {
+func currentState() (in State) {
 	var st unix.Stat_t
 	if unix.Fstat(0, &st) != nil {
 		return in
@@ -20,13 +20,19 @@ func stdinState() (in Input) {
 	case unix.S_IFIFO, unix.S_IFSOCK: // Node.js gives its children sockets for pipes
 		poll := []unix.PollFd{{Events: unix.POLLIN}}
 		ready, _ := unix.Poll(poll, 0)
-		in.waiting = int64(pending(0))
+		in.waiting = int64(BytesInPipe(0))
 		in.open = ready <= 0 || in.waiting > 0 && poll[0].Revents&unix.POLLHUP == 0
 	}
 	return in
 }
 
-func peekStdin() ([]byte, bool) {
+// BytesInPipe returns how much waits to be read from a pipe or a socket.
+func BytesInPipe(fd int) int {
+	count, _ := unix.IoctlGetInt(fd, countBytes)
+	return int(int32(count))
+}
+
+func peek() ([]byte, bool) {
 	waiting := make([]byte, peekSize)
 	if n, err := unix.Pread(0, waiting, 0); err == nil {
 		return waiting[:n], true

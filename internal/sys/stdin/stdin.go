@@ -1,4 +1,5 @@
-package proc
+// Package stdin tells what the standard input holds, and takes nothing from it.
+package stdin
 
 import (
 	"bytes"
@@ -7,9 +8,9 @@ import (
 	"time"
 )
 
-// Input is the state of stdin. A check that is given input vouches for that
+// State is what stdin holds. A check that is given input vouches for that
 // input alone, which is in no key.
-type Input struct {
+type State struct {
 	waiting int64 // bytes in a pipe, or the size of a file
 	offset  int64 // how far a file has been read
 	open    bool  // a pipe that somebody may still write to
@@ -19,14 +20,14 @@ type Input struct {
 
 const peekSize = 4096
 
-// ReadInput looks at stdin, and takes nothing from it.
-func ReadInput() Input {
-	in := stdinState()
+// Look returns the state of stdin.
+func Look() State {
+	in := currentState()
 	// In `producer | hushrun run`, the producer may not have written yet. sleep
 	// never will; give the shell a moment to have started it.
 	for wait := time.Millisecond; in.open && in.waiting == 0; wait *= 2 {
-		if name := producer(); name == "" || name == "sleep" || name == "tail" {
-			in = stdinState() // it may have written and gone just now
+		if !hasProducer() {
+			in = currentState() // it may have written and gone just now
 			break
 		}
 		if wait > 100*time.Millisecond {
@@ -34,15 +35,16 @@ func ReadInput() Input {
 			break
 		}
 		time.Sleep(wait)
-		in = stdinState()
+		in = currentState()
 	}
 	switch {
 	case in.given || in.waiting == 0:
 	case !inGitHook():
 		in.given = true
 	default:
-		start, seen := peekStdin()
-		in.given, in.unseen = seen && !areRefs(start), !seen
+		start, seen := peek()
+		in.given = seen && !areRefs(start)
+		in.unseen = !seen
 	}
 	return in
 }
@@ -50,11 +52,12 @@ func ReadInput() Input {
 // Settled returns the state of stdin once an empty pipe has had a moment to
 // close. A parent with no input to give closes its end just after it starts
 // this process, which would otherwise look like input that ended during the run.
-func (in Input) Settled() Input {
+func (in State) Settled() State {
 	const moment = 20 * time.Millisecond
-	for deadline := time.Now().Add(moment); in.open && in.waiting == 0 && !in.given && time.Now().Before(deadline); {
-		if stdinState() != in {
-			return ReadInput()
+	deadline := time.Now().Add(moment)
+	for in.open && in.waiting == 0 && !in.given && time.Now().Before(deadline) {
+		if currentState() != in {
+			return Look()
 		}
 		time.Sleep(time.Millisecond)
 	}
@@ -63,17 +66,17 @@ func (in Input) Settled() Input {
 
 // Given reports whether stdin holds input for the check. The refs that git
 // gives a hook don't count: they are for the hook, whose checks leave them unread.
-func (in Input) Given() bool { return in.given }
+func (in State) Given() bool { return in.given }
 
 // HoldsRefs reports whether stdin holds a git hook's refs.
-func (in Input) HoldsRefs() bool { return !in.given && in.waiting > 0 }
+func (in State) HoldsRefs() bool { return !in.given && in.waiting > 0 }
 
 // Unseen reports whether what HoldsRefs takes for refs couldn't be looked at, as in a pipe on macOS.
-func (in Input) Unseen() bool { return in.unseen }
+func (in State) Unseen() bool { return in.unseen }
 
-// Changed reports whether stdin has been read, written or closed since ReadInput.
-func (in Input) Changed() bool {
-	now := stdinState()
+// Changed reports whether stdin has been read, written or closed since Look.
+func (in State) Changed() bool {
+	now := currentState()
 	return now.waiting != in.waiting || now.offset != in.offset || in.open && !now.open && !inGitHook()
 }
 
