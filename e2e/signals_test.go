@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 )
@@ -54,6 +55,42 @@ func TestTermLeavesNoOrphan(t *testing.T) {
 func TestIgnoredSignalsStayIgnored(t *testing.T) {
 	m := newMachine(t)
 	m.has(m.sh(`trap '' HUP; hushrun run -- sh -c 'kill -HUP $$; echo survived'`), "survived")
+	const breaksAPipe = `hushrun run --force -- sh -c 'kill -PIPE $$; echo survived'; echo "status $?"`
+	m.has(m.sh(`trap '' PIPE; `+breaksAPipe), "survived")
+	m.has(m.sh("set +e; "+breaksAPipe), "status 141")
+}
+
+func TestAnySignalThatEndsTheBareCommandEndsTheRun(t *testing.T) {
+	m := newMachine(t)
+	const call = `-- sh -c 'ulimit -c 0; echo started; exec sleep 600'`
+	signals := []syscall.Signal{syscall.SIGALRM, syscall.SIGABRT, syscall.SIGXCPU, syscall.SIGVTALRM, syscall.SIGSEGV, syscall.SIGSYS}
+	for _, sig := range signals {
+		p := m.start("exec hushrun run " + call)
+		p.prints("started")
+		m.must(p.Process.Signal(sig))
+		if p.status().Signal() != sig || strings.Contains(p.out.String(), "goroutine") {
+			t.Errorf("after %v it ended with %v:\n%s", sig, p.ProcessState, p.out.String())
+		}
+		m.has(m.start("hushrun run --dry-run "+call).exits(10), "no pass yet")
+	}
+}
+
+func TestASignalEndsARunThatWaits(t *testing.T) {
+	m := newMachine(t)
+	const run = `exec hushrun run -- sh -c 'echo started; exec sleep 600'`
+	first := m.start(run)
+	first.prints("started")
+	for _, sig := range []syscall.Signal{syscall.SIGALRM, syscall.SIGABRT} {
+		p := m.start(run)
+		p.prints("waiting")
+		time.Sleep(200 * time.Millisecond) // for its first milliseconds, a Go program has only Go's own handlers
+		m.must(p.Process.Signal(sig))
+		if p.status().Signal() != sig || strings.Contains(p.out.String(), "goroutine") {
+			t.Errorf("after %v it ended with %v:\n%s", sig, p.ProcessState, p.out.String())
+		}
+	}
+	m.must(first.Process.Signal(syscall.SIGTERM))
+	first.status()
 }
 
 // atTerminal starts a script on a new terminal of 33 rows and 111 columns.

@@ -38,6 +38,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs a command line, and returns how the process is to end.
 func Main(args []string) proc.Exit {
+	proc.EndOnSignals()
 	a := &app{stdout: os.Stdout, out: message.Printer{W: proc.Stderr()}}
 	root := a.root(len(args) > 0 && args[0] == "run")
 	root.SetArgs(args)

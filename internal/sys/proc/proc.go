@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -70,6 +72,32 @@ func lookPath(program string) (string, error) {
 		err = nil
 	}
 	return path, err
+}
+
+// plainFileOnPath returns the file that a program's name stands for, executable or not, or "".
+func plainFileOnPath(program string) string {
+	dirs := []string{""}
+	if filepath.Base(program) == program {
+		dirs = filepath.SplitList(os.Getenv("PATH"))
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir, program)
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			return path
+		}
+	}
+	return ""
+}
+
+func isText(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, 80)
+	n, _ := file.Read(head)
+	return !slices.Contains(head[:n], 0)
 }
 
 // watchRaw polls the terminal until stop is called, which reports whether it

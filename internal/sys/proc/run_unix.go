@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/signal"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,13 +22,8 @@ import (
 // Run runs a command to its end, passing on the signals that this process gets
 // meanwhile. It doesn't wait for what the command leaves in the background.
 func Run(c Command) Exit {
-	signals := make(chan os.Signal, 16)
-	for _, sig := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2} {
-		if !signal.Ignored(sig) { // as under nohup, where the child must inherit the ignoring
-			signal.Notify(signals, sig)
-		}
-	}
-	defer signal.Stop(signals)
+	signals, release := catchSignals()
+	defer release()
 	stopWatching := func() bool { return false }
 	if term.IsTerminal(0) && !rawTerminal() {
 		stopWatching = watchRaw(rawTerminal)
@@ -59,27 +52,30 @@ func Run(c Command) Exit {
 				_ = unix.Kill(child, sig.(syscall.Signal))
 			}
 		case status := <-ended:
-			signal.Stop(signals) // which first delivers a Ctrl-C that the child was quicker to act on
+			release() // which first delivers a Ctrl-C that the child was quicker to act on
 			for len(signals) > 0 {
 				exit.Interrupted = interrupts(<-signals) || exit.Interrupted
 			}
 			endOrphans(family)
-			exit.Interactive, exit.Code = stopWatching(), status.ExitStatus()
-			if sig := status.Signal(); status.Signaled() {
-				exit.Code, exit.Signal = 128+int(sig), sig
-				exit.Crashed = slices.Contains([]syscall.Signal{unix.SIGSEGV, unix.SIGABRT, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP}, sig)
+			exit.Interactive = stopWatching()
+			exit.Code = status.ExitStatus()
+			if status.Signaled() {
+				exit.Code = 128 + int(status.Signal())
+				exit.Signal = status.Signal()
+				exit.Crashed = slices.Contains(crashSignals, exit.Signal)
 			}
 			return exit
 		}
 	}
 }
 
-func interrupts(sig os.Signal) bool { return sig != unix.SIGUSR1 && sig != unix.SIGUSR2 }
-
 func start(c Command, files []uintptr) (int, error) {
 	path, err := lookPath(c.Args[0])
 	if err != nil {
-		return 0, whyNotFound(c.Args[0], err)
+		if !strings.Contains(c.Args[0], "/") && plainFileOnPath(c.Args[0]) != "" {
+			err = fs.ErrPermission // it is there, and can't be executed
+		}
+		return 0, err
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -92,27 +88,6 @@ func start(c Command, files []uintptr) (int, error) {
 		err = errNoInterpreter
 	}
 	return child, err
-}
-
-// whyNotFound tells a program on PATH that can't be executed from one that isn't there.
-func whyNotFound(program string, err error) error {
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if info, statErr := os.Stat(filepath.Join(dir, program)); statErr == nil && !info.IsDir() && !strings.Contains(program, "/") {
-			return fs.ErrPermission
-		}
-	}
-	return err
-}
-
-func isText(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, 80)
-	n, _ := file.Read(head)
-	return !slices.Contains(head[:n], 0)
 }
 
 func wait(child int) (status unix.WaitStatus) {
@@ -174,7 +149,7 @@ func rawTerminal() bool {
 func (e Exit) Mirror() {
 	if sig, ok := e.Signal.(syscall.Signal); ok {
 		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) // the child's core is the one to keep
-		if sig == unix.SIGINT || sig == unix.SIGTERM || sig == unix.SIGHUP || sig == unix.SIGKILL {
+		if slices.Contains(stopSignals, e.Signal) || sig == unix.SIGKILL {
 			_ = unix.Kill(os.Getpid(), sig)
 			time.Sleep(time.Second) // another thread may take the signal
 		} else { // Go would print a stack or ignore it; exec restores the default action

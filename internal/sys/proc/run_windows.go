@@ -1,9 +1,9 @@
 package proc
 
 import (
+	"context"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 	"time"
@@ -18,12 +18,9 @@ func Run(c Command) Exit {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
-	path, err := lookPath(c.Args[0])
-	if err != nil {
-		return startFailed(err)
-	}
-	cmd := &exec.Cmd{Path: path, Args: c.Args, Env: c.Env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
-	interpretBatch(cmd)
+	cmd := Cmd(context.Background(), c.Args)
+	cmd.Env = c.Env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if c.Recorder != nil {
 		cmd.Stdout = io.MultiWriter(os.Stdout, c.Recorder)
 		cmd.Stderr = io.MultiWriter(os.Stderr, c.Recorder)
@@ -91,6 +88,9 @@ func rawConsole() bool {
 	mode, isConsole := consoleMode()
 	return isConsole && mode&windows.ENABLE_LINE_INPUT == 0
 }
+
+// EndOnSignals does nothing, since Windows has no signal that Go mishandles.
+func EndOnSignals() {}
 
 // Mirror ends this process with the command's status.
 func (e Exit) Mirror() { os.Exit(e.Code) }

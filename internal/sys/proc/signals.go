@@ -14,11 +14,7 @@ func PutOffSignals(ctx context.Context) (_ context.Context, resume func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	signals := make(chan os.Signal, 1)
 	caught := make(chan os.Signal)
-	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
+	notify(signals, []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP})
 	go func() {
 		sig := <-signals
 		cancel()
@@ -29,6 +25,15 @@ func PutOffSignals(ctx context.Context) (_ context.Context, resume func()) {
 		close(signals)
 		if sig, ok := (<-caught).(syscall.Signal); ok {
 			Exit{Code: 128 + int(sig), Signal: sig}.Mirror()
+		}
+	}
+}
+
+// notify leaves an ignored signal ignored, as under nohup, where a child must inherit that.
+func notify(to chan<- os.Signal, signals []os.Signal) {
+	for _, sig := range signals {
+		if !signal.Ignored(sig) {
+			signal.Notify(to, sig)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"syscall"
 	"unsafe"
 
@@ -8,6 +9,9 @@ import (
 )
 
 const getTermios = unix.TIOCGETA
+
+// systemSignals end a program on this system alone.
+var systemSignals = []os.Signal{unix.SIGEMT}
 
 func childAttributes() *syscall.SysProcAttr { return nil }
 

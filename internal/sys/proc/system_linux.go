@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"strconv"
 	"syscall"
 
@@ -8,6 +9,9 @@ import (
 )
 
 const getTermios = unix.TCGETS
+
+// systemSignals end a program on this system alone.
+var systemSignals = []os.Signal{unix.SIGIO, unix.SIGPWR}
 
 // childAttributes has the child die with this process, which can't pass on a SIGKILL.
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL} }

@@ -23,8 +23,8 @@ const peekSize = 4096
 // Look returns the state of stdin.
 func Look() State {
 	in := currentState()
-	// In `producer | hushrun run`, the producer may not have written yet. sleep
-	// never will; give the shell a moment to have started it.
+	// In `producer | hushrun run`, the producer may not have written yet.
+	// It gets a moment to write, to end, or to turn out to be sleep.
 	for wait := time.Millisecond; in.open && in.waiting == 0; wait *= 2 {
 		if !hasProducer() {
 			in = currentState() // it may have written and gone just now

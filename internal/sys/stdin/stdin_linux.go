@@ -3,7 +3,8 @@ package stdin
 import (
 	"fmt"
 	"os"
-	"strconv"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -30,26 +31,36 @@ func peekPipe() (waiting []byte, ok bool) {
 	return waiting[:max(n, 0)], err == nil
 }
 
-// hasProducer reports whether a command before this one in a shell's pipeline is still running.
+// hasProducer reports whether a process beside this one may still write to stdin, as an earlier
+// command of a pipeline does. The runners and agents that merely hold stdin open are ancestors.
 func hasProducer() bool {
 	pipe, err := os.Readlink("/proc/self/fd/0")
 	if err != nil {
 		return false
 	}
-	has := func(id string, fd int) bool {
-		target, _ := os.Readlink(fmt.Sprintf("/proc/%s/fd/%d", id, fd))
-		return target == pipe
-	}
-	shell := os.Getppid()
-	for has(strconv.Itoa(shell), 0) {
-		shell = process.Find(shell).Parent
-	}
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", shell))
-	for child := range strings.FieldsSeq(string(children)) {
-		if id, err := strconv.Atoi(child); err == nil && has(child, 1) {
-			name := process.Find(id).Name
-			return name != "" && name != "sleep" && name != "tail"
+	family := append(process.Ancestors(), os.Getpid())
+	return slices.ContainsFunc(process.Group(), func(p process.Process) bool {
+		return !slices.Contains(family, p.ID) && canWrite(p.ID, pipe) && !onlyWaits(p.ID)
+	})
+}
+
+// canWrite reports whether a process has the named pipe open for writing alone.
+func canWrite(id int, pipe string) bool {
+	dir := fmt.Sprintf("/proc/%d/fd/", id)
+	files, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(files, func(file os.DirEntry) bool {
+		if target, _ := os.Readlink(dir + file.Name()); target != pipe {
+			return false
 		}
-	}
-	return false
+		link, err := file.Info() // its mode says how the file was opened
+		return err == nil && link.Mode()&0o600 == 0o200
+	})
+}
+
+// onlyWaits knows the two commands with which people hold a pipe open and write nothing.
+func onlyWaits(id int) bool {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
+	program, args, _ := strings.Cut(string(line), "\x00")
+	program = filepath.Base(program)
+	return program == "sleep" || program == "tail" && args == "-f\x00/dev/null\x00"
 }
