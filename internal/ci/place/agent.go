@@ -22,6 +22,8 @@ func agentName(getenv environment, terminal bool, onDevin func() bool) string {
 		{"COPILOT_CLI", "copilot"},
 		{"COPILOT_AGENT", "copilot"},
 		{"OPENCODE", "opencode"},
+		{"ANTIGRAVITY_AGENT", "antigravity"},
+		{"AUGMENT_AGENT", "augment"},
 	} {
 		if getenv.on(marker.variable) {
 			return marker.agent

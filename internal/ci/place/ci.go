@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 // ChildPipeline is GitLab's event for a pipeline that another one started.
@@ -15,8 +14,15 @@ const ChildPipeline = "parent_pipeline"
 // onDemand reports whether an event is anything but the arrival of code, in the
 // words of any system. Such a run is wanted though the code is the same.
 func onDemand(event string) bool {
-	return event != "" && !shell.Listed("push tag create release pull_request pull_request_target pull_request_review merge_group "+
-		"merge_request_event external_pull_request_event webide webhook individualci batchedci pullrequest scmtrigger git", strings.ToLower(event))
+	switch strings.ToLower(event) {
+	case "", "push", "tag", "create", "release", "pull_request", "pull_request_target", "pull_request_review", "merge_group",
+		"merge_request_event", "external_pull_request_event", "webide", // GitLab
+		"individualci", "batchedci", "pullrequest", // Azure Pipelines
+		"pull_request_created", "pull_request_updated", "pull_request_reopened", "pull_request_merged", // AWS CodeBuild
+		"webhook", "scmtrigger", "git": // Buildkite, Jenkins and TeamCity
+		return false
+	}
+	return true
 }
 
 // repositoryAt gives a repository's name as HOST/PATH in lower case, or "".
@@ -50,7 +56,7 @@ func gitHubJob(getenv environment) Here {
 		Repository: repositoryAt(cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com"), getenv("GITHUB_REPOSITORY")),
 	}
 	if run := getenv("GITHUB_RUN_ID"); run != "" {
-		here.RunID = strings.TrimSuffix(getenv.join("GITHUB_RUN_ID GITHUB_RUN_ATTEMPT GITHUB_JOB")+"/"+here.Variant, "/")
+		here.RunID = strings.TrimSuffix(getenv.join("GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB")+"/"+here.Variant, "/")
 		here.RunURL = cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com") + "/" + getenv("GITHUB_REPOSITORY") + "/actions/runs/" + run
 	}
 	return here
@@ -85,7 +91,7 @@ func gitLabJob(getenv environment) Here {
 		HeadRef:       getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
 		BaseRef:       getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
 		DefaultBranch: getenv("CI_DEFAULT_BRANCH"),
-		RunID:         getenv.join("CI_PIPELINE_ID CI_JOB_ID"),
+		RunID:         getenv.join("CI_PIPELINE_ID", "CI_JOB_ID"),
 		RunURL:        getenv("CI_JOB_URL"),
 		Commit:        getenv("CI_COMMIT_SHA"),
 		Manual:        getenv.on("CI_JOB_MANUAL") || source != ChildPipeline && onDemand(source),

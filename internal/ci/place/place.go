@@ -3,12 +3,12 @@
 package place
 
 import (
+	"cmp"
 	"encoding/json"
 	"runtime"
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 // The values of Here.Provider inside CI.
@@ -57,7 +57,11 @@ func (h Here) Untrusted() bool {
 	if h.Provider != GitHub {
 		return h.Event == "pull_request_target" || h.Event == "workflow_run"
 	}
-	return h.Event != "" && !shell.Listed("push pull_request merge_group schedule workflow_dispatch repository_dispatch release", h.Event)
+	switch h.Event {
+	case "", "push", "pull_request", "merge_group", "schedule", "workflow_dispatch", "repository_dispatch", "release":
+		return false
+	}
+	return true
 }
 
 // Visiting reports whether the job is in a checkout of another repository on its server.
@@ -90,9 +94,7 @@ func detect(getenv environment, terminal bool, onDevin func() bool) Here {
 	agent := ""
 	switch invokedBy := strings.ToLower(getenv("HUSHRUN_INVOKED_BY")); {
 	case invokedBy == "agent":
-		if agent = agentName(getenv, terminal, onDevin); agent == "" {
-			agent = "agent"
-		}
+		agent = cmp.Or(agentName(getenv, terminal, onDevin), "agent")
 	case invokedBy != "human" && !saysCI:
 		agent = agentName(getenv, terminal, onDevin)
 	}
@@ -131,7 +133,8 @@ func NormalizeVariant(text string) string {
 	if decoder.Decode(&leg) != nil || encoder.Encode(leg) != nil {
 		return text
 	}
-	if text = strings.TrimSpace(compact.String()); text == "null" || text == "{}" {
+	text = strings.TrimSpace(compact.String())
+	if text == "null" || text == "{}" {
 		return ""
 	}
 	return text
@@ -146,9 +149,9 @@ func (e environment) on(name string) bool {
 }
 
 // join gives the values of the named variables that are set, between slashes.
-func (e environment) join(names string) string {
+func (e environment) join(names ...string) string {
 	var values []string
-	for name := range strings.FieldsSeq(names) {
+	for _, name := range names {
 		if value := e(name); value != "" {
 			values = append(values, value)
 		}

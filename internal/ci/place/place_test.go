@@ -47,6 +47,14 @@ func TestWho(t *testing.T) {
 		{"AI_AGENT=Helper@1.2", true, "agent helper"},
 		{"AI_AGENT=\x1b[2J", true, "agent agent"},
 		{"CODEX_SANDBOX=seatbelt HUSHRUN_INVOKED_BY=human", false, "person"},
+		{"ANTIGRAVITY_AGENT=1", true, "agent antigravity"},
+		{"AUGMENT_AGENT=1", true, "agent augment"},
+		{"JENKINS_URL=https://ci.example", true, "person"},
+		{"JENKINS_URL=https://ci.example BUILD_ID=7", false, "ci Jenkins ci"},
+		{"CODEBUILD_BUILD_ARN=arn", false, "ci AWS CodeBuild ci"},
+		{"bamboo_planKey=SHOP-CI", false, "ci Bamboo ci"},
+		{"GO_PIPELINE_LABEL=7", false, "ci GoCD ci"},
+		{"BUILDER_OUTPUT=/builder/outputs", false, "ci Cloud Build ci"},
 		{"devin=1", false, "agent devin"},
 	} {
 		h := detectIn(c.env, c.terminal)
@@ -70,7 +78,9 @@ func TestWhere(t *testing.T) {
 		{"GITLAB_CI=true CI_JOB_NAME=unit CI_PIPELINE_SOURCE=web", check.Place{Provider: GitLab, Workflow: ".gitlab-ci.yml", Job: "unit"}, true},
 		{"CIRCLECI=true CIRCLE_JOB=unit CIRCLE_NODE_INDEX=0 CIRCLE_NODE_TOTAL=2", check.Place{Provider: Other, Job: "unit", Variant: "0/2"}, false},
 		{"TRAVIS=true TRAVIS_JOB_NUMBER=41.2 TRAVIS_EVENT_TYPE=cron", check.Place{Provider: Other, Variant: "2"}, true},
-		{"JENKINS_URL=x JOB_NAME=shop/PR-7 JOB_BASE_NAME=PR-7 BRANCH_NAME=PR-7 STAGE_NAME=unit", check.Place{Provider: Other, Job: "shop/unit"}, false},
+		{"JENKINS_URL=x BUILD_ID=7 JOB_NAME=shop/PR-7 JOB_BASE_NAME=PR-7 BRANCH_NAME=PR-7 STAGE_NAME=unit", check.Place{Provider: Other, Job: "shop/unit"}, false},
+		{"CODEBUILD_BUILD_ARN=arn CODEBUILD_BUILD_ID=shop:1a2b CODEBUILD_WEBHOOK_EVENT=PULL_REQUEST_UPDATED",
+			check.Place{Provider: Other, Workflow: "shop"}, false},
 		{"CI=woodpecker CI_STEP_NAME=unit CI_PIPELINE_EVENT=manual", check.Place{Provider: Other, Job: "unit"}, true},
 	} {
 		h := detectIn(c.env, false)
@@ -114,14 +124,14 @@ func TestWhatStartedTheRun(t *testing.T) {
 		"BUILDKITE=true BUILDKITE_SOURCE=trigger_job":             "manual",
 		"TF_BUILD=True BUILD_REASON=IndividualCI":                 "code",
 		"TF_BUILD=True BUILD_REASON=ScheduleForced":               "manual",
-		"CIRCLECI=true":                                     "code",
-		"CIRCLECI=true HUSHRUN_EVENT=webhook":               "code",
-		"CIRCLECI=true HUSHRUN_EVENT=scheduled_pipeline":    "manual",
-		"JENKINS_URL=x":                                     "code",
-		"JENKINS_URL=x BUILD_CAUSE=SCMTRIGGER,TIMERTRIGGER": "manual",
-		"BITBUCKET_BUILD_NUMBER=1":                          "code",
-		"BITBUCKET_BUILD_NUMBER=1 BITBUCKET_PR_ID=2":        "code",
-		"CI=true HUSHRUN_EVENT=schedule":                    "manual",
+		"CIRCLECI=true":                                                "code",
+		"CIRCLECI=true HUSHRUN_EVENT=webhook":                          "code",
+		"CIRCLECI=true HUSHRUN_EVENT=scheduled_pipeline":               "manual",
+		"JENKINS_URL=x BUILD_ID=7":                                     "code",
+		"JENKINS_URL=x BUILD_ID=7 BUILD_CAUSE=SCMTRIGGER,TIMERTRIGGER": "manual",
+		"BITBUCKET_BUILD_NUMBER=1":                                     "code",
+		"BITBUCKET_BUILD_NUMBER=1 BITBUCKET_PR_ID=2":                   "code",
+		"CI=true HUSHRUN_EVENT=schedule":                               "manual",
 	} {
 		got := "code"
 		if h := detectIn(env, false); h.Manual {

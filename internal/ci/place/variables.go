@@ -55,7 +55,8 @@ func writtenBeside(own string) (names []string) {
 			}
 			name, _, _ := strings.Cut(line, "=")
 			if before, _, opens := strings.Cut(name, "<<"); opens {
-				name, delimiter = before, line[len(before)+2:]
+				name = before
+				delimiter = line[len(before)+len("<<"):]
 			}
 			names = append(names, name)
 		}
@@ -83,8 +84,8 @@ func machineEnvironment() []string {
 // the ones that come from elsewhere, or that no check is steered by.
 const (
 	fromGitLab  = "CI_* GITLAB_* FF_* GIT_* RUNNER_* DOCKER_* KUBERNETES_* *_SERVICE_HOST *_SERVICE_PORT* *_PORT_*_TCP* *_PORT_*_UDP* "
-	fromSystems = "_* HOME HOSTNAME PWD OLDPWD SHLVL SHELL USER USERNAME LOGNAME MAIL LANG LANGUAGE LC_* TMP TMPDIR TEMP EDITOR PAGER MANPATH INFOPATH " +
-		"XDG_* XPC_* SSH_* DBUS_* SSL_CERT_* *_PROXY HOMEBREW_* " +
+	fromSystems = "_* HOME HOSTNAME PWD OLDPWD SHLVL SHELL USER USERNAME LOGNAME MAIL LANG LANGUAGE LC_* TMP TMPDIR TEMP " +
+		"EDITOR PAGER MANPATH INFOPATH XDG_* XPC_* SSH_* DBUS_* SSL_CERT_* *_PROXY HOMEBREW_* " +
 		"ALLUSERSPROFILE APPDATA COMMONPROGRAM* COMPUTERNAME COMSPEC DRIVERDATA HOMEDRIVE HOMEPATH LOCALAPPDATA NUMBER_OF_PROCESSORS OS PATHEXT " +
 		"PROCESSOR_* PROGRAM* PROMPT PSEXECUTIONPOLICYPREFERENCE PSMODULEPATH PUBLIC SYSTEMDRIVE SYSTEMROOT USERDOMAIN* USERPROFILE WINDIR "
 	fromImages = "YARN_VERSION GOLANG_VERSION GOTOOLCHAIN GOROOT GPG_KEY GPG_KEYS PYTHON_SHA256 PYTHON_*_VERSION PYTHON_GET_PIP_* " +
