@@ -54,6 +54,17 @@ type Version struct {
 	// Series is what everyone who has the runtime must share, such as "22". It is
 	// empty for a tool, and for a runtime that counts_from has already decided on.
 	Series string `json:"series,omitempty"`
+	Route  Route  `json:"route,omitzero"`
+}
+
+// Route is how a check reaches a runtime, so that whoever asks finds their own copy of it without reading any script.
+type Route struct {
+	// Program is the runtime's own program, or one that runs on it, such as pytest. Empty means the usual one on PATH.
+	Program string `json:"program,omitempty"`
+	// Dir is where it starts, from the repository's root. Empty means the root.
+	Dir string `json:"dir,omitempty"`
+	// Manager provides the program, as uv does for "uv run pytest". Empty means PATH.
+	Manager string `json:"manager,omitempty"`
 }
 
 // SetVariable is a variable that was set.
@@ -73,6 +84,9 @@ type Packages struct {
 	Count  int    `json:"count,omitempty"`
 	// Locked says that they were the ones that a lockfile names, so a locked install will have the same.
 	Locked bool `json:"locked,omitempty"`
+	// Route leads to the Python whose packages they are. With Only, that one package counts, as for a formatter.
+	Route Route  `json:"route,omitzero"`
+	Only  string `json:"only,omitempty"`
 }
 
 // Language is a language whose installed packages are compared.
@@ -168,8 +182,13 @@ func (c *Conditions) Validate() error {
 			return fmt.Errorf("its condition on %s leads out of the repository", file.Path)
 		}
 	}
+	for _, version := range c.Versions {
+		if !insideRepository("./" + version.Route.Dir) {
+			return fmt.Errorf("its condition on %s leads out of the repository", version.Name)
+		}
+	}
 	for _, install := range c.Packages {
-		if !insideRepository(install.Dir) {
+		if !insideRepository(install.Dir) || !insideRepository("./"+install.Route.Dir) {
 			return fmt.Errorf("its condition on the packages of %s leads out of the repository", install.Dir)
 		}
 	}
@@ -180,13 +199,13 @@ func (c *Conditions) Validate() error {
 func (c *Conditions) texts() []string {
 	texts := append([]string{c.Salt, string(c.Learned), c.Machine, c.Checkout}, c.Unset...)
 	for _, v := range c.Versions {
-		texts = append(texts, v.Name, v.Version, v.Series)
+		texts = append(texts, v.Name, v.Version, v.Series, v.Route.Program, v.Route.Dir, v.Route.Manager)
 	}
 	for _, v := range c.Set {
 		texts = append(texts, v.Name, v.Digest)
 	}
 	for _, p := range c.Packages {
-		texts = append(texts, string(p.Language), p.Dir, p.Digest)
+		texts = append(texts, string(p.Language), p.Dir, p.Digest, p.Only, p.Route.Program, p.Route.Dir, p.Route.Manager)
 	}
 	for _, f := range c.Files {
 		texts = append(texts, f.Path, f.Digest)

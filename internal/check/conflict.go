@@ -15,7 +15,7 @@ type Surroundings struct {
 	Checkout string
 
 	// Runtime gives the release series that the check would start, such as "22" for "node".
-	Runtime func(name string) Reading
+	Runtime func(recorded Version) Reading
 	// Variable gives a variable's value, without the parts that change no result.
 	Variable func(name string) Reading
 	// Packages gives a text that stands for the names and versions in the same install here.
@@ -200,7 +200,7 @@ func (c *comparison) runtimes() {
 			continue
 		}
 		conflict := Conflict{Kind: RuntimeConflict, Name: recorded.Name, Pass: recorded.Series}
-		now := read(c.here.Runtime, recorded.Name)
+		now := read(c.here.Runtime, recorded)
 		named, isNamed := versionOf(c.here.Job.Runtimes, recorded.Name)
 		switch {
 		case now.State == AsRecorded, now.State == Present && now.Value == recorded.Series:

@@ -33,7 +33,7 @@ func laptopPass() (Result, Surroundings) {
 	return Result{Outcome: Passed, Conditions: c}, Surroundings{
 		Machine:  "laptop",
 		Checkout: "shop",
-		Runtime:  readings(map[string]string{"node": "22"}),
+		Runtime:  func(Version) Reading { return Found("22") },
 		Variable: readings(map[string]string{"API_TOKEN": "any", "TZ": "UTC"}),
 		Packages: func(Packages) Reading { return Found("a@1") },
 		File:     readings(map[string]string{".env": "one"}),
@@ -47,13 +47,14 @@ func TestConflicts(t *testing.T) {
 		at   *Place
 		*Surroundings
 	}
+	noRuntime := func(Version) Reading { return Reading{State: Absent} }
 	noInstall := func(Packages) Reading { return Reading{State: Absent} }
 	newProgram := func(Stamp) Reading { return Found("built tomorrow") }
 	stays := []Stay{{Reason: InnerCache, Name: "eslint --cache"}}
 	jobNames := func(version string) func(asker) {
 		return func(a asker) {
 			*a.at = someJob
-			a.Runtime = readings(nil)
+			a.Runtime = noRuntime
 			a.Job.Runtimes = []Version{{Name: "node", Version: version}}
 		}
 	}
@@ -63,8 +64,8 @@ func TestConflicts(t *testing.T) {
 		want   string
 	}{
 		{"nothing differs", func(asker) {}, ""},
-		{"another series", func(a asker) { a.Runtime = readings(map[string]string{"node": "24"}) }, "runtime node changed"},
-		{"no runtime", func(a asker) { a.Runtime = readings(nil) }, ""},
+		{"another series", func(a asker) { a.Runtime = func(Version) Reading { return Found("24") } }, "runtime node changed"},
+		{"no runtime", func(a asker) { a.Runtime = noRuntime }, ""},
 		{"an unknown runtime", func(a asker) { a.Runtime = nil }, "runtime node not-known"},
 		{"the job names the series", jobNames("22.x"), ""},
 		{"the job names a release of it", jobNames("v22.3.0"), ""},

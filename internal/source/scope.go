@@ -206,6 +206,17 @@ func (s *Selection) Files() (paths []string) {
 	return paths
 }
 
+// Blobs returns the raw id of each regular file's content, by path.
+func (s *Selection) Blobs() map[string]string {
+	blobs := map[string]string{}
+	s.root.walk("", func(path string, e *entry) {
+		if e.mode != index.ModeGitlink && e.mode != index.ModeLink {
+			blobs[path] = e.id
+		}
+	})
+	return blobs
+}
+
 // Empty reports whether the scope's own globs choose no file, as after a typo.
 func (s *Selection) Empty() bool {
 	return !filter{include: s.filter.include, exclude: s.filter.exclude}.holdsAny(s.root)

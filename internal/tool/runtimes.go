@@ -27,7 +27,7 @@ type Runtime struct {
 	OnNPM bool
 
 	// These are as in Tool, and hold for every tool that runs on it.
-	Variables, Arguments, UserSettings, Caches []string
+	Variables, Arguments, UserSettings, Narrowing, Caches []string
 }
 
 const version = `(\d[\w.+-]*)`
@@ -46,6 +46,7 @@ var (
 		Variables:    list{"TZ", "GODEBUG", "GOEXPERIMENT", "GORACE", "GOFIPS140", "CGO_ENABLED"},
 		Arguments:    list{"GOFLAGS", "GOOS", "GOARCH", "GOWORK"},
 		UserSettings: list{"~/.config/go/env", "~/Library/Application Support/go/env", "~/AppData/Roaming/go/env"},
+		Narrowing:    list{"CGO_ENABLED", "GOEXPERIMENT", "GOFIPS140"},
 	}
 	Node = &Runtime{
 		Name: "node", Example: "24", Label: "node ", Series: 1,
@@ -72,7 +73,7 @@ var (
 		Programs: list{"python3", "python"}, VersionArgs: list{"--version"}, VersionPattern: `^Python ` + version,
 		Family: list{"pytest"}, Variants: list{"py", "pypy", "pypy3"},
 		Selectors: list{"PYENV_VERSION"}, Plugins: list{"PYTHON"},
-		Variables: list{"TZ", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYTHONHASHSEED", "PYTHONDEVMODE", "PYTHONUTF8", "PYTHONSAFEPATH"},
+		Variables: list{"TZ", "PYTHONPATH", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYTHONDEVMODE", "PYTHONSAFEPATH"},
 		Caches:    list{"__pycache__"},
 	}
 	Java = &Runtime{

@@ -8,6 +8,9 @@ var (
 	filterOptions = Flags{"--filter", "--filter-prod", "-F"}
 	coverage      = list{"coverage"}
 	withCoverage  = Flags{"--coverage", "--coverage.enabled", "--collectCoverage", "--code-coverage"}
+	cacheLocation = Flags{"--cache-location", "--cache-file"}
+	npmNarrowing  = list{IgnoreScripts, "enable-pre-post-scripts", "if-present", "node-options", "workspace", "workspaces"}
+	npmVariables  = list{"npm_config_ignore_scripts", "NPM_CONFIG_IGNORE_SCRIPTS", "npm_config_if_present", "npm_config_node_options"}
 	scriptTasks   = &Tasks{Verbs: list{"run"}, Valued: list{"--filter", "-F", "--scope", "--concurrency", "--cache-dir"}, Compiles: true, Scripts: true}
 )
 
@@ -43,7 +46,7 @@ var javaScriptTools = []Tool{
 		Subcommands: []Subcommand{
 			{Names: list{"install", "i"}, Kind: Installer}, {Names: list{"publish"}, Kind: Publisher}, {Names: list{"audit"}, Kind: Live, Tidy: true},
 		},
-		Settings: list{".npmrc"}, UserSettings: list{"~/.npmrc"},
+		Settings: list{".npmrc"}, UserSettings: list{"~/.npmrc"}, Narrowing: npmNarrowing, Variables: npmVariables,
 	},
 	{
 		Names: list{"pnpm"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions,
@@ -56,6 +59,7 @@ var javaScriptTools = []Tool{
 		},
 		Picks: Flags{"--use-node-version"}, PicksFor: []*Runtime{Node},
 		Settings: list{".npmrc", "pnpm-workspace.yaml"}, UserSettings: list{"~/.npmrc", "~/.config/pnpm/rc", "~/.config/pnpm/config.yaml"},
+		Narrowing: npmNarrowing, Variables: npmVariables,
 	},
 	{
 		Names: list{"yarn"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions,
@@ -63,7 +67,7 @@ var javaScriptTools = []Tool{
 		Subcommands: []Subcommand{
 			{Names: list{"install"}, Kind: Installer}, {Names: list{"publish", "npm"}, Kind: Publisher}, {Names: list{"audit"}, Kind: Live},
 		},
-		Settings: list{".yarnrc", ".yarnrc.yml"}, UserSettings: list{"~/.yarnrc", "~/.yarnrc.yml"},
+		Settings: list{".yarnrc", ".yarnrc.yml"}, UserSettings: list{"~/.yarnrc", "~/.yarnrc.yml"}, Narrowing: npmNarrowing,
 	},
 	{Names: list{"npx", "pnpx"}, Runtime: Node, Launcher: &shell.Launcher{Valued: npmValued}, UserSettings: list{"~/.npmrc"}},
 	{Names: list{"bunx"}, Runtime: Bun, Launcher: &shell.Launcher{Valued: npmValued}},
@@ -76,7 +80,7 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"vitest"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
 		Watch: Flags{"-w", "watch", "dev", "--standalone"}, WatchAtTerminal: always, Whole: Flags{"run", "list", "--run"},
-		Fix: Flags{"-u", "--update"}, Variables: list{"UPDATE_SNAPSHOT"},
+		Fix: Flags{"-u", "--update"}, Variables: list{"UPDATE_SNAPSHOT"}, ObsoleteSnapshots: &Sign{Text: "obsolete", Summary: "Test Files"},
 		Settings: list{"vitest.config.*", "vitest.workspace.*", "vite.config.*", "tsconfig*.json"},
 		Caches:   list{".vite", ".vite-temp", ".vitest"}, Reports: coverage, ReportsWith: withCoverage,
 	},
@@ -121,7 +125,7 @@ var javaScriptTools = []Tool{
 	},
 	{
 		Names: list{"react-scripts"}, Runtime: Node, Language: JavaScript, Subcommands: []Subcommand{{Names: list{"test"}, Kind: TestRunner}},
-		WatchOutsideCI: Flags{"test"}, Reports: coverage, ReportsWith: withCoverage,
+		WatchOutsideCI: Flags{"test"}, Reports: coverage, ReportsWith: withCoverage, Variables: list{"CI"},
 	},
 	{Names: list{"craco", "react-app-rewired"}, Runtime: Node, Language: JavaScript, WatchOutsideCI: Flags{"test"}},
 	{
@@ -148,18 +152,22 @@ var javaScriptTools = []Tool{
 		Names: list{"eslint"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,
 		Tidy: true, OneToolchain: true, Variables: list{"ESLINT_USE_FLAT_CONFIG", "ESLINT_FLAGS"}, ReportOptions: Flags{"-o"},
 		Settings: list{"eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"}, UserSettings: list{"~/.eslintrc*"},
-		Caches: list{".eslintcache"}, UnsafeCache: Flags{"--cache"},
+		Caches: list{".eslintcache"}, FallsBack: true,
+		InnerCache: &InnerCache{Name: "eslint --cache", On: Flags{"--cache"}, File: ".eslintcache", FileOptions: cacheLocation},
 	},
 	{
 		Names: list{"prettier"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,
 		Tidy: true, OneToolchain: true, General: true, Fix: Flags{"-w"},
-		Settings:     list{"prettier.config.*", ".prettierrc*", ".prettierignore", ".editorconfig"},
-		UserSettings: list{"~/.prettierrc*", "~/.editorconfig"},
+		Settings: list{"prettier.config.*", ".prettierrc*", ".prettierignore", ".editorconfig"}, FallsBack: true,
+		InnerCache: &InnerCache{
+			Name: "prettier --cache", On: Flags{"--cache"}, File: "node_modules/.cache/prettier/.prettier-cache", FileOptions: cacheLocation,
+		},
 	},
 	{
 		Names: list{"stylelint"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,
 		Tidy: true, OneToolchain: true, ReportOptions: Flags{"-o"},
-		Settings: list{"stylelint.config.*", ".stylelintrc*", ".stylelintignore"}, Caches: list{".stylelintcache"},
+		Settings: list{"stylelint.config.*", ".stylelintrc*", ".stylelintignore"}, Caches: list{".stylelintcache"}, FallsBack: true,
+		InnerCache: &InnerCache{Name: "stylelint --cache", On: Flags{"--cache"}, File: ".stylelintcache", FileOptions: cacheLocation},
 	},
 	{
 		Names: list{"biome"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsNothing, Reads: ReadsWebFiles,

@@ -17,7 +17,8 @@ var rustTools = []Tool{
 			{Names: list{"audit", "deny", "outdated", "semver-checks"}, Kind: Live},
 		},
 		Watch: Flags{"watch"}, Settings: list{"Cargo.toml", "clippy.toml", ".clippy.toml", "rustfmt.toml", ".rustfmt.toml"},
-		UserSettings: list{"~/.cargo/config.toml", "~/.cargo/config"}, Caches: list{"target"},
+		UserSettings: list{"~/.cargo/config.toml", "~/.cargo/config"}, Narrowing: list{"rustflags", "rustdocflags", "target", "runner"},
+		Caches: list{"target"},
 	},
 	{Names: list{"rustc", "cargo-clippy", "cargo-nextest"}, Runtime: Rust, Language: RustSource, OneToolchain: true},
 	{Names: list{"rustfmt"}, Runtime: Rust, Language: RustSource, Kind: Rewriter, Reads: ReadsLanguage, OneToolchain: true},
@@ -43,6 +44,7 @@ var otherTools = []Tool{
 	{
 		Names: list{"rspec"}, Runtime: Ruby, Kind: TestRunner, Tidy: true, OneToolchain: true, Rerun: Flags{"-n"}, Arguments: list{"SPEC_OPTS"},
 		Settings: list{".rspec", ".rspec-local"}, UserSettings: list{"~/.rspec", "~/.config/rspec/options"}, Reports: coverage,
+		Narrowing: list{"--tag", "-t", "--example", "-e", "--pattern", "-P", "--exclude-pattern", "--only-failures", "--dry-run"},
 	},
 	{
 		Names: list{"rake"}, Runtime: Ruby, Kind: TaskRunner, NamedByVerb: true, Tasks: &Tasks{Checks: list{NoTask, "default"}},
@@ -56,7 +58,7 @@ var otherTools = []Tool{
 	{
 		Names: list{"rubocop", "standardrb"}, Runtime: Ruby, Kind: Linter, Tidy: true, OneToolchain: true,
 		Fix: Flags{"-a", "-A", "--autocorrect-all", "--auto-correct"}, ReportOptions: Flags{"-o"},
-		Settings: list{".rubocop.yml", ".standard.yml"}, UserSettings: list{"~/.rubocop.yml", "~/.config/rubocop/config.yml"},
+		Settings: list{".rubocop.yml", ".standard.yml"}, UserSettings: list{"~/.rubocop.yml", "~/.config/rubocop/config.yml"}, FallsBack: true,
 	},
 	{Names: list{"erb_lint"}, Runtime: Ruby, Kind: Linter, Tidy: true},
 	{Names: list{"brakeman"}, Runtime: Ruby, Kind: Linter},
@@ -67,7 +69,8 @@ var otherTools = []Tool{
 	// Java and .NET.
 	{Names: list{"java", "javac"}, Runtime: Java},
 	{
-		Names: list{"mvn", "mvnw"}, Runtime: Java, NamedByVerb: true, Arguments: list{"MAVEN_ARGS"}, UserSettings: list{"~/.m2/settings.xml"},
+		Names: list{"mvn", "mvnw"}, Runtime: Java, NamedByVerb: true, Arguments: list{"MAVEN_ARGS"},
+		UserSettings: list{"~/.m2/settings.xml"}, Narrowing: list{"skipTests", "skipITs", "maven.test.skip", "maven.test.failure.ignore"},
 		Tasks: &Tasks{
 			Verbs: list{"clean"}, Checks: list{"verify", "package", "install"}, Skips: Flags{"-DskipTests", "-Dmaven.test.skip"}, Compiles: true,
 			Valued: list{
@@ -143,7 +146,15 @@ var otherTools = []Tool{
 	{Names: list{"bats"}, Kind: TestRunner, Tidy: true},
 	{Names: list{"terraform"}, General: true, Subcommands: []Subcommand{{Names: list{"fmt"}, Kind: Rewriter}}},
 	{Names: list{"buf"}, History: Flags{"breaking"}, Subcommands: []Subcommand{{Names: list{"lint"}, Kind: Linter, Tidy: true}}},
-	{Names: list{"swiftlint", "shellcheck", "actionlint", "yamllint"}, Kind: Linter, Tidy: true, OneToolchain: true},
+	{Names: list{"swiftlint", "actionlint"}, Kind: Linter, Tidy: true, OneToolchain: true},
+	{
+		Names: list{"shellcheck"}, Kind: Linter, Tidy: true, OneToolchain: true, Variables: list{"SHELLCHECK_OPTS"},
+		Settings: list{".shellcheckrc", "shellcheckrc"}, UserSettings: list{"~/.shellcheckrc", "~/.config/shellcheckrc"}, FallsBack: true,
+	},
+	{
+		Names: list{"yamllint"}, Kind: Linter, Tidy: true, OneToolchain: true, Variables: list{"YAMLLINT_CONFIG_FILE"},
+		Settings: list{".yamllint*"}, UserSettings: list{"~/.config/yamllint/config"}, FallsBack: true,
+	},
 	{Names: list{"hadolint", "typos", "codespell"}, Kind: Linter, Tidy: true},
 	{Names: list{"dprint"}, Kind: Rewriter, Tidy: true},
 	{Names: list{"php-cs-fixer", "rector", "swiftformat", "clang-format", "shfmt", "yapf", "taplo"}, Kind: Rewriter},

@@ -67,7 +67,7 @@ var pythonTools = []Tool{
 		Arguments: list{"PYTEST_ADDOPTS", "TOXENV", "TOX_SKIP_ENV"},
 		Variables: list{"PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "DJANGO_SETTINGS_MODULE", "HYPOTHESIS_PROFILE"},
 		Settings:  list{"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "conftest.py"},
-		Caches:    list{".pytest_cache", ".hypothesis"}, Reports: pythonCoverage, ReportsWith: withCov,
+		Caches:    list{".pytest_cache", ".hypothesis"}, Reports: pythonCoverage, ReportsWith: withCov, FallsBack: true,
 	},
 	{Names: list{"unittest"}, Runtime: Python, Language: PythonSource, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true},
 	{Names: list{"nose2"}, Runtime: Python, Language: PythonSource, Kind: TestRunner, Tidy: true},
@@ -94,7 +94,7 @@ var pythonTools = []Tool{
 	{
 		Names: list{"mypy"}, Runtime: Python, Language: PythonSource, Kind: Linter, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
 		Settings: list{"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"}, UserSettings: list{"~/.config/mypy/config", "~/.mypy.ini"},
-		Caches: list{".mypy_cache"},
+		Caches: list{".mypy_cache"}, FallsBack: true, Variables: list{"MYPYPATH"},
 	},
 	{
 		Names: list{"pyright", "basedpyright"}, Runtime: Python, Language: PythonSource, Kind: Linter, Runs: RunsNothing, Reads: ReadsLanguage,
@@ -108,11 +108,15 @@ var pythonTools = []Tool{
 		Names: list{"ruff"}, Language: PythonSource, Runs: RunsNothing, Reads: ReadsLanguage, OneToolchain: true, NamedByVerb: true,
 		Subcommands: []Subcommand{{Names: list{"check"}, Kind: Linter, Tidy: true}, {Names: list{"format"}, Kind: Formatter, Tidy: true}},
 		Settings:    list{"ruff.toml", ".ruff.toml", "pyproject.toml"}, Caches: list{".ruff_cache"},
-		UserSettings: list{"~/.config/ruff/ruff.toml", "~/.config/ruff/.ruff.toml", "~/.config/ruff/pyproject.toml"},
+		UserSettings: list{"~/.config/ruff/ruff.toml", "~/.config/ruff/.ruff.toml", "~/.config/ruff/pyproject.toml"}, FallsBack: true,
 	},
 	{
-		Names: list{"black", "isort"}, Language: PythonSource, Kind: Formatter, Runs: RunsNothing, Reads: ReadsLanguage,
-		Tidy: true, OneToolchain: true, Settings: list{"pyproject.toml", ".isort.cfg"}, UserSettings: list{"~/.config/black", "~/.black"},
+		Names: list{"black"}, Language: PythonSource, Kind: Formatter, Runs: RunsNothing, Reads: ReadsLanguage,
+		Tidy: true, OneToolchain: true, Settings: list{"pyproject.toml"}, UserSettings: list{"~/.config/black", "~/.black"}, FallsBack: true,
+	},
+	{
+		Names: list{"isort"}, Language: PythonSource, Kind: Formatter, Runs: RunsNothing, Reads: ReadsLanguage,
+		Tidy: true, OneToolchain: true, Settings: list{"pyproject.toml", ".isort.cfg", "setup.cfg", "tox.ini"},
 	},
 	{
 		Names: list{"flake8"}, Runtime: Python, Language: PythonSource, Kind: Linter, Runs: RunsSettings, Reads: ReadsLanguage,
@@ -120,7 +124,7 @@ var pythonTools = []Tool{
 	},
 	{
 		Names: list{"pylint"}, Runtime: Python, Language: PythonSource, Kind: Linter, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
-		Settings: list{"pylintrc", ".pylintrc", "pyproject.toml"}, UserSettings: list{"~/.pylintrc", "~/.config/pylintrc"},
+		Settings: list{"pylintrc", ".pylintrc", "pyproject.toml"}, UserSettings: list{"~/.pylintrc", "~/.config/pylintrc"}, FallsBack: true,
 	},
 	{Names: list{"pyflakes", "pycodestyle", "pydocstyle"}, Runtime: Python, Language: PythonSource, Kind: Linter, Tidy: true},
 	{Names: list{"bandit"}, Runtime: Python, Language: PythonSource, Kind: Linter, Tidy: true, ReportOptions: Flags{"-o"}},

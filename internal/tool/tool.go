@@ -68,12 +68,19 @@ type Tool struct {
 	OwnArguments []string
 	// Settings are the files that it looks for in its folder and above, as patterns for path.Match.
 	Settings []string
-	// UserSettings are those outside the repository. ~/.config stands for XDG_CONFIG_HOME too.
+	// UserSettings are those outside the repository, as patterns. ~/.config stands for XDG_CONFIG_HOME too.
 	UserSettings []string
+	// Narrowing are the settings in them that change what a check checks.
+	Narrowing []string
+	// FallsBack says that it takes all its rules from a folder above the repository, or from
+	// UserSettings, if the repository has none of Settings, and otherwise reads neither.
+	FallsBack bool
 	// Caches are the files and folders in which it keeps its own state, as patterns for a name at any depth.
 	Caches []string
-	// With one of UnsafeCache, it may answer from a cache that is known to miss inputs.
-	UnsafeCache Flags
+	// InnerCache is set if it may answer from a cache that is known to miss inputs.
+	InnerCache *InnerCache
+	// ObsoleteSnapshots is set if it fails on one only where CI is set.
+	ObsoleteSnapshots *Sign
 	// Reports are where it leaves reports: surely with one of ReportsWith, and otherwise if its settings say so.
 	Reports     []string
 	ReportsWith Flags

@@ -95,6 +95,14 @@ func replacerOf(secrets []string) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
+// IsSecret reports whether a variable holds a secret, by its name or by the shape of its value.
+func IsSecret(name, value string) bool {
+	if value == "" || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
+		return false
+	}
+	return namesSecret(name) || string(hide([]byte(value), strings.NewReplacer())) != value
+}
+
 func namesSecret(name string) bool {
 	return containsAny(strings.ToLower(name), secretNameHints) && secretName().MatchString(name)
 }
