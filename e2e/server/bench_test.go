@@ -212,16 +212,13 @@ func (t *target) cpu(b *testing.B) time.Duration {
 }
 
 func (t *target) report(b *testing.B) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", t.pid))
-	st.Check(b, err)
-	peak, _ := strconv.ParseFloat(find(b, string(status), `VmHWM:\s+(\d+)`), 64)
 	slices.Sort(t.times)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(t.times))/(timedTurns*turn).Seconds(), "lookups/s")
 	b.ReportMetric(t.times[len(t.times)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(t.times[len(t.times)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(float64((t.cpu(b)-t.cpuBefore).Microseconds())/float64(len(t.times)), "cpu-µs/lookup")
-	b.ReportMetric(peak/1024, "peak-MiB")
+	b.ReportMetric(peakMiB(b, t.pid), "peak-MiB")
 }
 
 // BenchmarkSkip times whole runs of hushrun that skip, in turns: on a local
@@ -248,4 +245,46 @@ func BenchmarkSkip(b *testing.B) {
 		slices.Sort(times)
 		b.ReportMetric(times[len(times)/2].Seconds()*1000, name+"-ms")
 	}
+}
+
+// BenchmarkOversizedLookups reports the server's peak memory around lookups of 1.3 million empty skips.
+// Run it with -benchtime 1x.
+func BenchmarkOversizedLookups(b *testing.B) {
+	m := newTeam(b, st.SQLite)
+	reader := m.owner.Login().Agent(b, st.Org, api.TokenRequest{ReadOnly: true})
+	st.Check(b, m.stop(syscall.SIGTERM)) // hashing passwords has raised its peak
+	m.start()
+	body := `{"repository":"` + st.Repository + `","keys":[],"skips":[` + strings.Repeat("{},", 1_300_000) + `{}]}`
+	send := func() {
+		request, _ := http.NewRequest(http.MethodPost, m.origin+"/api/v1/orgs/acme/lookup", strings.NewReader(body))
+		request.Header.Set("Authorization", "Bearer "+reader.Token)
+		answer, err := http.DefaultClient.Do(request)
+		if err != nil {
+			b.Error(err)
+			return
+		}
+		answer.Body.Close()
+	}
+	pid := m.cmd.Process.Pid
+	b.ResetTimer()
+	b.ReportMetric(peakMiB(b, pid), "idle-MiB")
+	send()
+	b.StopTimer()
+	b.ReportMetric(peakMiB(b, pid), "after-one-MiB")
+	if os.Getenv("HUSHRUN_TEST_SERVER") != "" { // another server may not survive the crowd
+		return
+	}
+	var crowd sync.WaitGroup
+	for range 64 {
+		crowd.Go(send)
+	}
+	crowd.Wait()
+	b.ReportMetric(peakMiB(b, pid), "after-64-at-once-MiB")
+}
+
+func peakMiB(b *testing.B, pid int) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	st.Check(b, err)
+	peak, _ := strconv.ParseFloat(find(b, string(status), `VmHWM:\s+(\d+)`), 64)
+	return peak / 1024
 }

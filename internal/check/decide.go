@@ -158,6 +158,9 @@ func (a Asker) cleared(failedAt Place, passedLater map[Place]bool) bool {
 // Flaky reports whether a result contradicts an earlier one of the same key.
 // Legs that merely differ from each other aren't flaky, so one job is never compared with another.
 func Flaky(history []Result, result Result) bool {
+	if result.Deployment {
+		return false
+	}
 	return slices.ContainsFunc(history, func(r Result) bool {
 		return r.Outcome != result.Outcome && (r.Place == result.Place || !r.Place.InCI() || !result.Place.InCI())
 	})

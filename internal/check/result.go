@@ -36,6 +36,10 @@ type Result struct {
 	NoLog NoLog `json:"noLog,omitempty"`
 	// Parts is set where the check is split into parts.
 	Parts *Parts `json:"parts,omitempty"`
+	// Nesting and Deployment keep figures honest. No skip depends on them.
+	Nesting Nesting `json:"nesting,omitempty"`
+	// Deployment marks a check of a live system, whose outcome may change while the code doesn't.
+	Deployment bool `json:"deployment,omitempty"`
 	// Args are the command's words. They are never stored: a team server is
 	// sent a redacted copy to show.
 	Args []string `json:"-"`
@@ -71,6 +75,16 @@ func (o *Outcome) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
+
+// Nesting says whether a run was inside another check's, whose time includes its own. It is empty if not.
+type Nesting string
+
+// The ways of being nested.
+const (
+	Nested Nesting = "nested"
+	// NestedInRetest means that a run around it was made in place of a skip, which would have saved this one too.
+	NestedInRetest Nesting = "in-retest"
+)
 
 // Runner is who ran a check.
 type Runner struct {

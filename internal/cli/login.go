@@ -5,8 +5,10 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -46,13 +48,18 @@ It prints a link and a code, and waits while you approve them in a browser.`,
 
 // login signs this machine in, and says how it went.
 func (a *app) login(ctx context.Context, server config.Backend, browser bool) (api.Identity, error) {
-	who, err := credential.Login(ctx, server, os.Getenv, func(prompt credential.Prompt) {
+	waiting, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	who, err := credential.Login(waiting, server, os.Getenv, func(prompt credential.Prompt) {
 		a.out.Say("to sign in, open %s", prompt.Link)
 		a.out.Say("and approve the code %s. Waiting for that", prompt.Code)
 		if browser && term.IsTerminal(2) {
 			openBrowser(prompt.Link)
 		}
 	})
+	if errors.Is(err, context.Canceled) {
+		return who, errors.New("the sign-in was interrupted. Run hushrun login again, for a new code")
+	}
 	if err != nil {
 		return who, err
 	}
@@ -60,7 +67,10 @@ func (a *app) login(ctx context.Context, server config.Backend, browser bool) (a
 	a.out.Say("signed in to %s as %s", server.Origin, who.Email)
 	switch {
 	case server.Org != "" && !slices.Contains(who.Orgs, server.Org):
-		a.out.Say("you aren't a member of %s, so nothing is shared with it yet. Ask one of its admins for an invitation", server.Org)
+		a.out.Say("you aren't a member of %s, so nothing is shared with it yet. Check its name, or ask for an invitation", server.Org)
+		if len(who.Orgs) > 0 {
+			a.out.Say("you are a member of %s", message.List(who.Orgs))
+		}
 	case server.Org == "" && len(who.Orgs) > 0:
 		a.out.Say("a repository's backend there is %s/o/%s", server.Origin, who.Orgs[0])
 		if len(who.Orgs) > 1 {

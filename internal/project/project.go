@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/term"
 
@@ -122,7 +121,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 	if p.Here.Runner.Kind == check.Person {
 		p.Here.Runner.Name = settings.UserName
 	}
-	p.Here.Origin = repositoryName(settings.Origin, p.Repo.Root)
+	p.Here.Origin = config.RepositoryName(settings.Origin, p.Repo.Root)
 	p.Name = cmp.Or(p.Config.Repository, p.Here.Origin, filepath.Dir(p.Repo.CommonDir))
 	p.Results = &store.Backend{Local: local.Open(p.Cache, p.Name), InCI: p.Here.InCI()}
 	if !options.LocalOnly {
@@ -163,29 +162,6 @@ func (p *Project) Close() {
 	if p.scratch != "" {
 		_ = os.RemoveAll(p.scratch)
 	}
-}
-
-// repositoryName gives one name to a remote's HTTPS, SSH and scp-like URLs. A path may be relative to root.
-func repositoryName(remote, root string) string {
-	scheme, rest, isURL := strings.Cut(remote, "://")
-	host, path, isSCP := strings.Cut(remote, ":")
-	switch {
-	case isURL && scheme != "file":
-		host, path, _ = strings.Cut(rest, "/")
-		host, _, _ = strings.Cut(host, ":")
-	case isURL:
-		host, path = "", rest
-	case !isSCP || len(host) < 2 || strings.Contains(host, "/"):
-		host, path = "", remote
-		if strings.HasPrefix(remote, ".") {
-			path = filepath.Join(root, remote)
-		}
-	}
-	path = strings.TrimSuffix(strings.TrimRight(path, "/"), ".git")
-	if host == "" {
-		return strings.TrimRight(strings.TrimSuffix(path, "/."), "/")
-	}
-	return strings.ToLower(host[strings.LastIndex(host, "@")+1:]) + "/" + strings.TrimLeft(path, "/")
 }
 
 // Program returns how a user calls hushrun here. It is through npx only where

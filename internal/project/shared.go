@@ -26,10 +26,7 @@ func (p *Project) openShared(ctx context.Context) store.Shared {
 		p.Server = remote.Open(ctx, remote.Options{
 			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Blobs: p.Work(), Getenv: os.Getenv,
 			Checkout: mask.Checkout{Files: p.FS, Dir: p.Dir, Ignores: p.Files.Ignores},
-			Head: func() string {
-				commit, _ := p.Repo.Head(ctx) // none before the first commit
-				return commit
-			},
+			Head:     func() (string, bool) { return p.head(ctx) },
 		})
 		return p.Server
 	}

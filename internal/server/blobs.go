@@ -21,9 +21,11 @@ const transferTime = 20 * time.Minute
 
 // admitBlob checks access without reading the body, which is signed as if it were empty.
 func (s *Server) admitBlob(w http.ResponseWriter, r *http.Request, needs access) (state.Caller, api.BlobAddress, error) {
-	c := &call{Request: r.WithContext(r.Context())}
-	c.Body = http.NoBody
-	if _, err := s.authorize(c, needs); err != nil {
+	c := &call{Request: r}
+	if err := s.authenticate(c, needs); err != nil {
+		return state.Caller{}, api.BlobAddress{}, err
+	}
+	if err := s.authorize(c, needs, nil); err != nil {
 		return state.Caller{}, api.BlobAddress{}, err
 	}
 	repository, err := base64.RawURLEncoding.DecodeString(r.PathValue("repository"))

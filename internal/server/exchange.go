@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -27,6 +26,7 @@ const (
 // call is a request that has passed its route's access check.
 type call struct {
 	*http.Request
+	token  string
 	caller state.Caller
 	member state.Member // for access person
 	// afterwards, if the handler sets it, runs once the answer has been sent.
@@ -36,18 +36,28 @@ type call struct {
 // none is the body of a request or an answer that has nothing to say.
 type none struct{}
 
-// endpoint makes a handler that checks access, reads an In and answers an Out.
-func endpoint[In, Out any](s *Server, needs access, handle func(*call, In) (Out, error)) http.Handler {
+// endpoint makes a handler that checks access, reads an In within a limit and answers an Out.
+func endpoint[In, Out any](s *Server, needs access, limit bodyLimit, handle func(*call, In) (Out, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := &call{Request: r}
+		if err := s.authenticate(c, needs); err != nil {
+			s.reply(w, r, nil, err)
+			return
+		}
+		endTurn, err := s.awaitTurn(r, limit)
+		if err != nil {
+			s.reply(w, r, nil, err)
+			return
+		}
+		defer endTurn()
 		var in In
 		var out Out
-		c := &call{Request: r}
-		body, err := s.authorize(c, needs)
+		body, err := limit.read(r)
+		if err == nil {
+			err = s.authorize(c, needs, body)
+		}
 		if _, empty := any(in).(none); err == nil && !empty {
-			err = json.Unmarshal(body, &in)
-			if err != nil {
-				err = api.Refuse(api.Invalid, "the request's body can't be read: %v", err)
-			}
+			err = limit.decode(body, &in)
 		}
 		if err == nil {
 			out, err = handle(c, in)
@@ -62,28 +72,29 @@ func endpoint[In, Out any](s *Server, needs access, handle func(*call, In) (Out,
 	})
 }
 
-// authorize fills in who is calling, and returns the request's body. A stranger's
-// body is read only on the routes that are open to anyone, and then only 64 KiB.
-func (s *Server) authorize(c *call, needs access) (body []byte, err error) {
+// authenticate fills in who is calling. It comes first, so that a stranger's body isn't read.
+func (s *Server) authenticate(c *call, needs access) (err error) {
 	if needs == anyone {
-		return readBody(http.MaxBytesReader(nil, c.Body, 64<<10))
+		return nil
 	}
 	token, ok := strings.CutPrefix(c.Header.Get("Authorization"), "Bearer ")
 	if !ok {
-		return nil, api.Refuse(api.BadToken, "the request has no token")
+		return api.Refuse(api.BadToken, "the request has no token")
 	}
+	c.token = token
 	c.caller, err = s.state.Authenticate(c.Context(), token, c.PathValue("org"))
-	if err != nil {
-		return nil, err
-	}
-	body, err = readBody(c.Body)
-	if err != nil || needs == bearer {
-		return body, err
+	return err
+}
+
+// authorize checks what a route asks beyond a token.
+func (s *Server) authorize(c *call, needs access, body []byte) error {
+	if needs == anyone || needs == bearer {
+		return nil
 	}
 	if needs == person && c.caller.Kind != check.Person {
-		return nil, api.Refuse(api.Forbidden, "only a person can do that, from a machine signed in with hushrun login")
+		return api.Refuse(api.Forbidden, "only a person can do that, from a machine signed in with hushrun login")
 	}
-	signed := api.Signed{Method: c.Method, Path: c.URL.Path, Token: token, Body: body}
+	signed := api.Signed{Method: c.Method, Path: c.URL.Path, Token: c.token, Body: body}
 	nonce, err := signed.Verify(c.Header.Get(api.SignatureHeader), c.caller.PublicKey, s.state.Now())
 	if err == nil {
 		err = s.state.UseNonce(c.Context(), nonce)
@@ -91,19 +102,7 @@ func (s *Server) authorize(c *call, needs access) (body []byte, err error) {
 	if err == nil && needs == person {
 		c.member, err = s.state.Member(c.Context(), c.caller.UserID, c.PathValue("org"))
 	}
-	return body, err
-}
-
-func readBody(from io.Reader) ([]byte, error) {
-	body, err := io.ReadAll(from)
-	var tooLarge *http.MaxBytesError
-	switch {
-	case errors.As(err, &tooLarge):
-		return nil, api.Refuse(api.TooLarge, "the request is over %d KiB", tooLarge.Limit>>10)
-	case err != nil:
-		return nil, api.Refuse(api.Unavailable, "the request's body was cut short")
-	}
-	return body, nil
+	return err
 }
 
 // reply writes answer or, if there is one, err. A fault is logged, and not shown.
@@ -121,6 +120,7 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err e
 			}
 			refusal = api.Refuse(api.Unavailable, "the server has a fault, which is in its log")
 		}
+		refusal.Cause = api.Printable(refusal.Cause, maxCause)
 		status = refusal.Code.Status()
 		w.Header().Set("Date", s.state.Now().UTC().Format(http.TimeFormat)) // the time to sign by, for a client whose clock is wrong
 		body, _ = json.Marshal(refusal)                                     // it holds only strings

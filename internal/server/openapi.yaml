@@ -201,7 +201,7 @@ components:
         keys: {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Key"}}
         names: {type: object, additionalProperties: {type: string}, description: "Each key's check. Where some checks are CI-only, an unnamed key is too."}
         inCI: {type: boolean, description: Apply CI's policy though the token isn't a CI identity.}
-        skips: {type: array, items: {$ref: "#/components/schemas/Skip"}}
+        skips: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Skip"}}
     Answer:
       type: object
       required: [results, policy]
@@ -227,6 +227,7 @@ components:
         result: {$ref: "#/components/schemas/Result"}
         command: {type: string}
         commit: {type: string}
+        uncommitted: {type: boolean, description: The files differed from the commit's.}
         runUrl: {type: string}
         late: {type: boolean, description: A late pass doesn't count if the key has a failure that isn't in seen.}
         seen: {$ref: "#/components/schemas/Strings"}
@@ -249,6 +250,8 @@ components:
         wouldSkip: {type: string}
         outputs: {$ref: "#/components/schemas/Blob"}
         log: {$ref: "#/components/schemas/Blob"}
+        nesting: {type: string, enum: [nested, in-retest], description: It ran inside another check. That one stood in for a skip if this is in-retest.}
+        deployment: {type: boolean, description: "It tests a live system, so it is never flaky."}
         noLog: {type: string, enum: [terminal, silent]}
     Blob:
       type: object
@@ -269,7 +272,7 @@ components:
     SkipReport:
       type: object
       required: [repository, skips]
-      properties: {repository: {type: string}, skips: {type: array, items: {$ref: "#/components/schemas/Skip"}}}
+      properties: {repository: {type: string}, skips: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Skip"}}}
     Skip:
       type: object
       required: [id, key, name, pass, at, savedNs, by]
@@ -282,6 +285,7 @@ components:
         savedNs: {type: integer}
         by: {$ref: "#/components/schemas/Runner"}
         commit: {type: string}
+        uncommitted: {type: boolean, description: The files differed from the commit's.}
         runUrl: {type: string}
     TokenRequest:
       type: object

@@ -54,13 +54,16 @@ type Server struct {
 	patterns []string
 	// requests is nil when there is no limit. guesses is for what could be found by trying.
 	requests, guesses *auth.Limiter
-	registry          *prometheus.Registry
-	durations         *prometheus.HistogramVec
+	// large holds a turn for each large request in memory.
+	large     chan struct{}
+	registry  *prometheus.Registry
+	durations *prometheus.HistogramVec
 }
 
 // New returns a server on an open database.
 func New(config Config, database *state.DB, log *slog.Logger) (*Server, error) {
 	s := &Server{config: config, state: database, log: log, mux: http.NewServeMux(), guesses: auth.NewLimiter(0.2, 30)}
+	s.large = make(chan struct{}, largeTurns)
 	if config.RateLimit > 0 {
 		s.requests = auth.NewLimiter(float64(config.RateLimit), 5*config.RateLimit)
 	}
@@ -116,9 +119,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if strings.HasPrefix(s.config.Origin, "https:") {
 		w.Header().Set("Strict-Transport-Security", "max-age=31536000")
-	}
-	if r.Method != http.MethodPut { // only blobs are put, and they have limits of their own
-		r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody)
 	}
 	if err := s.admit(r, address); err != nil {
 		s.reply(answer, r, nil, err)

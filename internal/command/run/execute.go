@@ -36,7 +36,8 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 	if err := safely.Do(func() (err error) {
 		// The checks inside a re-run are forced too, or it would test nothing.
 		forced := r.call.Force || r.outer.Forced() || r.decision.MustRun.Kind == check.Sampled
-		nest, err = active.NewNest(r.project.Work(), forced)
+		retest := r.decision.Reason == check.Retested || r.outer.Nesting() == check.NestedInRetest
+		nest, err = active.NewNest(r.project.Work(), forced, retest)
 		if err != nil {
 			return fmt.Errorf("the cache can't be written: %w", err)
 		}
@@ -100,6 +101,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 	event := local.Event{
 		At: time.Now().UTC(), Name: r.call.Name, Key: r.check.Key, Kind: local.Unrecorded, Duration: done.took,
 		WouldSkip: r.decision.Reason == check.Retested, Checkout: r.project.CheckoutID(), ExitCode: exit.Code,
+		Nesting: r.outer.Nesting(),
 	}
 	log := r.keepLog()
 	var changed changedFiles

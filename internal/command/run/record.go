@@ -18,6 +18,7 @@ func (r *run) result(done finished, tools []check.Tool) check.Result {
 		Outcome: outcomeOf(done.exit), ExitCode: done.exit.Code, At: time.Now().UTC().Truncate(time.Millisecond), Duration: done.took,
 		By: here.Runner, Platform: here.Platform, Tools: tools,
 		Place: r.decision.Place, Setup: r.decision.Setup,
+		Nesting: r.outer.Nesting(), Deployment: r.check.Settings.Deployment,
 	}
 	if r.decision.Reason == check.Retested {
 		result.WouldSkip = r.decision.Result.ID

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/store/local"
 )
 
@@ -44,6 +45,9 @@ func Sum(events []local.Event) Report {
 		}
 		report.Checks[at[event.Name]].add(event)
 		report.Total.add(event)
+		if event.WouldSkip && event.Nesting == check.NestedInRetest { // the run around it counts this time
+			report.Total.WouldSaveMS -= event.Duration.Milliseconds()
+		}
 	}
 	if len(events) > 0 {
 		report.Since = events[0].At

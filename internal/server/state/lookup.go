@@ -14,6 +14,9 @@ import (
 // keysPerQuery bounds one query, and with it the number of different statements.
 const keysPerQuery = 32
 
+// maxAnswer bounds the results of one lookup, in bytes.
+const maxAnswer = 32 << 20
+
 // Answer is an api.Answer whose results are the JSON that they were stored as.
 type Answer struct {
 	Results []json.RawMessage `json:"results"`
@@ -40,12 +43,17 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (Answer, e
 	answer.Policy = repo.Policy
 	answer.NoCI = repo.CIIssuer == ""
 	slices.SortFunc(lookup.Keys, func(a, b check.Key) int { return bytes.Compare(a[:], b[:]) })
+	size := 0
 	for keys := range slices.Chunk(slices.Compact(lookup.Keys), keysPerQuery) {
 		found, err := readStored(d.sql.Read(ctx), repo, keys)
 		if err != nil {
 			return answer, err
 		}
 		for _, r := range found {
+			size += len(r.id) + len(r.body)
+			if size > maxAnswer {
+				return answer, api.Refuse(api.TooLarge, "the results of these keys take over %d MiB", maxAnswer>>20).Advise("Ask for fewer at once")
+			}
 			if !c.mayUse(r, repo, lookup.Names[check.Key(r.key)], lookup.InCI) {
 				answer.Withdrawn = append(answer.Withdrawn, r.id)
 				continue

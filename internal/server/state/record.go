@@ -150,7 +150,7 @@ func (d *DB) RecordSkips(ctx context.Context, c Caller, report api.SkipReport) e
 		if err != nil || repo.ID == 0 { // an unsigned request adds no repository
 			return err
 		}
-		for _, s := range report.Skips[:min(len(report.Skips), api.MaxSkips)] {
+		for _, s := range report.Skips {
 			if !validID(s.ID) || !validID(s.Pass) || check.ValidateName(s.Name) != nil {
 				continue
 			}

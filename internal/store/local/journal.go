@@ -28,8 +28,9 @@ type Event struct {
 	// Flaky marks a failure on code that had passed, or a pass on code that had failed.
 	Flaky bool `json:"flaky,omitempty"`
 	// WouldSkip marks a run that only shadow mode kept from being skipped.
-	WouldSkip bool  `json:"wouldSkip,omitempty"`
-	Call      *Call `json:"call,omitempty"`
+	WouldSkip bool          `json:"wouldSkip,omitempty"`
+	Nesting   check.Nesting `json:"nesting,omitempty"`
+	Call      *Call         `json:"call,omitempty"`
 	// Tree is the id of the whole working tree, for a pass.
 	Tree string `json:"tree,omitempty"`
 	// The rest is for `log`. For a skip, Log and NoLog are those of the pass, which PassedBy recorded.

@@ -41,8 +41,8 @@ type Options struct {
 	Getenv func(string) string
 	// Blobs is the cache that holds the outputs and logs of recorded results.
 	Blobs cache.Dir
-	// Head, if set, returns the commit that is checked out. It is called only to record.
-	Head func() string
+	// Head, if set, returns the commit that is checked out, and whether the files differ from it.
+	Head func() (commit string, uncommitted bool)
 	// Checkout says which words of a recorded command may leave this machine.
 	Checkout mask.Checkout
 	// Timeout bounds each request. Zero means two seconds, or five in CI.
@@ -214,11 +214,9 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 	command := s.options.Checkout.Command(result.Args, os.Environ(), api.MaxCommand)
 	submission := api.Submission{
 		Repository: s.options.Repository, Result: result, Seen: s.seen(result.Key),
-		Command: api.Printable(command, api.MaxCommand), Commit: here.Commit, RunURL: here.RunURL,
+		Command: api.Printable(command, api.MaxCommand), RunURL: here.RunURL,
 	}
-	if submission.Commit == "" && s.options.Head != nil {
-		submission.Commit = s.options.Head()
-	}
+	submission.Commit, submission.Uncommitted = s.commit()
 	err := s.flush(ctx, flushTime) // older results go first
 	var outputsErr error
 	if err == nil {
@@ -232,6 +230,15 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 		s.outbox.keepResult(submission)
 	}
 	return s.link.explain(err)
+}
+
+// commit says which code is here. A job's is the commit that started it, unless an agent is at work in the job.
+func (s *Store) commit() (commit string, uncommitted bool) {
+	here := s.options.Here
+	if s.options.Head == nil || here.Runner.Kind == check.CI && here.Commit != "" {
+		return here.Commit, false
+	}
+	return s.options.Head()
 }
 
 // seen lists the failures of a key that this run knows to be older than itself.
@@ -295,8 +302,9 @@ func (s *Store) Skipped(ctx context.Context, name string, pass check.Result) {
 	here := s.options.Here
 	skip := api.Skip{
 		ID: rand.Text(), Key: pass.Key, Name: name, Pass: pass.ID, At: time.Now().UTC(),
-		Saved: pass.Duration, By: here.Runner, Commit: here.Commit, RunURL: here.RunURL,
+		Saved: pass.Duration, By: here.Runner, RunURL: here.RunURL,
 	}
+	skip.Commit, skip.Uncommitted = s.commit()
 	sent := make(chan error, 1)
 	go func() {
 		sent <- s.link.call(ctx, func(ctx context.Context, session credential.Session) error {

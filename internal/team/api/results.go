@@ -3,6 +3,7 @@
 package api
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -31,7 +32,7 @@ type Lookup struct {
 	// InCI asks for CI's policy on behalf of a job that signs in with an agent token.
 	InCI bool `json:"inCI,omitempty"`
 	// Skips are earlier skips that the server may not have heard of.
-	Skips []Skip `json:"skips,omitempty"`
+	Skips Skips `json:"skips,omitempty"`
 }
 
 // Answer is all that the server knows of the keys of a Lookup.
@@ -73,7 +74,9 @@ type Submission struct {
 	// Command is the command's words with secrets redacted.
 	Command string `json:"command,omitempty"`
 	Commit  string `json:"commit,omitempty"`
-	RunURL  string `json:"runUrl,omitempty"`
+	// Uncommitted says that the files differed from Commit's.
+	Uncommitted bool   `json:"uncommitted,omitempty"`
+	RunURL      string `json:"runUrl,omitempty"`
 	// Late means that the result wasn't sent when its run ended.
 	Late bool `json:"late,omitempty"`
 	// Seen lists the failures of this key that were known when the run ended.
@@ -101,11 +104,34 @@ type Skip struct {
 	Saved  time.Duration `json:"savedNs"`
 	By     check.Runner  `json:"by"`
 	Commit string        `json:"commit,omitempty"`
-	RunURL string        `json:"runUrl,omitempty"`
+	// Uncommitted says that the files differed from Commit's.
+	Uncommitted bool   `json:"uncommitted,omitempty"`
+	RunURL      string `json:"runUrl,omitempty"`
+}
+
+// Skips is a list of up to MaxSkips skips.
+type Skips []Skip
+
+// UnmarshalJSON refuses a longer list without keeping it: an empty skip takes 3 bytes to send, and 60 times that to hold.
+func (s *Skips) UnmarshalJSON(text []byte) error {
+	var first [MaxSkips + 1]*Skip // decoding passes over what doesn't fit
+	if err := json.Unmarshal(text, &first); err != nil {
+		return err
+	}
+	if first[MaxSkips] != nil {
+		return Refuse(TooLarge, "one request takes up to %d skips", MaxSkips)
+	}
+	*s = nil
+	for _, skip := range first {
+		if skip != nil {
+			*s = append(*s, *skip)
+		}
+	}
+	return nil
 }
 
 // SkipReport tells the server of skips.
 type SkipReport struct {
 	Repository string `json:"repository"`
-	Skips      []Skip `json:"skips"`
+	Skips      Skips  `json:"skips"`
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,10 +24,11 @@ const (
 	// outerVariable names the file of the nearest run that wraps this process.
 	outerVariable = "HUSHRUN_OUTER"
 	forcedSuffix  = ".forced"
+	retestMark    = ".retest"
 )
 
 // Nest is where the runs inside a running check report. Its file is named
-// PID.RANDOM, and ends in .forced if nothing inside may skip.
+// PID.RANDOM, then .retest if the run stands in for a skip, and then .forced if nothing inside may skip.
 type Nest struct{ file *os.File }
 
 // Report is what a nested run tells the run that wraps it.
@@ -45,8 +47,11 @@ type Report struct {
 }
 
 // NewNest opens the nest of a check that is about to run.
-func NewNest(dir cache.Dir, forced bool) (*Nest, error) {
+func NewNest(dir cache.Dir, forced, retest bool) (*Nest, error) {
 	name := strconv.Itoa(os.Getpid()) + "." + rand.Text()[:10]
+	if retest {
+		name += retestMark
+	}
 	if forced {
 		name += forcedSuffix
 	}
@@ -118,6 +123,17 @@ func (o Outer) Exists() bool { return o.path != "" }
 
 // Forced reports whether the wrapping run, or one around that, was forced.
 func (o Outer) Forced() bool { return strings.HasSuffix(o.path, forcedSuffix) }
+
+// Nesting says how a run in this process lies within others.
+func (o Outer) Nesting() check.Nesting {
+	switch {
+	case !o.Exists():
+		return ""
+	case strings.Contains(filepath.Base(o.path), retestMark):
+		return check.NestedInRetest
+	}
+	return check.Nested
+}
 
 // Tell sends a report to the wrapping run, if there is one.
 func (o Outer) Tell(report Report) {

@@ -1,4 +1,4 @@
-package project
+package config
 
 import "testing"
 
@@ -12,7 +12,7 @@ func TestRepositoryName(t *testing.T) {
 		"":          {""},
 	} {
 		for _, remote := range remotes {
-			if got := repositoryName(remote, "/srv/clone"); got != want {
+			if got := RepositoryName(remote, "/srv/clone"); got != want {
 				t.Errorf("%q is named %q, not %q", remote, got, want)
 			}
 		}
