@@ -92,3 +92,29 @@ func Fixes(words []string) bool {
 	use := Find(words)
 	return Any.Fix.In(words) || use.Fix.In(words) || use.Kind == Formatter && !checkOnly.In(words)
 }
+
+// CheckOptions turn a Formatter or a Rewriter into a check.
+var CheckOptions = Flags{
+	"--check", "--check-only", "--diff", "-diff", "-check", "check", "--dry-run", "--test", "--lint", "--verify-no-changes", "-d",
+}
+
+// Named returns the tasks that a runner's arguments name, or NoTask alone.
+func (t *Tasks) Named(args []string) (tasks []string) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		option, value, attached := strings.Cut(args[i], "=")
+		names := slices.Contains(t.Naming, option)
+		if (names || slices.Contains(t.Valued, option)) && !attached && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		if names {
+			tasks = append(tasks, strings.Split(value, ",")...)
+		} else if t.Naming == nil && !attached && !strings.HasPrefix(option, "-") && !slices.Contains(t.Verbs, option) {
+			tasks = append(tasks, option)
+		}
+	}
+	if tasks == nil {
+		return []string{NoTask}
+	}
+	return tasks
+}

@@ -80,7 +80,8 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"vitest"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
 		Watch: Flags{"-w", "watch", "dev", "--standalone"}, WatchAtTerminal: always, Whole: Flags{"run", "list", "--run"},
-		Fix: Flags{"-u", "--update"}, Variables: list{"UPDATE_SNAPSHOT"}, ObsoleteSnapshots: &Sign{Text: "obsolete", Summary: "Test Files"},
+		Fix: Flags{"-u", "--update"}, Timed: Flags{"bench"},
+		Variables: list{"UPDATE_SNAPSHOT"}, ObsoleteSnapshots: &Sign{Text: "obsolete", Summary: "Test Files"},
 		Settings: list{"vitest.config.*", "vitest.workspace.*", "vite.config.*", "tsconfig*.json"},
 		Caches:   list{".vite", ".vite-temp", ".vitest"}, Reports: coverage, ReportsWith: withCoverage,
 	},
@@ -111,7 +112,7 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"playwright"}, Runtime: Node, Language: JavaScript, Reads: ReadsRepository, Watch: Flags{"--ui", "--ui-host", "--ui-port"},
 		Subcommands: []Subcommand{{Names: list{"test"}, Kind: TestRunner, Tidy: true}, {Names: list{"install", "install-deps"}, Kind: Setup}},
-		Settings:    list{"playwright.config.*"},
+		Settings:    list{"playwright.config.*"}, Lists: Flags{"--list"},
 	},
 	{
 		Names: list{"cypress"}, Runtime: Node, Language: JavaScript, Reads: ReadsRepository, Watch: Flags{"open"},
@@ -157,7 +158,7 @@ var javaScriptTools = []Tool{
 	},
 	{
 		Names: list{"prettier"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,
-		Tidy: true, OneToolchain: true, General: true, Fix: Flags{"-w"},
+		Tidy: true, OneToolchain: true, General: true, Fix: Flags{"-w"}, ChecksWith: Flags{"--check", "-c", "--list-different", "-l"},
 		Settings: list{"prettier.config.*", ".prettierrc*", ".prettierignore", ".editorconfig"}, FallsBack: true,
 		InnerCache: &InnerCache{
 			Name: "prettier --cache", On: Flags{"--cache"}, File: "node_modules/.cache/prettier/.prettier-cache", FileOptions: cacheLocation,

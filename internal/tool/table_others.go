@@ -110,7 +110,10 @@ var otherTools = []Tool{
 			{Names: list{"build"}, Kind: Builder}, {Names: list{"package resolve"}, Kind: Setup},
 		},
 	},
-	{Names: list{"xcodebuild"}, Runtime: Xcode, Picks: Flags{"--toolchain", "-toolchain"}, PicksFor: []*Runtime{Swift, Xcode}},
+	{
+		Names: list{"xcodebuild"}, Runtime: Xcode, ChecksWith: Flags{"test", "test-without-building"},
+		Picks: Flags{"--toolchain", "-toolchain"}, PicksFor: []*Runtime{Swift, Xcode},
+	},
 	{Names: list{"xcrun"}, Picks: Flags{"--toolchain", "-toolchain"}, PicksFor: []*Runtime{Swift, Xcode}},
 	{Names: list{"swiftly"}, Picks: Flags{"run"}, PicksFor: []*Runtime{Swift}},
 	{Names: list{"xcode-select"}, Kind: Setup},

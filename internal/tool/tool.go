@@ -48,6 +48,8 @@ type Tool struct {
 
 	// With one of these arguments it watches, rewrites files, reads git's history, or runs what earlier runs left to do.
 	Watch, Fix, History, Rerun Flags
+	// It checks only with one of ChecksWith, if that is set. With one of Lists it checks nothing, and with one of Timed it measures time.
+	ChecksWith, Lists, Timed Flags
 	// With one of these it watches unless CI is set: always, or only at a terminal.
 	WatchOutsideCI, WatchAtTerminal Flags
 	// With one of these it checks only the files that git calls changed.

@@ -188,7 +188,7 @@ func (c *Catalog) localCommands() []*walk.Command {
 		repeated := seen[id]
 		seen[id] = true
 		return repeated || tool.Read(command.Args, nil).Watcher ||
-			slices.ContainsFunc(tool.Started(command.Args), func(c shell.Command) bool { return len(c.Words) > 0 && walk.Fixes(c.Args()) })
+			slices.ContainsFunc(tool.Started(command.Args), func(c shell.Command) bool { return len(c.Words) > 0 && tool.Fixes(c.Args()) })
 	})
 }
 

@@ -161,7 +161,7 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 	caller.Files = append(slices.Clip(caller.Files), w.File(file))
 	for key, job := range root.Get("jobs").Entries {
 		uses := job.Get("uses").String()
-		called, isLocal := localPath(uses)
+		called, isLocal := LocalPath(uses)
 		if isLocal && depth == maxNesting || uses == "" && w.job != "" && key != w.job {
 			continue
 		}
@@ -211,9 +211,12 @@ func runsNoChecks(uses string) bool {
 	return strings.HasPrefix(uses, "slsa-framework/slsa-github-generator/.github/workflows/generator_") || strings.HasPrefix(uses, "google/osv-scanner-action/")
 }
 
-// localPath returns the path that a uses names in this repository.
-func localPath(uses string) (string, bool) {
+// LocalPath returns the path that a uses names in this repository, as ./path or $/path.
+func LocalPath(uses string) (string, bool) {
 	rest, ok := strings.CutPrefix(uses, "./")
+	if !ok {
+		rest, ok = strings.CutPrefix(uses, "$/")
+	}
 	return path.Clean(rest), ok
 }
 

@@ -42,7 +42,7 @@ func (w *workflowReader) steps(leg *Leg, list *document.Node, b block) {
 			step.If += n.Get("if").String() + "\n"
 		}
 		uses := n.Get("uses").String()
-		switch dir, isLocal := localPath(uses); {
+		switch dir, isLocal := LocalPath(uses); {
 		case n.Get("run").Set():
 			step.script(b.defaults)
 		case isLocal && w.composite(leg, dir, step, b.depth):

@@ -12,7 +12,6 @@ import (
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
@@ -74,20 +73,20 @@ func onMac(job *document.Node) bool {
 // onlyApple reports whether Xcode or Swift is wrapped in a scope, and every check there, wrapped or not, is theirs and on a Mac.
 func (p *planner) onlyApple(scope string) bool {
 	within := func(c *call) bool { return len(p.Config.Scopes) < 2 || p.declaredScope(c) == scope }
-	is := func(c *call, programs string) bool {
-		return shell.Listed(programs, check.ProgramName(c.acts()[0].words[0]))
+	is := func(c *call, programs ...string) bool {
+		return slices.Contains(programs, check.ProgramName(c.acts()[0].words[0]))
 	}
 	for _, co := range p.inCI {
 		for _, c := range co.calls {
 			first := c.acts()[0]
 			isCheck := c.checks() || (first.Kind == walk.Runner || first.Kind == walk.Followed) && slices.ContainsFunc(first.Words, walk.NamesCheck)
-			if isCheck && within(c) && (!is(c, "xcodebuild swift swiftlint") || !onMac(co.leg.Node)) {
+			if isCheck && within(c) && (!is(c, "xcodebuild", "swift", "swiftlint") || !onMac(co.leg.Node)) {
 				return false
 			}
 		}
 	}
 	return !slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.script() != nil }) &&
-		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && is(s.calls[0], "xcodebuild swift") })
+		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && is(s.calls[0], "xcodebuild", "swift") })
 }
 
 // handsOff reports whether a job calls another workflow, or uses a local action off a Mac.
@@ -95,7 +94,10 @@ func (p *planner) handsOff() bool {
 	files, _ := fs.Glob(p.fsys, ".github/workflows/*.y*ml") // the pattern is valid
 	for _, file := range files {
 		for _, job := range p.document(file).Get("jobs").Entries {
-			local := func(step *document.Node) bool { return strings.HasPrefix(step.Get("uses").String(), "./") }
+			local := func(step *document.Node) bool {
+				_, isLocal := pipeline.LocalPath(step.Get("uses").String())
+				return isLocal
+			}
 			if job.Get("uses").Set() || !onMac(job) && slices.ContainsFunc(job.Get("steps").List(), local) {
 				return true
 			}

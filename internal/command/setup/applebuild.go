@@ -9,27 +9,28 @@ import (
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
 // appleBuildSigns are the ways to what swift test and xcodebuild test leave behind, or to move
 // it: their folders, the options that name or reuse those, and the tools that know where they are.
-const appleBuildSigns = ".build deriveddata derived_data derived-data symroot objroot _build_dir built_products showbuildsettings -bin-path " +
-	"--build-path --scratch-path skip-build skip_build without-building without_building xcresult resultbundle xcactivitylog xclogparser " +
-	"profdata llvm-cov xccov xcov slather codecov sonar danger simctl"
+var appleBuildSigns = []string{
+	".build", "deriveddata", "derived_data", "derived-data", "symroot", "objroot", "_build_dir", "built_products", "showbuildsettings",
+	"-bin-path", "--build-path", "--scratch-path", "skip-build", "skip_build", "without-building", "without_building", "xcresult",
+	"resultbundle", "xcactivitylog", "xclogparser", "profdata", "llvm-cov", "xccov", "xcov", "slather", "codecov", "sonar", "danger", "simctl",
+}
 
 // sparesAppleBuild reports whether a later command can do without what a call of Swift or Xcode
 // builds. It has to be one that builds for itself, or the repository's own, whose text can be searched.
 func (p *planner) sparesAppleBuild(c *call, later act) bool {
-	is := func(a act, programs string) bool { return shell.Listed(programs, check.ProgramName(a.words[0])) }
+	is := func(a act, programs ...string) bool { return slices.Contains(programs, check.ProgramName(a.words[0])) }
 	if later.Line == nil || slices.ContainsFunc(c.acts(), func(a act) bool {
-		return a.role == walk.Compiles && (!is(a, "swift xcodebuild") || reachesAppleBuild(a))
+		return a.role == walk.Compiles && (!is(a, "swift", "xcodebuild") || reachesAppleBuild(a))
 	}) {
 		return false
 	}
 	file := path.Join(later.Dir, later.file())
-	searchable := is(later, "swift xcodebuild pod carthage fastlane") || later.file() != "" && npm.Exists(p.fsys, file) && !p.ignored(file)
+	searchable := is(later, "swift", "xcodebuild", "pod", "carthage", "fastlane") || later.file() != "" && npm.Exists(p.fsys, file) && !p.ignored(file)
 	return searchable && !reachesAppleBuild(later) && !p.usesAppleBuild()
 }
 
@@ -41,20 +42,17 @@ func reachesAppleBuild(a act) bool {
 	for _, v := range a.Env() {
 		text += " " + v.Name + "=" + v.Value
 	}
-	return mentions(text, appleBuildSigns)
+	return mentions(text, appleBuildSigns...)
 }
 
 // searchAppleBuild looks through every file but prose, the workflows, whose words are judged
 // one by one, and the lists of what to ignore. Where git can't say, the answer is yes.
 func (p *planner) searchAppleBuild() bool {
 	args := []string{"grep", "--untracked", "-qiF"}
-	for sign := range strings.FieldsSeq(appleBuildSigns) {
+	for _, sign := range appleBuildSigns {
 		args = append(args, "-e", sign)
 	}
-	args = append(args, "--")
-	for glob := range strings.FieldsSeq("*.md *ignore *.pbxproj *.xcscheme *.swiftlint.yml *.swiftformat .github/workflows") {
-		args = append(args, ":!"+glob)
-	}
+	args = append(args, "--", ":!*.md", ":!*ignore", ":!*.pbxproj", ":!*.xcscheme", ":!*.swiftlint.yml", ":!*.swiftformat", ":!.github/workflows")
 	_, err := p.Repo.Line(p.ctx, args...)
 	return !git.Exited(err, 1)
 }

@@ -16,7 +16,9 @@ import (
 )
 
 // usualScripts are wrapped even where CI doesn't call them, since people and agents do.
-const usualScripts = "test lint check types typecheck type-check check-types test:unit test:types check:types format:check"
+var usualScripts = []string{
+	"test", "lint", "check", "types", "typecheck", "type-check", "check-types", "test:unit", "test:types", "check:types", "format:check",
+}
 
 type position struct {
 	file   string
@@ -118,7 +120,7 @@ func (p *planner) choose() {
 	called := len(p.wraps) > 0 || p.setUp
 	for _, co := range p.typed {
 		c := co.calls[0]
-		if len(c.inner) == 0 || !shell.Listed(usualScripts, c.inner[0].Via.Name) {
+		if len(c.inner) == 0 || !slices.Contains(usualScripts, c.inner[0].Via.Name) {
 			continue
 		}
 		pkg := c.inner[0].Via.Package
@@ -203,7 +205,7 @@ func (c *call) keyed() (names []string, why string) {
 		names = appendNew(names, doubt.Variable)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return !isVariableName(name) || mentions(name, "sha commit run_id run_number build_number")
+		return !isVariableName(name) || mentions(name, "sha", "commit", "run_id", "run_number", "build_number")
 	})
 	if doubt := leg.DoubtIfWrapped(first.Command, catalog.Needs{KeyedEnv: names}); doubt != "" {
 		return nil, "it could never skip: the job " + doubt
@@ -275,6 +277,6 @@ func (c *call) underCoverage() bool {
 		for outer != nil && outer != a.Line {
 			outer = outer.Outer
 		}
-		return outer != nil && shell.Listed("nyc c8", a.words[0])
+		return outer != nil && a.tool.Is("nyc", "c8")
 	})
 }

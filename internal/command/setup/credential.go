@@ -10,18 +10,14 @@ import (
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/manifest/document"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // readScopes is what GitHub's read-all stands for, less models and vulnerability-alerts.
 // GitHub rejects a workflow that names one of those two where its feature is off.
 const readScopes = "actions artifact-metadata attestations checks contents deployments discussions issues packages pages " +
 	"pull-requests repository-projects security-events statuses"
-
-// tokenless are the actions, besides those that install tools, that at most read the repository with a job's token.
-const tokenless = "actions/checkout actions/cache actions/cache/restore actions/cache/save actions/upload-artifact actions/download-artifact " +
-	"swatinem/rust-cache codecov/codecov-action gradle/actions/wrapper-validation"
 
 // These values replace a job's own. Their comments let --undo put those back.
 const (
@@ -165,8 +161,7 @@ func (p *planner) tokenUser(leg *catalog.Leg) string {
 			switch name := strings.ToLower(a.words[0]); {
 			case a.Step != nil && namesToken(a.Step.Node): // of a local action
 				return "a step that is given the token"
-			// setup-gradle can submit a dependency graph, and comment on a pull request.
-			case a.Line == nil && (a.Kind == walk.Setup && name != "gradle/actions/setup-gradle" || shell.Listed(tokenless, name)):
+			case a.Line == nil && tool.ActionNamed(name).Tokenless:
 			// The checkout leaves the token with git, for any program to push with.
 			case a.Line == nil, a.role == walk.Unknown, a.role == walk.Publisher, name == "git" && slices.Contains(a.words, "push"):
 				return a.String()
@@ -177,5 +172,5 @@ func (p *planner) tokenUser(leg *catalog.Leg) string {
 }
 
 func namesToken(n *document.Node) bool {
-	return n != nil && (mentions(n.Text, "github.token github_token secrets[ github[ tojson(secrets tojson(github)") || slices.ContainsFunc(n.Items, namesToken))
+	return n != nil && (mentions(n.Text, "github.token", "github_token", "secrets[", "github[", "tojson(secrets", "tojson(github)") || slices.ContainsFunc(n.Items, namesToken))
 }

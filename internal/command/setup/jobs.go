@@ -40,14 +40,14 @@ func (p *planner) verify(problems int) error {
 	}
 	skips, never := map[jobID][]string{}, map[jobID]string{}
 	for _, c := range after.Checks(catalog.Push{}) {
-		if c.Command != "" && !walk.Fixes(c.Args) && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.name == c.Name }) {
+		if c.Command != "" && !tool.Fixes(c.Args) && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.name == c.Name }) {
 			p.Commands = appendNew(p.Commands, c.Command)
 		}
 		own := settings.Checks[c.Name]
 		needs := catalog.Needs{OwnRule: own.CountsFrom != nil, KeyedEnv: slices.Concat(own.InputEnv, tool.HiddenVariables())}
 		for _, site := range c.Sites {
 			id := idOf(site.Leg)
-			if slices.Contains(skips[id], c.Name) || walk.Fixes(c.Args) { // a caller may add --fix to a wrapped script
+			if slices.Contains(skips[id], c.Name) || tool.Fixes(c.Args) { // a caller may add --fix to a wrapped script
 				continue
 			}
 			switch asker, err := site.Asker(needs); {
@@ -81,13 +81,13 @@ func (co *course) otherCheck() string {
 	var firstUnfit string
 	for _, c := range co.calls {
 		first, why := c.acts()[0], c.unfit()
-		starts := (first.Kind == walk.Followed || first.Kind == walk.Runner || mentions(first.words[0], "mvn gradle fastlane")) &&
+		starts := (first.Kind == walk.Followed || first.Kind == walk.Runner || mentions(first.words[0], "mvn", "gradle", "fastlane")) &&
 			slices.ContainsFunc(first.Words, func(word string) bool { return word != "" && word[0] != '-' && walk.SoundsLikeCheck(word) })
 		if starts && first.role == walk.Builds {
 			why = cmp.Or(why, first.String()+" builds as well as checks")
 		}
 		if why != "" && (starts || first.Kind == walk.Check && (first.role != walk.Asserts || hasWord(first.words, "--exit-code")) ||
-			first.role == walk.Live && !mentions(first.words[0], "curl wget")) {
+			first.role == walk.Live && !mentions(first.words[0], "curl", "wget")) {
 			return why
 		}
 		firstUnfit = cmp.Or(why, firstUnfit)
@@ -95,7 +95,7 @@ func (co *course) otherCheck() string {
 	for _, a := range co.acts {
 		switch {
 		case a.Line != nil, a.Step == nil:
-		case a.Step.Uses != "" && mentions(a.Step.Uses, "lint pre-commit clippy ruff typos spell"):
+		case a.Step.Uses != "" && mentions(a.Step.Uses, "lint", "pre-commit", "clippy", "ruff", "typos", "spell"):
 			return "it checks through the action " + a.Step.Uses + ", which isn't a command"
 		case a.Step.Unread != "" && named:
 			return "it " + a.Step.Unread

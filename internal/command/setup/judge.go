@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
@@ -29,6 +28,7 @@ type act struct {
 	role walk.Role
 	// words is the command behind any launcher.
 	words []string
+	tool  tool.Use
 }
 
 // call is a written command and all that it starts: course.acts[from:to].
@@ -65,19 +65,11 @@ func newCourse(scripts *walk.Reader, leg *catalog.Leg, commands []*walk.Command)
 		calls[line].to = i + 1
 		return calls[line]
 	}
-	for i, command := range commands {
-		a := act{command, walk.Unknown, command.Words}
-		if command.Line != nil {
-			reach(command.Line, i)
-			a.role, a.words = scripts.Role(command)
-		} else if command.Kind == walk.Inert || command.Kind == walk.Setup {
-			a.role = walk.Neutral
+	for i, p := range scripts.Programs(commands) {
+		if p.Line != nil {
+			reach(p.Line, i)
 		}
-		// A coverage tool or a virtual screen only starts the command that was traced after it.
-		if shell.Listed("nyc c8 xvfb-run", check.ProgramName(a.words[0])) && i+1 < len(commands) && commands[i+1].Line == command.Line {
-			a.role = walk.Neutral
-		}
-		co.acts = append(co.acts, a)
+		co.acts = append(co.acts, act{p.Command, p.Role, p.Own, p.Tool})
 	}
 	return co
 }
@@ -103,7 +95,7 @@ func (a act) file() string {
 	if strings.Contains(a.words[0], "/") {
 		return a.words[0]
 	}
-	if shell.Listed("ruby python python3 node", a.words[0]) && len(a.words) > 1 && !strings.HasPrefix(a.words[1], "-") {
+	if a.tool.Is("ruby", "python", "node") && len(a.words) > 1 && !strings.HasPrefix(a.words[1], "-") {
 		return a.words[1]
 	}
 	return ""
@@ -120,9 +112,9 @@ func (c *call) unfit() string {
 		switch {
 		case a.role == walk.Fixer:
 			return a.String() + " rewrites files"
-		case check.ProgramName(a.words[0]) == "fastlane" && hasWord(a.words, "scan"):
+		case a.tool.Is("fastlane") && hasWord(a.words, "scan"):
 			return a.String() + " writes reports to fastlane/test_output, which a skip wouldn't"
-		case check.ProgramName(a.words[0]) == "fastlane":
+		case a.tool.Is("fastlane"):
 			return a.String() + " runs a lane, which can do anything"
 		case a.role == walk.Publisher:
 			return a.String() + " publishes or deploys"
@@ -141,7 +133,7 @@ func (c *call) unfit() string {
 	if c.Exports {
 		return "it sets variables for later steps"
 	}
-	if c.Source != nil && len(c.Words) > 0 && shell.Listed("sudo exec eval command source .", c.Words[0].Text) {
+	if c.Source != nil && len(c.Words) > 0 && hasWord(c.Args()[:1], "sudo", "exec", "eval", "command", "source", ".") {
 		return "it starts with " + c.Words[0].Text
 	}
 	return ""
@@ -177,7 +169,7 @@ func (c *call) streamsUsed() string {
 		return "it runs in the background or in a function"
 	case !piped:
 	case c.Context.Has(shell.Substitution), c.Output != "", len(c.later()) == 0,
-		!shell.Listed("xcbeautify xcpretty tap-spec tap-dot faucet", c.later()[0].words[0]), slices.Contains(c.later()[0].words, "--report"):
+		c.later()[0].tool.Kind != tool.Prettifier, slices.Contains(c.later()[0].words, "--report"):
 		return "another command reads its output"
 	}
 	return ""
@@ -187,7 +179,7 @@ func (c *call) streamsUsed() string {
 func (c *call) buildUsed(spares func(later act) bool) string {
 	var compiles, builds bool
 	for _, a := range c.acts() {
-		packages := a.role == walk.Compiles && hasWord(a.words, "install package verify build")
+		packages := a.role == walk.Compiles && hasWord(a.words, "install", "package", "verify", "build")
 		builds = builds || a.role == walk.Builds || a.role == walk.Prepares || packages || a.role == walk.Compiles && strings.Contains(a.words[0], "tsc")
 		compiles = compiles || a.role == walk.Compiles && !hasWord(a.words, "--no-build")
 	}
@@ -195,11 +187,11 @@ func (c *call) buildUsed(spares func(later act) bool) string {
 		switch {
 		case a.role == walk.Neutral, a.readsReports(), a.role == walk.Unknown && a.Context.Has(shell.Stdin):
 		case a.Line == nil && (a.Kind == walk.Check || strings.Contains(a.words[0], "upload-artifact")): // a linter, or judged by its paths
-		case builds, compiles && (a.role == walk.Asserts || a.role >= walk.Unknown && (a.role != walk.Live || a.file() != "") || hasWord(a.words, "--no-build --skip-build test-without-building")):
+		case builds, compiles && (a.role == walk.Asserts || a.role >= walk.Unknown && (a.role != walk.Live || a.file() != "") || hasWord(a.words, "--no-build", "--skip-build", "test-without-building")):
 			if builds || !spares(a) {
 				return a.String() + " may need what it builds"
 			}
-		case compiles && shell.Listed("cp mv ln tar zip", a.words[0]) && mentions(strings.Join(a.words, " "), ".build build/ target/ deriveddata"):
+		case compiles && a.tool.Is("cp", "tar") && mentions(strings.Join(a.words, " "), ".build", "build/", "target/", "deriveddata"):
 			return a.String() + " may need what it builds"
 		}
 	}
@@ -209,8 +201,10 @@ func (c *call) buildUsed(spares func(later act) bool) string {
 	return ""
 }
 
-func hasWord(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return shell.Listed(list, word) })
+// hasWord reports whether one of the wanted words is among words.
+func hasWord(words []string, wanted ...string) bool {
+	wanted = strings.Fields(strings.Join(wanted, " "))
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 // wantsNewest reports whether the job upgrades its dependencies ahead of the call, to test what came out since.
@@ -218,14 +212,13 @@ func (c *call) wantsNewest() bool {
 	return slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
 		line := strings.Join(a.words, " ")
 		if m, ok := npm.Parse(a.words, func() bool { return false }); ok {
-			return m.Action == npm.Change && !m.Global && (m.Words == nil && hasWord(a.words, "update up upgrade") || mentions(line, "@latest @next @canary"))
+			return m.Action == npm.Change && !m.Global && (m.Words == nil && hasWord(a.words, "update", "up", "upgrade") || mentions(line, "@latest", "@next", "@canary"))
 		}
-		return line == "cargo update" || strings.HasPrefix(line, "go get -u") || strings.HasPrefix(line, "uv ") && hasWord(a.words, "lock sync") && hasWord(a.words, "--upgrade -U")
+		return line == "cargo update" || strings.HasPrefix(line, "go get -u") || strings.HasPrefix(line, "uv ") && hasWord(a.words, "lock", "sync") && hasWord(a.words, "--upgrade", "-U")
 	})
 }
 
-// mentions reports whether text holds one of a list of words, in any case.
-func mentions(text, list string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return strings.Contains(text, word) })
+// mentions reports whether text holds one of the words, in any case.
+func mentions(text string, words ...string) bool {
+	return tool.HoldsAny(strings.ToLower(text), strings.Fields(strings.Join(words, " "))...)
 }

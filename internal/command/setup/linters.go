@@ -7,15 +7,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 const longLines = "# yamllint disable rule:line-length"
 
 // runs returns the first of a list of tools that CI, package.json or pre-commit's hooks name, or "".
-func (p *planner) runs(tools string) string {
-	for tool := range strings.FieldsSeq(tools) {
+func (p *planner) runs(tools ...string) string {
+	for _, tool := range tools {
 		named := func(a act) bool {
 			return slices.ContainsFunc(a.words, func(word string) bool { return strings.Contains(word, tool) })
 		}
@@ -29,13 +27,17 @@ func (p *planner) runs(tools string) string {
 
 // suitLinters lifts yamllint's limit on lines in the files that init lengthens, and names the checks that it can't suit.
 func (p *planner) suitLinters() {
-	changes, lints := p.draft.Changes(), p.runs("yamllint yaml-lint super-linter") != ""
+	changes := p.draft.Changes()
+	lints := p.runs("yamllint", "yaml-lint", "super-linter") != ""
 	for _, c := range changes {
-		if text := p.draft.Text(c.Path); lints && shell.Listed(".yml .yaml", path.Ext(c.Path)) && !strings.Contains(strings.ReplaceAll(text, "\r", ""), longLines+"\n") {
+		text := p.draft.Text(c.Path)
+		isYAML := path.Ext(c.Path) == ".yml" || path.Ext(c.Path) == ".yaml"
+		if lints && isYAML && !strings.Contains(strings.ReplaceAll(text, "\r", ""), longLines+"\n") {
 			p.draft.SpliceFirst(c.Path, len(text)-len(strings.TrimPrefix(text, "\ufeff")), ownLines+longLines+"\n")
 		}
 	}
-	if tool := p.runs("cspell check-manifest check-sdist apache-rat reuse-action reuse-tool skywalking-eyes"); tool != "" && len(changes) > 0 {
+	tool := p.runs("cspell", "check-manifest", "check-sdist", "apache-rat", "reuse-action", "reuse-tool", "skywalking-eyes")
+	if tool != "" && len(changes) > 0 {
 		p.note("This repository uses %s, which may object to the new files or to the word hushrun. Run it before you push.", tool)
 	}
 }
@@ -51,7 +53,7 @@ func (p *planner) licenceHeader() string {
 			}
 			header.WriteString(strings.TrimRight(line, "\r\n") + "\n")
 		}
-		if mentions(header.String(), "copyright spdx-license licensed") {
+		if mentions(header.String(), "copyright", "spdx-license", "licensed") {
 			return header.String() + "\n"
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
@@ -72,9 +71,9 @@ func (s *site) usualName() string {
 	for _, word := range first.words[1:] {
 		switch {
 		case strings.HasPrefix(word, "-"), !expr.Known(word), word == "clean":
-		case shell.Listed("node tsx python python3 ruby php sh bash", name):
+		case first.tool.Interpreter && !first.tool.NamedByVerb:
 			return check.DeriveName(stem(word), "")
-		case shell.Listed("go cargo cross swift dotnet deno bun ruff mvn mvnw gradle gradlew just task rake composer", name):
+		case first.tool.NamedByVerb:
 			return check.DeriveName(name+" "+word, "")
 		}
 	}

@@ -6,43 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// reportOptions name the file or folder of a report.
-const reportOptions = "-coverprofile --coverprofile --junitxml --junit-xml --junitfile --jsonfile --outputFile --outputFile.junit --outputFile.json " +
-	"--output-file --output-path --coverageDirectory --coverage.reportsDirectory --report-dir --reports-dir --coverage-clover --coverage-cobertura " +
-	"--coverage-html --coverage-xml --log-junit --results-directory -resultBundlePath --xunit-output --test-reporter-destination --report-log --html --out"
-
-// reportsByTool lists where a tool leaves its reports. always holds the words
-// that are sure to make it write them; its configuration can too.
-var reportsByTool = [...]struct{ programs, always, paths string }{
-	{"vitest jest bun tap borp react-scripts ng karma mocha ava node deno nyc c8", "--coverage --coverage.enabled --collectCoverage --code-coverage", "coverage"},
-	{"nyc", "nyc", ".nyc_output coverage"},
-	{"c8", "c8", "coverage"},
-	{"pytest py.test coverage tox nox hatch", "--cov coverage", ".coverage .coverage.* coverage.xml htmlcov"},
-	{"rspec rake rails", "", "coverage"},
-	{"gradle gradlew", "", "**/build/reports **/build/test-results **/build/jacoco"},
-	{"mvn mvnw", "", "**/target/surefire-reports **/target/failsafe-reports **/target/site **/target/*.exec"},
-	{"dotnet", "--collect", "**/TestResults"},
-}
-
 func isReport(name string) bool {
-	return mentions(name, "cover lcov junit report result jacoco surefire screenshot snapshot video trace log .trx .xml .sarif .out .json")
+	return mentions(name, "cover", "lcov", "junit", "report", "result", "jacoco", "surefire", "screenshot", "snapshot", "video", "trace", "log", ".trx", ".xml", ".sarif", ".out", ".json")
 }
 
 // mayRead reports whether a command may read files that a test wrote.
 func (a act) mayRead() bool {
-	return a.role != walk.Lints && (a.role != walk.Neutral || a.Line != nil && a.Kind != walk.Followed && !shell.Listed("echo printf mkdir", a.words[0]))
+	return a.role != walk.Lints && (a.role != walk.Neutral || a.Line != nil && a.Kind != walk.Followed && !a.tool.Is("echo", "mkdir"))
 }
 
 // readsReports reports whether a command is there to read or upload what a check reported.
 func (a act) readsReports() bool {
 	return a.mayRead() && !a.role.Checks() && a.role != walk.Prepares && !strings.Contains(a.words[0], "-artifact") &&
-		mentions(strings.Join(a.words, " "), "cover codecov lcov junit report sonar jacoco codeclimate test-result test-summary nyc")
+		mentions(strings.Join(a.words, " "), "cover", "codecov", "lcov", "junit", "report", "sonar", "jacoco", "codeclimate", "test-result", "test-summary", "nyc")
 }
 
 // uploads returns the paths, from the root, that the job keeps after a call that passed.
@@ -52,7 +33,7 @@ func (c *call) uploads() (paths []string) {
 			continue
 		}
 		for _, input := range a.Step.With {
-			if shell.Listed("path paths file files directory path-to-lcov report_paths sarif_file", input.Name) {
+			if slices.Contains([]string{"path", "paths", "file", "files", "directory", "path-to-lcov", "report_paths", "sarif_file"}, input.Name) {
 				paths = append(paths, strings.FieldsFunc(input.Value, func(r rune) bool { return r == '\n' || r == ',' })...)
 			}
 		}
@@ -65,30 +46,28 @@ func (c *call) uploads() (paths []string) {
 
 // named returns the reports that a command's words ask for, and those that its configuration may.
 func (a act) named() (sure, usual []string) {
-	var options []string
+	tools := []*tool.Tool{a.tool.Tool}
 	for i, word := range a.Words {
 		option, value, attached := strings.Cut(word, "=")
 		if !attached && i+1 < len(a.Words) && !strings.HasPrefix(a.Words[i+1], "-") {
 			value = a.Words[i+1]
 		}
-		options = append(options, check.ProgramName(option), option)
+		tools = append(tools, tool.Named(option)) // such as c8 before it
 		switch _, file, typed := strings.Cut(value, ":"); {
 		case option == "--cov-report" && typed && file != "skip-covered":
 			sure = append(sure, file)
 		case value == "", value == "stdout", option == "--html" && !attached:
-		case shell.Listed(reportOptions, option), option == "--coverage" && attached && a.words[0] == "deno",
-			option == "-o" && shell.Listed("eslint stylelint rubocop bandit", a.words[0]):
+		case slices.Contains(tool.Any.ReportOptions, option), slices.Contains(a.tool.ReportOptions, option),
+			option == "--coverage" && attached && a.tool.Is("deno"):
 			sure = append(sure, value)
 		}
 	}
 	explicit := sure != nil
-	for _, tool := range reportsByTool {
-		switch {
-		case !hasWord(options, tool.programs) && !hasWord(a.words[:1], tool.programs):
-		case hasWord(options, tool.always) && (!explicit || a.words[0] != "deno"):
-			sure = append(sure, strings.Fields(tool.paths)...)
-		default:
-			usual = append(usual, strings.Fields(tool.paths)...)
+	for _, t := range tools {
+		if t.ReportsWith.In(a.Words) && (!explicit || !a.tool.Is("deno")) {
+			sure = appendNew(sure, t.Reports...)
+		} else {
+			usual = appendNew(usual, t.Reports...)
 		}
 	}
 	return within(a.Dir, sure), within(a.Dir, usual)
@@ -156,7 +135,7 @@ func (c *call) mayWrite(glob string) bool {
 
 // onFailure reports whether a kept path holds only what helps with a failure, so that a skip needn't bring it back.
 func onFailure(glob string) bool {
-	return glob != "" && mentions(glob, "screenshot video trace log") && !mentions(glob, "cover junit")
+	return glob != "" && mentions(glob, "screenshot", "video", "trace", "log") && !mentions(glob, "cover", "junit")
 }
 
 // anotherReports reports whether the job's reports are all accounted for by another of its checks.

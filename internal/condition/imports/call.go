@@ -16,20 +16,20 @@ const InstallSign = "command -v hushrun"
 
 // AddCall takes what a call's own commands may read, and what its job may build or start from before it.
 func (s *Set) AddCall(earlier, own []*walk.Command) {
-	for i, c := range slices.Concat(earlier, own) {
-		role, words := s.scripts.Role(c)
+	for i, c := range s.scripts.Programs(slices.Concat(earlier, own)) {
+		role, words := c.Role, c.Own
 		before := i < len(earlier)
 		switch {
 		case c.Kind == walk.Wrapped, before && c.Step != nil && strings.Contains(c.Step.Script, InstallSign):
 		case c.Line == nil:
-			s.addAction(c)
+			s.addAction(c.Command)
 		case before && walk.Asserts <= role && role <= walk.Tests && !c.Line.Writes():
 		case role != walk.Neutral:
-			s.addCommand(newCommand(c, words, role))
+			s.addCommand(newCommand(c.Command, words, role))
 		case c.Words[0] == "cd": // the commands after it say where they run
 		case c.Kind == walk.Followed && !strings.Contains(strings.Join(c.Words, " "), ".sh"):
 		case !before, c.Line.Writes(), c.Line.Exports:
-			s.addWords(newCommand(c, words, role))
+			s.addWords(newCommand(c.Command, words, role))
 		}
 	}
 }

@@ -211,8 +211,8 @@ func (g *Graph) inWorkspace(dir string) bool {
 
 // Name returns what to call the project that a command works on.
 func (s *Set) Name(traced *walk.Command) string {
-	role, words := s.scripts.Role(traced)
-	c := newCommand(traced, words, role)
+	p := s.scripts.Programs([]*walk.Command{traced})[0]
+	c := newCommand(traced, p.Own, p.Role)
 	l, own := c.language(), s.owner(c.dir)
 	if l != nil {
 		own = s.projectFor(c, l)

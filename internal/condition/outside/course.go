@@ -89,11 +89,11 @@ func (c Check) expand(command *shell.Command) {
 
 // steps reads traced commands. A check that is wrapped among them answers for itself.
 func (co *course) steps(traced []*walk.Command, withTasks bool) {
-	for _, c := range traced {
+	for _, p := range co.scripts.Programs(traced) {
+		c, role := p.Command, p.Role
 		if c.Kind == walk.Wrapped || c.Nested {
 			continue
 		}
-		role, _ := co.scripts.Role(c)
 		if c.Via != nil {
 			co.doubt = cmp.Or(co.doubt, co.traitOf(c))
 			if c.Kind != walk.Setup && expr.Known(c.Dir) {
@@ -131,8 +131,8 @@ func (co *course) tasks(runner *walk.Command) {
 
 // traitOf says why a script's command keeps the check from leaving a result, or is empty.
 func (co *course) traitOf(c *walk.Command) string {
-	if c.Kind == walk.Inert && !c.Context.Has(shell.Substitution|shell.Condition|shell.Stdout) {
-		return "" // it only prints
+	if c.OnlyPrints() {
+		return ""
 	}
 	found := tool.Read(append(assignments(co.written(c).Env), c.Words...), co.Env)
 	where := "in " + expr.Show(c.Via.Name) + ", "

@@ -22,6 +22,8 @@ const (
 
 // Makefile is a file and those that it includes.
 type Makefile struct {
+	// Files lists those that were read.
+	Files []string
 	// Targets lists the explicit targets in order. The first is the default.
 	Targets []string
 	Rules   map[string]*Rule
@@ -33,7 +35,6 @@ type Makefile struct {
 	OneShell bool
 
 	variables map[string]variable
-	files     int
 }
 
 // Rule is what makes one target. Its text is as written.
@@ -60,7 +61,7 @@ func Read(fsys fs.FS, dir, name string) *Makefile {
 	for _, name := range names {
 		if file, err := document.Read(fsys, path.Join(dir, name)); err == nil {
 			m := &Makefile{Rules: map[string]*Rule{}, variables: map[string]variable{}}
-			(&parser{Makefile: m, fsys: fsys, dir: dir}).file(file.Text)
+			(&parser{Makefile: m, fsys: fsys, dir: dir}).file(file)
 			return m
 		}
 	}
@@ -76,8 +77,9 @@ type parser struct {
 	inDefine     bool
 }
 
-func (p *parser) file(text string) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+func (p *parser) file(file *document.File) {
+	p.Files = append(p.Files, file.Path)
+	text := strings.ReplaceAll(strings.TrimPrefix(file.Text, "\ufeff"), "\r\n", "\n")
 	text = strings.NewReplacer("\\\n\t", " ", "\\\n", " ").Replace(text)
 	for line := range strings.SplitSeq(text, "\n") {
 		recipe, isRecipe := strings.CutPrefix(line, "\t")
@@ -109,10 +111,10 @@ func (p *parser) line(line string) {
 	case shell.Listed("include -include sinclude", first):
 		for name := range strings.FieldsSeq(p.Expand(rest, "", nil)) {
 			file, err := document.Read(p.fsys, path.Join(p.dir, name))
-			if p.files++; err != nil || p.files > maxFiles {
+			if err != nil || len(p.Files) > maxFiles {
 				p.Partial = true
 			} else {
-				p.file(file.Text)
+				p.file(file)
 			}
 		}
 	case first == "override":

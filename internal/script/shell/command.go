@@ -39,6 +39,8 @@ type Command struct {
 	Launched bool
 	// Launcher says that the command does nothing but start the ones after it.
 	Launcher bool
+	// Launches is how many of its last words are the command that it starts.
+	Launches int
 	// Packages is what a launcher was told to provide, as with npx -p node@22.
 	Packages []string
 }

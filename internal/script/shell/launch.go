@@ -54,6 +54,7 @@ func (u *unwrapper) launched(c Command) (Command, []Command) {
 		rest[0].Text = rest[0].Text[:at]
 	}
 	c.Launcher = certain
+	c.Launches = len(rest)
 	inner.Words = rest
 	return c, []Command{inner}
 }

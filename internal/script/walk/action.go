@@ -8,28 +8,18 @@ import (
 
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
-)
-
-const (
-	toolchainActions = "pnpm/action-setup oven-sh/setup-bun denoland/setup-deno astral-sh/setup-uv hynek/setup-cached-uv ruby/setup-ruby " +
-		"dtolnay/rust-toolchain actions-rs/toolchain actions-rust-lang/setup-rust-toolchain jdx/mise-action volta-cli/action asdf-vm/actions/install " +
-		"gradle/actions/setup-gradle swift-actions/setup-swift maxim-lobanov/setup-xcode shivammathur/setup-php erlef/setup-beam snok/install-poetry " +
-		"pdm-project/setup-pdm extractions/setup-just arduino/setup-task go-task/setup-task taiki-e/install-action bahmutov/npm-install"
-	inertActions = "swatinem/rust-cache step-security/harden-runner mozilla-actions/sccache-action dorny/paths-filter tj-actions/changed-files " +
-		"styfle/cancel-workflow-action gradle/actions/wrapper-validation actions/cache/save"
-	// These leave nothing behind for a check, but the job exists for them too.
-	reportingActions = "actions/upload-artifact codecov/codecov-action coverallsapp/github-action golangci/golangci-lint-action " +
-		"crate-ci/typos actions/dependency-review-action astral-sh/ruff-action"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // action notes a step that uses an action, and reports whether it put the
 // repository somewhere else than the workspace's root.
-func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
-	name, words, given := strings.ToLower(step.Uses), append(make([]string, 0, 1+len(step.With)), step.Uses), map[string]string{}
+func (t *walker) action(step *pipeline.Step, s scope) (moved bool) {
+	name := strings.ToLower(step.Uses)
+	words := []string{step.Uses}
+	given := map[string]string{}
 	for _, input := range step.With {
 		given[input.Name] = input.Value
-		if !strings.Contains(input.Name, "cache") && !strings.Contains(input.Name, "key") && !strings.Contains(input.Name, "token") && input.Name != "save-if" {
+		if !tool.HoldsAny(input.Name, "cache", "key", "token") && input.Name != "save-if" {
 			words = append(words, input.Name+"="+input.Value)
 		}
 	}
@@ -37,7 +27,7 @@ func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
 	c := t.record(kind, words, s)
 	switch {
 	case name == "actions/checkout" && given["repository"] == "":
-		t.Checkout = Checkout{shell.Listed("true recursive", given["submodules"]), given["lfs"] == "true", given["sparse-checkout"] != ""}
+		t.Checkout = Checkout{isOneOf(given["submodules"], "true", "recursive"), given["lfs"] == "true", given["sparse-checkout"] != ""}
 		return join(".", given["path"]) != "."
 	case kind == Setup:
 		t.changes++
@@ -61,17 +51,17 @@ func (t *tracer) action(step *pipeline.Step, s scope) (moved bool) {
 
 // actionKind gives the kind of an action that isn't read.
 func actionKind(name string, given map[string]string) Kind {
-	switch {
-	case name == "actions/checkout" && given["repository"] == "", shell.Listed(inertActions, name):
+	switch kind := tool.ActionNamed(name).Kind; {
+	case name == "actions/checkout" && given["repository"] == "", kind == tool.Printer:
 		return Inert
 	case name == "actions/cache", name == "actions/cache/restore":
 		if slices.ContainsFunc(strings.Fields(given["path"]), isOutput) {
 			return Other
 		}
 		return Inert
-	case strings.HasPrefix(name, "actions/setup-"), shell.Listed(toolchainActions, name), strings.Contains(name, "hushrun"):
+	case kind == tool.Setup:
 		return Setup
-	case shell.Listed(reportingActions, name):
+	case kind == tool.Linter:
 		return Check
 	}
 	return Other
@@ -83,9 +73,7 @@ func isOutput(name string) bool {
 	if strings.ContainsAny(name[:min(1, len(name))], "~/!$") || !expr.Known(name) || strings.Contains(strings.ToLower(name), "cache") {
 		return false
 	}
-	return !slices.ContainsFunc(strings.Split(path.Clean(name), "/"), func(part string) bool {
-		return shell.Listed("node_modules .npm .pnpm-store .yarn .bun .turbo .nx vendor .venv venv .pip .cargo target .go .gradle .m2 .build", part)
-	})
+	return !hasAny(strings.Split(path.Clean(name), "/"), tool.Downloads...)
 }
 
 // Uploads reports whether the command may upload the artifact that Before.Downloads names.

@@ -91,10 +91,10 @@ func (w *sway) reach(c *shell.Command, gap, script string, s *scope) bool {
 	conditional := c.Context.Has(shell.Branch | shell.Loop | shell.AfterAnd)
 	w.tested = conditional && (w.tested || mentions(gap))
 	swayed := w.tested || w.always
-	if w.tested && shell.Listed("exit return", c.Program()) && (len(c.Words) == 1 || c.Words[1].Text == "0") {
+	if w.tested && isOneOf(c.Program(), "exit", "return") && (len(c.Words) == 1 || c.Words[1].Text == "0") {
 		w.always = true
 	}
-	if c.Context.Has(shell.Condition) || shell.Listed("test [ grep", c.Program()) {
+	if c.Context.Has(shell.Condition) || isOneOf(c.Program(), "test", "[", "grep") {
 		// What a pipe feeds the test is on its line.
 		w.tested = w.tested || mentions(script[strings.LastIndexByte(script[:c.Start], '\n')+1:c.End])
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // command follows one program and its arguments.
-func (t *tracer) command(words []string, s scope) {
+func (t *walker) command(words []string, s scope) {
 	if len(words) == 0 { // a launcher with nothing to launch
 		return
 	}
@@ -31,7 +31,9 @@ func (t *tracer) command(words []string, s scope) {
 		t.manager(c, words, s)
 		return
 	}
-	if inner := launched(words); inner != nil {
+	if inner := launched(words, t.everyLauncher); inner != nil {
+		t.passThrough(words, s)
+		s.dir = join(s.dir, tool.Flags{"--directory", "-C"}.Value(words[:len(words)-len(inner)]))
 		s.depth++
 		t.started(inner, s)
 		return
@@ -39,15 +41,15 @@ func (t *tracer) command(words []string, s scope) {
 	switch kind := t.classify(words, s); {
 	case program == "make" || program == "gmake":
 		t.make(words, s)
-	case shell.Listed("npm-run-all run-s run-p", program):
+	case isOneOf(program, "npm-run-all", "run-s", "run-p"):
 		t.runAll(words, s)
 	case kind != Other:
 		t.note(kind, words, s)
-	case !shell.Listed("gradlew mvnw", program) && t.scriptFile(words, s):
+	case !isOneOf(program, "gradlew", "mvnw") && t.scriptFile(words, s):
 	default:
 		t.note(Other, words, s)
 		// An unknown wrapper, such as xvfb-run, may start a check. What it gives that check is unknown.
-		if i := slices.IndexFunc(words[1:], func(w string) bool { return shell.Listed("hushrun npm npx pnpm yarn bun make", w) }); i >= 0 && i+2 < len(words) {
+		if i := slices.IndexFunc(words[1:], func(w string) bool { return isOneOf(w, "hushrun", "npm", "npx", "pnpm", "yarn", "bun", "make") }); i >= 0 && i+2 < len(words) {
 			s.depth++
 			s.via = &Via{Name: program, Outer: s.via, DoesMore: true}
 			t.command(words[i+1:], s)
@@ -55,8 +57,15 @@ func (t *tracer) command(words []string, s scope) {
 	}
 }
 
+// passThrough records a launcher, if the walk is to list those.
+func (t *walker) passThrough(words []string, s scope) {
+	if t.everyLauncher {
+		t.record(Followed, words, s)
+	}
+}
+
 // started follows an argument list that another program starts.
-func (t *tracer) started(words []string, s scope) {
+func (t *walker) started(words []string, s scope) {
 	if commands := shell.Unwrap(words); len(commands) == 1 && len(commands[0].Words) == len(words) && !commands[0].Context.Has(shell.Inline) {
 		t.command(words, s)
 		return
@@ -74,8 +83,14 @@ func quote(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-// launched returns the command behind a launcher that adds nothing of its own, or nil.
-func launched(words []string) []string {
+// launched returns the command behind a launcher that adds nothing of its own, or with every, behind any. Otherwise it returns nil.
+func launched(words []string, every bool) []string {
+	if every && tool.Named(words[0]).Launcher != nil {
+		// The words are cut from the end, which keeps a wrapper such as env that the launcher starts.
+		if started := tool.Started(words); started[0].Launcher && started[0].Launches > 0 {
+			return words[len(words)-started[0].Launches:]
+		}
+	}
 	if len(words) < 3 {
 		return nil
 	}
@@ -86,11 +101,13 @@ func launched(words []string) []string {
 		if name, _, _ := strings.Cut(words[2], "@"); path.Base(name) == "hushrun" {
 			return append([]string{"hushrun"}, words[3:]...)
 		}
-	case program == "corepack" && shell.Listed("pnpm yarn", words[1]),
-		program == "sudo" && shell.Listed("apt-get apt install mv tar corepack npm xcode-select", words[1]):
+	case program == "corepack" && isOneOf(words[1], "pnpm", "yarn"),
+		program == "sudo" && isOneOf(words[1], "apt-get", "apt", "install", "mv", "tar", "corepack", "npm", "xcode-select"):
 		return words[1:]
-	case !shell.Listed("uvx pipx hatch", program): // these choose an environment that no lockfile pins
-		own := slices.IndexFunc(words[1:], func(w string) bool { return !shell.Listed("run exec -m -- --frozen --locked --no-sync -q --quiet", w) })
+	case !isOneOf(program, "uvx", "pipx", "hatch"): // these choose an environment that no lockfile pins
+		own := slices.IndexFunc(words[1:], func(w string) bool {
+			return !isOneOf(w, "run", "exec", "-m", "--", "--frozen", "--locked", "--no-sync", "-q", "--quiet")
+		})
 		if rest := words[own+1:]; own > 0 && !strings.HasPrefix(rest[0], "-") && tool.Started(words)[0].Launcher {
 			return rest
 		}
@@ -99,7 +116,7 @@ func launched(words []string) []string {
 }
 
 // hushrun reads hushrun's own command line.
-func (t *tracer) hushrun(words []string, s scope) {
+func (t *walker) hushrun(words []string, s scope) {
 	dash := slices.Index(words, "--")
 	switch {
 	case len(words) < 2 || words[1] != "run":
@@ -144,7 +161,7 @@ func (t *tracer) hushrun(words []string, s scope) {
 		}
 	}
 	t.inside(c, s)
-	if isBuild(c.Name) && !s.nested {
+	if namesBuild(c.Name) && !s.nested {
 		t.changes++
 		t.Given = cmp.Or(t.Given, "runs "+c.Name+" before this check")
 		t.doubt(c, "builds by", true)
@@ -153,7 +170,7 @@ func (t *tracer) hushrun(words []string, s scope) {
 
 // inside follows a wrapped command for the calls nested in it. All else that
 // it does is part of that check.
-func (t *tracer) inside(c *Command, s scope) {
+func (t *walker) inside(c *Command, s scope) {
 	before, does, effects, changes := t.Before, t.Does, t.effects, t.changes
 	s.nested, s.via, s.depth = true, nil, s.depth+1
 	t.started(c.Args, s)
@@ -163,7 +180,7 @@ func (t *tracer) inside(c *Command, s scope) {
 }
 
 // manager follows a package manager's command.
-func (t *tracer) manager(c npm.Command, words []string, s scope) {
+func (t *walker) manager(c npm.Command, words []string, s scope) {
 	dir := join(s.dir, c.Dir)
 	switch c.Action {
 	case npm.Configure:
@@ -173,12 +190,13 @@ func (t *tracer) manager(c npm.Command, words []string, s scope) {
 	case npm.Change:
 		t.install(c.Words != nil && !slices.ContainsFunc(c.Words, func(name string) bool {
 			base, _, _ := strings.Cut(name, "@")
-			return !strings.Contains(name, "hushrun") && (!c.Global || !shell.Listed("npm pnpm yarn corepack bun", base))
+			return !strings.Contains(name, "hushrun") && (!c.Global || !isOneOf(base, "npm", "pnpm", "yarn", "corepack", "bun"))
 		}), words, s)
 	case npm.Other:
 		t.note(t.classify(words, s), words, s)
 	case npm.Exec:
 		if !c.Recursive && c.Filters == nil {
+			t.passThrough(words, s)
 			s.dir = dir
 			t.exec(c, s)
 			return
@@ -201,12 +219,12 @@ func (t *tracer) manager(c npm.Command, words []string, s scope) {
 	}
 }
 
-func (t *tracer) exec(c npm.Command, s scope) {
+func (t *walker) exec(c npm.Command, s scope) {
 	s.lifecycle, s.launched, s.depth = cmp.Or(c.Event, s.lifecycle), true, s.depth+1
 	t.started(c.Words, s)
 }
 
-func (t *tracer) inPackage(p *npm.Package, c npm.Command, words []string, s scope) {
+func (t *walker) inPackage(p *npm.Package, c npm.Command, words []string, s scope) {
 	s.dir = p.Dir
 	switch several := c.Recursive || c.Filters != nil; {
 	case c.Action == npm.Exec:
@@ -226,13 +244,15 @@ func (t *tracer) inPackage(p *npm.Package, c npm.Command, words []string, s scop
 	}
 }
 
-func (t *tracer) packageScript(p *npm.Package, name string, args []string, hooks bool, s scope) {
+func (t *walker) packageScript(p *npm.Package, name string, args []string, hooks bool, s scope) {
 	via := &Via{Package: p, Name: name}
 	if expr.Known(strings.Join(args, "")) {
 		via.Line = t.Packages.Manager(p.Dir).RunLine(p.Dir, name, args)
 	}
 	s = t.enter(s, via)
-	s.dir, s.launched = p.Dir, true
+	s.dir = p.Dir
+	s.launched = true
+	t.read = append(t.read, p.Root.File.Path)
 	for _, event := range [...]string{"pre" + name, name, "post" + name} {
 		script, own := p.Script(event), s
 		if script == nil || event != name && !hooks {
@@ -249,7 +269,7 @@ func (t *tracer) packageScript(p *npm.Package, name string, args []string, hooks
 }
 
 // runAll follows npm-run-all, in whose patterns a colon parts as a slash does.
-func (t *tracer) runAll(words []string, s scope) {
+func (t *walker) runAll(words []string, s scope) {
 	p := t.Packages.Nearest(s.dir)
 	if p == nil || slices.ContainsFunc(words[1:], func(w string) bool { return !expr.Known(w) || w == "--" || strings.ContainsAny(w, " {!") }) {
 		t.note(Runner, words, s)
@@ -268,7 +288,7 @@ func (t *tracer) runAll(words []string, s scope) {
 }
 
 // install notes an install, which is set-up only when files pin what it gets.
-func (t *tracer) install(locked bool, words []string, s scope) {
+func (t *walker) install(locked bool, words []string, s scope) {
 	if locked {
 		t.note(Setup, words, s)
 	} else {

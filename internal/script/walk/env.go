@@ -12,6 +12,7 @@ import (
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // maxValue bounds a word, since variables can double at each step.
@@ -89,32 +90,8 @@ func (c *Command) Lookup(name string) (value string, set bool) {
 	return "", false
 }
 
-// Harmless reports whether a variable leaves alone what a check checks: it
-// is about colours, caches, telemetry, installing, or hushrun itself.
-func Harmless(v pipeline.Variable) bool {
-	name := strings.ToUpper(v.Name)
-	if name == "NODE_OPTIONS" {
-		return expr.Known(v.Value) && !slices.ContainsFunc(strings.Fields(strings.ReplaceAll(v.Value, "_", "-")), func(option string) bool {
-			return !strings.HasPrefix(option, "--max-old-space-size=")
-		})
-	}
-	ends := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
-	return shell.Listed(harmless, name) || strings.HasPrefix(name, "HUSHRUN_") ||
-		slices.ContainsFunc([]string{"_CACHE_DIR", "_CACHE_FOLDER", "_TELEMETRY_DISABLED", "_TELEMETRY_DISABLE", "_TELEMETRY_OPTOUT", "_DISABLE_TELEMETRY"}, ends)
-}
-
-const harmless = "CI PATH TERM COLORTERM COLUMNS FORCE_COLOR NO_COLOR CLICOLOR CLICOLOR_FORCE PY_COLORS MYPY_FORCE_COLOR DEBIAN_FRONTEND " +
-	"CARGO_TERM_COLOR CARGO_TERM_VERBOSE CARGO_INCREMENTAL CARGO_HOME CARGO_TARGET_DIR CARGO_NET_RETRY CARGO_REGISTRIES_CRATES_IO_PROTOCOL " +
-	"RUSTUP_HOME RUSTUP_MAX_RETRIES RUST_BACKTRACE SCCACHE_DIR SCCACHE_GHA_ENABLED CCACHE_DIR " +
-	"GOPATH GOBIN GOCACHE GOMODCACHE GOPROXY GOSUMDB GOLANGCI_LINT_CACHE XDG_CACHE_HOME " +
-	"DO_NOT_TRACK SCARF_ANALYTICS NG_CLI_ANALYTICS HOMEBREW_NO_ANALYTICS HOMEBREW_NO_AUTO_UPDATE NO_UPDATE_NOTIFIER " +
-	"HUSKY LEFTHOOK SKIP_INSTALL_SIMPLE_GIT_HOOKS PUPPETEER_SKIP_DOWNLOAD PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD PLAYWRIGHT_BROWSERS_PATH CYPRESS_INSTALL_BINARY " +
-	"NPM_CONFIG_CACHE NPM_CONFIG_AUDIT NPM_CONFIG_FUND NPM_CONFIG_COLOR NPM_CONFIG_PROGRESS NPM_CONFIG_LOGLEVEL NPM_CONFIG_UPDATE_NOTIFIER " +
-	"PNPM_HOME STORE_PATH YARN_ENABLE_GLOBAL_CACHE YARN_ENABLE_TELEMETRY COREPACK_ENABLE_DOWNLOAD_PROMPT FORCE_JAVASCRIPT_ACTIONS_TO_NODE24 " +
-	"PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PIP_DISABLE_PIP_VERSION_CHECK PIP_NO_PYTHON_VERSION_WARNING PIP_PROGRESS_BAR PIP_ROOT_USER_ACTION " +
-	"UV_FROZEN UV_LOCKED UV_LINK_MODE UV_NO_PROGRESS POETRY_VIRTUALENVS_IN_PROJECT PRE_COMMIT_HOME BUNDLE_PATH BUNDLE_JOBS " +
-	"GRADLE_USER_HOME DOTNET_NOLOGO DOTNET_SKIP_FIRST_TIME_EXPERIENCE NUGET_PACKAGES GIT_DEPTH GIT_STRATEGY GIT_SUBMODULE_STRATEGY FF_USE_FASTZIP " +
-	"NODE_VERSION GO_VERSION PYTHON_VERSION PNPM_VERSION BUN_VERSION UV_VERSION JAVA_VERSION RUST_VERSION GOLANGCI_LINT_VERSION"
+// Harmless is tool.Harmless for a variable whose value the files may not give.
+func Harmless(v pipeline.Variable) bool { return tool.Harmless(v.Name, v.Value) }
 
 // join returns the directory or file that name means in dir, or Opaque where
 // that isn't known or is outside the repository.
@@ -204,7 +181,7 @@ func (s *scope) words(c shell.Command, script string) []string {
 		text := s.expand(w, false)
 		quoted := strings.Count(written, `"`) == 2 && written[0] == '"' && strings.HasSuffix(written, `"`)
 		switch {
-		case shell.Listed("$@ ${@} $*", w.Text) && s.params != nil:
+		case isOneOf(w.Text, "$@", "${@}", "$*") && s.params != nil:
 			words = append(words, s.params[1:]...)
 		case strings.HasPrefix(text, expr.Root):
 			words = append(words, text)

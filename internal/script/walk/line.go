@@ -30,7 +30,7 @@ type Line struct {
 
 // Writes reports whether its output goes to a file.
 func (l *Line) Writes() bool {
-	return l.Output != "" && !shell.Listed("/dev/null /dev/stderr &1 &2", strings.TrimRight(l.Output, ";)"))
+	return l.Output != "" && !isOneOf(strings.TrimRight(l.Output, ";)"), "/dev/null", "/dev/stderr", "&1", "&2")
 }
 
 // Offset returns where in Source's file the line's first word is written. ok

@@ -16,7 +16,7 @@ func (r *Reader) makefile(dir, name string) *makefile.Makefile {
 
 // making is one run of make.
 type making struct {
-	*tracer
+	*walker
 	file *makefile.Makefile
 	// line is the command that makes any of its targets, less the target.
 	line []string
@@ -24,7 +24,7 @@ type making struct {
 }
 
 // make follows a run of make through the rules that it names.
-func (t *tracer) make(words []string, s scope) {
+func (t *walker) make(words []string, s scope) {
 	own, name, readable := s, "", true
 	var targets, assignments []string
 	for i := 1; i < len(words); i++ {
@@ -37,7 +37,7 @@ func (t *tracer) make(words []string, s scope) {
 				name = words[i]
 			}
 		case strings.HasPrefix(word, "-j"), strings.Trim(word, "0123456789") == "",
-			shell.Listed("-s --silent -k --keep-going -B --always-make --no-print-directory", word):
+			isOneOf(word, "-s", "--silent", "-k", "--keep-going", "-B", "--always-make", "--no-print-directory"):
 		case assigns && word[0] != '-':
 			own.env = own.env.with(variable, value).with("MAKEFLAGS", expr.Opaque)
 			own.env.outer.override, assignments = true, append(assignments, word)
@@ -58,7 +58,9 @@ func (t *tracer) make(words []string, s scope) {
 		return
 	}
 	c := t.record(Followed, words, s)
+	t.read = append(t.read, m.Files...)
 	if m.Partial {
+		t.partial = true
 		t.affect(c, "runs a Makefile that hushrun can't read in full")
 	}
 	run := making{t, m, []string{"make"}, map[string]bool{}}
@@ -135,7 +137,7 @@ func (r *Reader) Targets(dir string) []*Command {
 	var commands []*Command
 	for _, target := range m.Targets {
 		if slices.ContainsFunc(m.Rules[target].Recipe, func(line string) bool { return strings.Contains(m.Expand(line, target, nil), "hushrun") }) {
-			t := &tracer{Reader: r, left: maxCommands}
+			t := &walker{Reader: r, left: maxCommands}
 			t.make([]string{"make", target}, scope{dir: dir})
 			commands = append(commands, t.Commands...)
 		}

@@ -37,7 +37,7 @@ func parse(text string) parsed {
 }
 
 // script follows shell text, and leaves s as the shell would be after it.
-func (t *tracer) script(text string, s *scope) {
+func (t *walker) script(text string, s *scope) {
 	p := t.scripts.Get(text, func() parsed { return parse(text) })
 	if !p.ok || s.depth > maxDepth {
 		t.affect(t.record(Runner, []string{expr.Marks(text + expr.Opaque)}, *s), "runs a script that hushrun can't read")
@@ -81,7 +81,7 @@ func (t *tracer) script(text string, s *scope) {
 }
 
 // writesEnv handles a command that writes to GITHUB_ENV, and reports whether it was one.
-func (t *tracer) writesEnv(c shell.Command, script string, s *scope) bool {
+func (t *walker) writesEnv(c shell.Command, script string, s *scope) bool {
 	names := func(text string) bool { return strings.Contains(text, "GITHUB_ENV") }
 	if !names(script) || !names(output(c, script)) && !slices.ContainsFunc(c.Args(), names) {
 		return false
@@ -101,14 +101,14 @@ func (t *tracer) writesEnv(c shell.Command, script string, s *scope) bool {
 }
 
 // export sets a variable for the job's later steps.
-func (t *tracer) export(name, value string) {
+func (t *walker) export(name, value string) {
 	if t.jobEnv = t.jobEnv.with(name, value); !Harmless(t.jobEnv.Variable) {
 		t.sets = append(t.sets, name)
 	}
 }
 
 // simple follows one command of a script.
-func (t *tracer) simple(written *written, script string, base shell.Context, last bool, s *scope) {
+func (t *walker) simple(written *written, script string, base shell.Context, last bool, s *scope) {
 	line := &Line{
 		Command: &written.Command, Context: written.Context | base, Outer: s.line, Step: t.step, Via: s.via, Dir: s.dir, Source: s.source,
 		Output: output(written.Command, script), Last: last,
@@ -159,7 +159,7 @@ func (t *tracer) simple(written *written, script string, base shell.Context, las
 }
 
 // redirected notes the file that a command's output goes to.
-func (t *tracer) redirected(c *Command, file string) {
+func (t *walker) redirected(c *Command, file string) {
 	switch {
 	case strings.Contains(file, "GITHUB_PATH"): // it chooses tools, as set-up does
 		t.changes++
@@ -174,7 +174,8 @@ func (t *tracer) redirected(c *Command, file string) {
 
 // isReport reports whether a file is one that no check reads.
 func isReport(file string) bool {
-	return shell.Listed("/dev/null /dev/stderr &2 GITHUB_OUTPUT GITHUB_PATH GITHUB_STEP_SUMMARY", strings.Trim(file, `"${};)`))
+	name := strings.Trim(file, `"${};)`)
+	return isOneOf(name, "/dev/null", "/dev/stderr", "&2", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STEP_SUMMARY")
 }
 
 // builtin applies a command that changes the shell itself, and reports whether it was one.
@@ -229,7 +230,7 @@ func (s *scope) builtin(c shell.Command, words []string) bool {
 }
 
 // source follows a file that is read into the current shell, and reports whether it could.
-func (t *tracer) source(words []string, s *scope) bool {
+func (t *walker) source(words []string, s *scope) bool {
 	name := words[min(1, len(words)-1)]
 	if strings.HasSuffix(name, "/activate") || strings.Contains(name, ".cargo/env") || strings.Contains(name, "nvm.sh") {
 		t.note(Setup, words, *s)
@@ -242,14 +243,15 @@ func (t *tracer) source(words []string, s *scope) bool {
 	}
 	t.record(Followed, words, *s)
 	t.Course = append(t.Course, file.Text)
+	t.read = append(t.read, file.Path)
 	s.source, s.depth = document.Script(file), s.depth+1
 	t.script(file.Text, s)
 	return true
 }
 
 // scriptFile follows a shell script of the repository, and reports whether words start one.
-func (t *tracer) scriptFile(words []string, s scope) bool {
-	params, byShell := words, shell.Listed("sh bash dash zsh", check.ProgramName(words[0]))
+func (t *walker) scriptFile(words []string, s scope) bool {
+	params, byShell := words, isOneOf(check.ProgramName(words[0]), "sh", "bash", "dash", "zsh")
 	if byShell {
 		params = params[1:]
 		for len(params) > 0 && (strings.HasPrefix(params[0], "-") || params[0] == "pipefail") {
@@ -265,6 +267,7 @@ func (t *tracer) scriptFile(words []string, s scope) bool {
 	}
 	t.record(Followed, words, s)
 	t.Course = append(t.Course, file.Text)
+	t.read = append(t.read, file.Path)
 	via := &Via{Name: file.Path}
 	if expr.Known(strings.Join(words, "") + s.dir) {
 		via.Line = npm.In(s.dir, words)
@@ -280,11 +283,11 @@ func isShellScript(file *document.File) bool {
 	if !strings.HasPrefix(first, "#!") {
 		return strings.HasSuffix(file.Path, ".sh")
 	}
-	return slices.ContainsFunc(strings.Fields(first), func(w string) bool { return shell.Listed("sh bash dash zsh", check.ProgramName(w)) })
+	return slices.ContainsFunc(strings.Fields(first), func(w string) bool { return isOneOf(check.ProgramName(w), "sh", "bash", "dash", "zsh") })
 }
 
 // enter returns the scope of a new shell that runs via.
-func (t *tracer) enter(s scope, via *Via) scope {
+func (t *walker) enter(s scope, via *Via) scope {
 	via.given, via.Outer = t.Given, s.via
 	s.via, s.depth, s.params, s.exportAll, s.source = via, s.depth+1, nil, false, nil
 	return s

@@ -124,7 +124,6 @@ type Reader struct {
 	files     safely.Once[string, *document.File]
 	scripts   safely.Once[string, parsed]
 	makefiles safely.Once[[2]string, *makefile.Makefile]
-	kinds     safely.Once[usage, Kind]
 }
 
 // NewReader returns a reader of the repository whose root is fsys.
@@ -141,7 +140,7 @@ func (r *Reader) file(dir, name string) *document.File {
 	})
 }
 
-type tracer struct {
+type walker struct {
 	*Reader
 	Trace
 	Before
@@ -151,7 +150,13 @@ type tracer struct {
 	// those and its set-up. sets names what it wrote to GITHUB_ENV.
 	effects, changes int
 	sets             []string
-	left             int
+	// left is how many more commands may be followed.
+	left int
+	// everyLauncher says to list each launcher, and to follow even one that chooses its own packages.
+	everyLauncher bool
+	// read lists the files that were followed, and partial says that one couldn't be read in full.
+	read    []string
+	partial bool
 }
 
 // Typed traces a line as a person would type it at the root.
@@ -159,19 +164,19 @@ func (r *Reader) Typed(line string) []*Command { return r.TypedIn(".", line) }
 
 // TypedIn is Typed in another directory.
 func (r *Reader) TypedIn(dir, line string) []*Command {
-	t := &tracer{Reader: r, left: maxCommands}
+	t := &walker{Reader: r, left: maxCommands}
 	t.script(line, &scope{dir: dir})
 	return t.Commands
 }
 
 // Leg traces one leg.
 func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
-	t := &tracer{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
+	t := &walker{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
 	t.Commands = make([]*Command, 0, len(leg.Steps))
 	t.Given, t.Needs, t.Does = leg.Given, leg.Needs, leg.Does
 	if leg.Provider == place.GitLab {
 		t.Checkout = Checkout{
-			Submodules: shell.Listed("normal recursive", t.jobEnv.value("GIT_SUBMODULE_STRATEGY")), LFS: t.jobEnv.value("GIT_LFS_SKIP_SMUDGE") != "1",
+			Submodules: isOneOf(t.jobEnv.value("GIT_SUBMODULE_STRATEGY"), "normal", "recursive"), LFS: t.jobEnv.value("GIT_LFS_SKIP_SMUDGE") != "1",
 		}
 	}
 	if leg.Doubt != "" {
@@ -210,7 +215,7 @@ func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 }
 
 // closeStep notes what a finished step means for those after it. course is Course before it.
-func (t *tracer) closeStep(index int, step *pipeline.Step, course []string) {
+func (t *walker) closeStep(index int, step *pipeline.Step, course []string) {
 	if t.effects > 0 {
 		// A here-document's text is in no command's words.
 		if strings.Contains(step.Script, expr.Varying) && (step.Unread != "" || strings.Contains(step.Script, "<<")) {
@@ -240,7 +245,7 @@ func (t *tracer) closeStep(index int, step *pipeline.Step, course []string) {
 	}
 }
 
-func (t *tracer) record(kind Kind, words []string, s scope) *Command {
+func (t *walker) record(kind Kind, words []string, s scope) *Command {
 	c := &Command{
 		Kind: kind, Words: words, Dir: s.dir, Context: s.context, Launched: s.launched, Nested: s.nested, Step: t.step, Via: s.via,
 		Line: s.line, Before: t.Before, env: s.env, swayed: s.swayed,
@@ -250,11 +255,11 @@ func (t *tracer) record(kind Kind, words []string, s scope) *Command {
 }
 
 // note records a command that isn't followed, and applies what it means.
-func (t *tracer) note(kind Kind, words []string, s scope) {
+func (t *walker) note(kind Kind, words []string, s scope) {
 	c := t.record(kind, words, s)
 	if words[0] == "git" {
 		t.Checkout.Submodules = t.Checkout.Submodules || slices.Contains(words, "submodule") && slices.Contains(words, "update")
-		t.Checkout.LFS = t.Checkout.LFS || slices.Contains(words, "lfs") && hasAny(words, "pull checkout")
+		t.Checkout.LFS = t.Checkout.LFS || slices.Contains(words, "lfs") && hasAny(words, "pull", "checkout")
 	}
 	switch {
 	case s.nested && kind != Other:
@@ -271,7 +276,7 @@ func (t *tracer) note(kind Kind, words []string, s scope) {
 }
 
 // affect notes that a command may leave anything behind for later checks.
-func (t *tracer) affect(c *Command, clause string) {
+func (t *walker) affect(c *Command, clause string) {
 	t.Unforeseen = true
 	t.effects++
 	t.changes++
@@ -285,7 +290,7 @@ func (t *tracer) affect(c *Command, clause string) {
 }
 
 // doubt notes the varying values that reach a command.
-func (t *tracer) doubt(c *Command, verb string, byEnv bool) {
+func (t *walker) doubt(c *Command, verb string, byEnv bool) {
 	if slices.ContainsFunc(c.Words, varies) {
 		t.Doubts = append(t.Doubts, Doubt{Clause: verb + " " + summary(c.Words) + " with a value that can change between runs"})
 	}
