@@ -44,6 +44,8 @@ type Question struct {
 	MaxAge time.Duration
 	// NeedsOutputs says that the check declares outputs, which a skip must put back.
 	NeedsOutputs bool
+	// Here is what a pass's conditions are compared with. It is nil for someone who only asks whether the check has passed.
+	Here *Surroundings
 }
 
 // Reason is the ground of a verdict.
@@ -60,12 +62,15 @@ const (
 	Barred                      // Asker.MustRun says why
 	Retested                    // Verdict.Result is a pass that is put to the test, and Asker.MustRun says why
 	NoOutputs                   // Verdict.Result is a pass whose outputs the asker can't have
+	Conflicted                  // Verdict.Result is a pass whose conditions don't hold here
 )
 
 // Verdict says whether a check skips, and on what ground.
 type Verdict struct {
 	Reason Reason
 	Result Result
+	// Conflicts are those of the pass. Beside a skip there can only be unsure ones.
+	Conflicts []Conflict
 }
 
 // Decision is a question with its verdict.
@@ -81,7 +86,7 @@ func (v Verdict) Skip() bool { return v.Reason == HasPass }
 // order. Timestamps only expire passes; they never order results.
 func Decide(history []Result, q Question) Verdict {
 	if failure, ok := q.unclearedFailure(history); ok {
-		return Verdict{LastFailed, failure}
+		return Verdict{Reason: LastFailed, Result: failure}
 	}
 	if q.MustRun.Exists() {
 		return Verdict{Reason: Barred}
@@ -89,20 +94,42 @@ func Decide(history []Result, q Question) Verdict {
 	var verdict Verdict
 	for _, r := range slices.Backward(history) {
 		if r.Outcome != Passed {
-			break // no pass behind a failure counts
+			// No pass behind a failure counts. That holds for a failure under other
+			// conditions too, since nothing shows that they were its cause.
+			break
 		}
-		reason := q.judge(r)
-		if reason == HasPass {
-			return Verdict{HasPass, r}
+		judged := q.judge(r)
+		if judged.Skip() {
+			return judged
 		}
-		if verdict.Reason == NoPass || verdict.Reason == PassElsewhere && reason != PassElsewhere {
-			verdict = Verdict{reason, r}
+		if verdict.Reason == NoPass || verdict.Reason == PassElsewhere && judged.Reason != PassElsewhere {
+			verdict = judged
 		}
 	}
 	return verdict
 }
 
-func (q Question) judge(pass Result) Reason {
+// judge says whether the asker can take one pass. Conditions come last, since comparing them costs the most.
+func (q Question) judge(pass Result) Verdict {
+	verdict := Verdict{Reason: q.judgeRecord(pass), Result: pass}
+	if verdict.Skip() {
+		verdict.Conflicts = q.conflicts(pass)
+	}
+	if !Holds(verdict.Conflicts) {
+		verdict.Reason = Conflicted
+	}
+	return verdict
+}
+
+func (q Question) conflicts(pass Result) []Conflict {
+	if q.Here == nil {
+		return nil
+	}
+	return Conflicts(pass, q.Place, *q.Here)
+}
+
+// judgeRecord goes by where and when a pass was recorded, and what it kept.
+func (q Question) judgeRecord(pass Result) Reason {
 	switch age := q.Now.Sub(pass.At); {
 	case !q.takes(pass):
 		return PassElsewhere
@@ -157,11 +184,15 @@ func (a Asker) cleared(failedAt Place, passedLater map[Place]bool) bool {
 
 // Flaky reports whether a result contradicts an earlier one of the same key.
 // Legs that merely differ from each other aren't flaky, so one job is never compared with another.
+// Nor are runs under different conditions.
 func Flaky(history []Result, result Result) bool {
 	if result.Deployment {
 		return false
 	}
 	return slices.ContainsFunc(history, func(r Result) bool {
+		if DifferentConditions(r.Conditions, result.Conditions) {
+			return false
+		}
 		return r.Outcome != result.Outcome && (r.Place == result.Place || !r.Place.InCI() || !result.Place.InCI())
 	})
 }

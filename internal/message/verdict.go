@@ -75,6 +75,8 @@ func Why(d check.Decision) string {
 		return "its pass is dated in the future, so a clock is wrong"
 	case check.PassElsewhere:
 		return whyElsewhere(r, q)
+	case check.Conflicted:
+		return Conflicts(d.Conflicts)
 	case check.NoOutputs:
 		return whyNoOutputs(r)
 	case check.Barred:
