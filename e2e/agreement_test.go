@@ -73,7 +73,8 @@ func TestReadyAgreesWithRun(t *testing.T) {
 			skipsEverywhere := !slices.ContainsFunc(legs, func(env func() string) bool {
 				return m.start(env()+" hushrun run --dry-run test -- check").status() != 0
 			})
-			if says := len(report.In(ready.Passed)) == len(report.Checks); says != skipsEverywhere || len(report.Checks) == 0 {
+			says := !slices.ContainsFunc(report.Checks, func(c ready.Check) bool { return c.State != ready.Passed || c.Runs != nil })
+			if says != skipsEverywhere || len(report.Checks) == 0 {
 				r.Fatalf("every job skips: %t, but ready says %+v\n%s", skipsEverywhere, report.Checks, workflow)
 			} else if says {
 				passed++

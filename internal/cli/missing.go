@@ -47,7 +47,11 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 		a.out.Say("%s passed", message.Count(len(missing), "missing check"))
 	}
 	// What gets pushed is a commit, for which these passes may not count.
-	if head, err := ready.Assess(ctx, ready.Options{Rev: "HEAD", NoSync: true}); err == nil && head.First != "" {
+	switch head, err := ready.Assess(ctx, ready.Options{Rev: "HEAD", NoSync: true}); {
+	case err != nil || head.First == "":
+	case head.Ready:
+		a.out.Say("%s", head.First)
+	default:
 		a.out.Say("%s isn't ready yet. %s", head.Subject(), head.First)
 	}
 	return nil

@@ -93,3 +93,6 @@ func (c *Catalog) Problems() []document.Problem {
 	c.scripts.Packages.All()
 	return slices.Concat(c.pipelines.Problems.List(), c.scripts.Packages.Problems.List())
 }
+
+// Mistakes lists the CI files that GitHub or GitLab would reject.
+func (c *Catalog) Mistakes() []pipeline.Mistake { return c.pipelines.Mistakes() }

@@ -18,7 +18,21 @@ import (
 
 // Push is a branch that is pushed and, unless it is the default one, gets a
 // pull request. An empty name could be any.
-type Push struct{ Branch, DefaultBranch string }
+type Push struct {
+	Branch, DefaultBranch string
+	// Changed lists the files that the push, or its pull request, changes. It is
+	// asked only for a filter on paths. Where it is nil or gives none, every filter passes.
+	Changed func(pullRequest bool) []string
+}
+
+// starts reports whether a leg passes its filters on paths.
+func (p Push) starts(leg *Leg, event pipeline.Event) bool {
+	if leg.RunsFor == nil || p.Changed == nil {
+		return true
+	}
+	changed := p.Changed(event.Name != "push")
+	return len(changed) == 0 || leg.RunsFor(changed)
+}
 
 func (p Push) queries() []query {
 	ref := ""
@@ -74,6 +88,20 @@ func (s Site) Asker(needs Needs) (check.Asker, error) {
 	return s.catalog.Running(s.here, nil, s.call, needs)
 }
 
+// Job names the job as FILE:JOB, by the file that defines it.
+func (s Site) Job() string { return s.Leg.Node.File.Path + ":" + s.Leg.Key }
+
+// TestsMerge reports whether the job checks out the merge of a pull request, and not its branch.
+func (s Site) TestsMerge() bool {
+	return s.here.Event == "pull_request" && !slices.ContainsFunc(s.Leg.Steps, func(step pipeline.Step) bool {
+		return strings.EqualFold(step.Uses, "actions/checkout") && namesHead(step.Node.Get("with", "ref").String())
+	})
+}
+
+func namesHead(ref string) bool {
+	return strings.Contains(ref, "pull_request.head.") || strings.Contains(ref, "github.head_ref")
+}
+
 func (c *Catalog) site(leg *Leg, event pipeline.Event, command *walk.Command, call Call) Site {
 	variant, _ := candidate{leg, []*walk.Command{command}}.variant()
 	return Site{
@@ -124,6 +152,9 @@ func (c *Catalog) Checks(push Push) []Check {
 	local := c.localCommands()
 	for _, q := range push.queries() {
 		for _, leg := range c.find(q) {
+			if !push.starts(leg, q.event) {
+				continue
+			}
 			for _, command := range leg.Commands {
 				for _, wrapped := range reached(command, local) {
 					found := add(wrapped)

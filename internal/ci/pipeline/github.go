@@ -33,6 +33,10 @@ func (r *Reader) Started(file string, event Event) (legs []*Leg) {
 	}
 	if root := r.root(file); triggers(root.Get("on"), event) {
 		legs = r.read(file, event, selection{started: true}).legs
+		runsFor := pathFilter(root.Get("on", event.Name))
+		for _, leg := range legs {
+			leg.RunsFor = runsFor
+		}
 	} else if root != nil {
 		return nil
 	}

@@ -25,12 +25,9 @@ func isKeyword(key string) bool {
 func (r *Reader) GitLab(file string, event Event) []*Leg {
 	c := configuration{jobs: map[string]*document.Node{}, left: maxWork}
 	c.include(r, file, false)
-	var names []string
-	for name, job := range c.root.Entries {
-		if job.Is(document.Map) && !isKeyword(name) && !strings.HasPrefix(name, ".") {
-			names = append(names, name)
-			c.job(name, 0)
-		}
+	names := c.jobNames()
+	for _, name := range names {
+		c.job(name, 0)
 	}
 	producers := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		artifacts := c.setting(c.jobs[name], "artifacts")
@@ -45,7 +42,14 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 			leg := base
 			leg.Job, leg.Env = name+p.suffix, append(slices.Clip(base.Env), p.env...)
 			leg.Label, leg.Env = leg.Job, expandAll(leg.Env)
-			leg.Runs = c.runs(job, ruleScope{event, leg.Env})
+			leg.Runs = c.runs(job, ruleScope{event: event, env: leg.Env})
+			if c.hasChanges(job) {
+				leg.RunsFor = func(changed []string) bool {
+					own := c // with a budget of its own
+					own.left = maxWork
+					return own.runs(job, ruleScope{event, leg.Env, changed})
+				}
+			}
 			legs = append(legs, &leg)
 			c.left -= budget(1 + len(leg.Steps) + len(leg.Env))
 		}
@@ -55,6 +59,25 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 		}
 	}
 	return legs
+}
+
+// jobNames lists the keys that are jobs, and neither keywords nor templates.
+func (c *configuration) jobNames() (names []string) {
+	for name, job := range c.root.Entries {
+		if job.Is(document.Map) && !isKeyword(name) && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// stages lists the pipeline's stages in order.
+func (c *configuration) stages() []string {
+	stages := []string{"build", "test", "deploy"}
+	if listed := c.root.Get("stages"); listed.Set() {
+		stages = (&document.Node{Kind: document.List, Items: c.flatten(listed, 0)}).Strings()
+	}
+	return slices.Concat([]string{".pre"}, stages, []string{".post"})
 }
 
 // inherits reports whether a job takes one of the defaults or global variables.
@@ -242,11 +265,7 @@ func (c *configuration) downloads(job *document.Node, from string) bool {
 			return (name == from || strings.HasPrefix(name, from+": [")) && need.Get("artifacts").String() != "false"
 		})
 	}
-	stages := []string{"build", "test", "deploy"}
-	if listed := c.root.Get("stages"); listed.Set() {
-		stages = (&document.Node{Kind: document.List, Items: c.flatten(listed, 0)}).Strings()
-	}
-	stages = slices.Concat([]string{".pre"}, stages, []string{".post"})
+	stages := c.stages()
 	stage := func(job *document.Node) int { return slices.Index(stages, cmp.Or(job.Get("stage").String(), "test")) }
 	return stage(c.jobs[from]) < stage(job)
 }

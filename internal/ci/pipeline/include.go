@@ -23,8 +23,11 @@ type configuration struct {
 	files []*document.File
 	// unread names an include that may add to any job. doubt names one that does so for some runs only.
 	unread, doubt string
-	jobs          map[string]*document.Node // with extends applied
-	left          budget
+	// unreadable lists the repository's files that couldn't be read. partlyKnown says that files from elsewhere are included.
+	unreadable  []string
+	partlyKnown bool
+	jobs        map[string]*document.Node // with extends applied
+	left        budget
 }
 
 // include merges a file into the configuration, over the files that it includes.
@@ -32,6 +35,7 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 	root := r.root(file)
 	if root == nil || len(c.files) > maxIncludes {
 		c.unread = cmp.Or(c.unread, file)
+		c.unreadable = append(c.unreadable, file)
 		return
 	}
 	if slices.Contains(c.files, root.File) {
@@ -42,6 +46,7 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 		local := cmp.Or(entry.String(), entry.Get("local").String())
 		if local == "" || strings.Contains(local, "://") || strings.Contains(local, "$") {
 			name := cmp.Or(local, entry.Get("remote").String(), entry.Get("template").String(), entry.Get("component").String(), entry.Get("project").String(), "a file")
+			c.partlyKnown = true
 			// GitLab's scanners and hushrun's installer add jobs and templates, and change none of ours.
 			if !strings.HasPrefix(name, "Security/") && !strings.HasPrefix(name, "Jobs/") && !strings.Contains(name, "hushrun") {
 				c.unread = cmp.Or(c.unread, name)

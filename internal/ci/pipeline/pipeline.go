@@ -44,6 +44,8 @@ type Leg struct {
 	Files []*document.File
 	// Runs is false when the event doesn't start this leg by itself.
 	Runs bool
+	// RunsFor says whether it still starts when only the given files have changed. It is nil where no filter on paths applies.
+	RunsFor func(changed []string) bool
 	// Matrix is what toJSON(matrix) gives, normalised.
 	Matrix string
 	// Many says that this stands for the legs of a matrix made at run time.
@@ -146,7 +148,7 @@ func (r *Reader) root(path string) *document.Node {
 		}
 		root, err := document.YAML(file)
 		if root != nil && !root.Is(document.Map) {
-			root, err = nil, errors.New("it isn't a map of keys")
+			root, err = nil, errNotAMap
 		}
 		if err != nil {
 			r.Problems.Report(path, err)
@@ -163,4 +165,7 @@ func (b *budget) spend() bool {
 	return *b >= 0
 }
 
-var errTooLarge = errors.New("it expands to too many legs and steps")
+var (
+	errTooLarge = errors.New("it expands to too many legs and steps")
+	errNotAMap  = errors.New("it isn't a map of keys")
+)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/script/expr"
 )
@@ -15,6 +17,8 @@ const mergeRequest = "merge_request_event"
 type ruleScope struct {
 	event Event
 	env   []Variable
+	// changed is the files that the event changes, or nil if they aren't known.
+	changed []string
 }
 
 func (s ruleScope) variable(name string) expr.Value {
@@ -65,7 +69,10 @@ func (s ruleScope) decide(rules []*document.Node, when string) expr.Truth {
 	if condition := rule.Get("if"); condition.Set() {
 		matches = expr.Rule(condition.Text, s.variable)
 	}
-	if rule.Get("changes").Set() || rule.Get("exists").Set() || !rule.Is(document.Map) {
+	if changes := rule.Get("changes"); changes.Set() {
+		matches = min(matches, s.changes(changes))
+	}
+	if rule.Get("exists").Set() || !rule.Is(document.Map) {
 		matches = min(matches, expr.Maybe)
 	}
 	outcome := automatic(cmp.Or(rule.Get("when").String(), when))
@@ -76,6 +83,30 @@ func (s ruleScope) decide(rules []*document.Node, when string) expr.Truth {
 		return rest
 	}
 	return expr.Maybe
+}
+
+// changes says whether one of the changed files matches a rule's globs.
+func (s ruleScope) changes(n *document.Node) expr.Truth {
+	if s.changed == nil || n.Get("compare_to").Set() {
+		return expr.Maybe
+	}
+	truth := expr.No
+	for _, glob := range cmp.Or(n.Get("paths"), n).Strings() {
+		// To GitLab, ** is * unless a slash follows.
+		if glob == "" || strings.Contains(glob, "$") || strings.Contains(strings.ReplaceAll(glob, "**/", ""), "**") {
+			truth = expr.Maybe
+		} else if slices.ContainsFunc(s.changed, func(file string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
+			return expr.Yes
+		}
+	}
+	return truth
+}
+
+// hasChanges reports whether the changed files may decide if a job runs.
+func (c *configuration) hasChanges(job *document.Node) bool {
+	rules := slices.Concat(c.flatten(c.root.Get("workflow", "rules"), 0), c.flatten(job.Get("rules"), 0))
+	rules = append(rules, c.resolve(job.Get("only")), c.resolve(job.Get("except")))
+	return slices.ContainsFunc(rules, func(rule *document.Node) bool { return rule.Get("changes").Set() })
 }
 
 func automatic(when string) expr.Truth {
@@ -100,6 +131,8 @@ func (s ruleScope) policy(n *document.Node) []expr.Truth {
 			truths = append(truths, anyOf(list, s.isRef))
 		case "variables":
 			truths = append(truths, anyOf(list, func(text string) expr.Truth { return expr.Rule(text, s.variable) }))
+		case "changes":
+			truths = append(truths, s.changes(list))
 		default:
 			truths = append(truths, expr.Maybe)
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/hushrun/hushrun/internal/manifest/document"
 )
 
-// triggers reports whether a workflow's on may start it for the event. Path
-// filters depend on history, so they are taken to pass.
+// triggers reports whether a workflow's on may start it for the event. Filters
+// on paths depend on history, and are left to pathFilter.
 func triggers(on *document.Node, event Event) bool {
 	if event.Name == "" {
 		return true
@@ -40,29 +40,39 @@ func triggers(on *document.Node, event Event) bool {
 	return true
 }
 
-// passes applies the filter under key, or under its -ignore twin.
-func passes(filters *document.Node, key, name string) bool {
-	if patterns := filters.Get(key); patterns.Set() {
-		return selects(patterns.Strings(), name)
+// pathFilter returns Leg.RunsFor for an event's filters.
+func pathFilter(filters *document.Node) func(changed []string) bool {
+	if !filters.Get("paths").Set() && !filters.Get("paths-ignore").Set() {
+		return nil
 	}
-	return !selects(filters.Get(key+"-ignore").Strings(), name)
+	return func(changed []string) bool { return passes(filters, "paths", changed...) }
 }
 
-// selects lets the last matching pattern decide; a leading ! negates.
-func selects(patterns []string, name string) bool {
-	for _, pattern := range slices.Backward(patterns) {
-		if pattern, negated := strings.CutPrefix(pattern, "!"); matches(pattern, name) {
-			return !negated
+// passes reports whether any of the names passes the filter under key, or under its -ignore twin.
+// The last pattern that matches a name decides, and a leading ! negates.
+func passes(filters *document.Node, key string, names ...string) bool {
+	ignores := !filters.Get(key).Set()
+	if ignores {
+		key += "-ignore"
+	}
+	selected := make([]bool, len(names))
+	for _, written := range filters.Get(key).Strings() {
+		pattern, negated := strings.CutPrefix(written, "!")
+		matches := matcher(pattern)
+		for i, name := range names {
+			if matches(name) {
+				selected[i] = !negated
+			}
 		}
 	}
-	return false
+	return slices.Contains(selected, !ignores)
 }
 
-// matches applies one of GitHub's filter patterns, in which ? and + repeat
+// matcher compiles one of GitHub's filter patterns, in which ? and + repeat
 // the character before them as in a regular expression.
-func matches(pattern, name string) bool {
+func matcher(pattern string) func(name string) bool {
 	if !strings.ContainsAny(pattern, `*?+[\`) {
-		return pattern == name
+		return func(name string) bool { return name == pattern }
 	}
 	var source strings.Builder
 	for i := 0; i < len(pattern); i++ {
@@ -84,6 +94,6 @@ func matches(pattern, name string) bool {
 			source.WriteString(regexp.QuoteMeta(pattern[i : i+1]))
 		}
 	}
-	matched, _ := regexp.MatchString("^"+source.String()+"$", name) // GitHub doesn't run a workflow with a bad pattern
-	return matched
+	compiled, err := regexp.Compile("^" + source.String() + "$")
+	return func(name string) bool { return err == nil && compiled.MatchString(name) } // GitHub runs no workflow with a bad pattern
 }

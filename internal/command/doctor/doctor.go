@@ -4,7 +4,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -136,8 +135,15 @@ func (e *exam) checks(tree *source.Tree) {
 	if what, fix := ready.RunsBare(checks, p.Program()); what != "" {
 		e.find(Note, what, fix)
 	}
+	invalid := map[string]bool{}
+	for _, mistake := range files.Mistakes() {
+		invalid[mistake.File] = true
+		e.find(Problem, mistake.String(), "correct the file; until then CI runs none of its jobs")
+	}
 	for _, problem := range files.Problems() {
-		e.find(Problem, fmt.Sprint(problem), "correct the file; until then its jobs don't skip")
+		if !invalid[problem.File] {
+			e.find(Problem, problem.Error(), "correct the file; until then its jobs don't skip")
+		}
 	}
 	for _, name := range ready.Unrun(p.Config, files, checks) {
 		e.find(Problem, config.FileName+" has a rule for "+name+", and nothing runs it", "correct the name, or remove the rule")

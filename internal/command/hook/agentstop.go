@@ -39,7 +39,7 @@ func AgentStop(ctx context.Context, stdin io.Reader) (string, error) {
 		}
 	}
 	report, err := ready.Assess(ctx, ready.Options{NoSync: true})
-	if err != nil || report.Ready {
+	if err != nil || len(report.In(ready.Missing)) == 0 {
 		return "", err
 	}
 	if dir, _ := cache.Open(); dir != "" && event.SessionID != "" && dir.Recently(event.SessionID, report.Fingerprint) {

@@ -63,7 +63,10 @@ func PrePush(ctx context.Context, refs io.Reader, agent bool, out message.Printe
 		if report.Unshared != "" {
 			sayOnce(report.Unshared)
 		}
-		if report.Ready {
+		for _, mistake := range report.Invalid {
+			sayOnce(mistake.String())
+		}
+		if len(report.In(ready.Missing)) == 0 {
 			continue
 		}
 		refuse = refuse || agent

@@ -17,16 +17,40 @@ type launch struct {
 	args, env []string
 }
 
-// withVariables returns a line that runs command without some variables, and with others as NAME=value.
-func withVariables(command string, unset, set []string) string {
-	words := []string{"env"}
-	for _, name := range unset {
+// changes is how a command's variables differ from those of the shell that starts it.
+type changes struct {
+	unset []string
+	set   []string // as NAME=value
+}
+
+// words returns them as the arguments of env.
+func (c changes) words() (words []string) {
+	for _, name := range c.unset {
 		words = append(words, "-u", name)
 	}
-	if words = append(words, set...); strings.HasPrefix(command, "(") { // it enters a directory first
+	return append(words, c.set...)
+}
+
+// before returns a line that runs a command with them.
+func (c changes) before(command string) string {
+	words := append([]string{"env"}, c.words()...)
+	if strings.HasPrefix(command, "(") { // it enters a directory first
 		return shell.Quote(append(words, "sh", "-c", command))
 	}
 	return shell.Quote(words) + " " + command
+}
+
+// apply returns an environment with them.
+func (c changes) apply(env []string) []string {
+	changed := slices.Concat(c.unset, c.set)
+	nameOf := func(pair string) string {
+		name, _, _ := strings.Cut(pair, "=")
+		return name
+	}
+	kept := slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		return slices.ContainsFunc(changed, func(other string) bool { return shell.SameName(nameOf(other), nameOf(pair)) })
+	})
+	return append(kept, c.set...)
 }
 
 // readCommand reads a line that a report prints: one program, perhaps behind env and a cd.
@@ -46,12 +70,9 @@ func readCommand(line, root string) (launch, error) {
 				return l, fmt.Errorf("%s is more than one command", line)
 			}
 			l.args = c.Args()
-			for _, name := range c.Unset {
-				l.unset(name)
-			}
-			for _, set := range c.Env {
-				l.unset(set.Name)
-				l.env = append(l.env, set.Name+"="+set.Value.Text)
+			l.env = changes{unset: c.Unset}.apply(l.env)
+			for _, v := range c.Env {
+				l.env = changes{set: []string{v.Name + "=" + v.Value.Text}}.apply(l.env)
 			}
 		}
 	}
@@ -64,15 +85,7 @@ func readCommand(line, root string) (launch, error) {
 	return l, nil
 }
 
-func (l *launch) unset(name string) {
-	l.env = slices.DeleteFunc(l.env, func(pair string) bool {
-		other, _, _ := strings.Cut(pair, "=")
-		return shell.SameName(other, name)
-	})
-}
-
 // environment returns the environment of a program that starts in l.dir.
 func (l *launch) environment() []string {
-	l.unset("PWD")
-	return append(l.env, "PWD="+l.dir)
+	return changes{set: []string{"PWD=" + l.dir}}.apply(l.env)
 }

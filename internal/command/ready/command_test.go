@@ -18,7 +18,8 @@ func TestAPrintedCommandReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dir := rapid.SampledFrom([]string{".", "a b/c", "-x"}).Draw(t, "dir")
 		args, mode := append([]string{"hushrun", "run", "--", "env"}, rapid.SliceOf(word).Draw(t, "args")...), word.Draw(t, "mode")
-		l, err := readCommand(withVariables(npm.In(dir, args), []string{"UNWANTED"}, []string{"MODE=" + mode}), "root")
+		variables := changes{unset: []string{"UNWANTED"}, set: []string{"MODE=" + mode}}
+		l, err := readCommand(variables.before(npm.In(dir, args)), "root")
 		_, unwanted := shell.LookupEnv(l.env, "UNWANTED")
 		if got, _ := shell.LookupEnv(l.env, "MODE"); err != nil || l.dir != filepath.Join("root", dir) || !slices.Equal(l.args, args) || got != mode || unwanted {
 			t.Fatalf("got %q in %s with MODE=%q: %v", l.args, l.dir, got, err)

@@ -2,9 +2,10 @@ package ready
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
@@ -14,68 +15,59 @@ import (
 	"github.com/hushrun/hushrun/internal/source"
 )
 
-// item is one key that CI will look up, with the sites that will.
+// item is a check as one run here would make it, with the sites that such a run is for.
 type item struct {
 	catalog.Check
-	// keyed is nil where the key can't be told, and unknown says why.
+	// keyed is the check as those sites will key it. It is nil where that can't be told, and unknown says why.
 	keyed   *keyed.Check
 	unknown string
-	// env is this process's environment as Command changes it to match the sites'.
-	env []string
+	// merged is the same for a pull request's merge, where that gives it another key.
+	merged *keyed.Check
+	// variables is what Command changes to match the sites, and env is this process's environment with those changes.
+	variables changes
+	env       []string
 	// unlike says why a run here would have another key, or is empty.
 	unlike string
 	// differing is the files of its scope in which the working tree differs from the commit.
 	differing []string
 }
 
-func (it *item) where() string {
-	if it.Scope != "" {
-		return it.Scope
-	}
-	if it.Dir != "." {
-		return it.Dir
-	}
-	if len(it.Sites) > 0 {
-		return it.Sites[0].Label
-	}
-	return ""
-}
-
-// items splits each check by key: jobs that give a keyed variable different values ask for different keys.
+// items splits each check by what its jobs need: those that give a variable different values need a run each.
 func (a *assessment) items(checks []catalog.Check) (items []*item) {
+	type run struct {
+		key     check.Key
+		command string
+	}
 	for _, c := range checks {
 		if len(c.Sites) == 0 {
 			items = append(items, a.item(c, nil))
 		}
-		first := len(items)
+		byRun := map[run]*item{}
 		for _, site := range c.Sites {
-			one := c
-			one.Sites = []catalog.Site{site}
-			it := a.item(one, &site)
-			if i := slices.IndexFunc(items[first:], it.sameKey); i >= 0 {
-				items[first+i].Sites = append(items[first+i].Sites, site)
-			} else {
+			it := a.item(c, &site)
+			same := run{command: it.Command}
+			if it.keyed != nil {
+				same.key = it.keyed.Key
+			}
+			if byRun[same] == nil {
+				byRun[same] = it
 				items = append(items, it)
 			}
+			byRun[same].Sites = append(byRun[same].Sites, site)
 		}
 	}
 	return items
 }
 
-func (it *item) sameKey(other *item) bool {
-	if it.keyed == nil || other.keyed == nil {
-		return it.keyed == other.keyed
-	}
-	return it.keyed.Key == other.keyed.Key
-}
-
+// item returns the item that a site needs, with no sites yet.
 func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
-	p, it := a.project, &item{Check: c, env: os.Environ()}
+	keys, it := a.project.Keys, &item{Check: c, env: os.Environ()}
+	it.Sites = nil
 	if c.Unknown {
 		it.unknown = "a variable or a glob decides its command, so only a run can tell its key"
 		return it
 	}
-	here, err := p.Keys.Make(c.Call, a.tree, it.env)
+	here, err := keys.Make(c.Call, a.tree, it.env)
 	if err != nil {
 		it.unknown = err.Error()
 		return it
@@ -84,34 +76,36 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 		it.keyed = here
 		return it
 	}
-	var env []string
+	var jobEnv []string
 	for _, v := range site.Env {
 		if v.Known {
-			env = append(env, v.Name+"="+v.Value)
+			jobEnv = append(jobEnv, v.Name+"="+v.Value)
 		} else if slices.Contains(here.Needs().KeyedEnv, v.Name) {
 			it.unknown = "only the running job knows " + v.Name + ", which is in its key"
 			return it
 		}
 	}
-	if it.keyed, err = p.Keys.MakeForCI(c.Call, a.tree, env); err != nil {
+	if it.keyed, err = keys.MakeForCI(c.Call, a.tree, jobEnv); err != nil {
 		it.unknown = err.Error()
-	} else if here.Key != it.keyed.Key {
-		a.imitate(it, here, env)
+		return it
 	}
+	a.imitate(it, check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs), jobEnv)
 	return it
 }
 
-// imitate has an item's command set the variables in which this machine's key differs from CI's.
-func (a *assessment) imitate(it *item, here *keyed.Check, jobEnv []string) {
-	var unset, set []string
-	for _, name := range check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs) {
-		it.env = slices.DeleteFunc(it.env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
-		if value, ok := shell.LookupEnv(jobEnv, name); ok {
-			set, it.env = append(set, name+"="+value), append(it.env, name+"="+value)
+// imitate has an item's command give the named variables the values that they have in the job.
+func (a *assessment) imitate(it *item, names, jobEnv []string) {
+	if len(names) == 0 {
+		return
+	}
+	for _, name := range names {
+		if value, set := shell.LookupEnv(jobEnv, name); set {
+			it.variables.set = append(it.variables.set, name+"="+value)
 		} else {
-			unset = append(unset, name)
+			it.variables.unset = append(it.variables.unset, name)
 		}
 	}
+	it.env = it.variables.apply(it.env)
 	here, err := a.project.Keys.Make(it.Call, a.tree, it.env)
 	switch {
 	case err != nil:
@@ -119,7 +113,26 @@ func (a *assessment) imitate(it *item, here *keyed.Check, jobEnv []string) {
 	case here.Key != it.keyed.Key:
 		it.unlike = "a run here differs from CI's in " + message.List(check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs))
 	default:
-		it.Command = withVariables(it.Command, unset, set)
+		it.Command = it.variables.before(it.Command)
+	}
+}
+
+// addMerge keys the items that a pull request will run on the merge.
+func (a *assessment) addMerge(ctx context.Context, items []*item) {
+	merge := sync.OnceValue(func() *source.Tree { return a.merge(ctx) })
+	for _, it := range items {
+		switch {
+		case it.keyed == nil:
+		case len(it.Sites) == 0: // on a CI whose files aren't read, only the note is certain
+			if merge() != nil {
+				a.note(a.branch.mayBeMerged())
+			}
+		case slices.ContainsFunc(it.Sites, catalog.Site.TestsMerge) && merge() != nil:
+			merged, err := a.project.Keys.MakeForCI(it.Call, merge(), it.keyed.Env)
+			if err == nil && merged.Key != it.keyed.Key {
+				it.merged = merged
+			}
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ func Job(ctx context.Context) (*Report, error) {
 			request.MustRun = check.Cause{Kind: check.OutputsNeedAStep}
 		}
 		decision, err := p.Decide(c, found[c.Key], request)
-		row := Check{Check: c.Name, State: Missing, Why: message.Why(decision)}
+		row := Check{Check: c.Name, Jobs: []string{}, State: Missing, Why: message.Why(decision)}
 		if err != nil {
 			row.Why = err.Error()
 		} else if decision.Skip() {

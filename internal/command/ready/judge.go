@@ -2,91 +2,139 @@ package ready
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
+	"github.com/hushrun/hushrun/internal/project/keyed"
 )
 
-// judge gives an item its state.
+// answer is what one leg of a job would do about a check.
+type answer struct {
+	// site is nil on a CI whose files hushrun doesn't read.
+	site *catalog.Site
+	// state is Passed if it would skip, Missing if a pass from here would let it, and CI if it runs whatever passes here.
+	state    State
+	why      string
+	decision check.Decision
+}
+
+// judge gives an item its state: missing while a run here would let one more job skip, and otherwise passed if any would.
 func (a *assessment) judge(it *item) Check {
-	c := Check{Check: it.Name, State: CI, Why: it.unknown}
-	if it.keyed == nil {
-		if a.options.Stage != "" {
-			c.State = Missing
-		}
-		return c
-	}
-	if a.options.Stage != "" {
+	switch {
+	case it.keyed == nil && a.options.Stage != "":
+		return Check{State: Missing, Why: it.unknown}
+	case it.keyed == nil:
+		return Check{State: CI, Why: it.unknown}
+	case a.options.Stage != "":
 		return a.judgeForStage(it)
 	}
-	history := a.found[it.keyed.Key]
-	here, _ := a.project.Decide(it.keyed, history, project.Request{For: project.Laptop}) // only a CI job gets an error
+	here, _ := a.project.Decide(it.keyed, a.found[it.keyed.Key], project.Request{For: project.Laptop}) // only a CI job gets an error
 	obstacle := a.wontCount(it)
-	if here.Reason == check.LastFailed { // a failure outranks everything
-		return a.missing(it, message.Why(here), obstacle)
+	byState := map[State][]answer{}
+	for _, job := range a.askJobs(it, here, obstacle) {
+		byState[job.state] = append(byState[job.state], job)
 	}
-	jobs := a.askJobs(it, history)
-	// A run here skips on any pass, so it would add none for a job that takes only some.
-	if jobs.needsPass != "" && here.Skip() {
-		jobs.needsPass = ""
-		jobs.runsAnyway = cmp.Or(jobs.runsAnyway, "it passed in another job, and CI takes no job's pass for another's")
-	}
-	allSkip := jobs.needsPass == "" && jobs.runsAnyway == ""
+	waiting, skipping, running := byState[Missing], byState[Passed], byState[CI]
+	var row Check
 	switch {
-	case here.MustRun.Kind == check.FailedUnrecorded && (allSkip || jobs.needsPass != "" && obstacle == ""):
-		return a.missing(it, message.Why(here), obstacle) // CI would skip on a pass that is in doubt
-	case allSkip:
-		return a.passed(it, jobs.skip)
-	case jobs.needsPass == "":
-		c.Why = jobs.runsAnyway
-	case obstacle != "":
-		c.Why = obstacle
+	case here.Reason == check.LastFailed: // a failure outranks everything
+		row = a.missing(it, message.Why(here), obstacle)
+	case len(waiting)+len(skipping) == 0:
+		row = Check{State: CI, Why: running[0].why}
+	case here.MustRun.Kind == check.FailedUnrecorded: // CI would skip on a pass that is in doubt
+		row = a.missing(it, message.Why(here), obstacle)
+	case len(waiting) > 0:
+		row = a.missing(it, waiting[0].why, "")
 	default:
-		return a.missing(it, jobs.needsPass, "")
+		row = a.passed(it, skipping[0].decision)
 	}
-	return c
+	row.Jobs = jobsOf(slices.Concat(waiting, skipping))
+	row.Runs = legsThatRun(running)
+	return row
 }
 
-// answers is what the jobs that call a check would do.
-type answers struct {
-	// skip is the decision of a job that would skip.
-	skip check.Decision
-	// needsPass is why a job would run the check, though a pass from here would let it skip.
-	needsPass string
-	// runsAnyway is why a job would run the check whatever passes here.
-	runsAnyway string
-}
-
-func (a *assessment) askJobs(it *item, history []check.Result) (jobs answers) {
-	ask := func(request project.Request) {
-		request.For = project.FutureJob
-		switch d, err := a.project.Decide(it.keyed, history, request); {
-		case err != nil:
-			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, err.Error())
-		case d.Skip():
-			jobs.skip = d
-		case d.Reason == check.LastFailed && d.Result.Place == d.Place:
-			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, "it failed in "+message.Who(d.Result)+", which only its own pass clears")
-		case d.MustRun.Exists() || d.OwnPassesOnly.Exists():
-			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, message.Cause(cmp.Or(d.MustRun, d.OwnPassesOnly)))
-		case d.Reason == check.NoOutputs && d.Result.Outputs.Unshared: // a run here would only skip
-			jobs.runsAnyway = cmp.Or(jobs.runsAnyway, message.Why(d))
-		case d.Reason == check.PassElsewhere:
-			jobs.needsPass = cmp.Or(jobs.needsPass, message.NoPass)
-		default:
-			jobs.needsPass = cmp.Or(jobs.needsPass, message.Why(d))
+// askJobs predicts each leg that calls the check. here is what a run on this machine would do, and obstacle why it wouldn't count.
+func (a *assessment) askJobs(it *item, here check.Decision, obstacle string) []answer {
+	var answers []answer
+	if len(it.Sites) == 0 {
+		answers = append(answers, a.askJob(it.keyed, nil))
+	}
+	for i := range it.Sites {
+		site := &it.Sites[i]
+		if it.merged == nil || !site.TestsMerge() {
+			answers = append(answers, a.askJob(it.keyed, site))
+			continue
+		}
+		job := a.askJob(it.merged, site)
+		if job.state == Missing {
+			job.why = "a pull request tests the merge with origin/" + a.branch.defaultBranch + ", which has other files"
+			a.needsMerge = true
+		}
+		answers = append(answers, job)
+	}
+	for i, job := range answers {
+		if job.state != Missing {
+			continue
+		}
+		if here.Skip() { // a run here would skip too, and so leave no new pass
+			answers[i].state = CI
+		} else if obstacle != "" {
+			answers[i].state = CI
+			answers[i].why = obstacle
+		} else if job.decision.Reason == check.PassElsewhere {
+			answers[i].why = message.NoPass
 		}
 	}
-	if len(it.Sites) == 0 {
-		ask(project.Request{})
+	return answers
+}
+
+func (a *assessment) askJob(c *keyed.Check, site *catalog.Site) answer {
+	request := project.Request{For: project.FutureJob, Site: site}
+	if site != nil {
+		request.OwnPassesOnly = a.leavesOut(*site, c.Files)
 	}
-	for _, site := range it.Sites {
-		ask(project.Request{Site: &site, OwnPassesOnly: a.leavesOut(site, it.keyed.Files)})
+	d, err := a.project.Decide(c, a.found[c.Key], request)
+	job := answer{site: site, state: CI, why: message.Why(d), decision: d}
+	switch {
+	case err != nil:
+		job.why = err.Error()
+	case d.Skip():
+		job.state = Passed
+	case d.Reason == check.LastFailed && d.Result.Place == d.Place:
+		job.why = "it failed in " + message.Who(d.Result) + ", which only its own pass clears"
+	case d.MustRun.Exists() || d.OwnPassesOnly.Exists():
+		job.why = message.Cause(cmp.Or(d.MustRun, d.OwnPassesOnly))
+	default:
+		job.state = Missing
 	}
-	return jobs
+	return job
+}
+
+func jobsOf(answers []answer) (jobs []string) {
+	for _, job := range answers {
+		if job.site != nil {
+			jobs = append(jobs, job.site.Job())
+		}
+	}
+	slices.Sort(jobs)
+	return slices.Compact(jobs)
+}
+
+// legsThatRun lists each leg once, though a push and its pull request may both start it.
+func legsThatRun(answers []answer) (legs []Leg) {
+	seen := map[string]bool{}
+	for _, job := range answers {
+		if job.site != nil && !seen[job.site.Label] {
+			seen[job.site.Label] = true
+			legs = append(legs, Leg{Job: job.site.Job(), Leg: job.site.Label, Why: job.why})
+		}
+	}
+	return legs
 }
 
 const didntCount = "a run here didn't count: "
@@ -98,7 +146,8 @@ func (a *assessment) wontCount(it *item) string {
 	if why := cmp.Or(a.compare(it), it.unlike, it.NeedsCI(), rule.UnmetHere(it.env)); why != "" {
 		return why
 	}
-	switch canShare := p.Backend.Kind == config.ServerBackend && a.unshared == nil; {
+	canShare := p.Backend.Kind == config.ServerBackend && a.unshared == nil
+	switch {
 	case note.Unmet != "":
 		return didntCount + note.Unmet
 	case note.Unrecorded != "":
@@ -115,9 +164,9 @@ func (a *assessment) wontCount(it *item) string {
 
 func (a *assessment) missing(it *item, why, obstacle string) Check {
 	if obstacle != "" {
-		return Check{Check: it.Name, State: Missing, Why: why + "; a run here wouldn't count: " + strings.TrimPrefix(obstacle, didntCount)}
+		return Check{State: Missing, Why: why + "; a run here wouldn't count: " + strings.TrimPrefix(obstacle, didntCount)}
 	}
-	return Check{Check: it.Name, State: Missing, Why: why, Run: it.Command}
+	return Check{State: Missing, Why: why, Run: it.Command}
 }
 
 func (a *assessment) passed(it *item, skip check.Decision) Check {
@@ -131,5 +180,5 @@ func (a *assessment) passed(it *item, skip check.Decision) Check {
 	case p.Server != nil && p.Server.NoCI() != "" && len(it.Sites) > 0:
 		a.note(p.Server.NoCI())
 	}
-	return Check{Check: it.Name, State: Passed, Why: message.Why(skip), RecordedBy: message.Who(pass), mine: pass.By == p.Here.Runner}
+	return Check{State: Passed, Why: message.Why(skip), RecordedBy: message.Who(pass), mine: pass.By == p.Here.Runner}
 }

@@ -43,7 +43,10 @@ type assessment struct {
 	*Report
 	project *project.Project
 	tree    *source.Tree
-	found   store.Histories
+	branch  branch
+	// needsMerge says that a job would skip on a pass from here, if the branch weren't behind.
+	needsMerge bool
+	found      store.Histories
 	// unshared is why the shared store took no part, or nil.
 	unshared error
 	// submodules and lfsFiles list the paths that a checkout has to ask for.
@@ -56,8 +59,8 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := askBase(ctx, repo, options)
-	defer base()
+	pushed := askBranch(ctx, repo, options)
+	defer pushed()
 	p, err := project.Open(ctx, project.Options{Rev: options.Rev, Scan: true, NoFilters: !options.Filters})
 	if err != nil {
 		return nil, err
@@ -69,51 +72,29 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	if a.tree, err = p.Tree(ctx); err != nil {
 		return nil, err
 	}
-	if a.Fingerprint = a.tree.Select(source.Scope{}).ID; p.Commit != nil {
+	a.Fingerprint = a.tree.Select(source.Scope{}).ID
+	if p.Commit != nil {
 		a.Revision = cmp.Or(p.Commit.ID, a.Fingerprint)
 	}
-	checks, err := a.list(base().push)
+	a.branch = pushed()
+	checks, err := a.list(catalog.Push{Branch: a.branch.name, DefaultBranch: a.branch.defaultBranch, Changed: a.changedFiles(ctx)})
 	if err != nil {
 		return nil, err
 	}
 	items := a.items(checks)
+	a.addMerge(ctx, items)
 	a.lookUp(ctx, items)
 	for _, item := range items {
-		a.Checks = append(a.Checks, a.judge(item))
+		row := a.judge(item)
+		row.Check = item.Name
+		row.Jobs = append([]string{}, row.Jobs...) // a list in JSON, also when empty
+		a.Checks = append(a.Checks, row)
 	}
 	a.finish(ctx, items)
 	if what, fix := RunsBare(checks, p.Program()); what != "" && options.Stage == "" {
 		a.note(what + ". To let it skip, " + fix)
 	}
-	if b := base(); b.behind > 0 && options.Stage == "" && len(a.Checks) > 0 {
-		a.note(fmt.Sprintf("this branch is %s behind origin/%s, so a pull request's CI will test a merge with other files. Rebase or merge first for these passes to count there",
-			message.Count(b.behind, "commit"), b.push.DefaultBranch))
-	}
 	return a.Report, nil
-}
-
-// base is how the pushed branch stands to origin's default one.
-type base struct {
-	push   catalog.Push
-	behind int
-}
-
-// askBase asks git in the background, while the files are read.
-func askBase(ctx context.Context, repo git.Repo, options Options) func() base {
-	answer := sync.OnceValue(func() (b base) {
-		b.push = catalog.Push{Branch: options.Branch, DefaultBranch: repo.DefaultBranch(ctx)}
-		if options.Stage != "" { // what is deployed has been through the default branch's jobs
-			b.push.Branch = b.push.DefaultBranch
-		} else if b.push.Branch == "" {
-			b.push.Branch = repo.Branch(ctx)
-		}
-		if b.push.DefaultBranch != "" && b.push.Branch != b.push.DefaultBranch {
-			b.behind = repo.Behind(ctx, cmp.Or(options.Rev, "HEAD"), b.push.DefaultBranch)
-		}
-		return b
-	})
-	go answer()
-	return answer
 }
 
 // list returns the checks to report on.
@@ -123,15 +104,20 @@ func (a *assessment) list(push catalog.Push) ([]catalog.Check, error) {
 	if a.options.Stage != "" {
 		return a.required(files, checks)
 	}
+	a.Invalid = files.Mistakes()
 	for _, name := range Unrun(cfg, files, checks) {
 		a.note(fmt.Sprintf("%s has a rule for %s, and nothing runs it", config.FileName, name))
 	}
+	isCalled := func(c catalog.Check) bool { return !c.Uncalled }
+	unfiltered := catalog.Push{Branch: push.Branch, DefaultBranch: push.DefaultBranch}
 	// Where CI's files show what it runs, the other scripts are not its business.
-	if slices.ContainsFunc(checks, func(c catalog.Check) bool { return !c.Uncalled }) {
+	if slices.ContainsFunc(checks, isCalled) || slices.ContainsFunc(files.Checks(unfiltered), isCalled) {
 		checks = slices.DeleteFunc(checks, func(c catalog.Check) bool { return c.Uncalled })
 	}
 	switch p := a.project; {
-	case len(checks) > 0:
+	case len(checks) > 0 || len(a.Invalid) > 0:
+	case slices.ContainsFunc(files.Checks(unfiltered), isCalled):
+		a.note("CI's filters on paths leave out every check for these changes")
 	case p.Commit != nil && len(catalog.Load(os.DirFS(p.Repo.Root)).Checks(push)) > 0:
 		a.note("nothing in " + a.Subject() + " calls hushrun run, though the files on disk do. Commit them, or ask ready --worktree")
 	default:
@@ -148,7 +134,8 @@ func Unrun(cfg *config.Config, files *catalog.Catalog, known []catalog.Check) []
 			return slices.ContainsFunc(checks, func(c catalog.Check) bool { return c.Name == name })
 		})
 	}
-	if without(known); len(names) > 0 {
+	without(known)
+	if len(names) > 0 {
 		without(files.Checks(catalog.Push{})) // those of any branch
 	}
 	return names
@@ -157,9 +144,11 @@ func Unrun(cfg *config.Config, files *catalog.Catalog, known []catalog.Check) []
 // RunsBare says which jobs have no source for hushrun, and what to do, or is empty.
 func RunsBare(checks []catalog.Check, program string) (what, fix string) {
 	var jobs []string
+	seen := map[string]bool{}
 	for _, c := range checks {
 		for _, site := range c.Sites {
-			if !slices.Contains(jobs, site.Leg.Key) && site.Bare() {
+			if !seen[site.Leg.Key] && site.Bare() {
+				seen[site.Leg.Key] = true
 				jobs = append(jobs, site.Leg.Key)
 			}
 		}
@@ -182,10 +171,14 @@ func (a *assessment) lookUp(ctx context.Context, items []*item) {
 		if item.keyed != nil {
 			checks = append(checks, item.keyed)
 		}
+		if item.merged != nil {
+			checks = append(checks, item.merged)
+		}
 	}
 	var err error
 	a.found, err = p.Lookup(ctx, checks...)
-	if a.unshared = cmp.Or(a.unshared, err); a.unshared != nil {
+	a.unshared = cmp.Or(a.unshared, err)
+	if a.unshared != nil {
 		a.Unshared = p.NotShared(a.unshared)
 		a.note(a.Unshared)
 	}
@@ -194,33 +187,47 @@ func (a *assessment) lookUp(ctx context.Context, items []*item) {
 // finish orders the checks and reaches the answer.
 func (a *assessment) finish(ctx context.Context, items []*item) {
 	var differing []string
+	byName := map[string][]*item{}
 	for i, item := range items {
+		byName[item.Name] = append(byName[item.Name], item)
 		if a.Checks[i].Run != "" {
 			differing = append(differing, item.differing...)
 		}
-		sameName := func(c Check) bool { return c.Check == item.Name }
-		if slices.ContainsFunc(a.Checks[:i], sameName) || slices.ContainsFunc(a.Checks[i+1:], sameName) {
-			a.Checks[i].Where = item.where()
+	}
+	where := map[*item]string{}
+	for _, sameName := range byName {
+		for i, label := range tellApart(sameName) {
+			where[sameName[i]] = label
 		}
 	}
-	if slices.Sort(differing); len(differing) > 0 {
-		a.First = a.first(ctx, slices.Compact(differing))
+	for i, item := range items {
+		a.Checks[i].Where = where[item]
+	}
+	slices.Sort(differing)
+	a.First = a.first(ctx, slices.Compact(differing))
+	if a.First != "" {
 		a.note(a.First)
 	}
 	order := []State{Missing, CI, Passed}
 	slices.SortStableFunc(a.Checks, func(x, y Check) int { return slices.Index(order, x.State) - slices.Index(order, y.State) })
-	allPassed := len(a.Checks) > 0 && len(a.In(Passed)) == len(a.Checks)
+	allPassed := len(a.Checks) > 0 && a.unsettled() == 0
 	switch {
 	case a.options.Stage != "": // a failure could be waiting in a store that didn't answer
 		a.Ready = allPassed && a.unshared == nil
 	case a.options.Strict:
-		a.Ready = allPassed
+		a.Ready = allPassed && len(a.Invalid) == 0
 	default:
-		a.Ready = len(a.In(Missing)) == 0
+		a.Ready = len(a.In(Missing)) == 0 && len(a.Invalid) == 0
 	}
 }
 
+// first says what to do before any command. paths are the files that differ from the commit.
 func (a *assessment) first(ctx context.Context, paths []string) string {
+	if len(paths) == 0 && a.needsMerge {
+		return "For a pass from here to count in a pull request, first rebase or merge: " + a.branch.lag() + "."
+	} else if len(paths) == 0 {
+		return ""
+	}
 	if head, _ := a.project.Repo.Head(ctx); head != a.Revision {
 		return fmt.Sprintf("First check out %s, or a run passes for other code.", a.Subject())
 	}

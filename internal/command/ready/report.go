@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/message"
 )
 
@@ -25,10 +26,21 @@ type Check struct {
 	// Run is the command to type at the root. It is empty where a run here wouldn't help.
 	Run        string `json:"run"`
 	RecordedBy string `json:"recordedBy"`
-	// Where tells checks of one name apart: their scope, or else their directory.
+	// Jobs are those that a pass from here lets skip it, in at least one leg, as FILE:JOB.
+	Jobs []string `json:"jobs"`
+	// Runs are the legs that run it whatever passes here.
+	Runs []Leg `json:"runsIn,omitempty"`
+	// Where tells checks of one name apart.
 	Where string `json:"where,omitempty"`
 	// mine says that whoever is asking recorded the pass.
 	mine bool
+}
+
+// Leg is one leg of a job that will run a check, and why.
+type Leg struct {
+	Job string `json:"job"` // as FILE:JOB
+	Leg string `json:"leg"` // as in "test (22) in ci.yml"
+	Why string `json:"why"`
 }
 
 // Label names the check for people.
@@ -46,6 +58,8 @@ type Report struct {
 	Ready    bool     `json:"ready"`
 	Checks   []Check  `json:"checks"`
 	Notes    []string `json:"notes"`
+	// Invalid lists the CI files that GitHub or GitLab would reject.
+	Invalid []pipeline.Mistake `json:"invalid,omitempty"`
 	// First says what to do before the commands, so that they pass for this code and no other.
 	First string `json:"first,omitempty"`
 	// Fingerprint is that of the whole tree.
@@ -54,6 +68,7 @@ type Report struct {
 	Unshared string `json:"-"`
 
 	options Options
+	noted   map[string]bool
 }
 
 const worktree = "worktree"
@@ -73,16 +88,32 @@ func (r *Report) In(state State) []Check {
 
 // Commands returns what to run, each command once.
 func (r *Report) Commands() (commands []string) {
+	seen := map[string]bool{}
 	for _, c := range r.Checks {
-		if c.Run != "" && !slices.Contains(commands, c.Run) {
+		if c.Run != "" && !seen[c.Run] {
+			seen[c.Run] = true
 			commands = append(commands, c.Run)
 		}
 	}
 	return commands
 }
 
+// unsettled counts the checks that some job would still run.
+func (r *Report) unsettled() (count int) {
+	for _, c := range r.Checks {
+		if c.State != Passed || len(c.Runs) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
 func (r *Report) note(text string) {
-	if !slices.Contains(r.Notes, text) {
+	if r.noted == nil {
+		r.noted = map[string]bool{}
+	}
+	if !r.noted[text] {
+		r.noted[text] = true
 		r.Notes = append(r.Notes, text)
 	}
 }
@@ -104,6 +135,12 @@ func (r *Report) details() (text []string) {
 		default:
 			text = append(text, fmt.Sprintf("  %-7s %-*s  recorded by %s", c.State, width, c.Label(), c.RecordedBy))
 		}
+		if c.State != CI {
+			text = append(text, c.runsAnyway()...)
+		}
+	}
+	for _, mistake := range r.Invalid {
+		text = append(text, mistake.String())
 	}
 	for _, note := range r.Notes {
 		if note != r.First {
@@ -124,6 +161,22 @@ func (r *Report) details() (text []string) {
 	return text
 }
 
+// runsAnyway returns a line for each reason why some legs run a check that others can skip.
+func (c Check) runsAnyway() (text []string) {
+	var reasons []string
+	legs := map[string][]string{}
+	for _, leg := range c.Runs {
+		if legs[leg.Why] == nil {
+			reasons = append(reasons, leg.Why)
+		}
+		legs[leg.Why] = append(legs[leg.Why], leg.Leg)
+	}
+	for _, why := range reasons {
+		text = append(text, fmt.Sprintf("          it runs anyway in %s: %s", message.List(legs[why]), why))
+	}
+	return text
+}
+
 func indented(commands []string) (text []string) {
 	for _, command := range commands {
 		text = append(text, "  "+command)
@@ -132,7 +185,7 @@ func indented(commands []string) (text []string) {
 }
 
 func (r *Report) headline() string {
-	left, stage := len(r.Checks)-len(r.In(Passed)), r.options.Stage
+	left, stage := r.unsettled(), r.options.Stage
 	switch missing := len(r.In(Missing)); {
 	case r.Ready && stage != "":
 		return fmt.Sprintf("%s is ready for %s.", r.Subject(), stage)
@@ -142,6 +195,8 @@ func (r *Report) headline() string {
 		return fmt.Sprintf("%s isn't ready for %s: its results can't be confirmed.", r.Subject(), stage)
 	case stage != "":
 		return fmt.Sprintf("%s isn't ready for %s: %s must still pass.", r.Subject(), stage, message.Count(left, "check"))
+	case len(r.Invalid) > 0:
+		return fmt.Sprintf("%s isn't ready: CI would reject %s.", r.Subject(), message.Count(len(r.Invalid), "file"))
 	case missing > 0:
 		return fmt.Sprintf("%s isn't ready: CI would run %s again.", r.Subject(), message.Count(missing, "check"))
 	case left == 0:

@@ -20,6 +20,21 @@ const (
 
 var errTooDeep = fmt.Errorf("it is nested over %d levels deep", maxDepth)
 
+// SyntaxError is the error of a file that isn't YAML, as against one that is past a limit.
+type SyntaxError struct{ cause error }
+
+func (e SyntaxError) Error() string {
+	fault, ok := errors.AsType[*yaml.LoadError](e.cause)
+	if !ok {
+		return e.cause.Error()
+	}
+	what := fault.Message
+	if strings.Contains(what, "cannot start any token") {
+		what += ", such as a tab"
+	}
+	return fmt.Sprintf("line %d: %s", fault.Mark.Line, what)
+}
+
 // YAML parses a file and returns its last document: GitLab allows a header
 // document before the real one. An empty file gives nil.
 func YAML(file *File) (*Node, error) {
@@ -34,7 +49,7 @@ func YAML(file *File) (*Node, error) {
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
 			return last, nil
 		} else if err != nil {
-			return nil, err
+			return nil, SyntaxError{err}
 		}
 		root := &document
 		if root.Kind == yaml.DocumentNode && len(root.Content) == 1 {
