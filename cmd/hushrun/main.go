@@ -2,27 +2,15 @@
 package main
 
 import (
-	"math"
 	"os"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/hushrun/hushrun/internal/cli"
 )
 
 func main() {
-	deferCollection()
+	// Nearly all that a skip allocates lives to the end, so an early collection frees nothing.
+	// This puts the first one off from 4 MiB to 12, which a skip on 20,000 files stays below.
+	debug.SetGCPercent(300)
 	cli.Main(os.Args[1:]).Mirror()
-}
-
-// deferCollection holds the garbage collector off until 40 MiB are in use,
-// which a skip on 100,000 files stays below. From the first collection on, the
-// heap is kept tight, since most of it lives to the end.
-func deferCollection() {
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(40 << 20)
-	runtime.AddCleanup(new([32]byte), func(struct{}) {
-		debug.SetGCPercent(25)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}, struct{}{})
 }

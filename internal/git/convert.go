@@ -26,7 +26,8 @@ func (r Repo) Attributes(ctx context.Context, paths []string) ([]Attributes, err
 	if err != nil {
 		return nil, err
 	}
-	all, at := make([]Attributes, len(paths)), 0
+	all := make([]Attributes, len(paths))
+	at := 0
 	for rest := fields(out); len(rest) >= 3; rest = rest[3:] {
 		for at < len(paths) && paths[at] != rest[0] {
 			at++

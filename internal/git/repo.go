@@ -23,7 +23,8 @@ type Repo struct {
 
 // Locate returns the repository that holds the current directory, and that directory's path in it.
 func Locate() (repo Repo, dir string, err error) {
-	if dir, err = os.Getwd(); err == nil {
+	dir, err = os.Getwd()
+	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {

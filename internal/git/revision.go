@@ -19,7 +19,8 @@ func (r Repo) TreeOf(ctx context.Context, commit string) (string, error) {
 func (r Repo) Head(ctx context.Context) (string, error) {
 	id := readTrimmed(filepath.Join(r.GitDir, "HEAD"))
 	if ref, ok := strings.CutPrefix(id, "ref: "); ok {
-		if id = readTrimmed(filepath.Join(r.CommonDir, ref)); id == "" {
+		id = readTrimmed(filepath.Join(r.CommonDir, ref))
+		if id == "" {
 			packed := readTrimmed(filepath.Join(r.CommonDir, "packed-refs")) + "\n"
 			if before, _, found := strings.Cut(packed, " "+ref+"\n"); found {
 				id = before[strings.LastIndexByte(before, '\n')+1:]

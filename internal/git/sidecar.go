@@ -76,7 +76,8 @@ func (s *Sidecar) usage() (files int, size int64) {
 			return nil // git moves files while it fetches
 		}
 		if info, err := entry.Info(); err == nil {
-			files, size = files+1, size+info.Size()
+			files++
+			size += info.Size()
 		}
 		return nil
 	})
@@ -180,13 +181,15 @@ func (s *Sidecar) Read(ctx context.Context, refs []SidecarRef, each, total int64
 		return nil, describe(ctx, err, "")
 	}
 	defer func() { stop(); _ = cmd.Wait() }()
-	batch, files := bufio.NewReader(pipe), make([][]byte, len(refs))
+	batch := bufio.NewReader(pipe)
+	files := make([][]byte, len(refs))
 	for i := range files {
 		if files[i], err = readSidecarFile(batch, each); err != nil {
 			s.discard()
 			return nil, fmt.Errorf("reading what was fetched: %w", err)
 		}
-		if total -= int64(len(files[i])); total < 0 {
+		total -= int64(len(files[i]))
+		if total < 0 {
 			return nil, ErrSidecarFull
 		}
 	}

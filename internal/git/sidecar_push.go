@@ -26,9 +26,11 @@ type SidecarPush struct {
 func (s *Sidecar) Push(ctx context.Context, p SidecarPush) (SidecarRef, error) {
 	ref := s.prefix + p.Name
 	script := commitScript(ref, p.File)
-	args, refspecs := []string{"push", "--porcelain", "--no-verify", "--no-thin"}, []string{"origin"}
+	args := []string{"push", "--porcelain", "--no-verify", "--no-thin"}
+	refspecs := []string{"origin"}
 	for _, name := range slices.Sorted(maps.Keys(p.Attach)) {
-		script, refspecs = append(script, commitScript(name, p.Attach[name])...), append(refspecs, "+"+name+":"+name)
+		script = append(script, commitScript(name, p.Attach[name])...)
+		refspecs = append(refspecs, "+"+name+":"+name)
 	}
 	refspecs = append(refspecs, ref+":"+ref)
 	if _, err := s.output(ctx, script, "fast-import", "--quiet", "--force", "--date-format=now"); err != nil {

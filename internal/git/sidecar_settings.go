@@ -100,7 +100,8 @@ func (s sidecarSettings) initialise(dir string) error {
 	if s.sha256 {
 		config += "\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
 	}
-	global, escape := "[safe]\n", strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	global := "[safe]\n"
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, path := range s.safe {
 		global += "\tdirectory = \"" + escape.Replace(path) + "\"\n"
 	}

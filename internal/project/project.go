@@ -64,7 +64,7 @@ type Options struct {
 	NoFilters bool
 	// Rev names a commit whose files and configuration stand in for the working tree's.
 	Rev string
-	// Scan says that the working tree will be scanned. Beside Rev, Open scans it.
+	// Scan has Open scan the working tree beside Rev.
 	Scan bool
 	// LocalOnly leaves the shared store closed.
 	LocalOnly bool
@@ -89,7 +89,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 		return nil, err
 	}
 	p.Cache, p.CacheErr = cache.Open()
-	p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters, WillScan: options.Scan})
+	p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters})
 	if err != nil {
 		return nil, err
 	}

@@ -67,8 +67,8 @@ func (s *scan) logChange(change logged) {
 	}
 }
 
-// dirtied notes that a directory's sum is out of date. The goroutines that share a large directory may all call it.
-func (s *scan) dirtied(d *dir) {
+// markDirty notes that a directory's sum is out of date. The goroutines that share a large directory may all call it.
+func (s *scan) markDirty(d *dir) {
 	s.learned.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -79,7 +79,7 @@ func (s *scan) dirtied(d *dir) {
 func (s *scan) compare(v *visit, before, after *entry) {
 	differs := before.version() != after.version()
 	if differs {
-		s.dirtied(v.self.dir)
+		s.markDirty(v.self.dir)
 	}
 	if s.logging && (differs || before.is(touched)) {
 		s.logChange(logged{v.path + after.name, before.version(), after, before.is(touched)})
@@ -91,11 +91,12 @@ func (s *scan) drop(v *visit, e *entry) {
 	if e.mode == 0 {
 		return
 	}
-	s.dirtied(v.self.dir)
+	s.markDirty(v.self.dir)
 	if s.logging {
 		e.walk(v.path, func(path string, e *entry) { s.logChange(logged{path: path, before: e.version()}) })
 	}
-	e.mode, e.id, e.note, e.dir = 0, "", "", nil
+	e.become(0, "", "")
+	e.dir = nil
 }
 
 // moved notes a directory that changed while its names didn't, as when it is

@@ -30,7 +30,8 @@ func (s *scan) readRules(v *visit) error {
 	v.reclassify = v.reclassify || changed
 	text, changed, err := v.rereadRules(attributesFile, &d.attributeRules)
 	if changed {
-		v.reconvert, d.conversions = true, conversionsIn(text)
+		v.reconvert = true
+		d.conversions = conversionsIn(text)
 	}
 	return err
 }
@@ -41,7 +42,8 @@ func (s *scan) readRules(v *visit) error {
 func (v *visit) rereadRules(name string, digest *uint64) (text []byte, changed bool, err error) {
 	e := v.self.dir.find(name)
 	if e == nil || e.stamp.kind() != typeFile { // git follows no link to these files
-		changed, *digest = *digest != 0, 0
+		changed = *digest != 0
+		*digest = 0
 		return nil, changed, nil
 	}
 	if !e.is(stale) {
@@ -52,7 +54,8 @@ func (v *visit) rereadRules(name string, digest *uint64) (text []byte, changed b
 	}
 	h := fnv.New64a()
 	h.Write(text)
-	changed, *digest = e.is(touched) || *digest != h.Sum64(), h.Sum64()
+	changed = e.is(touched) || *digest != h.Sum64()
+	*digest = h.Sum64()
 	return text, changed, nil
 }
 
@@ -89,7 +92,8 @@ func (s *scan) classify(v *visit) error {
 	var paths []string
 	for i := range entries {
 		if e := &entries[i]; isNew(e) {
-			unknown, paths = append(unknown, e), append(paths, v.path+e.name)
+			unknown = append(unknown, e)
+			paths = append(paths, v.path+e.name)
 		}
 	}
 	if len(unknown) == 0 {
@@ -117,7 +121,7 @@ func (s *scan) markTracked(v *visit) error {
 	d := v.self.dir
 	for i := range d.entries {
 		d.entries[i].set(gitlink, false)
-		d.entries[i].set(tracked|opaque, v.self.is(opaque))
+		d.entries[i].set(tracked|allTracked, v.self.is(allTracked))
 	}
 	for rest := v.tracked; len(rest) > 0; {
 		staged := &rest[0]
@@ -139,7 +143,7 @@ func (s *scan) markTracked(v *visit) error {
 		case below == (e.stamp.kind() == typeDirectory):
 			e.set(tracked, true)
 			if below && (respelled || staged.Path[len(v.path)+len(name):] == "/") {
-				e.set(opaque, true)
+				e.set(allTracked, true)
 			}
 		}
 	}

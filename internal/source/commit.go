@@ -60,7 +60,8 @@ func (w *Worktree) Commit(ctx context.Context, rev string) (_ *Commit, err error
 	}
 	id, _ := hex.DecodeString(named[1].ID)
 	top := &entry{id: string(id), mode: index.ModeTree}
-	c.hashes, c.rootPath = hashKind{len(id) > sha1.Size}, w.repo.Root
+	c.hashes = hashKind{len(id) > sha1.Size}
+	c.rootPath = w.repo.Root
 	for level := []*unread{{entry: top, same: &w.top}}; len(level) > 0; {
 		if level, err = c.readLevel(level); err != nil {
 			return nil, err
@@ -114,7 +115,8 @@ func (u *unread) share() bool {
 	if d.sum != (sum{id: u.entry.id, links: d.sum.links}) {
 		return false
 	}
-	if u.entry.dir = d; d.sum.links {
+	u.entry.dir = d
+	if d.sum.links {
 		u.holdsLink()
 	}
 	return true

@@ -76,7 +76,9 @@ func (s *scan) convert() error {
 	}
 	var converted []pendingFile
 	for i, file := range s.pending {
-		e, filter, vouched := file.entry, attributes[i].Filter, file.content.id == ""
+		e := file.entry
+		filter := attributes[i].Filter
+		vouched := file.content.id == ""
 		hasFilter := isValue(filter)
 		if vouched && hasFilter && (filter != "lfs" || e.stamp.size < maxPointer) {
 			if file.content, err = s.hashFile(s.root, file.path, e.stamp.size); err != nil {
@@ -99,7 +101,8 @@ func (s *scan) convert() error {
 		return err
 	}
 	for _, file := range s.pending {
-		if file.in.dirty = true; file.entry.note == file.entry.id {
+		file.in.dirty = true
+		if file.entry.note == file.entry.id {
 			file.entry.note = "" // the filter hides nothing
 		}
 	}

@@ -58,7 +58,8 @@ func (f folder) lstat(name string) (stamp, error) {
 		Created, Accessed, Written, Changed int64
 		Attributes, _                       uint32
 	}
-	if err := windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic))); err != nil {
+	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic)))
+	if err != nil {
 		return stamp{}, err
 	}
 	s := stamp{

@@ -70,19 +70,23 @@ func (m matcher) none() bool { return !m.all && len(m.live) == 0 }
 // expandBraces writes out the alternatives that hold a slash, as in {api,lib/db}/**.
 // doublestar matches the others within their segment.
 func expandBraces(glob string) []string {
-	depth, open, cuts := 0, 0, []int(nil)
+	var depth, open int
+	var cuts []int
 	for i := 0; i < len(glob); i++ {
 		switch c := glob[i]; {
 		case c == '\\':
 			i++
 		case c == '{':
-			if depth++; depth == 1 {
-				open, cuts = i, []int{i}
+			depth++
+			if depth == 1 {
+				open = i
+				cuts = []int{i}
 			}
 		case c == ',' && depth == 1:
 			cuts = append(cuts, i)
 		case c == '}' && depth > 0:
-			if depth--; depth > 0 || !strings.Contains(glob[open:i], "/") && !strings.Contains(glob[open:i], "**") {
+			depth--
+			if depth > 0 || !strings.Contains(glob[open:i], "/") && !strings.Contains(glob[open:i], "**") {
 				continue
 			}
 			var all []string

@@ -19,7 +19,8 @@ func (s *scan) identify(v *visit, e *entry) error {
 	}
 	if kind == typeDirectory {
 		if e.dir == nil {
-			e.mode, e.dir = index.ModeTree, &dir{dirty: true}
+			e.mode = index.ModeTree
+			e.dir = &dir{dirty: true}
 			e.set(stale, true) // its own visit lists it
 		}
 		return nil

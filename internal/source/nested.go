@@ -24,8 +24,10 @@ func (s *scan) visitNested(v *visit) (bool, error) {
 	if !e.dir.hasGit && !e.is(gitlink) && e.mode != index.ModeGitlink {
 		return false, nil
 	}
-	before, path := e.version(), strings.TrimSuffix(v.path, "/")
-	repo, isRepo := git.Repo{}, false
+	before := e.version()
+	path := strings.TrimSuffix(v.path, "/")
+	var repo git.Repo
+	var isRepo bool
 	if e.dir.hasGit && !e.is(tracked) {
 		repo, isRepo = git.At(filepath.Join(s.w.repo.Root, path))
 	}
@@ -36,19 +38,19 @@ func (s *scan) visitNested(v *visit) (bool, error) {
 			return true, fmt.Errorf("in %s: %w", path, err)
 		}
 	case !e.is(gitlink):
-		e.mode, e.id, e.note = index.ModeTree, "", ""
+		e.become(index.ModeTree, "", "")
 	case e.note != notCheckedOut || s.indexChanged:
 		all, err := s.index()
 		if err != nil {
 			return false, err
 		}
-		e.mode, e.id, e.note = index.ModeGitlink, "", notCheckedOut
+		e.become(index.ModeGitlink, "", notCheckedOut)
 		if staged := all.Find("", path); staged != nil {
 			e.id = staged.ID
 		}
 	}
 	if e.version() != before {
-		s.dirtied(e.dir)
+		s.markDirty(e.dir)
 		s.logChange(logged{path: path, before: before, after: e})
 	}
 	return isRepo, nil
@@ -68,7 +70,8 @@ func (s *scan) scanNested(e *entry, path string, repo git.Repo) error {
 		return err
 	}
 	if commit != nested.head.Commit {
-		nested.head, nested.unsaved = head{Commit: commit}, true
+		nested.head = head{Commit: commit}
+		nested.unsaved = true
 		if commit != "" {
 			if nested.head.Tree, err = repo.TreeOf(s.ctx, commit); err != nil {
 				return err
@@ -76,7 +79,7 @@ func (s *scan) scanNested(e *entry, path string, repo git.Repo) error {
 		}
 	}
 	id, _ := hex.DecodeString(commit)
-	e.mode, e.id, e.note = index.ModeGitlink, string(id), ""
+	e.become(index.ModeGitlink, string(id), "")
 	if now := nested.hashes.fingerprint(nested.root.sum); now.ID != nested.head.Tree || now.Filtered != "" {
 		e.note = dirtyPrefix + now.ID + now.Filtered
 	}

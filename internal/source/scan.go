@@ -161,7 +161,8 @@ func (s *scan) list(v *visit) ([]string, error) {
 	}
 	slices.Sort(names)
 	at, hasGit := slices.BinarySearch(names, ".git")
-	if v.self.dir.hasGit = hasGit; hasGit {
+	v.self.dir.hasGit = hasGit
+	if hasGit {
 		names = slices.Delete(names, at, at+1)
 	}
 	return names, nil
@@ -173,12 +174,14 @@ func (s *scan) merge(v *visit, names []string) {
 	if slices.EqualFunc(d.entries, names, func(e entry, name string) bool { return e.name == name }) {
 		return
 	}
-	old, entries := d.entries, make([]entry, len(names))
+	old := d.entries
+	entries := make([]entry, len(names))
 	for i, name := range names {
 		for ; len(old) > 0 && old[0].name < name; old = old[1:] {
 			s.drop(v, &old[0])
 		}
-		if entries[i].name = name; len(old) > 0 && old[0].name == name {
+		entries[i].name = name
+		if len(old) > 0 && old[0].name == name {
 			entries[i], old = old[0], old[1:]
 		}
 	}
@@ -219,7 +222,8 @@ func (s *scan) restamp(v *visit, relisted bool) (bool, error) {
 		}
 		e.set(touched, now != e.stamp)
 		e.set(young, isYoung)
-		e.stamp, e.flags = now, e.flags|stale
+		e.set(stale, true)
+		e.stamp = now
 		changed.Store(true)
 		return nil
 	})
@@ -247,7 +251,8 @@ func cantRead(path string, err error) error {
 	if errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}
-	if path = strings.TrimSuffix(path, "/"); path == "" {
+	path = strings.TrimSuffix(path, "/")
+	if path == "" {
 		path = "the repository's root"
 	}
 	return fmt.Errorf("can't read %s: %w", path, err)

@@ -68,14 +68,17 @@ func (t *Tree) choose(scope Scope) *Selection {
 	s.filter.include.all = s.filter.include.all || len(scope.Include) == 0
 	s.root = t.root
 	if !s.filter.holdsAll() {
-		always, held := slices.Clone(ciFiles), map[string]bool{}
+		always := slices.Clone(ciFiles)
+		held := map[string]bool{}
 		hold := func(path string) {
 			if !held[path] && !s.filter.at(path).holdsAll() {
-				held[path], always = true, append(always, escapeGlob(path))
+				held[path] = true
+				always = append(always, escapeGlob(path))
 			}
 		}
 		for count := 0; count < len(always); {
-			count, s.filter.always = len(always), newMatcher(always)
+			count = len(always)
+			s.filter.always = newMatcher(always)
 			s.root = prune(t.root, s.filter, &summer{hashKind: t.hashes})
 			s.root.walkLinks("", func(link string) {
 				if target, inside := t.follow(link, hold); inside {
@@ -96,20 +99,23 @@ func prune(d *dir, f filter, hashes *summer) *dir {
 	var kept []entry
 	whole := true // so far, kept would be a copy of d's entries
 	for i := range d.entries {
-		e, part := &d.entries[i], d.entries[i].dir
+		e := &d.entries[i]
+		part := e.dir
 		holds := true
 		switch e.mode {
 		case 0:
 		case index.ModeTree:
 			below := f.enter(e.name)
-			if holds = !below.holdsNone(); holds {
+			holds = !below.holdsNone()
+			if holds {
 				part = prune(e.dir, below, hashes)
 			}
 		default:
 			holds = f.holds(e.name, e.mode)
 		}
 		if whole && (!holds || part != e.dir) {
-			whole, kept = false, append(kept, d.entries[:i]...)
+			whole = false
+			kept = append(kept, d.entries[:i]...)
 		}
 		if holds && !whole {
 			kept = append(kept, *e)
@@ -165,12 +171,14 @@ func (t *Tree) follow(link string, passed func(path string)) (target string, ins
 			at = append(at, name)
 			continue
 		}
-		if links++; links > 1 {
+		links++
+		if links > 1 {
 			passed(path.Join(append(at, name)...))
 		}
 		target = e.note
 		if path.IsAbs(target) || filepath.IsAbs(target) {
-			if target, inside = strings.CutPrefix(target+"/", filepath.ToSlash(t.rootPath)+"/"); !inside {
+			target, inside = strings.CutPrefix(target+"/", filepath.ToSlash(t.rootPath)+"/")
+			if !inside {
 				return "", false
 			}
 			at = nil
@@ -186,7 +194,8 @@ func (t *Tree) lookup(names []string) (e *entry) {
 		if d == nil {
 			return nil
 		}
-		if e = d.find(name); e == nil {
+		e = d.find(name)
+		if e == nil {
 			return nil
 		}
 		d = e.dir

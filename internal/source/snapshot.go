@@ -30,7 +30,6 @@ func (w *Worktree) snapshotName() string { return cache.Name(w.repo.Root) }
 // Save writes what the scans have learned, so that the next run needn't learn
 // it again. A snapshot only saves time, so errors are dropped.
 func (w *Worktree) Save() {
-	w.abandon()
 	for _, nested := range w.nested {
 		nested.Save()
 	}
@@ -39,10 +38,13 @@ func (w *Worktree) Save() {
 	}
 	// Trimming reads every snapshot's size, so a small tree leaves it to one new tree in eight.
 	name := w.snapshotName()
-	if _, entries := w.root.count(); w.snapshots().Replace(name, w.write) == nil && !w.loaded && (entries > 5000 || name < "2") {
+	_, entries := w.root.count()
+	err := w.snapshots().Replace(name, w.write)
+	if err == nil && !w.loaded && (entries > 5000 || name < "2") {
 		w.snapshots().Trim(maxSnapshots, maxSnapshotBytes)
 	}
-	w.unsaved, w.loaded = false, true
+	w.unsaved = false
+	w.loaded = true
 }
 
 // Keep saves the tree under its id, which it returns, so that Kept can tell
@@ -53,7 +55,8 @@ func (w *Worktree) Keep() (id string) {
 	}
 	w.Save()
 	id = w.hashes.fingerprint(w.root.sum).ID
-	if kept := w.options.Cache.Sub("trees"); kept.Link(w.snapshots().Path(w.snapshotName()), id) == nil {
+	kept := w.options.Cache.Sub("trees")
+	if err := kept.Link(w.snapshots().Path(w.snapshotName()), id); err == nil {
 		kept.Trim(maxKept, maxKeptBytes)
 	}
 	return id
@@ -88,7 +91,8 @@ func (d *dir) count() (dirs, entries int) {
 	for i := range d.entries {
 		if below := d.entries[i].dir; below != nil {
 			moreDirs, moreEntries := below.count()
-			dirs, entries = dirs+moreDirs, entries+moreEntries
+			dirs += moreDirs
+			entries += moreEntries
 		}
 	}
 	return dirs + 1, entries + len(d.entries)
@@ -105,7 +109,8 @@ func (w *Worktree) load(path string) bool {
 		return false
 	}
 	defer file.Close()
-	data, end := make([]byte, found.size), found.size-crc32.Size
+	data := make([]byte, found.size)
+	end := found.size - crc32.Size
 	if _, err := io.ReadFull(file, data); err != nil || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return false
 	}
@@ -121,12 +126,16 @@ func (w *Worktree) decode(data []byte) bool {
 	var dirs, entries int
 	c.count(&dirs)
 	c.count(&entries)
-	c.dirs, c.entries = make([]dir, dirs), make([]entry, entries)
+	c.dirs = make([]dir, dirs)
+	c.entries = make([]entry, entries)
 	read := newWorktree(w.repo, w.options)
-	if c.worktree(read); c.damaged || read.top.dir == nil {
+	c.worktree(read)
+	if c.damaged || read.top.dir == nil {
 		return false
 	}
-	w.remembered, w.hashes, w.loaded = read.remembered, hashKind{read.settings.SHA256}, true
+	w.remembered = read.remembered
+	w.hashes = hashKind{read.settings.SHA256}
+	w.loaded = true
 	return true
 }
 
@@ -151,7 +160,8 @@ func (c *codec) worktree(w *Worktree) {
 	}
 	for _, list := range []*[]string{&s.ConfigFiles, &s.IgnoreFiles, &s.AttributeFiles} {
 		n := len(*list)
-		if c.count(&n); c.out == nil {
+		c.count(&n)
+		if c.out == nil {
 			*list = make([]string, n)
 		}
 		for i := range *list {
@@ -170,11 +180,13 @@ func (c *codec) entry(e *entry) {
 	fixed(c, &e.mode)
 	fixed(c, &e.flags)
 	isDir := e.dir != nil
-	if c.flag(&isDir); !isDir {
+	c.flag(&isDir)
+	if !isDir {
 		return
 	}
 	if c.out == nil {
-		if c.damaged = c.damaged || len(c.dirs) == 0; c.damaged {
+		if c.damaged || len(c.dirs) == 0 {
+			c.damaged = true
 			return
 		}
 		e.dir, c.dirs = &c.dirs[0], c.dirs[1:]
@@ -192,8 +204,10 @@ func (c *codec) dir(d *dir) {
 	fixed(c, &d.attributeRules)
 	fixed(c, &d.conversions)
 	n := len(d.entries)
-	if c.count(&n); c.out == nil {
-		if c.damaged = c.damaged || n > len(c.entries); c.damaged {
+	c.count(&n)
+	if c.out == nil {
+		if c.damaged || n > len(c.entries) {
+			c.damaged = true
 			return
 		}
 		d.entries, c.entries = c.entries[:n:n], c.entries[n:]
@@ -232,22 +246,27 @@ func (c *codec) number(n *int) {
 		return
 	}
 	value, size := binary.Uvarint(c.in)
-	if c.damaged = c.damaged || size <= 0 || value > maxSnapshotBytes; c.damaged {
-		value, size = 0, 0
+	if c.damaged || size <= 0 || value > maxSnapshotBytes {
+		c.damaged = true
+		*n = 0
+		return
 	}
 	*n, c.in = int(value), c.in[size:]
 }
 
 // count is a number of things that follow, each of a byte at least.
 func (c *codec) count(n *int) {
-	if c.number(n); c.out == nil && *n > len(c.in) {
-		*n, c.damaged = 0, true
+	c.number(n)
+	if c.out == nil && *n > len(c.in) {
+		*n = 0
+		c.damaged = true
 	}
 }
 
 func (c *codec) text(s *string) {
 	n := len(*s)
-	if c.count(&n); c.out != nil {
+	c.count(&n)
+	if c.out != nil {
 		_, _ = c.out.WriteString(*s)
 	} else if n > 0 {
 		*s = unsafe.String(&c.take(n)[0], n)

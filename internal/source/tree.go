@@ -11,6 +11,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
 	"slices"
 	"strconv"
@@ -75,25 +76,29 @@ type entry struct {
 type flags uint16
 
 const (
-	tracked flags = 1 << iota // the index has it or, for a directory, something below it
-	asked                     // git has said whether the ignore rules match it
-	matched                   // they do
-	young                     // it could change again and keep its stamp
-	raw                       // id is the hash of the bytes on disk, whatever the index holds
-	pointer                   // an LFS pointer lies in place of the file
-	gitlink                   // the index has a submodule here
-	opaque                    // the index folds this directory away or spells it otherwise, so all in it counts as tracked
-	stale                     // the scan under way has found its stamp changed or young
-	touched                   // the scan under way has found its stamp changed
+	tracked    flags = 1 << iota // the index has it or, for a directory, something below it
+	asked                        // git has said whether the ignore rules match it
+	matched                      // they do
+	young                        // it could change again and keep its stamp
+	raw                          // id is the hash of the bytes on disk, whatever the index holds
+	pointer                      // an LFS pointer lies in place of the file
+	gitlink                      // the index has a submodule here
+	allTracked                   // the index folds this directory away or spells it otherwise, so all in it counts as tracked
+	stale                        // the scan under way has found its stamp changed or young
+	touched                      // the scan under way has found its stamp changed
 )
 
 func (e *entry) is(f flags) bool { return e.flags&f != 0 }
 
 func (e *entry) set(f flags, on bool) {
-	if e.flags &^= f; on {
+	e.flags &^= f
+	if on {
 		e.flags |= f
 	}
 }
+
+// become makes the entry another kind of thing.
+func (e *entry) become(mode uint32, id, note string) { e.mode, e.id, e.note = mode, id, note }
 
 func (e *entry) ignored() bool { return e.is(matched) && !e.is(tracked|gitlink) }
 
@@ -167,13 +172,15 @@ func (s *summer) update(d *dir) bool {
 	if !d.dirty {
 		return false
 	}
-	d.sum, d.dirty = s.sum(d.entries), false
+	d.sum = s.sum(d.entries)
+	d.dirty = false
 	return true
 }
 
 // sum hashes one directory, given the sums of those in it.
 func (s *summer) sum(entries []entry) sum {
-	s.order, s.tree = s.order[:0], s.tree[:0]
+	s.order = s.order[:0]
+	s.tree = s.tree[:0]
 	for i := range entries {
 		if entries[i].mode != 0 {
 			s.order = append(s.order, &entries[i])
@@ -188,10 +195,13 @@ func (s *summer) sum(entries []entry) sum {
 			s.tree = append(strconv.AppendUint(s.tree, uint64(e.mode), 8), ' ')
 			s.tree = append(append(append(s.tree, e.name...), 0), part.id...)
 		}
-		marks, filtered = appendNamed(marks, e.name, part.marks), appendNamed(filtered, e.name, part.filtered)
+		marks = appendNamed(marks, e.name, part.marks)
+		filtered = appendNamed(filtered, e.name, part.filtered)
 		total.links = total.links || part.links
 	}
-	total.id, total.marks, total.filtered = s.idOrNone("tree", s.tree), s.idOrNone("marks", marks), s.idOrNone("filtered", filtered)
+	total.id = s.idOrNone("tree", s.tree)
+	total.marks = s.idOrNone("marks", marks)
+	total.filtered = s.idOrNone("filtered", filtered)
 	return total
 }
 
@@ -206,7 +216,7 @@ func appendNamed(list []byte, name, value string) []byte {
 	if value == "" {
 		return list
 	}
-	return append(append(strconv.AppendInt(append(append(list, name...), 0), int64(len(value)), 10), 0), value...)
+	return fmt.Appendf(list, "%s\x00%d\x00%s", name, len(value), value)
 }
 
 func (e *entry) sum() sum {

@@ -24,8 +24,6 @@ type Options struct {
 	// NoFilters keeps git from starting clean filters, which a repository can
 	// name. A changed file that has one then counts with its bytes on disk.
 	NoFilters bool
-	// WillScan lets the first scan begin in Open. Until Scan, only Settings and Save may be called.
-	WillScan bool
 }
 
 // Worktree is the files of a working tree, as of its last scan.
@@ -37,9 +35,8 @@ type Worktree struct {
 	remembered
 	outer    conversions // those that the settings and the files outside the tree mention
 	newRules bool        // rules has changed since the last scan
-	ahead    *headStart
-	loaded   bool // there is a snapshot on disk
-	unsaved  bool // and it is out of date
+	loaded   bool        // there is a snapshot on disk
+	unsaved  bool        // and it is out of date
 
 	mu     sync.Mutex
 	nested map[git.Repo]*Worktree
@@ -62,17 +59,8 @@ func newWorktree(repo git.Repo, options Options) *Worktree {
 // Open returns a working tree that is ready to be scanned, with its git settings read.
 func Open(ctx context.Context, repo git.Repo, options Options) (*Worktree, error) {
 	w := newWorktree(repo, options)
-	if !w.load(w.snapshots().Path(w.snapshotName())) && options.WillScan {
-		w.ahead = w.guess().startAhead(ctx)
-	}
-	err := w.refreshSettings(ctx)
-	if w.ahead != nil && (err != nil || !w.ahead.fits(w)) {
-		w.abandon()
-	}
-	if w.ahead == nil && err == nil && options.WillScan {
-		w.ahead = w.startAhead(ctx)
-	}
-	return w, err
+	w.load(w.snapshots().Path(w.snapshotName()))
+	return w, w.refreshSettings(ctx)
 }
 
 // Settings returns the repository's git settings.
@@ -82,9 +70,6 @@ func (w *Worktree) Settings() git.Settings { return w.settings }
 // since the snapshot, it costs one lstat a file and starts no process. It
 // never writes to the repository. After an error the tree must not be used.
 func (w *Worktree) Scan(ctx context.Context) error {
-	if w.catchUp() {
-		return nil
-	}
 	_, err := w.scanFiles(ctx, false)
 	return err
 }
@@ -102,7 +87,8 @@ func (w *Worktree) scan(ctx context.Context, logging bool) ([]Change, error) {
 func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err error) {
 	defer func() {
 		if err != nil {
-			w.top, w.root = entry{}, nil // half a scan is no ground for the next
+			w.top = entry{} // half a scan is no ground for the next
+			w.root = nil
 		}
 	}()
 	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: w.repo.NewIgnorer()}
@@ -113,14 +99,16 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 	}
 	defer s.root.close()
 	if w.top.dir == nil {
-		w.top, w.index = entry{dir: &dir{dirty: true}}, entry{flags: young}
+		w.top = entry{dir: &dir{dirty: true}}
+		w.index = entry{flags: young}
 	}
 	indexPath := filepath.Join(w.repo.GitDir, "index")
 	if err := errors.Join(s.restampOwn(&w.top, w.repo.Root), s.restampOwn(&w.index, indexPath)); err != nil {
 		return nil, err
 	}
 	// The stamp is taken first, so an index that is replaced meanwhile only looks older than it is.
-	s.indexChanged, s.indexTime = w.index.is(stale), w.index.stamp.mtime
+	s.indexChanged = w.index.is(stale)
+	s.indexTime = w.index.stamp.mtime
 	s.index = sync.OnceValues(func() (index.Entries, error) { return index.Read(indexPath, w.hashes.size()) })
 	top := &visit{self: &w.top, conversions: w.outer, reclassify: w.newRules, reconvert: w.newRules}
 	w.newRules = false
@@ -133,7 +121,8 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 	if s.learned.Load() || len(s.pending) > 0 {
 		(&summer{hashKind: w.hashes}).update(w.top.dir)
 	}
-	w.root, w.unsaved = w.top.dir, w.unsaved || s.learned.Load()
+	w.root = w.top.dir
+	w.unsaved = w.unsaved || s.learned.Load()
 	return s.changes(), nil
 }
 
@@ -170,7 +159,9 @@ func (w *Worktree) refreshSettings(ctx context.Context) error {
 		w.top = entry{}
 	}
 	oldRules := w.rules
-	w.settings, w.hashes, w.unsaved = settings, hashKind{settings.SHA256}, true
+	w.settings = settings
+	w.hashes = hashKind{settings.SHA256}
+	w.unsaved = true
 	w.sources, w.rules, w.outer = w.readSources()
 	w.newRules = w.newRules || w.rules != oldRules
 	return nil

@@ -59,7 +59,7 @@ func shell(t failer, dir, script string, args ...string) string {
 func scanned(t *testing.T, f failer, root string, dir cache.Dir) *Worktree {
 	f.Helper()
 	repo, _ := git.At(root)
-	w, err := Open(t.Context(), repo, Options{Cache: dir, WillScan: true})
+	w, err := Open(t.Context(), repo, Options{Cache: dir})
 	if err == nil {
 		err = w.Scan(t.Context())
 	}

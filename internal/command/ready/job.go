@@ -18,7 +18,7 @@ import (
 // checks would skip, and it does nothing else that matters. The report's notes
 // and missing checks say why not.
 func Job(ctx context.Context) (*Report, error) {
-	p, err := project.Open(ctx, project.Options{Scan: true})
+	p, err := project.Open(ctx, project.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -90,7 +90,7 @@ func (r *run) close() {
 }
 
 func (r *run) open(ctx context.Context) (err error) {
-	if r.project, err = project.Open(ctx, project.Options{Scan: true}); err != nil {
+	if r.project, err = project.Open(ctx, project.Options{}); err != nil {
 		return err
 	}
 	p := r.project

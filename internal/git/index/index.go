@@ -56,7 +56,8 @@ func Read(path string, idSize int) (Entries, error) {
 	if err == nil && len(link) >= idSize && strings.Trim(link[:idSize], "\x00") != "" {
 		var base Entries
 		shared := filepath.Join(filepath.Dir(path), "sharedindex."+hex.EncodeToString([]byte(link[:idSize])))
-		if base, _, err = readFile(shared, idSize); err == nil {
+		base, _, err = readFile(shared, idSize)
+		if err == nil {
 			entries, err = join(base, entries, []byte(link[idSize:]))
 		}
 	}
@@ -94,24 +95,28 @@ func parse(data []byte, idSize int) (entries Entries, link string, err error) {
 	if len(data) < headerSize+idSize || string(data[:4]) != "DIRC" {
 		return nil, "", errDamaged
 	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	version := binary.BigEndian.Uint32(data[4:])
+	count := binary.BigEndian.Uint32(data[8:])
 	if version < 2 || version > 4 {
 		return nil, "", fmt.Errorf("it has the unknown version %d", version)
 	}
 	if uint64(count) > uint64(len(data)/(statSize+idSize)) {
 		return nil, "", errDamaged
 	}
-	rest, previous := data[headerSize:len(data)-idSize], ""
+	rest := data[headerSize : len(data)-idSize]
+	previous := ""
 	entries = make(Entries, count)
 	for i := range entries {
 		size, ok := entries[i].parse(rest, idSize, version, previous)
 		if !ok {
 			return nil, "", errDamaged
 		}
-		rest, previous = rest[size:], entries[i].Path
+		rest = rest[size:]
+		previous = entries[i].Path
 	}
 	for len(rest) >= 8 {
-		name, size := string(rest[:4]), binary.BigEndian.Uint32(rest[4:])
+		name := string(rest[:4])
+		size := binary.BigEndian.Uint32(rest[4:])
 		switch {
 		case uint64(size) > uint64(len(rest)-8):
 			return nil, "", errDamaged
@@ -133,7 +138,8 @@ func (e *Entry) parse(data []byte, idSize int, version uint32, previous string) 
 	}
 	word := func(n int) uint32 { return binary.BigEndian.Uint32(data[4*n:]) }
 	e.Stat = Stat{word(0), word(1), word(2), word(3), word(5), word(9)}
-	e.Mode, e.ID = word(6), view(data[statSize:statSize+idSize])
+	e.Mode = word(6)
+	e.ID = view(data[statSize : statSize+idSize])
 	flags := binary.BigEndian.Uint16(data[size-2:])
 	e.Unverified = flags&(flagAssumeValid|flagStage) != 0
 	if flags&flagExtended != 0 {
@@ -146,10 +152,12 @@ func (e *Entry) parse(data []byte, idSize int, version uint32, previous string) 
 		if n == 0 || drop > len(previous) {
 			return 0, false
 		}
-		kept, size = previous[:len(previous)-drop], size+n
+		kept = previous[:len(previous)-drop]
+		size += n
 	}
 	name, _, ok := strings.Cut(view(data[size:]), "\x00")
-	e.Path, size = kept+name, size+len(name)+1
+	e.Path = kept + name
+	size += len(name) + 1
 	if version < 4 {
 		size = (size + 7) &^ 7
 	}

@@ -44,11 +44,14 @@ func readBitmap(data []byte, limit int) (set []int, rest []byte, ok bool) {
 	}
 	var position, literals uint64
 	for chunk := range slices.Chunk(data[8:8+size], 8) {
-		word, repeat := binary.BigEndian.Uint64(chunk), uint64(1)
+		word := binary.BigEndian.Uint64(chunk)
+		repeat := uint64(1)
 		if literals > 0 {
 			literals--
 		} else {
-			word, repeat, literals = -(word & 1), word>>1&0xffffffff, word>>33
+			repeat = word >> 1 & 0xffffffff
+			literals = word >> 33
+			word = -(word & 1) // the bit, 64 times
 		}
 		for bit := uint64(0); word != 0 && bit < 64*repeat; bit++ {
 			if word>>(bit%64)&1 == 0 {

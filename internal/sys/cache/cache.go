@@ -42,9 +42,10 @@ func Open() (Dir, error) {
 		base = filepath.Join(base, "hushrun")
 	}
 	if err == nil {
-		if err = prepare(filepath.Join(base, format)); err == nil {
-			return Dir(filepath.Join(base, format)), nil
-		}
+		err = prepare(filepath.Join(base, format))
+	}
+	if err == nil {
+		return Dir(filepath.Join(base, format)), nil
 	}
 	temp := filepath.Join(os.TempDir(), fmt.Sprintf("hushrun-%d-%s", os.Getuid(), Name(base)[:8]))
 	_ = os.Mkdir(temp, 0o700) // whether it was there before or not, only the next check matters
@@ -90,7 +91,8 @@ func (d Dir) Path(name string) string {
 func (d Dir) OpenFile(name string, flag int) (*os.File, error) {
 	file, err := os.OpenFile(d.Path(name), flag, 0o600)
 	if errors.Is(err, fs.ErrNotExist) && flag&os.O_CREATE != 0 && d != "" {
-		if err = os.MkdirAll(string(d), 0o700); err == nil {
+		err = os.MkdirAll(string(d), 0o700)
+		if err == nil {
 			file, err = os.OpenFile(d.Path(name), flag, 0o600)
 		}
 	}
@@ -105,7 +107,8 @@ func (d Dir) Replace(name string, write func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(file), file.Close()); err == nil {
+	err = errors.Join(write(file), file.Close())
+	if err == nil {
 		_ = os.Remove(d.Path(name)) // ext4 starts writing to disk when a rename replaces a file
 		err = os.Rename(d.Path(temp), d.Path(name))
 	}
@@ -135,7 +138,8 @@ func (d Dir) WriteFile(name string, data []byte) error {
 // Recently reports whether it was called with the same words in the last day,
 // for what is to be said once. It is true where nothing can be kept.
 func (d Dir) Recently(words ...string) bool {
-	dir, name := d.Sub("told"), Name(words...)
+	dir := d.Sub("told")
+	name := Name(words...)
 	if info, err := os.Stat(dir.Path(name)); err == nil && time.Since(info.ModTime()).Abs() < 24*time.Hour {
 		return true
 	}
@@ -156,7 +160,8 @@ func (d Dir) Trim(maxFiles int, maxBytes int64) {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for i, info := range files {
-		if size += info.Size(); i > 0 && (i >= maxFiles || size > maxBytes) {
+		size += info.Size()
+		if i > 0 && (i >= maxFiles || size > maxBytes) {
 			_ = os.RemoveAll(d.Path(info.Name()))
 		}
 	}
