@@ -134,7 +134,7 @@ func (p *Project) Outside(c *keyed.Check) outside.Check {
 	}
 	return outside.Check{
 		Root: p.Repo.Root, Dir: c.Dir, Args: args, Env: c.Env, Tree: p.Files, Files: c.Files,
-		Inputs: c.Settings.InputFiles, Outputs: c.Settings.Outputs, Cache: p.Cache,
+		Inputs: c.Settings.InputFiles, Outputs: c.Settings.Outputs, Index: c.Traits.Index, Cache: p.Cache,
 	}
 }
 

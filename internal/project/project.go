@@ -112,7 +112,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 	if p.Config, err = config.Load(p.FS); err != nil {
 		return nil, err
 	}
-	p.Keys = keyed.Maker{Root: p.Repo.Root, Config: p.Config}
+	p.Keys = keyed.Maker{Repo: p.Repo, Config: p.Config, Scripts: p.Catalog.Scripts(), Cache: p.Cache, OnDisk: &p.Files.Tree}
 	if p.Backend, err = ChooseBackend(p.Config.Backend); err != nil {
 		return nil, err
 	}

@@ -8,12 +8,14 @@ import (
 // Flags is a list of options or subcommands, any one of which gives a command away.
 type Flags []string
 
-// always matches every call of a tool, whatever its arguments.
-var always = Flags{"*"}
+// anyCall, among flags, matches every call of a tool, whatever its arguments.
+const anyCall = "*"
+
+var always = Flags{anyCall}
 
 // In reports whether one of the flags is among args, alone or as name=value.
 func (f Flags) In(args []string) bool {
-	return slices.Equal(f, always) || slices.ContainsFunc(args, func(arg string) bool {
+	return slices.Contains(f, anyCall) || slices.ContainsFunc(args, func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
 		return slices.Contains(f, name)
 	})
@@ -26,7 +28,7 @@ func (f Flags) Given(args []string) (flag string, found bool) {
 			return name, true
 		}
 	}
-	return "", slices.Equal(f, always)
+	return "", slices.Contains(f, anyCall)
 }
 
 func (f Flags) on(args []string) bool {
@@ -70,7 +72,7 @@ var Any = Tool{
 		"--changed", "--affected", "--since", "--staged", "--uncommitted", "--onlyChanged", "--only-changed", "--changedSince",
 		"--changed-since", "--lastCommit", "--last-commit", "--changedFilesWithAncestor", "--changed-files-with-ancestor",
 		"--new-from-rev", "--new-from-merge-base", "--new-from-patch", "--from-ref", "--to-ref", "--baseline-commit",
-		"--compare-branch", "--picked", "--baseline-rev", "--compare-with", "--since-commit",
+		"--compare-branch", "--picked", "--baseline-rev", "--compare-with", "--since-commit", "--git-diff-filter", "--git-diff-lines",
 	},
 	Rerun: Flags{
 		"--last-failed", "--lf", "--onlyFailures", "--only-failures", "--next-failure", "--stepwise", "--sw", "--stepwise-skip",

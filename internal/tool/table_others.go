@@ -89,7 +89,7 @@ var otherTools = []Tool{
 		Picks: Flags{"-Dorg.gradle.java.home"}, PicksFor: []*Runtime{Java}, UserSettings: list{"~/.gradle/gradle.properties"},
 		Caches: list{".gradle", "build"}, Reports: list{"**/build/reports", "**/build/test-results", "**/build/jacoco"},
 	},
-	{Names: list{"sbt"}, Runtime: Java, Tasks: &Tasks{Verbs: list{"clean"}, Compiles: true}, Caches: list{"target"}},
+	{Names: list{"sbt"}, Runtime: Java, Tasks: &Tasks{Verbs: list{"clean"}, Compiles: true}, Rerun: Flags{"testQuick"}, Caches: list{"target"}},
 	{Names: list{"ktlint"}, Runtime: Java, Kind: Linter, Tidy: true, Fix: Flags{"-F", "--format"}},
 	{Names: list{"detekt"}, Runtime: Java, Kind: Linter, Tidy: true},
 	{Names: list{"jenv", "sdk"}, Picks: Flags{"exec", "use", "shell"}, PicksFor: []*Runtime{Java}},
@@ -133,10 +133,10 @@ var otherTools = []Tool{
 	},
 	{Names: list{"phpunit", "paratest"}, Kind: TestRunner, Tidy: true, Caches: list{".phpunit.cache", ".phpunit.result.cache"}},
 	{Names: list{"pest"}, Kind: TestRunner, Tidy: true, History: Flags{"--dirty"}},
-	{Names: list{"behat"}, Kind: TestRunner},
+	{Names: list{"behat"}, Kind: TestRunner, Rerun: Flags{"--rerun", "--rerun-only"}},
 	{Names: list{"phpstan", "psalm", "phpcs", "parallel-lint"}, Kind: Linter, Tidy: true},
-	{Names: list{"pint"}, Kind: Rewriter, History: Flags{"--dirty"}},
-	{Names: list{"sail"}, History: Flags{"--dirty"}},
+	{Names: list{"pint"}, Kind: Rewriter, History: Flags{"--dirty", "--diff"}},
+	{Names: list{"sail"}, History: Flags{"--dirty", "--diff"}},
 
 	// Other languages.
 	{

@@ -130,7 +130,8 @@ var pythonTools = []Tool{
 	{Names: list{"bandit"}, Runtime: Python, Language: PythonSource, Kind: Linter, Tidy: true, ReportOptions: Flags{"-o"}},
 	{
 		Names: list{"pre-commit", "pre_commit", "prek"}, Reads: ReadsRepository, Subcommands: []Subcommand{{Names: list{"run"}, Kind: Linter}},
-		ChangedOnly: Flags{"run"}, Whole: Flags{"-a", "--all-files", "--files"}, OwnArguments: list{"SKIP"},
+		ChangedOnly: Flags{"run", anyCall}, ListsTracked: Flags{"--all-files", "-a"}, OwnArguments: list{"SKIP"},
+		Whole:    Flags{"--all-files", "-a", "--files", "install", "install-hooks", "validate-config", "validate-manifest", "clean", "gc"},
 		Settings: list{".pre-commit-config.yaml"},
 	},
 	{Names: list{"twine"}, Subcommands: []Subcommand{{Names: list{"check"}, Kind: Linter}, {Names: list{"upload"}, Kind: Publisher}}},

@@ -54,8 +54,10 @@ type Tool struct {
 	WatchOutsideCI, WatchAtTerminal Flags
 	// With one of these it checks only the files that git calls changed.
 	ChangedOnly Flags
-	// Whole undoes the three fields above, as in vitest run or pre-commit run --all-files.
+	// Whole undoes the three fields above, as in vitest run or pre-commit run --all-files. Messages name the first.
 	Whole Flags
+	// With one of these it asks git which files are tracked.
+	ListsTracked Flags
 	// Filters are the options that choose packages, and may do so by a commit.
 	Filters Flags
 	// With one of Picks, it chooses a version of the runtimes in PicksFor, or of any if that is empty.

@@ -14,6 +14,12 @@ func MayUse(argv []string, runtime *Runtime) bool {
 	return !all || slices.ContainsFunc(tools, func(t *Tool) bool { return t.Runtime == runtime })
 }
 
+// MayStartOthers reports whether a command may start programs that its words don't name, as make or a script may.
+func MayStartOthers(argv []string) bool {
+	_, all := toolsOf(Started(argv))
+	return !all
+}
+
 // toolsOf returns the tools that the commands name. all is false if they may
 // start others too, as make, npm test or a script may.
 func toolsOf(commands []shell.Command) (tools []*Tool, all bool) {

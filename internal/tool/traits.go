@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
@@ -21,6 +22,8 @@ type Traits struct {
 	// OnlyForCoverage says that the one reason is a coverage tool around it,
 	// which needs it to run. Its result still depends on nothing but the code.
 	OnlyForCoverage bool
+	// Index is how much it learns from git's index.
+	Index IndexUse
 }
 
 // The reasons why a command never skips.
@@ -45,6 +48,7 @@ func Read(argv, env []string) Traits {
 		t.readFlags(c.Program(), args)
 		t.readDefaults(c.Program(), args, inCI(c, env))
 		t.readNested(args)
+		t.readStarted(c.Program(), args)
 		for _, a := range c.Env {
 			t.readVariable(a.Name, a.Value.Text)
 		}
@@ -63,6 +67,20 @@ func Read(argv, env []string) Traits {
 
 func (t *Traits) readFlags(program string, args []string) {
 	own := Named(program)
+	if own.Is("git") {
+		use, history := readGit(args)
+		t.Index = max(t.Index, use)
+		if history != "" {
+			t.neverSkips(readsHistory, "git "+history)
+		}
+		return
+	}
+	if own.ListsTracked.on(args) {
+		t.Index = max(t.Index, TrackedNames)
+	}
+	if own.Is("sbt") { // as in "core/testQuick Parser"
+		args = strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" ;/", r) })
+	}
 	note := func(reason string, ofAny, ofOwn Flags) {
 		if flag, found := ofAny.Given(args); found {
 			t.neverSkips(reason, flag)
@@ -75,8 +93,8 @@ func (t *Traits) readFlags(program string, args []string) {
 	note(readsHistory, Any.History, own.History)
 	note(readsState, Any.Rerun, own.Rerun)
 	for name, value := range Options(args) {
-		if slices.Contains(own.Filters, name) && strings.Contains(value, "[") { // as in ...[origin/main]
-			t.neverSkips(readsHistory, "--filter with a git ref")
+		if slices.Contains(own.Filters, name) && HoldsAny(value, "[", "git:") { // as in ...[origin/main]
+			t.neverSkips(readsHistory, own.Filters[0]+" with a git ref")
 		}
 	}
 }
@@ -84,11 +102,11 @@ func (t *Traits) readFlags(program string, args []string) {
 // readDefaults finds the programs that need an argument in order not to watch, or to check every file.
 func (t *Traits) readDefaults(program string, args []string, inCI bool) {
 	own := Named(program)
-	if own.Whole.on(args) {
+	if own.Whole.on(args) || slices.Contains(args, "--version") {
 		return
 	}
 	if flag, found := own.ChangedOnly.Given(args); found {
-		t.neverSkips(readsHistory, program+" "+flag+" without --all-files")
+		t.neverSkips(readsHistory, strings.TrimSpace(program+" "+flag)+" without "+own.Whole[0])
 	}
 	// A command that mentions --watch has said which it wants.
 	if !inCI && !(Flags{"--watch", "--watchAll", "--no-watch", "--no-watchAll"}).In(args) {
@@ -116,6 +134,19 @@ func (t *Traits) readNested(args []string) {
 		}
 		if strings.Contains(arg, " -") {
 			t.readFlags("", strings.Fields(arg))
+		}
+	}
+}
+
+// readStarted finds a known tool among the arguments of one that may start it, as in xargs git log or php vendor/bin/pint --diff.
+func (t *Traits) readStarted(program string, args []string) {
+	if own := Named(program); !own.Starts && !own.Interpreter && !own.Is("xargs") {
+		return
+	}
+	for i, arg := range args {
+		if inner := Named(arg); inner.Names != nil && !inner.Is("watch", "test") {
+			t.readFlags(check.ProgramName(arg), args[i+1:])
+			return
 		}
 	}
 }

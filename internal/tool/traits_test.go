@@ -25,7 +25,7 @@ func TestRead(t *testing.T) {
 		{}: {
 			"go test ./...", "vitest run", "vitest --run", "vitest --watch=false", "jest --watchAll=false", "jest --watch false",
 			"jest -w 2", "npm test -w web", "pytest -n 4", "turbo test --filter=web...", "phpunit --filter 'a[12]'",
-			"pre-commit run --all-files", "git ls-files", "react-scripts test --watchAll=false", "jest --watchman", "sh -c ''", "sh -c A=1",
+			"pre-commit install", "git rev-parse --show-toplevel", "git diff --no-index a b", "react-scripts test --watchAll=false", "jest --watchman", "sh -c ''", "sh -c A=1",
 			"env GOCOVERDIR=out go test", "go test '' =",
 		},
 		{Watcher: true}: {
@@ -51,10 +51,28 @@ func TestRead(t *testing.T) {
 		history("--staged"):                           {"biome check --staged"},
 		history("lint-staged"):                        {"npx lint-staged"},
 		history("commitlint"):                         {"node_modules/.bin/commitlint"},
-		history("git diff"):                           {"git -C a diff --exit-code", "sh -c 'eslint $(git diff --name-only)'"},
-		state("--last-failed"):                        {"pytest --last-failed"},
-		state("--lf"):                                 {"env PYTEST_ADDOPTS=--lf pytest"},
-		state("--onlyFailures"):                       {"jest --onlyFailures"},
+		history("git diff"): {
+			"git -C a diff main", "sh -c 'eslint $(git diff --name-only $BASE)'", "git diff HEAD~1 -- a.go", "git diff ..main", "git diff HEAD docs",
+		},
+		history("git status"):                {"git status", "git status -sb"},
+		history("git grep"):                  {"git grep TODO origin/main"},
+		history("git rev-parse"):             {"git rev-parse --abbrev-ref @"},
+		history("git log"):                   {"xargs -n1 git log -1"},
+		history("prek without --all-files"):  {"prek", "uvx prek ruff"},
+		history("trunk check without --all"): {"trunk check"},
+		history("qlty check without --all"):  {"qlty check --no-fix"},
+		history("pint --diff"):               {"pint --test --diff=main", "php vendor/bin/pint --diff main"},
+		history("--to with a git ref"):       {"rush test --to git:origin/main"},
+		state("behat --rerun"):               {"behat --rerun"},
+		state("sbt testQuick"):               {"sbt testQuick", "sbt 'core/testQuick Parser'"},
+		{Index: TrackedNames}:                {"git ls-files -z", "git -C a grep -n TODO", "pre-commit run --all-files", "prek -a", "trunk check --all"},
+		{Index: Uncommitted}: {
+			"git diff --exit-code", "git diff --exit-code go.mod ./docs", "git diff HEAD -- main", "git diff --staged", "git status --porcelain",
+			"git ls-files -zm", "sh -c 'git ls-files; git diff-index --quiet HEAD'",
+		},
+		state("--last-failed"):  {"pytest --last-failed"},
+		state("--lf"):           {"env PYTEST_ADDOPTS=--lf pytest"},
+		state("--onlyFailures"): {"jest --onlyFailures"},
 	} {
 		for _, line := range lines {
 			if got := Read(argvOf(t, line), nil); got != want {

@@ -219,6 +219,22 @@ func TestEventsShareAPlace(t *testing.T) {
 	}
 }
 
+func TestBothWaysToNameThisRepository(t *testing.T) {
+	const action = "runs: {using: composite, steps: [{run: 'echo MODE=${{ github.event_name }} >>$GITHUB_ENV'}]}"
+	const called = ".github/workflows/unit.yml"
+	for _, prefix := range []string{"./", "$/"} {
+		fsys := repo(ci, workflow("", "uses: "+prefix+"setup", "run: npm test"), "setup/action.yml", action)
+		if takes(askerOf(t, fsys, onPush("test")), askerOf(t, fsys, onPullRequest("test"))) {
+			t.Errorf("%s: a push takes a pull request's pass, though the action gives it another variable", prefix)
+		}
+		fsys = repo(ci, "on: push\njobs: {unit: {uses: "+prefix+called+"}}",
+			called, "on: workflow_call\njobs: {test: {runs-on: ubuntu-latest, steps: [{run: npm test}]}}")
+		if asker := askerOf(t, fsys, onPush("test")); !takes(asker, asker) || asker.OwnPassesOnly.Exists() {
+			t.Errorf("%s: the called workflow wasn't read: %+v", prefix, asker)
+		}
+	}
+}
+
 func TestAChangedJobDropsItsPasses(t *testing.T) {
 	asker := func(action, script string) check.Asker {
 		return askerOf(t, repo(ci, workflow("", "uses: ./setup", "run: sh prepare.sh", "run: npm test"),

@@ -31,7 +31,7 @@ func TestLeavesAndSaysWhy(t *testing.T) {
 		"npx eslint --fix .": "rewrites files", "npx jest --watch": "watches", "./gradlew test publish": "publishes", "npm audit": "live data",
 		"npx vitest run --changed": "git history", "npx playwright test --base-url=https://shop.example": "live data", "./frobnicate": "doesn't know",
 		"PATH=/opt/bin pytest": "PATH", "go test ./... | tee log": "reads its output", "cat list | pytest": "given input", "tox -e release": "publishes",
-		`test -z "$(gofmt -l .)"`: "reads its output", "${{ env.TOOL }} test": "doesn't know", "go mod tidy && git diff --exit-code": "git history",
+		`test -z "$(gofmt -l .)"`: "reads its output", "${{ env.TOOL }} test": "doesn't know", "go mod tidy && git diff --exit-code": "the commands before it wrote",
 	} {
 		examples[command] = want(steps(command), "left test: ", why, "!hushrun run go")
 	}

@@ -86,6 +86,9 @@ func (co *course) otherCheck() string {
 		if starts && first.role == walk.Builds {
 			why = cmp.Or(why, first.String()+" builds as well as checks")
 		}
+		if first.role == walk.Asserts && first.tool.Is("git") {
+			why = cmp.Or(why, first.String()+" checks what the commands before it wrote")
+		}
 		if why != "" && (starts || first.Kind == walk.Check && (first.role != walk.Asserts || hasWord(first.words, "--exit-code")) ||
 			first.role == walk.Live && !mentions(first.words[0], "curl", "wget")) {
 			return why

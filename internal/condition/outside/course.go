@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
@@ -38,9 +37,9 @@ func (c Check) follow(terminal bool) *course {
 	}
 	for i, dir := range shell.Dirs(c.abs(c.Dir), commands) {
 		own := commands[i]
-		var traced []*walk.Command
+		var traced []walk.Program
 		if name, inside := c.relative(dir); inside && len(own.Words) > 0 {
-			traced = co.scripts.TypedIn(name, shell.Quote(append(assignments(own.Env), own.Args()...)))
+			traced = co.scripts.Start(name, append(assignments(own.Env), own.Args()...)).Programs
 		}
 		if i+1 < len(commands) && commands[i+1].Launched && !own.Launched { // the rest of its words are the next one's
 			own.Words = own.Words[:max(1, len(own.Words)-len(commands[i+1].Words))]
@@ -48,7 +47,7 @@ func (c Check) follow(terminal bool) *course {
 		if len(traced) == 0 || traced[0].Kind != walk.Setup {
 			co.readNames(own, dir)
 		}
-		co.steps(traced, true)
+		co.steps(traced)
 	}
 	if co.built { // cd build && make
 		co.named = slices.DeleteFunc(co.named, func(n named) bool { return n.ignored && n.before.IsDir() })
@@ -88,8 +87,8 @@ func (c Check) expand(command *shell.Command) {
 }
 
 // steps reads traced commands. A check that is wrapped among them answers for itself.
-func (co *course) steps(traced []*walk.Command, withTasks bool) {
-	for _, p := range co.scripts.Programs(traced) {
+func (co *course) steps(traced []walk.Program) {
+	for _, p := range traced {
 		c, role := p.Command, p.Role
 		if c.Kind == walk.Wrapped || c.Nested {
 			continue
@@ -100,32 +99,16 @@ func (co *course) steps(traced []*walk.Command, withTasks bool) {
 				co.readNames(co.written(c), co.abs(c.Dir))
 			}
 		}
-		program := check.ProgramName(c.Words[0])
 		if dir := co.abs(c.Dir); role != walk.Neutral && expr.Known(dir) && !slices.Contains(co.dirs, dir) {
 			co.dirs = append(co.dirs, dir)
 		}
-		if program == "golangci-lint" && slices.Contains(c.Words, "run") {
+		if p.Tool.Is("golangci-lint") && slices.Contains(c.Words, "run") {
 			co.doubt = cmp.Or(co.doubt, co.lintsOnlyNew(c.Dir, c.Words))
 		}
-		if withTasks && shell.Listed("turbo nx lerna", program) {
-			co.tasks(c)
-		}
 		co.acted = co.acted || role != walk.Neutral
-		co.built = co.built || shell.Listed("make gmake cmake ninja meson bazel", program) ||
-			(role == walk.Builds || role == walk.Compiles) && !shell.Listed(writers+" "+copiers, program)
-	}
-}
-
-// tasks follows a monorepo's task runner into every package script that it names.
-func (co *course) tasks(runner *walk.Command) {
-	names := strings.FieldsFunc(strings.Join(runner.Words[1:], " "), func(r rune) bool { return strings.ContainsRune(" ,=#", r) })
-	co.built = true // a task's own needs are built first
-	for _, p := range co.scripts.Packages.All() {
-		for _, name := range names {
-			if p.Script(name) != nil {
-				co.steps(co.scripts.TypedIn(p.Dir, shell.Quote([]string{"npm", "run", name})), false)
-			}
-		}
+		buildsFirst := p.Tool.Updates || p.Tool.Tasks != nil && p.Tool.Tasks.Scripts
+		movesFiles := p.Tool.Operands == tool.WritesOperands || p.Tool.Operands == tool.WritesLast
+		co.built = co.built || buildsFirst || (role == walk.Builds || role == walk.Compiles) && !movesFiles
 	}
 }
 
@@ -139,6 +122,8 @@ func (co *course) traitOf(c *walk.Command) string {
 	switch {
 	case found.NeverSkips != "" && !found.OnlyForCoverage:
 		return where + found.NeverSkips
+	case found.Index > co.Index:
+		return where + "it reads git's index"
 	case c.Kind == walk.Inert, c.Context.Has(shell.Branch | shell.Function):
 		// A script may offer to watch. If it does, the run ends by a signal or takes the terminal.
 	case found.Watcher, found.WatchesAtTerminal && co.terminal:

@@ -20,6 +20,7 @@ import (
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // Check is one call, on a working tree that has been scanned.
@@ -32,7 +33,9 @@ type Check struct {
 	Files *source.Selection
 	// Inputs and Outputs are the globs that it declares.
 	Inputs, Outputs []string
-	Cache           cache.Dir
+	// Index is how much of git's index its key covers.
+	Index tool.IndexUse
+	Cache cache.Dir
 }
 
 // Survey is what was found before a run.

@@ -18,9 +18,12 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
@@ -40,8 +43,12 @@ type Check struct {
 
 // Maker makes the keys of one repository.
 type Maker struct {
-	Root   string
-	Config *config.Config
+	Repo    git.Repo
+	Config  *config.Config
+	Scripts *walk.Reader
+	Cache   cache.Dir
+	// OnDisk is the working tree. Any other tree counts as committed.
+	OnDisk *source.Tree
 }
 
 // Make makes the key of a call, on the given files and with the given environment.
@@ -51,6 +58,7 @@ func (m Maker) Make(call catalog.Call, tree *source.Tree, env []string) (*Check,
 
 // MakeForCI is Make for a new checkout of tree, which lacks this one's ignored files.
 func (m Maker) MakeForCI(call catalog.Call, tree *source.Tree, env []string) (*Check, error) {
+	m.OnDisk = nil
 	return m.build(call, tree, env, tree.Select(source.Scope{}).Has)
 }
 
@@ -59,6 +67,10 @@ func (m Maker) Recall(call *local.Call, tree *source.Tree, env []string) (*Check
 	known := catalog.Call{Name: call.Spec.Name, Args: []string{call.Program}, Dir: call.Spec.Dir, Scope: call.Scope}
 	c, err := m.Make(known, tree, env)
 	if err != nil {
+		return nil, err
+	}
+	c.Spec.Inputs = slices.DeleteFunc(c.Spec.Inputs, func(in check.Input) bool { return slices.Contains(indexInputs[:], in.Name) })
+	if err := m.addIndex(c, journaledIndexUse(call.Spec), tree != m.OnDisk); err != nil {
 		return nil, err
 	}
 	c.Args = nil
@@ -92,7 +104,7 @@ func (m Maker) build(call catalog.Call, tree *source.Tree, env []string, present
 	c.Spec = check.Spec{
 		Name: call.Name, Args: call.Args, Dir: call.Dir, Include: settings.Include, Exclude: settings.Exclude,
 		Fingerprint: c.Files.ID, Rule: settings.Rule.String(),
-		Inputs: tool.Hidden(m.Root, call.Dir, call.Args, env, func(path string) bool { return c.Files.Has(path) || !present(path) }),
+		Inputs: tool.Hidden(m.Repo.Root, call.Dir, call.Args, env, func(path string) bool { return c.Files.Has(path) || !present(path) }),
 	}
 	if c.Files.Filtered != "" {
 		c.Spec.Inputs = append(c.Spec.Inputs, check.Input{Kind: check.File, Name: "(filtered files)", Digest: c.Files.Filtered})
@@ -101,7 +113,10 @@ func (m Maker) build(call catalog.Call, tree *source.Tree, env []string, present
 	for _, glob := range settings.Outputs { // so that no pass answers for outputs that it didn't keep
 		c.Spec.Inputs = append(c.Spec.Inputs, check.Input{Kind: check.Output, Name: glob})
 	}
-	if err := c.addInputFiles(os.DirFS(m.Root), present); err != nil {
+	if err := c.addInputFiles(os.DirFS(m.Repo.Root), present); err != nil {
+		return nil, err
+	}
+	if err := m.addIndex(c, m.indexUse(c, tree), tree != m.OnDisk); err != nil {
 		return nil, err
 	}
 	c.Key = c.Spec.Key()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 const (
@@ -35,14 +34,16 @@ type Makefile struct {
 	OneShell bool
 
 	variables map[string]variable
+	// written holds every text that a variable's value may rest on: its assignments, and the conditions around them.
+	written map[string][]string
 }
 
 // Rule is what makes one target. Its text is as written.
 type Rule struct {
 	Prerequisites string
 	Recipe        []string
-	// Conditional says that a conditional decides part of it.
-	Conditional bool
+	// Conditions are those that decide part of it.
+	Conditions []string
 	// Local names the variables that are set for this target alone.
 	Local []string
 }
@@ -60,7 +61,7 @@ func Read(fsys fs.FS, dir, name string) *Makefile {
 	}
 	for _, name := range names {
 		if file, err := document.Read(fsys, path.Join(dir, name)); err == nil {
-			m := &Makefile{Rules: map[string]*Rule{}, variables: map[string]variable{}}
+			m := &Makefile{Rules: map[string]*Rule{}, variables: map[string]variable{}, written: map[string][]string{}}
 			(&parser{Makefile: m, fsys: fsys, dir: dir}).file(file)
 			return m
 		}
@@ -70,11 +71,12 @@ func Read(fsys fs.FS, dir, name string) *Makefile {
 
 type parser struct {
 	*Makefile
-	fsys         fs.FS
-	dir          string
-	current      []*Rule
-	conditionals int
-	inDefine     bool
+	fsys    fs.FS
+	dir     string
+	current []*Rule
+	// conditions are those that are open, and defining names the variable of an open define.
+	conditions []string
+	defining   string
 }
 
 func (p *parser) file(file *document.File) {
@@ -84,11 +86,14 @@ func (p *parser) file(file *document.File) {
 	for line := range strings.SplitSeq(text, "\n") {
 		recipe, isRecipe := strings.CutPrefix(line, "\t")
 		switch {
-		case p.inDefine:
-			p.inDefine = strings.TrimSpace(line) != "endef"
+		case p.defining != "" && strings.TrimSpace(line) == "endef":
+			p.defining = ""
+		case p.defining != "":
+			p.note(p.defining, line)
 		case isRecipe && p.current != nil:
 			for _, rule := range p.current {
-				rule.Recipe, rule.Conditional = append(rule.Recipe, recipe), rule.Conditional || p.conditionals > 0
+				rule.Recipe = append(rule.Recipe, recipe)
+				rule.Conditions = append(rule.Conditions, p.conditions...)
 			}
 		default:
 			line, _, _ = strings.Cut(line, "#")
@@ -98,17 +103,27 @@ func (p *parser) file(file *document.File) {
 }
 
 func (p *parser) line(line string) {
+	if line == "" {
+		return
+	}
 	first := line[:strings.IndexAny(line+" ", " \t(")]
 	rest := strings.TrimSpace(line[len(first):])
-	switch {
-	case line == "", first == "else", first == "unexport":
-	case shell.Listed("ifeq ifneq ifdef ifndef", first):
-		p.conditionals++
-	case first == "endif":
-		p.conditionals--
-	case first == "define":
-		p.inDefine, p.variables[strings.TrimRight(rest, " :=")] = true, variable{text: expr.Varying}
-	case shell.Listed("include -include sinclude", first):
+	switch first {
+	case "unexport":
+	case "ifeq", "ifneq":
+		p.conditions = append(p.conditions, rest)
+	case "ifdef", "ifndef":
+		p.conditions = append(p.conditions, "$("+rest+")")
+	case "else":
+		if last := len(p.conditions) - 1; last >= 0 {
+			p.conditions[last] += " " + rest
+		}
+	case "endif":
+		p.conditions = p.conditions[:max(0, len(p.conditions)-1)]
+	case "define":
+		p.defining = strings.TrimRight(rest, " :=")
+		p.variables[p.defining] = variable{text: expr.Varying}
+	case "include", "-include", "sinclude":
 		for name := range strings.FieldsSeq(p.Expand(rest, "", nil)) {
 			file, err := document.Read(p.fsys, path.Join(p.dir, name))
 			if err != nil || len(p.Files) > maxFiles {
@@ -117,13 +132,14 @@ func (p *parser) line(line string) {
 				p.file(file)
 			}
 		}
-	case first == "override":
+	case "override":
 		p.assign(rest)
-	case first == "export":
+	case "export":
 		if name, ok := p.assign(rest); ok {
 			rest = name
 		}
-		p.Exports, p.Partial = append(p.Exports, strings.Fields(rest)...), p.Partial || rest == ""
+		p.Exports = append(p.Exports, strings.Fields(rest)...)
+		p.Partial = p.Partial || rest == ""
 	default:
 		if _, ok := p.assign(line); !ok {
 			p.rule(line)
@@ -140,8 +156,13 @@ func (p *parser) assign(line string) (name string, ok bool) {
 	}
 	old, defined := p.variables[name]
 	v := variable{text: strings.TrimSpace(text)}
-	switch operator := left[len(strings.TrimRight(left, ":?+!")):]; {
-	case operator == "!", p.conditionals > 0, len(old.text) > maxText:
+	operator := left[len(strings.TrimRight(left, ":?+!")):]
+	if operator == "!" {
+		text = "$(shell " + text + ")"
+	}
+	p.note(name, text)
+	switch {
+	case operator == "!", len(p.conditions) > 0, len(old.text) > maxText:
 		v.text = expr.Varying
 	case operator == "?" && defined:
 		v = old
@@ -152,13 +173,20 @@ func (p *parser) assign(line string) (name string, ok bool) {
 	case operator != "":
 		v.text = strings.ReplaceAll(v.text, "$("+name+")", old.text)
 	}
-	p.variables[name], p.current = v, nil
+	p.variables[name] = v
+	p.current = nil
 	return name, true
+}
+
+// note keeps a text that a variable's value may rest on.
+func (p *parser) note(name, text string) {
+	p.written[name] = append(append(p.written[name], text), p.conditions...)
 }
 
 func (p *parser) rule(line string) {
 	targets, rest, ok := strings.Cut(line, ":")
-	if p.current = []*Rule{}; !ok {
+	p.current = []*Rule{}
+	if !ok {
 		p.Partial = p.Partial || strings.Contains(line, "eval")
 		return
 	}
@@ -169,16 +197,19 @@ func (p *parser) rule(line string) {
 		rule := p.Rules[target]
 		if rule == nil {
 			rule = &Rule{}
-			if p.Rules[target] = rule; target[0] != '.' && !strings.Contains(target, "%") {
+			p.Rules[target] = rule
+			if target[0] != '.' && !strings.Contains(target, "%") {
 				p.Targets = append(p.Targets, target)
 			}
 		}
-		if left, _, assigns := strings.Cut(rest, "="); assigns {
-			rule.Local = append(rule.Local, strings.Trim(left, " \t:?+"))
+		if left, text, assigns := strings.Cut(rest, "="); assigns && !strings.Contains(left, "$") {
+			name := strings.Trim(left, " \t:?+")
+			rule.Local = append(rule.Local, name)
+			p.note(strings.TrimPrefix(name, "export "), text)
 			continue
 		}
 		rule.Prerequisites += " " + strings.ReplaceAll(rest, "|", " ")
-		rule.Conditional = rule.Conditional || p.conditionals > 0
+		rule.Conditions = append(rule.Conditions, p.conditions...)
 		if hasRecipe {
 			rule.Recipe = append(rule.Recipe, recipe)
 		}
@@ -207,27 +238,36 @@ func (e *expander) expand(text string) string {
 	var out strings.Builder
 	for {
 		before, rest, _ := strings.Cut(text, "$")
-		if out.WriteString(before); rest == "" {
+		out.WriteString(before)
+		if rest == "" {
 			return out.String()
 		}
-		name, end := rest[:1], 1
-		if closer := strings.IndexByte("({", rest[0]); closer >= 0 {
-			for depth := 1; depth > 0 && end < len(rest); end++ {
-				switch rest[end] {
-				case rest[0]:
-					depth++
-				case ")}"[closer]:
-					depth--
-				}
-			}
-			name = rest[1:max(1, end-1)]
-		}
-		if e.left--; e.left < 0 || out.Len() > maxText {
+		e.left--
+		if e.left < 0 || out.Len() > maxText {
 			return expr.Varying
 		}
+		var name string
+		name, text = reference(rest)
 		out.WriteString(e.value(name))
-		text = rest[end:]
 	}
+}
+
+// reference splits the text after a $ into the name or call that it refers to, and what follows.
+func reference(text string) (inside, after string) {
+	bracket := strings.IndexByte("({", text[0])
+	if bracket < 0 {
+		return text[:1], text[1:]
+	}
+	end := 1
+	for depth := 1; depth > 0 && end < len(text); end++ {
+		switch text[end] {
+		case text[0]:
+			depth++
+		case ")}"[bracket]:
+			depth--
+		}
+	}
+	return text[1:max(1, end-1)], text[end:]
 }
 
 func (e *expander) value(name string) string {
@@ -242,7 +282,7 @@ func (e *expander) value(name string) string {
 		return "make"
 	case strings.ContainsAny(name, " :$"), rule != nil && slices.Contains(rule.Local, name):
 		return expr.Varying
-	case shell.Listed("< ^ * ? CURDIR PWD HOME PATH CC CXX RM", name) && e.variables[name].text == "":
+	case slices.Contains([]string{"<", "^", "*", "?", "CURDIR", "PWD", "HOME", "PATH", "CC", "CXX", "RM"}, name) && e.variables[name].text == "":
 		return expr.Opaque
 	}
 	v, defined := e.variables[name]

@@ -31,7 +31,7 @@ func (t *walker) command(words []string, s scope) {
 		t.manager(c, words, s)
 		return
 	}
-	if inner := launched(words, t.everyLauncher); inner != nil {
+	if inner := launched(words, t.thorough); inner != nil {
 		t.passThrough(words, s)
 		s.dir = join(s.dir, tool.Flags{"--directory", "-C"}.Value(words[:len(words)-len(inner)]))
 		s.depth++
@@ -45,6 +45,9 @@ func (t *walker) command(words []string, s scope) {
 		t.runAll(words, s)
 	case kind != Other:
 		t.note(kind, words, s)
+		if kind == Runner && t.thorough {
+			t.tasks(words, s)
+		}
 	case !isOneOf(program, "gradlew", "mvnw") && t.scriptFile(words, s):
 	default:
 		t.note(Other, words, s)
@@ -59,7 +62,7 @@ func (t *walker) command(words []string, s scope) {
 
 // passThrough records a launcher, if the walk is to list those.
 func (t *walker) passThrough(words []string, s scope) {
-	if t.everyLauncher {
+	if t.thorough {
 		t.record(Followed, words, s)
 	}
 }

@@ -30,7 +30,8 @@ type scope struct {
 	depth     int
 	context   shell.Context
 
-	nested, launched bool
+	// nested says that it is inside a wrapped command, launched that a package manager started it, and inTask that a task runner did.
+	nested, launched, inTask bool
 	// swayed says that a value which can change between runs decides whether this shell gets here.
 	swayed bool
 	source *document.Node

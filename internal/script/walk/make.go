@@ -77,6 +77,11 @@ func (t *walker) make(words []string, s scope) {
 	for _, target := range targets {
 		run.target(target, own)
 	}
+	if t.thorough {
+		for _, name := range m.Exports {
+			run.shells([]string{"$(" + name + ")"}, "", t.enter(own, &Via{Name: m.Files[0]}))
+		}
+	}
 }
 
 func (s scope) outside(name string) (value string, set, overrides bool) {
@@ -111,7 +116,7 @@ func (m making) target(name string, s scope) {
 		own.depth = depth
 		m.target(prerequisite, own)
 	}
-	if rule.Conditional {
+	if rule.Conditions != nil {
 		s.context |= shell.Branch
 	}
 	var lines []string
@@ -122,9 +127,29 @@ func (m making) target(name string, s scope) {
 		lines = []string{strings.Join(lines, "\n")}
 	}
 	m.Course = append(m.Course, lines...)
-	for _, line := range lines {
+	used := append(slices.Clone(rule.Conditions), rule.Prerequisites)
+	for i, line := range lines {
+		first := len(m.Commands)
 		own := s
 		m.script(line, &own)
+		if m.file.OneShell {
+			used = append(used, rule.Recipe...)
+		} else if slices.ContainsFunc(m.Commands[first:], func(c *Command) bool { return !c.OnlyPrints() || c.Line != nil && c.Line.Writes() }) {
+			used = append(used, rule.Recipe[i])
+		}
+	}
+	m.shells(used, name, s)
+}
+
+// shells follows the commands that make itself starts in order to expand the texts of a target.
+// What they give a command's words is already marked as varying, so a job's walk needs only those that ask git.
+func (m making) shells(texts []string, target string, s scope) {
+	s.context |= shell.Substitution
+	for _, command := range m.file.Shells(texts, target, s.outside) {
+		if m.thorough || strings.Contains(command, "git ") {
+			own := s
+			m.script(command, &own)
+		}
 	}
 }
 

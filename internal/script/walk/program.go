@@ -32,7 +32,7 @@ type Walk struct {
 
 // Start follows an argument list that is run in dir, which is given from the root. It starts nothing.
 func (r *Reader) Start(dir string, argv []string) Walk {
-	t := &walker{Reader: r, left: maxCommands, everyLauncher: true}
+	t := &walker{Reader: r, left: maxCommands, thorough: true}
 	t.script(quote(argv), &scope{dir: dir})
 	unread := t.left < 0 || t.partial || slices.ContainsFunc(t.Commands, func(c *Command) bool { return c.Kind == Runner })
 	slices.Sort(t.read)

@@ -10,6 +10,53 @@ import (
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
+// tasks follows what a task runner may start. There may be more.
+func (t *walker) tasks(words []string, s scope) {
+	runner := tool.Named(words[0])
+	if runner.Tasks == nil {
+		return
+	}
+	if runner.Tasks.Scripts {
+		names := strings.FieldsFunc(strings.Join(words[1:], " "), func(r rune) bool { return strings.ContainsRune(" ,=#", r) })
+		own := s
+		own.inTask = true
+		for _, p := range t.Packages.All() {
+			for _, name := range names {
+				if p.Script(name) != nil && !s.inTask {
+					t.packageScript(p, name, nil, true, own)
+				}
+			}
+		}
+		return
+	}
+	names := runner.Tasks.Named(words[1:])
+	for i := 0; i < len(names); i++ {
+		needs, lines := t.recipe(runner, names[i], s.dir)
+		for _, need := range needs {
+			if !slices.Contains(names, need) {
+				names = append(names, need)
+			}
+		}
+		for _, line := range lines {
+			own := t.enter(s, &Via{Name: names[i]})
+			t.script(line, &own)
+		}
+	}
+}
+
+// recipe returns the commands of a task of just, Task or tox, and the tasks that it needs.
+func (r *Reader) recipe(runner *tool.Tool, task, dir string) (needs, lines []string) {
+	switch {
+	case runner.Is("just"):
+		return justRecipe(r.settings(runner, dir), task)
+	case runner.Is("task"):
+		return taskRecipe(r.settings(runner, dir), task)
+	case runner.Is("tox"):
+		return nil, toxCommands(r.settings(runner, dir), task)
+	}
+	return nil, nil
+}
+
 // ofTasks judges a task runner by its tasks: by their commands where those can be read, and else by their names.
 func (r *Reader) ofTasks(runner *tool.Tool, words []string, dir string) Role {
 	if runner.Tasks == nil {
@@ -34,7 +81,7 @@ func (r *Reader) ofTasks(runner *tool.Tool, words []string, dir string) Role {
 			role = Neutral // it goes with the checks beside it
 		}
 		if runner.Is("tox") {
-			role = max(role, r.ofToxEnvironment(task, dir))
+			role = max(role, worstOf(toxCommands(r.settings(runner, dir), task)))
 		}
 		found = max(found, role)
 	}
@@ -43,11 +90,7 @@ func (r *Reader) ofTasks(runner *tool.Tool, words []string, dir string) Role {
 
 // ofRecipe judges a task of just or Task by its commands and those of the tasks that it needs.
 func (r *Reader) ofRecipe(runner *tool.Tool, task, dir string, depth int) Role {
-	read := justRecipe
-	if runner.Is("task") {
-		read = taskRecipe
-	}
-	needs, lines := read(r.settings(runner, dir), task)
+	needs, lines := r.recipe(runner, task, dir)
 	if len(needs)+len(lines) == 0 || depth > 3 || len(needs) > 20 {
 		return Unknown
 	}
@@ -119,23 +162,31 @@ func taskRecipe(file *document.File, task string) (needs, lines []string) {
 	return needs, lines
 }
 
-// ofToxEnvironment finds a fixer, publisher or live check in an environment's section of tox.ini.
-func (r *Reader) ofToxEnvironment(name, dir string) Role {
-	text := r.settings(tool.Named("tox"), dir).Text
-	_, section, found := strings.Cut(text, "[testenv:"+name+"]")
+// toxCommands returns the commands in an environment's section of tox.ini.
+func toxCommands(file *document.File, name string) (lines []string) {
+	_, section, found := strings.Cut(file.Text, "[testenv:"+name+"]")
 	if !found {
-		_, section, _ = strings.Cut(text, "[testenv]")
+		_, section, _ = strings.Cut(file.Text, "[testenv]")
 	}
 	section, _, _ = strings.Cut(section, "\n[")
-	worst := Neutral
 	inside := false
 	for line := range strings.Lines(section) {
 		if line[0] != ' ' && line[0] != '\t' {
 			inside = strings.HasPrefix(line, "commands")
 			_, line, _ = strings.Cut(line, "=")
 		}
-		switch words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(line), "python -m ")); {
-		case !inside || len(words) == 0:
+		if inside && strings.TrimSpace(line) != "" {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return lines
+}
+
+// worstOf finds a fixer, a publisher or a live check among commands that aren't quite shell.
+func worstOf(lines []string) Role {
+	worst := Neutral
+	for _, line := range lines {
+		switch words := strings.Fields(strings.TrimPrefix(line, "python -m ")); {
 		case tool.Find(words).Kind == tool.Publisher:
 			worst = max(worst, Publisher)
 		case tool.Find(words).Kind == tool.Live:

@@ -152,8 +152,9 @@ type walker struct {
 	sets             []string
 	// left is how many more commands may be followed.
 	left int
-	// everyLauncher says to list each launcher, and to follow even one that chooses its own packages.
-	everyLauncher bool
+	// thorough says to list each launcher, and to follow all that may be started: also behind a launcher that
+	// chooses its own packages, and the tasks of a runner that can only partly be read.
+	thorough bool
 	// read lists the files that were followed, and partial says that one couldn't be read in full.
 	read    []string
 	partial bool
