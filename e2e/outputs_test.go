@@ -87,7 +87,7 @@ func TestSmallOutputsTravelThroughOrigin(t *testing.T) {
 
 	// Without the ref that holds them the job runs, and its own then serve the next job.
 	gittest.Git(t, remote.Dir, "update-ref", "-d", gittest.Git(t, remote.Dir, "for-each-ref", "--format=%(refname)", "refs/hushrun/outputs"))
-	m.has(m.sh(inJob(remote.URL, runReport)), "running: the outputs of its pass can't be put back: origin: ")
+	m.has(m.sh(inJob(remote.URL, runReport)), "running: the outputs of its pass can't be put back: the content is no longer kept")
 	m.has(m.sh(inJob(remote.URL, runReport)), "put back 1 file")
 }
 

@@ -25,6 +25,8 @@ type Parts struct {
 	// Contradicted names parts that failed in a whole run although they would
 	// have been reused. That turns parts off until the next whole pass.
 	Contradicted []string `json:"contradicted,omitempty"`
+	// Withdrawn marks a failure whose passed parts don't count for the asker. Its failed parts still do.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
 // Source is a result that another one reused parts of.

@@ -95,23 +95,38 @@ func (s *Sidecar) discard() { _ = os.RemoveAll(s.dir) }
 // After an error, which may leave git's locks behind, the Sidecar is gone.
 func (s *Sidecar) Fetch(ctx context.Context) ([]SidecarRef, error) { return s.fetch(ctx, s.prefix+"*") }
 
-// FetchFile downloads one ref's file, of at most limit bytes, and leaves nothing behind.
-func (s *Sidecar) FetchFile(ctx context.Context, name string, limit int64) ([]byte, error) {
+// FetchFiles downloads the files of some refs, of at most limit bytes each, and
+// leaves nothing behind. A file is nil where the remote has none. No name may be the start of another.
+func (s *Sidecar) FetchFiles(ctx context.Context, names []string, limit int64) ([][]byte, error) {
 	defer s.discard()
-	refs, err := s.fetch(ctx, s.prefix+name)
+	var patterns []string
+	for _, name := range names {
+		patterns = append(patterns, s.prefix+name+"*") // unlike a name, a pattern may match nothing
+	}
+	refs, err := s.fetch(ctx, patterns...)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.Read(ctx, slices.DeleteFunc(refs, func(ref SidecarRef) bool { return ref.Name != name }), limit, limit)
-	return slices.Concat(files...), err
+	found, err := s.Read(ctx, refs, limit, sidecarMaxFetch)
+	files := make([][]byte, len(names))
+	for i, file := range found {
+		if at := slices.Index(names, refs[i].Name); at >= 0 {
+			files[at] = file
+		}
+	}
+	return files, err
 }
 
-func (s *Sidecar) fetch(ctx context.Context, pattern string) ([]SidecarRef, error) {
+func (s *Sidecar) fetch(ctx context.Context, patterns ...string) ([]SidecarRef, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go s.watchSize(ctx, stop)
-	_, err := s.output(ctx, nil, "fetch", "--quiet", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-show-forced-updates", "origin", "+"+pattern+":"+pattern)
+	args := []string{"fetch", "--quiet", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-show-forced-updates", "origin"}
+	for _, pattern := range patterns {
+		args = append(args, "+"+pattern+":"+pattern)
+	}
+	_, err := s.output(ctx, nil, args...)
 	if err == nil && s.overfull() {
 		err = ErrSidecarFull
 	}

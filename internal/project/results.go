@@ -26,6 +26,16 @@ func (p *Project) Lookup(ctx context.Context, checks ...*keyed.Check) (store.His
 	return p.Results.Lookup(ctx, keys...)
 }
 
+// Recent returns the newest results with parts of a check, on any version of the code, oldest first.
+// An error says why the shared store took no part; the results still hold.
+func (p *Project) Recent(ctx context.Context, c *keyed.Check) ([]check.Result, error) {
+	series := c.Spec.Series()
+	if p.Server != nil {
+		p.Server.Name(series, c.Name)
+	}
+	return p.Results.Recent(ctx, series)
+}
+
 // Skipped counts a skip, here and on a team server.
 func (p *Project) Skipped(ctx context.Context, c *keyed.Check, pass check.Result) {
 	p.Results.Local.Log(local.Event{

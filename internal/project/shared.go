@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message/mask"
 	"github.com/hushrun/hushrun/internal/store"
@@ -25,6 +24,7 @@ func (p *Project) openShared(ctx context.Context) store.Shared {
 	case config.ServerBackend:
 		p.Server = remote.Open(ctx, remote.Options{
 			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Blobs: p.Work(), Getenv: os.Getenv,
+			Local:    p.Results.Local,
 			Checkout: mask.Checkout{Files: p.FS, Dir: p.Dir, Ignores: p.Files.Ignores},
 			Head:     func() (string, bool) { return p.head(ctx) },
 		})
@@ -53,8 +53,7 @@ func ChooseBackend(own config.Backend) (config.Backend, error) {
 }
 
 func (p *Project) openGitStore() store.Shared {
-	options := gitref.Options{Repo: p.Repo, CacheDir: p.Work().Path("git"), RemoteURL: p.Files.Settings().Origin, Now: time.Now}
-	options.Outputs = p.Blobs(check.OutputsBlob)
+	options := gitref.Options{Repo: p.Repo, Cache: p.Work(), RemoteURL: p.Files.Settings().Origin, Now: time.Now}
 	if p.Here.InCI() {
 		// A CI that doesn't name its runs fetches for each call, so that it never trusts an earlier job's copy.
 		options.CIRun = cmp.Or(p.Here.RunID, rand.Text()) + " " + p.Here.Job + " " + p.Here.Variant

@@ -74,10 +74,10 @@ paths:
     parameters:
       - {$ref: "#/components/parameters/org"}
       - {name: repository, in: path, required: true, description: Its name in base64url without padding., schema: {type: string}}
-      - {name: kind, in: path, required: true, description: Logs are refused unless the policy has shareLogs., schema: {type: string, enum: [outputs, logs]}}
+      - {name: kind, in: path, required: true, description: Logs are refused unless the policy has shareLogs., schema: {type: string, enum: [outputs, logs, parts]}}
       - {name: hash, in: path, required: true, description: The SHA-256 of the content., schema: {$ref: "#/components/schemas/Key"}}
     put:
-      summary: Store outputs of up to 256 MiB or a log of up to 5 MiB, before the result that names it
+      summary: Store outputs of up to 256 MiB or a log or a manifest of up to 5 MiB, before the result that names it
       description: It needs a Content-Length. The signature is made as for an empty body.
       security: [{token: [], signature: []}]
       requestBody: {required: true, content: {application/octet-stream: {}}}
@@ -85,7 +85,7 @@ paths:
         "200": {description: It matches its hash and is stored., content: {application/json: {schema: {$ref: "#/components/schemas/Empty"}}}}
         default: {$ref: "#/components/responses/Refusal"}
     get:
-      summary: The outputs or the log that a result names
+      summary: The outputs, the log or the manifest that a result names
       security: [{token: []}]
       responses:
         "200": {description: The content., content: {application/octet-stream: {}}}
@@ -200,6 +200,8 @@ components:
         repository: {type: string, description: Ignored for a CI identity.}
         keys: {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Key"}}
         names: {type: object, additionalProperties: {type: string}, description: "Each key's check. Where some checks are CI-only, an unnamed key is too."}
+        series: {$ref: "#/components/schemas/Key"}
+        sources: {type: array, maxItems: 500, items: {type: string}, description: IDs of results. The answer lists those that are withdrawn.}
         inCI: {type: boolean, description: Apply CI's policy though the token isn't a CI identity.}
         skips: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Skip"}}
     Answer:
@@ -207,6 +209,7 @@ components:
       required: [results, policy]
       properties:
         results: {type: array, items: {$ref: "#/components/schemas/Result"}}
+        recent: {type: array, items: {$ref: "#/components/schemas/Result"}, description: "The newest 200 results of the series, and later failures of their keys."}
         withdrawn: {$ref: "#/components/schemas/Strings"}
         onDefaultBranch: {$ref: "#/components/schemas/Strings"}
         policy: {$ref: "#/components/schemas/Policy"}
@@ -238,7 +241,7 @@ components:
         id: {type: string, maxLength: 64}
         key: {$ref: "#/components/schemas/Key"}
         name: {type: string, pattern: "^[a-z][a-z0-9_-]{0,62}$"}
-        outcome: {type: string, enum: [passed, failed]}
+        outcome: {type: string, enum: [passed, passed-on-conditions, failed], description: A pass that has conditions is passed-on-conditions.}
         exitCode: {type: integer}
         at: {$ref: "#/components/schemas/Time"}
         durationNs: {type: integer}
@@ -247,12 +250,29 @@ components:
         tools: {type: array, items: {$ref: "#/components/schemas/Tool"}}
         place: {$ref: "#/components/schemas/Place"}
         setup: {type: string}
+        conditions: {type: object, description: "What the run rested on besides its key, in up to 64 KiB. The server keeps them, and clients compare them."}
+        parts: {$ref: "#/components/schemas/Parts"}
         wouldSkip: {type: string}
         outputs: {$ref: "#/components/schemas/Blob"}
         log: {$ref: "#/components/schemas/Blob"}
         nesting: {type: string, enum: [nested, in-retest], description: It ran inside another check. That one stood in for a skip if this is in-retest.}
         deployment: {type: boolean, description: "It tests a live system, so it is never flaky."}
         noLog: {type: string, enum: [terminal, silent]}
+    Parts:
+      type: object
+      required: [series, ran]
+      description: A pass counts only for callers who may take each of its sources.
+      properties:
+        series: {$ref: "#/components/schemas/Key"}
+        manifest: {$ref: "#/components/schemas/Blob"}
+        ran: {type: integer}
+        reused: {type: integer}
+        savedNs: {type: integer}
+        sources: {type: array, maxItems: 500, items: {type: object, required: [id, at]}, description: The results in which the reused parts ran.}
+        wholeAt: {$ref: "#/components/schemas/Time"}
+        wholeTookNs: {type: integer}
+        contradicted: {$ref: "#/components/schemas/Strings"}
+        withdrawn: {type: boolean}
     Blob:
       type: object
       required: [id, size]

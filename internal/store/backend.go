@@ -2,10 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/sys/proc"
 )
 
 // Backend is the local store and, where the repository names one, a shared store.
@@ -17,7 +19,7 @@ type Backend struct {
 	// knows of failures elsewhere and of what the team lets CI reuse.
 	InCI bool
 
-	reached Histories // what the shared store gave the last Lookup
+	reached Histories // what the shared store last gave for each key
 }
 
 // Lookup returns what is known of each key. If the shared store doesn't answer
@@ -27,7 +29,12 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (Histories, err
 		return b.Local.Lookup(ctx, keys...)
 	}
 	shared, err := b.Shared.Lookup(ctx, keys...)
-	b.reached = shared
+	if b.reached == nil {
+		b.reached = Histories{}
+	}
+	for _, key := range keys {
+		b.reached[key] = shared[key]
+	}
 	b.eraseIfShutOut(ctx)
 	own, localErr := b.Local.Lookup(ctx, keys...) // last, since another run may have erased passes meanwhile
 	if localErr != nil {
@@ -35,12 +42,23 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (Histories, err
 	}
 	merged := Histories{}
 	for _, key := range keys {
-		if history := b.merge(b.withoutWithdrawn(ctx, key, own[key]), shared[key]); len(history) > 0 {
+		own[key] = b.withoutWithdrawn(ctx, key, own[key])
+		if damaged(err) {
+			own[key] = slices.DeleteFunc(own[key], isPass)
+		}
+		if history := b.merge(own[key], shared[key]); len(history) > 0 {
 			merged[key] = history
 		}
 		b.remember(ctx, own[key], shared[key])
 	}
 	return merged, err
+}
+
+func isPass(r check.Result) bool { return r.Outcome == check.Passed }
+
+func damaged(err error) bool {
+	notShared, ok := errors.AsType[*NotSharedError](err)
+	return ok && notShared.Damaged
 }
 
 // remember copies the shared store's failures here. They then outrank this
@@ -49,12 +67,13 @@ func (b *Backend) Lookup(ctx context.Context, keys ...check.Key) (Histories, err
 func (b *Backend) remember(ctx context.Context, own, shared []check.Result) {
 	for _, r := range shared {
 		if r.Outcome == check.Failed && !b.InCI && indexOf(own, r.ID) < 0 {
-			_ = b.Local.Record(ctx, r) // which drops the key's passes if it fails
+			// Offline, nobody could say whether the parts that passed in it have been withdrawn.
+			_ = b.Local.Record(ctx, r.OnlyAsFailure()) // which drops the key's passes if it fails
 		}
 	}
 }
 
-// Reached reports whether the last Lookup found a result in the shared store, or on its way there.
+// Reached reports whether a Lookup found a result in the shared store, or on its way there.
 func (b *Backend) Reached(r check.Result) bool { return indexOf(b.reached[r.Key], r.ID) >= 0 }
 
 // merge orders a key's results. Nothing says when a result that the shared
@@ -64,12 +83,13 @@ func (b *Backend) merge(own, shared []check.Result) []check.Result {
 	var before, after []check.Result
 	for i, r := range own {
 		at := indexOf(shared, r.ID)
-		switch outranked := slices.ContainsFunc(shared[at+1:], func(s check.Result) bool {
-			return s.Outcome == check.Failed && (at >= 0 || indexOf(own[:i], s.ID) < 0)
-		}); {
+		outranked := slices.ContainsFunc(shared[at+1:], func(later check.Result) bool {
+			return later.Outcome == check.Failed && (at >= 0 || indexOf(own[:i], later.ID) < 0)
+		})
+		switch {
 		case at >= 0:
 			shared[at] = withOwnBlobs(shared[at], r)
-			if r.Outcome == check.Passed && !outranked && len(after) > 0 {
+			if isPass(r) && !outranked && len(after) > 0 {
 				after = append(after, shared[at])
 			}
 		case r.Outcome == check.Failed:
@@ -90,8 +110,27 @@ func indexOf(history []check.Result, id string) int {
 
 // Record keeps a result in both stores, and returns the error of each.
 func (b *Backend) Record(ctx context.Context, result check.Result) (localErr, sharedErr error) {
-	if b.Shared == nil {
+	if err := result.Conditions.Validate(); err != nil {
+		if isPass(result) {
+			return err, nil
+		}
+		result.Conditions = nil
+	}
+	if !isPass(result) && result.Parts != nil {
+		// No store may find a failure too large. It vouches for no reused part, and a few names say enough.
+		parts := *result.Parts
+		parts.Sources = nil
+		parts.Contradicted = parts.Contradicted[:min(len(parts.Contradicted), 10)]
+		result.Parts = &parts
+	}
+	if b.Shared == nil || result.StaysHere() {
 		return b.Local.Record(ctx, result), nil
+	}
+	if !isPass(result) {
+		// A signal then only cuts the wait short, once the failure is in both this store and the outbox.
+		var resume func()
+		ctx, resume = proc.PutOffSignals(ctx)
+		defer resume()
 	}
 	return b.Local.Record(ctx, result), b.Shared.Record(ctx, result)
 }
@@ -101,6 +140,9 @@ func withOwnBlobs(shared, own check.Result) check.Result {
 	if !shared.Outputs.Exists() && own.Outputs.Exists() {
 		shared.Outputs = own.Outputs
 		shared.Outputs.Unshared = true
+	}
+	if !shared.Manifest().Exists() && own.Manifest().Exists() {
+		shared = shared.WithManifest(own.Manifest())
 	}
 	if !shared.Log.Exists() {
 		shared.Log, shared.NoLog = own.Log, own.NoLog

@@ -107,7 +107,7 @@ func useGit(w *world) {
 	repo, _ := git.At(clone)
 	w.syncOnly = true
 	w.open = func(m *machine) store.Shared {
-		options := gitref.Options{Repo: repo, CacheDir: m.cache.Path("git"), RemoteURL: origin.Dir, Now: m.now}
+		options := gitref.Options{Repo: repo, Cache: m.cache, RemoteURL: origin.Dir, Now: m.now}
 		if m.standing.Place.InCI() {
 			options.CIRun = fmt.Sprint(w.step)
 		}

@@ -17,6 +17,10 @@ type Store interface {
 	// order, ready for check.Decide. A store may drop a pass at any time, but
 	// never drops a failure while it keeps an older pass of the same key.
 	Lookup(ctx context.Context, keys ...check.Key) (Histories, error)
+	// Recent returns the newest results that have parts of one series, whatever
+	// their keys: up to check.RecentResults, oldest first. It leaves out a pass
+	// that a failure without parts has followed, and all from before a failure that it has lost.
+	Recent(ctx context.Context, series check.Key) ([]check.Result, error)
 	// Record adds a result. Recording the same ID twice adds it once.
 	Record(ctx context.Context, result check.Result) error
 }
@@ -38,6 +42,8 @@ type Shared interface {
 	MaxOutputs() int64
 	// Fetch writes a blob of one of key's results to w. The caller verifies it.
 	Fetch(ctx context.Context, key check.Key, kind check.BlobKind, b check.Blob, w io.Writer) error
+	// FetchManifests brings the manifests of results to this machine's cache, together. One that is gone is no error.
+	FetchManifests(ctx context.Context, results []check.Result) error
 }
 
 // NotSharedError says why a Shared store didn't answer or didn't take a result.
@@ -49,6 +55,8 @@ type NotSharedError struct {
 	SignedOut bool
 	// Repeated means that the user has been told already, so nothing is printed.
 	Repeated bool
+	// Damaged means that failures which this machine had fetched can't be read, so its own passes are in doubt.
+	Damaged bool
 }
 
 func (e *NotSharedError) Error() string {

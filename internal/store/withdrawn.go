@@ -17,11 +17,21 @@ type withdrawer interface {
 // Outside CI it also erases the key's passes here, so that none comes back when
 // that store is out of reach. In CI a pass may be barred for this job alone.
 func (b *Backend) withoutWithdrawn(ctx context.Context, key check.Key, own []check.Result) []check.Result {
-	store, ok := b.Shared.(withdrawer)
-	if !ok || b.InCI || !slices.ContainsFunc(own, func(r check.Result) bool { return store.Withdrawn(r.ID) }) {
+	if b.InCI || !slices.ContainsFunc(own, b.withdrawn) {
 		return own
 	}
 	return b.erasePasses(ctx, key, own)
+}
+
+// withdrawn reports whether the shared store has withdrawn what r still vouches for here: a pass,
+// the parts that a pass reused, or the parts that passed in a failure.
+func (b *Backend) withdrawn(r check.Result) bool {
+	store, ok := b.Shared.(withdrawer)
+	if !ok || r.Parts != nil && r.Parts.Withdrawn {
+		return false
+	}
+	sourceWithdrawn := slices.ContainsFunc(r.Sources(), func(source check.Source) bool { return store.Withdrawn(source.ID) })
+	return store.Withdrawn(r.ID) || isPass(r) && sourceWithdrawn
 }
 
 // eraseIfShutOut erases all of the repository's passes here when this machine
@@ -43,9 +53,9 @@ func (b *Backend) eraseIfShutOut(ctx context.Context) {
 // erasePasses leaves a key with its failures, and returns them.
 func (b *Backend) erasePasses(ctx context.Context, key check.Key, own []check.Result) []check.Result {
 	b.Local.Drop(key)
-	failures := slices.DeleteFunc(own, func(r check.Result) bool { return r.Outcome == check.Passed })
+	failures := slices.DeleteFunc(own, isPass)
 	for _, r := range failures {
-		_ = b.Local.Record(ctx, r) // no pass is left for it to outrank
+		_ = b.Local.Record(ctx, r.OnlyAsFailure()) // no pass is left for it to outrank
 	}
 	return failures
 }

@@ -71,6 +71,9 @@ func (t *tx) withKeptBlobs(repo Repository, r check.Result) check.Result {
 	if !t.useBlob(repo, check.LogBlob, r.Log) {
 		r.Log = check.Blob{}
 	}
+	if !t.useBlob(repo, check.PartsBlob, r.Manifest()) {
+		r = r.WithManifest(check.Blob{})
+	}
 	return r
 }
 

@@ -20,7 +20,9 @@ const maxAnswer = 32 << 20
 // Answer is an api.Answer whose results are the JSON that they were stored as.
 type Answer struct {
 	Results []json.RawMessage `json:"results"`
+	Recent  []json.RawMessage `json:"recent,omitempty"`
 	api.Answer
+	size int
 }
 
 // stored is a result as a lookup reads it.
@@ -28,13 +30,22 @@ type stored struct {
 	id, standing, kind      string
 	key, body               []byte
 	passed, onDefaultBranch bool
+	// reuses says that it has sources. partsWithdrawn is for a failure what the standing "withdrawn" is for a pass.
+	reuses, partsWithdrawn bool
+}
+
+const selectStored = `SELECT uid, standing, kind, check_key, passed, on_default_branch, reuses_parts, parts_withdrawn,
+	CASE WHEN standing = 'counts' THEN body ELSE '' END FROM results WHERE repo_id = $1 AND `
+
+func storedFields(r *stored) []any {
+	return []any{&r.id, &r.standing, &r.kind, &r.key, &r.passed, &r.onDefaultBranch, &r.reuses, &r.partsWithdrawn, &r.body}
 }
 
 // Lookup returns what a caller may know of some keys.
 func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (Answer, error) {
 	answer := Answer{Results: []json.RawMessage{}}
-	if len(lookup.Keys) > api.MaxKeys {
-		return answer, api.Refuse(api.TooLarge, "one lookup takes up to %d keys", api.MaxKeys)
+	if len(lookup.Keys) > api.MaxKeys || len(lookup.Sources) > api.MaxSources {
+		return answer, api.Refuse(api.TooLarge, "one lookup takes up to %d keys and %d sources", api.MaxKeys, api.MaxSources)
 	}
 	repo, err := d.RepositoryOf(ctx, c, lookup.Repository)
 	if err != nil || repo.ID == 0 {
@@ -42,43 +53,67 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (Answer, e
 	}
 	answer.Policy = repo.Policy
 	answer.NoCI = repo.CIIssuer == ""
+	a := asking{d.sql.Read(ctx), c, repo, lookup, &answer}
 	slices.SortFunc(lookup.Keys, func(a, b check.Key) int { return bytes.Compare(a[:], b[:]) })
-	size := 0
 	for keys := range slices.Chunk(slices.Compact(lookup.Keys), keysPerQuery) {
-		found, err := readStored(d.sql.Read(ctx), repo, keys)
-		if err != nil {
+		if err := a.addHistories(keys); err != nil {
 			return answer, err
 		}
-		for _, r := range found {
-			size += len(r.id) + len(r.body)
-			if size > maxAnswer {
-				return answer, api.Refuse(api.TooLarge, "the results of these keys take over %d MiB", maxAnswer>>20).Advise("Ask for fewer at once")
-			}
-			if !c.mayUse(r, repo, lookup.Names[check.Key(r.key)], lookup.InCI) {
-				answer.Withdrawn = append(answer.Withdrawn, r.id)
-				continue
-			}
-			answer.Results = append(answer.Results, r.body)
-			if r.passed && r.onDefaultBranch {
-				answer.OnDefaultBranch = append(answer.OnDefaultBranch, r.id)
-			}
-		}
 	}
-	return answer, nil
+	if err := a.addWithdrawnSources(); err != nil {
+		return answer, err
+	}
+	return answer, a.addRecent()
 }
 
-// readStored returns the results of each key, in the order of their arrival.
-func readStored(q db.Querier, repo Repository, keys []check.Key) ([]stored, error) {
-	args := []any{repo.ID}
+// asking is one lookup, and its answer so far.
+type asking struct {
+	db.Querier
+	caller Caller
+	repo   Repository
+	lookup api.Lookup
+	answer *Answer
+}
+
+// addHistories adds the results of each key, in the order of their arrival.
+func (a asking) addHistories(keys []check.Key) error {
+	args := []any{a.repo.ID}
 	for _, key := range keys {
 		args = append(args, key[:])
 	}
-	fields := func(r *stored) []any {
-		return []any{&r.id, &r.standing, &r.kind, &r.key, &r.passed, &r.onDefaultBranch, &r.body}
+	found, err := db.All(a, storedFields,
+		selectStored+`check_key IN (`+db.Marks(2, len(keys))+`) AND NOT superseded ORDER BY check_key, id`, args...)
+	if err != nil {
+		return err
 	}
-	return db.All(q, fields, `SELECT uid, standing, kind, check_key, passed, on_default_branch,
-			CASE WHEN standing = 'counts' THEN body ELSE '' END
-		FROM results WHERE repo_id = $1 AND check_key IN (`+db.Marks(2, len(keys))+`) AND NOT superseded ORDER BY check_key, id`, args...)
+	for _, r := range found {
+		a.answer.size += len(r.id) + len(r.body)
+		if a.answer.size > maxAnswer {
+			return api.Refuse(api.TooLarge, "the results of these keys take over %d MiB", maxAnswer>>20).Advise("Ask for fewer at once")
+		}
+		sources, whole, err := a.sourcesOf(r)
+		if err != nil {
+			return err
+		}
+		// A pass is worth no more than the least of the results whose parts it reused.
+		name := a.lookup.Names[check.Key(r.key)]
+		usable := a.caller.mayUse(r, a.repo, name, a.lookup.InCI)
+		for _, source := range sources {
+			usable = usable && a.mayReuse(source, name)
+			r.onDefaultBranch = r.onDefaultBranch && source.onDefaultBranch
+		}
+		if !usable {
+			a.answer.Withdrawn = append(a.answer.Withdrawn, r.id)
+		}
+		if !usable || !whole {
+			continue
+		}
+		a.answer.Results = append(a.answer.Results, r.body)
+		if r.passed && r.onDefaultBranch {
+			a.answer.OnDefaultBranch = append(a.answer.OnDefaultBranch, r.id)
+		}
+	}
+	return nil
 }
 
 // namesAJob is also true of a result that can't be read.

@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	// maxResult bounds a result apart from its conditions and parts.
 	maxResult   = 16 << 10
 	maxDuration = 7 * 24 * time.Hour
 )
@@ -52,6 +53,7 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		if added == 0 {
 			return nil
 		}
+		t.addToSeries(repo, r)
 		if passed {
 			if err := t.withinLimit(c.OrgID); err != nil {
 				return err
@@ -96,6 +98,12 @@ func (c Caller) stamp(r check.Result, now time.Time) (check.Result, error) {
 	case r.Outcome != check.Passed && r.Outcome != check.Failed:
 		return r, api.Refuse(api.Invalid, "a result's outcome is passed or failed")
 	}
+	if err := r.Conditions.Validate(); err != nil {
+		return r, api.Refuse(api.Invalid, "%v", err)
+	}
+	if err := validateParts(r); err != nil {
+		return r, err
+	}
 	if r.At.After(now) { // a pass dated in the future would outlive max_age
 		r.At = now
 	}
@@ -108,7 +116,10 @@ func (c Caller) stamp(r check.Result, now time.Time) (check.Result, error) {
 		r.Place = check.Place{}
 		r.Setup = ""
 	}
-	if len(toJSON(r)) > maxResult {
+	plain := r
+	plain.Conditions = nil
+	plain.Parts = nil
+	if len(toJSON(plain)) > maxResult {
 		return r, api.Refuse(api.TooLarge, "a result takes up to %d KiB", maxResult>>10)
 	}
 	return r, nil

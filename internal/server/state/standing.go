@@ -20,8 +20,12 @@ const (
 )
 
 // recent is how many of a key's newest passes, and of its newest failures,
-// a lookup returns besides each place's newest.
-const recent = 32
+// a lookup returns besides each place's newest. Up to varied, it also returns the
+// newest pass on each set of conditions.
+const (
+	recent = 32
+	varied = 128
+)
 
 // current returns a key's results that are neither superseded nor withdrawn, oldest first.
 func (t *tx) current(repoID int64, key check.Key) ([]Entry, error) {
@@ -49,14 +53,21 @@ func (t *tx) supersede(history []Entry) {
 		setup                 string
 		outcome               check.Outcome
 		byCI, onDefaultBranch bool
+		grounds               string
 	}
 	seen := map[origin]bool{}
 	count := map[check.Outcome]int{}
 	for _, e := range slices.Backward(history) {
-		switch from := (origin{e.Place, e.Setup, e.Outcome, e.By.Kind == check.CI, e.onDefaultBranch}); {
+		from := origin{e.Place, e.Setup, e.Outcome, e.By.Kind == check.CI, e.onDefaultBranch, ""}
+		exactly := from
+		if e.Outcome == check.Passed && len(history) > recent {
+			exactly.grounds = e.Grounds()
+		}
+		switch {
 		case e.Standing != Counts:
-		case count[e.Outcome] < recent || !seen[from]:
+		case count[e.Outcome] < recent || !seen[from] || count[e.Outcome] < varied && !seen[exactly]:
 			seen[from] = true
+			seen[exactly] = true
 			count[e.Outcome]++
 		default:
 			t.Exec(`UPDATE results SET superseded = TRUE WHERE id = $1`, e.Seq)
@@ -66,8 +77,11 @@ func (t *tx) supersede(history []Entry) {
 
 // withdraw stops an organization's passes from counting, where condition holds
 // with value as $2. Failures stay: taking one away could uncover an older pass.
+// The parts that passed in them stop counting.
 // Lookups name every withdrawn pass, however old, since a machine may hold a copy.
 func (t *tx) withdraw(orgID int64, condition string, value int64) int64 {
+	t.Exec(`UPDATE results SET parts_withdrawn = TRUE WHERE NOT passed AND series IS NOT NULL AND `+condition+`
+		AND (SELECT org_id FROM repositories r WHERE r.id = repo_id) = $1`, orgID, value)
 	return t.Exec(`UPDATE results SET standing = 'withdrawn', superseded = FALSE WHERE passed AND standing = 'counts' AND `+condition+`
 		AND (SELECT org_id FROM repositories r WHERE r.id = repo_id) = $1`, orgID, value)
 }

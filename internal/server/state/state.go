@@ -69,7 +69,7 @@ func hash(secret string) []byte {
 	return sum[:]
 }
 
-func toJSON[T api.Policy | Job | check.Result](value T) string {
+func toJSON[T api.Policy | Job | check.Result | *check.Parts](value T) string {
 	text, _ := json.Marshal(value) // these types hold nothing that can't be marshalled
 	return string(text)
 }

@@ -1,5 +1,5 @@
-// Package blob keeps outputs and logs in the cache, each in one file that is
-// named by the SHA-256 of its bytes. Only this user can read them.
+// Package blob keeps outputs, logs and manifests in the cache, each in one file
+// that is named by the SHA-256 of its bytes. Only this user can read them.
 package blob
 
 import (
@@ -17,14 +17,17 @@ import (
 	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
-// What was used longest ago goes first. Nearly every run adds a log, so logs
-// are spread over 16 shards, of which a run trims one: 1,024 logs and 128 MiB in all.
+// What was used longest ago goes first. Nearly every run adds a log, and may
+// add a manifest, so these are spread over 16 shards, of which a run trims one.
 const (
 	outputFiles = 1024
 	outputBytes = 1 << 30
 
 	logsPerShard     = 64
 	logBytesPerShard = 8 << 20
+
+	manifestsPerShard     = 128
+	manifestBytesPerShard = 16 << 20
 )
 
 // The ways in which a blob can't be had.
@@ -43,7 +46,7 @@ type Store struct {
 func In(dir cache.Dir, kind check.BlobKind) Store { return Store{dir.Sub(string(kind)), kind} }
 
 func (s Store) folder(id check.BlobID) cache.Dir {
-	if s.kind == check.LogBlob {
+	if s.kind != check.OutputsBlob {
 		return s.dir.Sub(id.String()[:1])
 	}
 	return s.dir
@@ -73,9 +76,12 @@ func (s Store) Put(write func(io.Writer) error) (check.Blob, error) {
 	if err := os.Rename(temp.Name(), s.path(b.ID)); err != nil {
 		return check.Blob{}, err
 	}
-	if s.kind == check.LogBlob {
+	switch s.kind {
+	case check.LogBlob:
 		s.folder(b.ID).Trim(logsPerShard, logBytesPerShard)
-	} else {
+	case check.PartsBlob:
+		s.folder(b.ID).Trim(manifestsPerShard, manifestBytesPerShard)
+	default:
 		s.dir.Trim(outputFiles, outputBytes)
 	}
 	return b, nil
@@ -155,7 +161,8 @@ type meter struct {
 func newMeter(limit int64) *meter { return &meter{hash: sha256.New(), limit: limit} }
 
 func (m *meter) Write(p []byte) (int, error) {
-	if m.size += int64(len(p)); m.size > m.limit {
+	m.size += int64(len(p))
+	if m.size > m.limit {
 		return 0, tooLarge(m.limit)
 	}
 	return m.hash.Write(p)

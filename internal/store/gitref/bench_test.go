@@ -21,7 +21,7 @@ func crowdedTeam(b *testing.B) team {
 		writer.now = func() time.Time { return day }
 		must(b, writer.withRemote(b.Context(), func(x *exchange) error {
 			must(b, x.fetch())
-			must(b, x.push(git.SidecarPush{Name: newName(x.parts.nextRank()), File: segment{entries: traffic(b, seed, n, day)}.encode()}))
+			must(b, x.push(git.SidecarPush{Name: newName(x.refs.nextRank()), File: segment{entries: traffic(b, seed, n, day)}.encode()}))
 			return x.tidy()
 		}))
 	}

@@ -10,25 +10,24 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/hushrun/hushrun/internal/check"
 )
 
-const (
-	detailsVersion = 1 // the first byte of an entry's details
-	maxDetails     = 8 << 10
-)
+// maxDetails bounds plain details. Details in pieces may be larger by a result's conditions.
+const maxDetails = 8 << 10
 
 // details is the part of a result that repeats from run to run.
 type details struct {
-	Name     string       `json:"name"`
-	ExitCode int          `json:"exitCode,omitempty"`
-	By       check.Runner `json:"by"`
-	Platform string       `json:"platform"`
-	Tools    []check.Tool `json:"tools,omitempty"`
-	Place    check.Place  `json:"place,omitzero"`
-	Setup    string       `json:"setup,omitempty"`
+	Name       string            `json:"name"`
+	ExitCode   int               `json:"exitCode,omitempty"`
+	By         check.Runner      `json:"by"`
+	Platform   string            `json:"platform"`
+	Tools      []check.Tool      `json:"tools,omitempty"`
+	Place      check.Place       `json:"place,omitzero"`
+	Setup      string            `json:"setup,omitempty"`
+	Conditions *check.Conditions `json:"conditions,omitempty"`
+	Parts      *check.Parts      `json:"parts,omitempty"`
 }
 
 func shorten(key check.Key) shortKey { return shortKey(key[:]) }
@@ -40,42 +39,146 @@ func tagOf(id string) tag {
 
 func clamp(n int64) uint32 { return uint32(min(max(n, 0), math.MaxUint32)) }
 
-// newEntry prepares a result for the remote. A failure always gets there, if
-// need be without its details.
-func newEntry(r check.Result, seen []byte) (entry, error) {
+// pack prepares a result for the remote, as a segment with one entry. A failure
+// always gets there, in the form that every version reads, if need be without its details.
+func pack(r check.Result, seen []byte) (segment, error) {
 	e := entry{
 		key: shorten(r.Key), tag: tagOf(r.ID), failed: r.Outcome != check.Passed,
 		at: clamp(r.At.Unix()), took: clamp(r.Duration.Milliseconds()), seen: seen,
 	}
-	text, err := json.Marshal(details{r.Name, r.ExitCode, r.By, r.Platform, r.Tools, r.Place, r.Setup})
-	if err != nil {
-		return entry{}, err
+	d := details{Name: r.Name, ExitCode: r.ExitCode, By: r.By, Platform: r.Platform, Tools: r.Tools, Place: r.Place, Setup: r.Setup}
+	d.Parts = partsToShare(r)
+	var s segment
+	if e.failed || r.Conditions == nil && r.Parts == nil {
+		e.details = appendJSON([]byte{plainDetails}, d)
+	} else {
+		d.Conditions = r.Conditions
+		e.details, s.pieces = inPieces(d)
 	}
-	e.details = append([]byte{detailsVersion}, text...)
-	if _, err := parseDetails(e.details); err != nil {
+	if _, err := s.details(e); err != nil {
 		if !e.failed {
-			return entry{}, err
+			return segment{}, err
 		}
-		e.details = e.details[:1]
+		e.details = []byte{plainDetails}
 	}
 	if !e.failed && r.Outputs.Exists() && r.Outputs.Size <= maxOutputs {
 		e = e.with(r.Outputs)
 	}
-	return e, nil
+	s.entries = []entry{e}
+	if r.Parts != nil {
+		s.links = []entry{newLink(r, e)}
+	}
+	return s, nil
+}
+
+// partsToShare leaves out the manifest, which the link names, and what nobody else needs.
+// Through git nothing is withdrawn, so of the sources only the oldest from each place matters.
+func partsToShare(r check.Result) *check.Parts {
+	if r.Parts == nil {
+		return nil
+	}
+	parts := *r.Parts
+	parts.Manifest = check.Blob{}
+	parts.Sources = nil
+	if r.Outcome != check.Passed {
+		return &parts
+	}
+	for _, source := range slices.SortedFunc(slices.Values(r.Sources()), func(a, b check.Source) int { return a.At.Compare(b.At) }) {
+		if !slices.ContainsFunc(parts.Sources, func(s check.Source) bool { return s.Place == source.Place && s.Setup == source.Setup }) {
+			parts.Sources = append(parts.Sources, source)
+		}
+	}
+	return &parts
+}
+
+func appendJSON[T any](data []byte, value T) []byte {
+	text, _ := json.Marshal(value) // plain values always marshal
+	return append(data, text...)
+}
+
+// inPieces splits details by how often they change, so that a long list which
+// many passes have in common is stored once. Each piece is JSON that fills in some fields.
+func inPieces(d details) (raw []byte, pieces map[shortKey][]byte) {
+	type lists struct {
+		Unset []string            `json:"unset,omitempty"`
+		Files []check.IgnoredFile `json:"files,omitempty"`
+	}
+	type piece struct {
+		Conditions *lists       `json:"conditions,omitempty"`
+		Parts      *check.Parts `json:"parts,omitempty"`
+	}
+	var texts [][]byte
+	if d.Conditions != nil {
+		rest := *d.Conditions
+		texts = append(texts, appendJSON([]byte{pieceDetails}, piece{Conditions: &lists{Unset: rest.Unset}}))
+		texts = append(texts, appendJSON([]byte{pieceDetails}, piece{Conditions: &lists{Files: rest.Files}}))
+		rest.Unset = nil
+		rest.Files = nil
+		d.Conditions = &rest
+	}
+	unique := piece{Parts: d.Parts}
+	d.Parts = nil
+	texts = append(texts, appendJSON([]byte{pieceDetails}, d))
+
+	raw = []byte{detailsInPieces, byte(len(texts))}
+	pieces = map[shortKey][]byte{}
+	for _, text := range texts {
+		key := shorten(sha256.Sum256(text))
+		pieces[key] = text
+		raw = append(raw, key[:]...)
+	}
+	return appendJSON(raw, unique), pieces
+}
+
+// pieceKeys returns the keys of an entry's pieces, if it has any, and the JSON after them.
+func (e entry) pieceKeys() (keys []shortKey, rest []byte) {
+	_, e = e.outputs()
+	if !e.is(detailsInPieces) || len(e.details) < 2 {
+		return nil, nil
+	}
+	end := 2 + int(e.details[1])*keySize
+	if end > len(e.details) {
+		return nil, nil
+	}
+	for key := range slices.Chunk(e.details[2:end], keySize) {
+		keys = append(keys, shortKey(key))
+	}
+	return keys, e.details[end:]
 }
 
 var errUnknownVersion = errors.New("a result is of an unknown version")
 
-func parseDetails(raw []byte) (details, error) {
-	var d details
+// details reads an entry's details. A pass that lacks one of its pieces has none.
+func (s segment) details(e entry) (details, error) {
+	_, e = e.outputs()
+	var texts [][]byte
+	limit := maxDetails
 	switch {
-	case len(raw) == 0 || raw[0] != detailsVersion:
+	case e.is(plainDetails):
+		texts = [][]byte{e.details[1:]}
+	case e.is(detailsInPieces):
+		limit += check.MaxConditionsSize
+		keys, rest := e.pieceKeys()
+		for _, key := range keys {
+			if s.pieces[key] == nil {
+				return details{}, errors.New("a piece of a result is missing")
+			}
+			texts = append(texts, s.pieces[key][1:])
+		}
+		texts = append(texts, rest)
+	default:
 		return details{}, errUnknownVersion
-	case len(raw) > maxDetails:
-		return details{}, fmt.Errorf("a result's details are over %d bytes", maxDetails)
 	}
-	if err := json.Unmarshal(raw[1:], &d); err != nil {
-		return details{}, err
+	var d details
+	size := 1
+	for _, text := range texts {
+		size += len(text)
+		if size > limit {
+			return details{}, fmt.Errorf("a result's details are over %d bytes", limit)
+		}
+		if err := json.Unmarshal(text, &d); err != nil {
+			return details{}, err
+		}
 	}
 	if err := d.validate(); err != nil {
 		return details{}, err
@@ -84,32 +187,37 @@ func parseDetails(raw []byte) (details, error) {
 }
 
 func (d details) validate() error {
-	texts := []string{d.By.Name, d.Platform, d.Setup, d.Place.Provider, d.Place.Workflow, d.Place.Job, d.Place.Variant, d.Place.Platform}
+	texts := append([]string{d.By.Name, d.Platform, d.Setup}, textsOf(d.Place)...)
 	for _, tool := range d.Tools {
 		texts = append(texts, tool.Name, tool.Version)
 	}
+	if d.Parts != nil {
+		texts = append(texts, d.Parts.Contradicted...)
+		for _, source := range d.Parts.Sources {
+			texts = append(texts, source.ID, source.Setup)
+			texts = append(texts, textsOf(source.Place)...)
+		}
+	}
 	switch {
-	case slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsFunc(text, isControl) }):
+	case slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsFunc(text, check.IsControl) }):
 		return errors.New("a result holds a control character")
 	case d.By.Kind != check.Person && d.By.Kind != check.Agent && d.By.Kind != check.CI:
 		return errors.New("a result has an unknown kind of runner")
 	case !d.Place.InCI() && d.Place != check.Place{}:
 		return errors.New("a result's place has no provider")
 	}
-	return check.ValidateName(d.Name)
+	return errors.Join(check.ValidateName(d.Name), d.Conditions.Validate())
 }
 
-// isControl reports whether r could steer a terminal, or break or reorder a line.
-func isControl(r rune) bool {
-	return unicode.IsControl(r) || r >= 0x80 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+func textsOf(p check.Place) []string {
+	return []string{p.Provider, p.Workflow, p.Job, p.Variant, p.Platform}
 }
 
 // result rebuilds a result of key, under an ID made from its tag. There is
 // none for an unknown version or an invalid pass. An invalid failure still
 // counts, as one from outside CI about which nothing else is known.
-func (e entry) result(key check.Key) (check.Result, bool) {
-	_, e = e.outputs()
-	d, err := parseDetails(e.details)
+func (s segment) result(e entry, key check.Key) (check.Result, bool) {
+	d, err := s.details(e)
 	if errors.Is(err, errUnknownVersion) || err != nil && !e.failed {
 		return check.Result{}, false
 	}
@@ -117,6 +225,7 @@ func (e entry) result(key check.Key) (check.Result, bool) {
 		ID: "git-" + hex.EncodeToString(e.tag[:]), Key: key, Outcome: check.Passed,
 		At: time.Unix(int64(e.at), 0).UTC(), Duration: time.Duration(e.took) * time.Millisecond,
 		Name: d.Name, ExitCode: d.ExitCode, By: d.By, Platform: d.Platform, Tools: d.Tools, Place: d.Place, Setup: d.Setup,
+		Conditions: d.Conditions, Parts: d.Parts,
 	}
 	if e.failed {
 		r.Outcome = check.Failed

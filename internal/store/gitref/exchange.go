@@ -3,15 +3,13 @@ package gitref
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/proc"
 )
 
@@ -43,8 +41,8 @@ type exchange struct {
 	*Store
 	ctx     context.Context
 	sidecar *git.Sidecar
-	parts   remoteCopy
-	// fetchedAt is zero while parts is only this machine's copy.
+	refs    remoteCopy
+	// fetchedAt is zero while refs is only this machine's copy.
 	fetchedAt time.Time
 	// seenAliases have been aliases for at least listingSpan.
 	seenAliases []string
@@ -55,15 +53,18 @@ func (s *Store) withRemote(ctx context.Context, do func(*exchange) error) error 
 	defer resume()
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return err
+	for _, dir := range []cache.Dir{s.dir.Sub("sidecar"), s.sentDir()} {
+		if err := dir.Make(); err != nil {
+			return err
+		}
 	}
-	lock := flock.New(filepath.Join(s.dir, "lock"))
+	removeIfFolder(s.dir.Path("lock"))
+	lock := flock.New(s.dir.Path("lock"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return err
 	}
 	defer lock.Close()
-	sidecar, err := s.repo.Sidecar(ctx, git.SidecarOptions{Dir: filepath.Join(s.dir, "sidecar"), Prefix: refPrefix, Unattended: s.job != ""})
+	sidecar, err := s.repo.Sidecar(ctx, git.SidecarOptions{Dir: s.dir.Path("sidecar"), Prefix: refPrefix, Unattended: s.job != ""})
 	if err != nil {
 		return err
 	}
@@ -83,51 +84,55 @@ func (x *exchange) fetch() error {
 	if len(refs) > maxRefs {
 		return git.ErrSidecarFull
 	}
-	first := map[string]bool{}
-	distinct := slices.DeleteFunc(slices.Clone(refs), func(ref git.SidecarRef) (alias bool) {
-		alias, first[ref.ID] = first[ref.ID], true
-		return alias
-	})
+	var distinct []git.SidecarRef
+	firstWithID := map[string]int{}
+	x.refs = make(remoteCopy, len(refs))
+	for i, ref := range refs {
+		x.refs[i].SidecarRef = ref
+		if _, alias := firstWithID[ref.ID]; !alias {
+			firstWithID[ref.ID] = i
+			distinct = append(distinct, ref)
+		}
+	}
 	files, err := x.sidecar.Read(x.ctx, distinct, maxSegment, maxTotal)
 	if err != nil {
 		return err
 	}
-	x.parts = make(remoteCopy, len(refs))
-	for i, ref := range refs {
-		x.parts[i].SidecarRef = ref
-		// Asking for one key checks all, and keeps next to nothing.
-		if at := slices.Index(distinct, ref); at >= 0 && new(segment).absorb(files[at], shortKey{}) == nil {
-			x.parts[i].data = files[at]
+	for i, file := range files {
+		if _, err := decode(file, keySet{}); err == nil {
+			x.refs[firstWithID[distinct[i].ID]].data = file
 		}
 	}
-	return x.parts.write(x.copyPath())
+	return x.refs.write(x.copyPath())
 }
 
 // deliver pushes the outbox, and then tidies the remote.
 func (x *exchange) deliver() error {
-	letters, err := x.outbox.letters()
+	letters, err := x.letters()
 	if err != nil || len(letters) == 0 {
 		return err
 	}
 	if x.fetchedAt.IsZero() {
-		if x.parts, err = readCopy(x.copyPath()); err != nil {
-			return err
-		}
+		x.refs, _ = readCopy(x.copyPath()) // a push needs no copy
 	}
-	if len(x.parts) >= pushLimit && x.tidy() != nil {
+	if len(x.refs) >= pushLimit && x.tidy() != nil {
 		return errCannotFold
 	}
 	for len(letters) > 0 {
-		batch, outputs := x.attachments(nextBatch(letters))
-		if err := x.send(batch, git.SidecarPush{Name: newName(x.parts.nextRank()), File: segmentOf(batch), Attach: outputs}); err != nil {
+		batch, files := x.attachments(nextBatch(letters))
+		if err := x.push(git.SidecarPush{Name: newName(x.refs.nextRank()), File: segmentOf(batch), Attach: files}); err != nil {
 			return err
+		}
+		for _, l := range batch {
+			x.markSent(l)
 		}
 		letters = letters[len(batch):]
 	}
 	// The results are delivered. If another writer folds first, or the remote
 	// refuses, the next writer sees to it.
 	_ = x.tidy()
-	return x.forgetSent()
+	x.forgetSent()
+	return nil
 }
 
 // nextBatch returns the first letters that fit in one segment.
@@ -141,23 +146,9 @@ func nextBatch(letters []letter) []letter {
 func segmentOf(letters []letter) []byte {
 	var batch segment
 	for _, l := range letters {
-		batch.entries = append(batch.entries, l.entry)
+		batch.join(l.segment)
 	}
 	return batch.encode()
-}
-
-func (x *exchange) send(letters []letter, change git.SidecarPush) error {
-	if err := x.push(change); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(x.sentDir(), 0o700); err != nil {
-		return err
-	}
-	for _, l := range letters {
-		// A letter that stays behind is sent again, and readers drop the copy.
-		_ = os.Rename(l.path, filepath.Join(x.sentDir(), l.entry.label()))
-	}
-	return nil
 }
 
 // push makes a change on the remote, and then in the copy.
@@ -166,7 +157,7 @@ func (x *exchange) push(change git.SidecarPush) error {
 	if err != nil {
 		return err
 	}
-	x.parts = slices.DeleteFunc(x.parts, func(p part) bool {
+	x.refs = slices.DeleteFunc(x.refs, func(p remoteRef) bool {
 		return slices.Contains(change.Move, p.SidecarRef) || slices.Contains(change.Delete, p.SidecarRef)
 	})
 	names := []string{ref.Name}
@@ -175,29 +166,8 @@ func (x *exchange) push(change git.SidecarPush) error {
 	}
 	slices.Sort(names)
 	for _, name := range names {
-		x.parts, change.File = append(x.parts, part{git.SidecarRef{Name: name, ID: ref.ID}, change.File}), nil
+		x.refs = append(x.refs, remoteRef{git.SidecarRef{Name: name, ID: ref.ID}, change.File})
+		change.File = nil // the others are aliases
 	}
-	return x.parts.write(x.copyPath())
-}
-
-// forgetSent removes the whole form of the results that the remote has dropped.
-func (x *exchange) forgetSent() error {
-	all, err := x.parts.merged()
-	if err != nil {
-		return err
-	}
-	live := make(map[string]bool, len(all.entries))
-	for _, e := range all.entries {
-		live[e.label()] = true
-	}
-	files, err := os.ReadDir(x.sentDir())
-	if err != nil {
-		return fmt.Errorf("listing the results sent: %w", err)
-	}
-	for _, file := range files {
-		if !live[file.Name()] {
-			_ = os.Remove(filepath.Join(x.sentDir(), file.Name()))
-		}
-	}
-	return nil
+	return x.refs.write(x.copyPath())
 }

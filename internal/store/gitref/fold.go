@@ -10,13 +10,13 @@ import (
 // base is left alone while the others are small together, so that most fetches
 // download only those.
 func (x *exchange) tidy() error {
-	parts := x.parts.readable()
-	all, err := parts.merged()
+	refs := x.refs.readable()
+	all, err := refs.merged()
 	if err != nil {
 		return err
 	}
 	var recent remoteCopy
-	for _, p := range parts {
+	for _, p := range refs {
 		if p.rank() > 0 {
 			recent = append(recent, p)
 		}
@@ -26,11 +26,10 @@ func (x *exchange) tidy() error {
 		return err
 	}
 	data := joined.encode()
-	outputs := all.outputRefs()
-	rebase := len(data) > maxSegment || wireSize(data) > recentBudget || len(parts)-len(recent) > 1 || len(outputs) > mostOutputs ||
-		all.hasExpiredKey(x.now().Add(-expirySlack))
+	rebase := len(data) > maxSegment || wireSize(data) > recentBudget || len(refs)-len(recent) > 1 ||
+		len(all.outputRefs()) > mostOutputs || len(all.links) > mostLinks || all.hasExpiredKey(x.now().Add(-expirySlack))
 	switch {
-	case !rebase && len(parts) < foldAt:
+	case !rebase && len(refs) < foldAt && recent.wireSize() <= 2*recentBudget:
 		return nil
 	case x.fetchedAt.IsZero(): // a job's copy is as old as the job, and others may have folded since
 		if err := x.fetch(); err != nil {
@@ -43,22 +42,31 @@ func (x *exchange) tidy() error {
 		return err
 	}
 	if !rebase {
-		return x.push(x.parts.fold(recent, recent[0].rank(), data, deletable))
+		return x.push(x.refs.fold(recent, recent[0].rank(), data, deletable))
 	}
 	base := all.compact(x.now())
-	change, kept := x.parts.fold(parts, 0, base.encode(), deletable), base.outputRefs()
-	change.Detach = slices.DeleteFunc(outputs, func(ref string) bool { return slices.Contains(kept, ref) })
+	change := x.refs.fold(refs, 0, base.encode(), deletable)
+	kept := base.attachedRefs()
+	change.Detach = slices.DeleteFunc(all.attachedRefs(), func(ref string) bool { return slices.Contains(kept, ref) })
 	return x.push(change)
 }
 
+// wireSize is about how much a fetch of these refs downloads. Each segment has the pieces that its results need.
+func (c remoteCopy) wireSize() (size int) {
+	for _, p := range c {
+		size += wireSize(p.data)
+	}
+	return size
+}
+
 // fold returns the push that puts one segment, of the given rank, in the place
-// of some parts. It moves their refs, for the reason given at listingSpan.
-func (c remoteCopy) fold(parts remoteCopy, rank int, union []byte, deletable []string) git.SidecarPush {
-	if parts[0].rank() == rank {
+// of some refs. It moves their refs, for the reason given at listingSpan.
+func (c remoteCopy) fold(refs remoteCopy, rank int, union []byte, deletable []string) git.SidecarPush {
+	if refs[0].rank() == rank {
 		rank++ // the first ref stays the first, so it is never deleted, and every later listing shows this fold
 	}
 	change := git.SidecarPush{Name: newName(rank), File: union}
-	for _, p := range c.withAliases(parts) {
+	for _, p := range c.withAliases(refs) {
 		if slices.Contains(deletable, p.Name) {
 			change.Delete = append(change.Delete, p.SidecarRef)
 		} else {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git/gittest"
+	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/store/storetest"
 )
 
@@ -128,7 +129,7 @@ func TestAliasesStayFewWhereEveryWriterIsNew(t *testing.T) {
 func recordWithOutputs(t *testing.T, s *Store, name string, content []byte) check.Blob {
 	r := storetest.Result(name, check.Passed)
 	var err error
-	r.Outputs, err = s.outputs.Put(func(w io.Writer) error { _, err := w.Write(content); return err })
+	r.Outputs, err = blob.In(s.blobs, check.OutputsBlob).Put(func(w io.Writer) error { _, err := w.Write(content); return err })
 	must(t, err)
 	must(t, s.Record(t.Context(), r))
 	return r.Outputs

@@ -80,9 +80,9 @@ func (s *Store) fetchForJob(ctx context.Context) error {
 	})))
 }
 
-// pushForJob delivers the outbox, unless the job has found that it can't.
-func (s *Store) pushForJob(ctx context.Context) error {
-	if failed, err := s.job.recall(pushNote); failed {
+// pushForJob delivers the outbox, unless the job has found that it can't. For a failure it tries all the same.
+func (s *Store) pushForJob(ctx context.Context, hasFailure bool) error {
+	if refused, err := s.job.recall(pushNote); refused && !hasFailure {
 		return err
 	}
 	err := notShared(s.withRemote(ctx, (*exchange).deliver))

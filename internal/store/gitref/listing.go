@@ -11,7 +11,7 @@ import (
 // git doesn't list refs atomically: a listing that overlaps a push may lack both
 // a ref that the push creates and one that it deletes. But a ref that is only
 // moved is always listed, with its old value or its new one. So a fold moves each
-// part's ref to the union, and leaves it as an alias for a later fold to delete.
+// segment's ref to the union, and leaves it as an alias for a later fold to delete.
 //
 // A listing lacks a result only if it spans both the move and the deletion.
 // Writers keep those listingSpan apart, and readers trust no slower listing by
@@ -29,7 +29,8 @@ func (x *exchange) list() ([]git.SidecarRef, error) {
 	for again := false; ; again = true {
 		start := time.Now()
 		refs, err := x.sidecar.Fetch(x.ctx)
-		if x.fetchedAt = time.Now(); err != nil || x.fetchedAt.Sub(start) < x.span {
+		x.fetchedAt = time.Now()
+		if err != nil || x.fetchedAt.Sub(start) < x.span {
 			return refs, err
 		}
 		if again && !slices.ContainsFunc(before, func(ref git.SidecarRef) bool { return !slices.Contains(refs, ref) }) {
@@ -44,14 +45,14 @@ func (s *Store) oldAliases() []string {
 	if info, err := os.Stat(s.copyPath()); err != nil || time.Since(info.ModTime()) < s.span {
 		return nil
 	}
-	parts, _ := readCopy(s.copyPath()) // a damaged one shows none
-	return parts.aliases()
+	refs, _ := readCopy(s.copyPath()) // a damaged one shows none
+	return refs.aliases()
 }
 
 // deletable returns the aliases that a fold may delete. Where every writer is a
 // new machine with a short job, none has an old copy, so now and then one waits.
 func (x *exchange) deletable() ([]string, error) {
-	aliases := x.parts.aliases()
+	aliases := x.refs.aliases()
 	old := slices.DeleteFunc(slices.Clone(aliases), func(name string) bool { return !slices.Contains(x.seenAliases, name) })
 	if len(aliases)-len(old) < maxAliases {
 		return old, nil

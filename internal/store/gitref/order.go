@@ -16,7 +16,8 @@ func (s segment) histories() [][]entry {
 		i, ok := index[e.key]
 		if !ok {
 			i = len(all)
-			index[e.key], all = i, append(all, nil)
+			index[e.key] = i
+			all = append(all, nil)
 		}
 		all[i] = append(all[i], e)
 	}
@@ -39,7 +40,8 @@ func order(pushed []entry) []entry {
 		failed bool
 	}
 	// runs[i] is the i-th failure and the passes after it; runs[0] has no failure.
-	runs, known := make([][]entry, 1), map[identity]bool{}
+	runs := make([][]entry, 1)
+	known := map[identity]bool{}
 	for _, e := range pushed {
 		id := identity{e.tag, e.failed}
 		if known[id] {

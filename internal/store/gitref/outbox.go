@@ -2,20 +2,13 @@ package gitref
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/store/outbox"
 )
-
-// maxWaiting bounds the outbox, which every lookup lists.
-const maxWaiting = 500
 
 // own is a result recorded on this machine, whole.
 type own struct {
@@ -23,16 +16,51 @@ type own struct {
 	Seen   []byte       `json:"seen,omitempty"` // as in entry
 }
 
-func readOwn(path string) (own, error) {
-	var o own
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &o)
-	}
-	return o, err
+// letter is a result in the outbox, and the form in which it travels.
+type letter struct {
+	outbox.Letter
+	entry entry
+	// segment holds the entry and all that goes with it.
+	segment segment
 }
 
-// label names a result in the outbox and among those that were sent.
+// letters returns what waits: for the given keys, or for all if there are none.
+func (s *Store) letters(keys ...check.Key) ([]letter, error) {
+	waiting, err := s.outbox.Letters(keys...)
+	var letters []letter
+	for _, l := range waiting {
+		var whole own
+		_ = json.Unmarshal(l.Text, &whole) // a failure may have no text, and has seen nothing
+		packed, err := pack(l.Result, whole.Seen)
+		if err != nil {
+			l.Remove()
+			continue
+		}
+		letters = append(letters, letter{l, packed.entries[0], packed})
+	}
+	return letters, err
+}
+
+func (s *Store) enqueue(result check.Result) error {
+	packed, err := pack(result, nil)
+	if err != nil {
+		return err
+	}
+	// Where nothing can be read, a pass has seen no failure, which is the safe side.
+	known, _, _ := s.known(result.Key)
+	if slices.ContainsFunc(known.entries, packed.entries[0].sameResult) {
+		return nil
+	}
+	whole := own{Result: result}
+	if result.Outcome == check.Passed {
+		whole.Seen = failureTags(known.entries)
+	}
+	text, _ := json.Marshal(whole) // plain values always marshal
+	_, err = s.outbox.Add(result, text)
+	return err
+}
+
+// label names a result among those that were sent.
 func (e entry) label() string {
 	outcome := check.Passed
 	if e.failed {
@@ -41,87 +69,36 @@ func (e entry) label() string {
 	return fmt.Sprintf("%x-%x-%s", e.key, e.tag, outcome)
 }
 
-// outbox is a directory of results that wait for the remote, a file each,
-// named NUMBER-LABEL. Numbers keep their order without a clock or a lock.
-type outbox string
-
-// letter is a result in the outbox.
-type letter struct {
-	path   string
-	result check.Result
-	entry  entry
+// markSent moves a letter out of the outbox. Its whole form is kept while the remote has it.
+func (s *Store) markSent(l letter) {
+	text, _ := json.Marshal(own{Result: l.Result})   // plain values always marshal
+	_ = s.sentDir().WriteFile(l.entry.label(), text) // otherwise it comes back as someone else's would
+	l.Remove()
 }
 
-func (o outbox) names() ([]string, error) {
-	files, err := os.ReadDir(string(o))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+func (s *Store) readSent(e entry) (check.Result, error) {
+	var whole own
+	text, err := os.ReadFile(s.sentDir().Path(e.label()))
+	if err == nil {
+		err = json.Unmarshal(text, &whole)
 	}
-	var names []string
+	return whole.Result, err
+}
+
+// forgetSent removes the whole form of the results that the remote has dropped.
+func (x *exchange) forgetSent() {
+	all, err := x.refs.merged()
+	if err != nil {
+		return
+	}
+	live := make(map[string]bool, len(all.entries))
+	for _, e := range all.entries {
+		live[e.label()] = true
+	}
+	files, _ := os.ReadDir(string(x.sentDir()))
 	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), ".") {
-			names = append(names, file.Name())
+		if !live[file.Name()] {
+			_ = os.Remove(x.sentDir().Path(file.Name()))
 		}
 	}
-	return names, err
-}
-
-// letters returns what waits, oldest first: for the given keys, or for all if
-// there are none. A damaged file is removed.
-func (o outbox) letters(keys ...shortKey) ([]letter, error) {
-	names, err := o.names()
-	if err != nil {
-		return nil, err
-	}
-	wanted := make([]string, len(keys))
-	for i, key := range keys {
-		wanted[i] = fmt.Sprintf("-%x-", key)
-	}
-	var letters []letter
-	for _, name := range names {
-		if len(keys) > 0 && !slices.ContainsFunc(wanted, func(key string) bool { return strings.Contains(name, key) }) {
-			continue
-		}
-		l := letter{path: filepath.Join(string(o), name)}
-		waiting, err := readOwn(l.path)
-		if err == nil {
-			l.result = waiting.Result
-			l.entry, err = newEntry(waiting.Result, waiting.Seen)
-		}
-		var unreadable *fs.PathError
-		switch {
-		case err == nil:
-			letters = append(letters, l)
-		case errors.Is(err, fs.ErrNotExist): // it has just been sent
-		case errors.As(err, &unreadable):
-			return nil, err
-		default:
-			_ = os.Remove(l.path)
-		}
-	}
-	return letters, nil
-}
-
-// add puts a result behind all that wait. A full outbox loses its oldest pass,
-// or else its oldest failure.
-func (o outbox) add(result check.Result, e entry) error {
-	names, err := o.names()
-	if err != nil {
-		return err
-	}
-	last := 0
-	if len(names) > 0 {
-		digits, _, _ := strings.Cut(names[len(names)-1], "-")
-		last, _ = strconv.Atoi(digits)
-	}
-	for len(names) >= maxWaiting {
-		i := max(0, slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, string(check.Passed)) }))
-		_ = os.Remove(filepath.Join(string(o), names[i]))
-		names = slices.Delete(names, i, i+1)
-	}
-	data, err := json.Marshal(own{result, e.seen})
-	if err != nil {
-		return err
-	}
-	return writeWhole(filepath.Join(string(o), fmt.Sprintf("%09d-%s", last+1, e.label())), data)
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
@@ -26,15 +25,13 @@ const (
 	// When more than mostOutputs passes have outputs, the newest keptOutputs keep them.
 	mostOutputs = 150
 	keptOutputs = 100
-	// outputsPerPush keeps one push well within an exchange's time.
-	outputsPerPush = 2 << 20
+	// These keep one push well within an exchange's time, and the length of a command line.
+	bytesPerPush = 2 << 20
+	filesPerPush = 160
 )
 
-// The details of a pass with outputs are this byte, their ID and size, and then the usual details.
-const (
-	withOutputs       = 2
-	outputsHeaderSize = 1 + len(check.BlobID{}) + 4
-)
+// The details of a pass with outputs are the byte withOutputs, their ID and size, and then the usual details.
+const outputsHeaderSize = 1 + len(check.BlobID{}) + 4
 
 func (e entry) with(outputs check.Blob) entry {
 	e.details = slices.Concat([]byte{withOutputs}, outputs.ID[:], binary.BigEndian.AppendUint32(nil, uint32(outputs.Size)), e.details)
@@ -64,13 +61,26 @@ func (s segment) outputRefs() (refs []string) {
 	return slices.Compact(refs)
 }
 
+// attachedRefs returns the refs that hold a segment's outputs and manifests.
+func (s segment) attachedRefs() []string {
+	refs := s.outputRefs()
+	for _, e := range s.links {
+		if e.link().manifest().Exists() {
+			refs = append(refs, manifestsPrefix+e.manifestName())
+		}
+	}
+	slices.Sort(refs)
+	return slices.Compact(refs)
+}
+
 // shedOutputs takes the outputs from all but the newest passes.
 func (s segment) shedOutputs() segment {
 	s.entries = slices.Clone(s.entries)
 	room := keptOutputs
 	for i, e := range slices.Backward(s.entries) {
 		if b, bare := e.outputs(); b.Exists() {
-			if room--; room < 0 {
+			room--
+			if room < 0 {
 				s.entries[i] = bare
 			}
 		}
@@ -78,22 +88,26 @@ func (s segment) shedOutputs() segment {
 	return s
 }
 
-// attachments reads the outputs of the first letters, up to outputsPerPush, and
-// returns those letters. One whose outputs the cache has lost goes without.
+// attachments reads the outputs and manifests of as many of the first letters as
+// one push takes, and returns those letters. What the cache has lost stays behind.
 func (s *Store) attachments(letters []letter) ([]letter, map[string][]byte) {
-	files, size := map[string][]byte{}, int64(0)
+	files := map[string][]byte{}
+	size := int64(0)
 	for i, l := range letters {
-		b, bare := l.entry.outputs()
-		if !b.Exists() {
-			continue
-		}
-		if size += b.Size; size > outputsPerPush {
+		outputs, bare := l.entry.outputs()
+		size += outputs.Size + min(l.Result.Manifest().Size, maxManifest)
+		if size > bytesPerPush || len(files) >= filesPerPush {
 			return letters[:i], files
 		}
-		if file, err := s.outputs.Read(b); err == nil {
+		if file, err := blob.In(s.blobs, check.OutputsBlob).Read(outputs); err == nil {
 			files[outputsPrefix+bare.outputsName()] = file
 		} else {
-			letters[i].entry = bare
+			l.segment.entries[0] = bare
+		}
+		for _, link := range l.segment.links {
+			if file, err := blob.In(s.blobs, check.PartsBlob).Read(link.link().manifest()); err == nil {
+				files[manifestsPrefix+link.manifestName()] = file
+			}
 		}
 	}
 	return letters, files
@@ -102,10 +116,9 @@ func (s *Store) attachments(letters []letter) ([]letter, map[string][]byte) {
 // MaxOutputs implements store.Shared.
 func (s *Store) MaxOutputs() int64 { return maxOutputs }
 
-// Fetch implements store.Shared. Logs never travel through git. It uses a
-// repository of its own, so it waits for no other exchange.
+// Fetch implements store.Shared. Logs never travel through git.
 func (s *Store) Fetch(ctx context.Context, key check.Key, _ check.BlobKind, b check.Blob, w io.Writer) error {
-	known, _, err := s.known(shorten(key))
+	known, _, err := s.known(key)
 	if err != nil {
 		return err
 	}
@@ -118,22 +131,31 @@ func (s *Store) Fetch(ctx context.Context, key check.Key, _ check.BlobKind, b ch
 	if name == "" {
 		return blob.ErrGone
 	}
+	files, err := s.fetchFiles(ctx, outputsPrefix, []string{name}, maxOutputs)
+	if failure, ok := errors.AsType[*store.NotSharedError](notShared(err)); ok {
+		return errors.New(remoteName + ": " + failure.Cause)
+	}
+	if err != nil {
+		return err
+	}
+	if files[0] == nil {
+		return blob.ErrGone
+	}
+	_, err = w.Write(files[0])
+	return err
+}
+
+// fetchFiles uses a repository of its own, so it waits for no other exchange.
+func (s *Store) fetchFiles(ctx context.Context, prefix string, names []string, limit int64) ([][]byte, error) {
 	ctx, resume := proc.PutOffSignals(ctx)
 	defer resume()
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	dir := filepath.Join(s.dir, "fetching-"+rand.Text())
+	dir := s.dir.Path("fetching-" + rand.Text())
 	defer os.RemoveAll(dir)
-	sidecar, err := s.repo.Sidecar(ctx, git.SidecarOptions{Dir: dir, Prefix: outputsPrefix, Unattended: s.job != ""})
-	var file []byte
-	if err == nil {
-		file, err = sidecar.FetchFile(ctx, name, maxOutputs)
+	sidecar, err := s.repo.Sidecar(ctx, git.SidecarOptions{Dir: dir, Prefix: prefix, Unattended: s.job != ""})
+	if err != nil {
+		return nil, err
 	}
-	if failure := (*store.NotSharedError)(nil); errors.As(notShared(err), &failure) {
-		return errors.New(remoteName + ": " + failure.Cause)
-	} else if err != nil {
-		return err
-	}
-	_, err = w.Write(file)
-	return err
+	return sidecar.FetchFiles(ctx, names, limit)
 }

@@ -3,6 +3,7 @@ package gitref
 import (
 	"bytes"
 	"compress/zlib"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,16 +11,15 @@ import (
 )
 
 const (
-	// baseBudget bounds the base as git sends it, compressed. With recentBudget
-	// and the segments that wait to be folded, a whole fetch is under 200 KB.
-	baseBudget   = 140_000
-	recentBudget = 24_000
+	// baseBudget bounds the base as git sends it, compressed. With the
+	// segments that wait to be folded into it, a whole fetch is under 700 KB.
+	baseBudget   = 500_000
+	recentBudget = 50_000
 
-	// maxKept is more entries than baseBudget ever holds.
-	maxKept = 8000
-	// failureShare is how many entries of whole keys are kept for each failure
-	// that outlives its key's passes.
-	failureShare = 4
+	// maxKept bounds the results of whole keys, which every lookup reads past.
+	maxKept = 5000
+	// maxFailures bounds the failures that outlive their keys' passes.
+	maxFailures = 1500
 	// busyKey is the number of results past which a key keeps only the newest
 	// of those that say the same thing.
 	busyKey = 64
@@ -28,17 +28,32 @@ const (
 )
 
 // compact returns the newest keys that fit in baseBudget, without what has expired.
+// Passes give way first, so that large conditions push out no failure.
 func (s segment) compact(now time.Time) segment {
-	p := pruner{histories: s.shedOutputs().histories(), horizon: s.horizon, places: map[string]*check.Place{}}
-	p.passCutoff, p.settled = cutoff(now), min(clamp(now.Unix()), medianTime(s.entries))
-	for keep := maxKept; ; {
-		kept := p.keep(keep)
+	p := pruner{
+		histories: s.shedOutputs().histories(), horizon: s.horizon, places: map[string]*check.Place{},
+		passCutoff: cutoff(now), settled: min(clamp(now.Unix()), medianTime(s.entries)),
+	}
+	links := newestLinks(s.links, now)
+	limit, failureRoom := maxKept, maxFailures
+	for {
+		kept := p.keep(limit, failureRoom)
+		kept.pieces = s.pieces
+		kept.links = links
 		data := kept.encode()
 		over := max(float64(wireSize(data))/baseBudget, float64(len(data))/maxSegment)
 		if over <= 1 {
 			return kept
 		}
-		keep = int(float64(min(keep, len(kept.entries))) / over * 0.99)
+		shrink := func(n int) int { return int(float64(min(n, len(kept.entries))) / over * 0.98) }
+		switch {
+		case limit > 0:
+			limit = shrink(limit)
+		case len(links) > 0:
+			links = nil
+		default:
+			failureRoom = shrink(failureRoom)
+		}
 	}
 }
 
@@ -79,21 +94,23 @@ type pruner struct {
 // keeps the failures that still stand, so that an older pass in some machine's
 // own store doesn't come back to life. Those go for want of room only, never by
 // a clock.
-func (p pruner) keep(limit int) segment {
+func (p pruner) keep(limit, failureRoom int) segment {
 	out := segment{horizon: p.horizon}
-	room, failureRoom := limit, limit/failureShare
+	room := limit
 	var kept [][]entry
 	for _, history := range slices.Backward(p.histories) {
 		history = thin(history)
 		// A key of more than an eighth of the room would push out too many others.
 		if len(history) <= min(room, limit/8) && slices.ContainsFunc(history, p.livePass) {
-			kept, room = append(kept, history), room-len(history)
+			kept = append(kept, history)
+			room -= len(history)
 			continue
 		}
 		var failures []entry
 		for _, failure := range p.standing(history) {
 			if failureRoom > 0 {
-				failures, failureRoom = append(failures, failure), failureRoom-1
+				failures = append(failures, failure)
+				failureRoom--
 			} else {
 				out.horizon = max(out.horizon, min(failure.at, p.settled))
 			}
@@ -118,7 +135,8 @@ func (p pruner) standing(history []entry) []entry {
 		place := p.place(e)
 		switch {
 		case !e.failed && place != nil:
-			passedLater[*place], passedLater[check.Place{}] = true, true
+			passedLater[*place] = true
+			passedLater[check.Place{}] = true
 		case e.failed && (place == nil || !passedLater[*place]):
 			failures = append(failures, e)
 		}
@@ -127,11 +145,12 @@ func (p pruner) standing(history []entry) []entry {
 	return failures
 }
 
+// place is nil for a pass in pieces. Such a pass has conditions, so it doesn't show that a failure is over for everyone.
 func (p pruner) place(e entry) *check.Place {
 	_, e = e.outputs()
 	place, ok := p.places[string(e.details)]
 	if !ok {
-		if d, err := parseDetails(e.details); err == nil {
+		if d, err := (segment{}).details(e); err == nil {
 			place = &d.Place
 		}
 		p.places[string(e.details)] = place
@@ -139,7 +158,7 @@ func (p pruner) place(e entry) *check.Place {
 	return place
 }
 
-// thin drops the results of a busy key that a later one repeats.
+// thin drops the results of a busy key that a later one repeats. Passes on other conditions stay.
 func thin(history []entry) []entry {
 	if len(history) <= busyKey {
 		return history
@@ -152,8 +171,13 @@ func thin(history []entry) []entry {
 	said := map[statement]bool{}
 	for _, e := range slices.Backward(history) {
 		_, bare := e.outputs()
-		if s := (statement{e.failed, string(bare.details)}); !said[s] {
-			said[s], kept = true, append(kept, e)
+		s := statement{e.failed, string(bare.details)}
+		if keys, _ := e.pieceKeys(); keys != nil {
+			s.details = fmt.Sprint(keys) // the rest is the counts and times of its parts
+		}
+		if !said[s] {
+			said[s] = true
+			kept = append(kept, e)
 		}
 	}
 	slices.Reverse(kept)

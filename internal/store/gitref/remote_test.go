@@ -65,7 +65,7 @@ func TestTheCheckoutsOwnCredentialIsUsedAndNotStored(t *testing.T) {
 			configure(t, job.repo)
 			wantReason(t, job, "test", check.HasPass)
 			record(t, job, "lint", check.Passed)
-			for path, text := range filesUnder(t, job.dir) {
+			for path, text := range filesUnder(t, string(job.dir)) {
 				if strings.Contains(path+text, gittest.Password) || strings.Contains(text, gittest.Header()) {
 					t.Errorf("%s holds the credential", path)
 				}
@@ -192,7 +192,7 @@ func TestAReadOnlyJobSkipsAndSaysSoOnce(t *testing.T) {
 	}
 
 	m.SetMode(gittest.Working)
-	next := Open(Options{Repo: fork.repo, CacheDir: filepath.Dir(fork.dir), RemoteURL: m.URL, CIRun: "next", Now: time.Now})
+	next := Open(Options{Repo: fork.repo, Cache: fork.blobs, RemoteURL: m.URL, CIRun: "next", Now: time.Now})
 	if next.dir != fork.dir {
 		t.Error("a credential in the URL changes where state is kept")
 	}
@@ -250,7 +250,7 @@ func TestAHugeDownloadIsRefusedAndRemoved(t *testing.T) {
 	gittest.Git(t, m.Dir, "update-ref", refPrefix+newName(1), gittest.Git(t, m.Dir, "hash-object", "-w", file))
 	laptop := m.laptop()
 	wantNotShared(t, laptop.Sync(t.Context()), "too much data", false)
-	if _, err := os.Stat(filepath.Join(laptop.dir, "sidecar")); err == nil {
+	if _, err := os.Stat(laptop.dir.Path("sidecar")); err == nil {
 		t.Error("the download is still in the cache")
 	}
 }
@@ -265,7 +265,7 @@ func TestTheSidecarStaysSmall(t *testing.T) {
 		synced(t, laptop)
 		gittest.Git(t, m.Dir, "update-ref", "-d", m.refs()[0])
 		size := 0
-		for _, text := range filesUnder(t, filepath.Join(laptop.dir, "sidecar")) {
+		for _, text := range filesUnder(t, laptop.dir.Path("sidecar")) {
 			size += len(text)
 		}
 		if size > 3*maxSegment {

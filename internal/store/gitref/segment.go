@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"maps"
+	"math"
 	"slices"
 )
 
@@ -40,12 +42,54 @@ type entry struct {
 	seen []byte
 }
 
+func (e entry) sameResult(other entry) bool {
+	return e.key == other.key && e.tag == other.tag && e.failed == other.failed
+}
+
+// The first byte of an entry's details says what it is.
+const (
+	plainDetails    = 1 // a result, as JSON
+	withOutputs     = 2 // the outputs of a pass, and then its details
+	detailsInPieces = 3 // a pass, as the keys of pieces and JSON
+	pieceDetails    = 4 // no result, but a piece of JSON that many share
+	linkDetails     = 5 // no result, but a link from a series to one
+)
+
 // segment is the content of one ref.
 type segment struct {
 	// horizon is the time of the newest failure that was dropped while it still
 	// stood. A pass from before it might belong behind that failure.
 	horizon uint32
 	entries []entry
+	// pieces and links are stored as entries too, before those of the results.
+	pieces map[shortKey][]byte
+	links  []entry
+}
+
+// join appends another segment.
+func (s *segment) join(other segment) {
+	s.horizon = max(s.horizon, other.horizon)
+	s.entries = append(s.entries, other.entries...)
+	s.links = append(s.links, other.links...)
+	if s.pieces == nil && len(other.pieces) > 0 {
+		s.pieces = map[shortKey][]byte{}
+	}
+	maps.Copy(s.pieces, other.pieces)
+}
+
+// usedPieces returns an entry for each piece that a result needs. They are dated so that they never expire.
+func (s segment) usedPieces() (used []entry) {
+	done := map[shortKey]bool{}
+	for _, e := range s.entries {
+		keys, _ := e.pieceKeys()
+		for _, key := range keys {
+			if piece, ok := s.pieces[key]; ok && !done[key] {
+				done[key] = true
+				used = append(used, entry{key: key, at: math.MaxUint32, details: piece})
+			}
+		}
+	}
+	return used
 }
 
 var errMalformed = errors.New("not a segment of results")
@@ -53,7 +97,7 @@ var errMalformed = errors.New("not a segment of results")
 func (s segment) encode() []byte {
 	var table, rows []byte
 	index := map[string]uint64{}
-	for _, e := range s.entries {
+	for _, e := range slices.Concat(s.usedPieces(), s.links, s.entries) {
 		i, ok := index[string(e.details)]
 		if !ok {
 			i = uint64(len(index))
@@ -64,49 +108,68 @@ func (s segment) encode() []byte {
 		if e.failed {
 			outcome = 1
 		}
-		rows = append(append(append(rows, e.key[:]...), e.tag[:]...), outcome)
-		rows = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(rows, e.at), e.took)
-		rows = appendSized(binary.AppendUvarint(rows, i), e.seen)
+		rows = append(rows, e.key[:]...)
+		rows = append(rows, e.tag[:]...)
+		rows = append(rows, outcome)
+		rows = binary.BigEndian.AppendUint32(rows, e.at)
+		rows = binary.BigEndian.AppendUint32(rows, e.took)
+		rows = binary.AppendUvarint(rows, i)
+		rows = appendSized(rows, e.seen)
 	}
 	header := binary.BigEndian.AppendUint32([]byte(segmentMagic), s.horizon)
 	return slices.Concat(binary.AppendUvarint(header, uint64(len(index))), table, rows)
 }
 
-// absorb appends the entries of an encoded segment: those of the given keys,
-// or all if there are none. After an error s is as it was.
-func (s *segment) absorb(data []byte, keys ...shortKey) error {
+// keySet selects entries by their keys. The nil set selects all.
+type keySet map[shortKey]bool
+
+// decode reads a segment: all of its pieces, and the results and links that wanted selects.
+func decode(data []byte, wanted keySet) (segment, error) {
 	rest, ok := bytes.CutPrefix(data, []byte(segmentMagic))
 	if !ok || len(rest) < 4 {
-		return errMalformed
+		return segment{}, errMalformed
 	}
-	horizon := binary.BigEndian.Uint32(rest)
+	s := segment{horizon: binary.BigEndian.Uint32(rest)}
 	table, rest, ok := cutTable(rest[4:])
+	for ok && len(rest) > 0 {
+		var e entry
+		e, rest, ok = cutEntry(rest, table)
+		switch {
+		case e.is(pieceDetails):
+			if s.pieces == nil {
+				s.pieces = map[shortKey][]byte{}
+			}
+			s.pieces[e.key] = e.details
+		case wanted != nil && !wanted[e.key]:
+		case e.is(linkDetails):
+			s.links = append(s.links, e)
+		default:
+			s.entries = append(s.entries, e)
+		}
+	}
 	if !ok {
-		return errMalformed
+		return segment{}, errMalformed
 	}
-	entries := s.entries
-	for len(rest) > 0 {
-		if len(rest) < entrySize {
-			return errMalformed
-		}
-		key, fixed := shortKey(rest), rest[keySize:entrySize]
-		i, n := binary.Uvarint(rest[entrySize:])
-		if n <= 0 || i >= uint64(len(table)) || fixed[tagSize] > 1 {
-			return errMalformed
-		}
-		var seen []byte
-		if seen, rest, ok = cutSized(rest[entrySize+n:]); !ok || len(seen)%tagSize != 0 {
-			return errMalformed
-		}
-		if len(keys) == 0 || slices.Contains(keys, key) {
-			entries = append(entries, entry{
-				key: key, tag: tag(fixed), failed: fixed[tagSize] == 1, details: table[i], seen: seen,
-				at: binary.BigEndian.Uint32(fixed[tagSize+1:]), took: binary.BigEndian.Uint32(fixed[tagSize+5:]),
-			})
-		}
+	return s, nil
+}
+
+func (e entry) is(kind byte) bool { return len(e.details) > 0 && e.details[0] == kind }
+
+func cutEntry(data []byte, table [][]byte) (e entry, rest []byte, ok bool) {
+	if len(data) < entrySize {
+		return entry{}, nil, false
 	}
-	s.horizon, s.entries = max(s.horizon, horizon), entries
-	return nil
+	outcome := data[keySize+tagSize]
+	row, n := binary.Uvarint(data[entrySize:])
+	if n <= 0 || row >= uint64(len(table)) || outcome > 1 {
+		return entry{}, nil, false
+	}
+	e = entry{
+		key: shortKey(data), tag: tag(data[keySize:]), failed: outcome == 1, details: table[row],
+		at: binary.BigEndian.Uint32(data[entrySize-8:]), took: binary.BigEndian.Uint32(data[entrySize-4:]),
+	}
+	e.seen, rest, ok = cutSized(data[entrySize+n:])
+	return e, rest, ok && len(e.seen)%tagSize == 0
 }
 
 func cutTable(data []byte) (table [][]byte, rest []byte, ok bool) {
@@ -117,7 +180,8 @@ func cutTable(data []byte) (table [][]byte, rest []byte, ok bool) {
 	}
 	table, rest = make([][]byte, count), data[n:]
 	for i := range table {
-		if table[i], rest, ok = cutSized(rest); !ok {
+		table[i], rest, ok = cutSized(rest)
+		if !ok {
 			return nil, nil, false
 		}
 	}

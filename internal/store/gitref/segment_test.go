@@ -3,6 +3,7 @@ package gitref
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -43,8 +44,8 @@ func TestCompactKeepsTheNewestWithinItsBudget(t *testing.T) {
 	now := time.Now()
 	all := traffic(t, 1, 30_000, now)
 	base := segment{entries: all}.compact(now)
-	if size := wireSize(base.encode()); size > baseBudget || size < baseBudget*9/10 {
-		t.Errorf("the base takes %d bytes", size)
+	if size := wireSize(base.encode()); size > baseBudget || len(base.entries) < maxKept {
+		t.Errorf("the base takes %d bytes for %d results", size, len(base.entries))
 	}
 	if !reflect.DeepEqual(base.entries[len(base.entries)-2500:], all[len(all)-2500:]) {
 		t.Error("the newest results aren't all kept")
@@ -80,7 +81,8 @@ func drawPushes(t *rapid.T, places []check.Place) (segment, []check.Key) {
 		r := storetest.Result("test", rapid.SampledFrom([]check.Outcome{check.Passed, check.Failed}).Draw(t, "outcome"))
 		r.ID, r.Key, r.Place = fmt.Sprint(i), rapid.SampledFrom(keys).Draw(t, "key"), rapid.SampledFrom(places).Draw(t, "place")
 		r.At = r.At.Add(-time.Duration(rapid.IntRange(0, 60).Draw(t, "age")) * 24 * time.Hour)
-		e, _ := newEntry(r, nil)
+		packed, _ := pack(r, nil)
+		e := packed.entries[0]
 		for _, old := range s.entries {
 			if !e.failed && old.failed && old.key == e.key && rapid.IntRange(0, 3).Draw(t, "missed") > 0 {
 				e.seen = append(e.seen, old.tag[:]...)
@@ -96,7 +98,7 @@ func TestOrderAndPruningNeverMakeASkip(t *testing.T) {
 	skips := func(s segment, key check.Key, place check.Place) bool {
 		var all []check.Result
 		for _, e := range slices.Concat(s.histories()...) {
-			if r, ok := e.result(key); ok && e.key == shorten(key) {
+			if r, ok := s.result(e, key); ok && e.key == shorten(key) {
 				all = append(all, r)
 			}
 		}
@@ -117,7 +119,7 @@ func TestOrderAndPruningNeverMakeASkip(t *testing.T) {
 			}
 		}
 		p := pruner{histories: s.histories(), passCutoff: cutoff(time.Now()), places: map[string]*check.Place{}}
-		squeezed, roomy := p.keep(rapid.IntRange(0, 100).Draw(t, "room")), s.compact(time.Now())
+		squeezed, roomy := p.keep(rapid.IntRange(0, 100).Draw(t, "room"), rapid.IntRange(0, 25).Draw(t, "room for failures")), s.compact(time.Now())
 		for _, key := range keys {
 			for _, place := range places {
 				if want := skips(s, key, place); skips(roomy, key, place) != want || skips(squeezed, key, place) && !want {
@@ -130,22 +132,88 @@ func TestOrderAndPruningNeverMakeASkip(t *testing.T) {
 
 func FuzzSegment(f *testing.F) {
 	f.Add(segment{horizon: 7, entries: traffic(f, 1, 3, time.Unix(1e9, 0))}.encode())
+	packed, _ := pack(storetest.WithParts(storetest.OnNode(storetest.Result("test", check.Passed), "22"), "a"), nil)
+	f.Add(packed.encode())
 	f.Add([]byte(segmentMagic + "\x00\x00\x00\x00\xff\xff\xff\xff\x7f"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var s, again segment
-		if s.absorb(data) != nil {
-			if len(s.entries) > 0 {
-				t.Fatal("a malformed segment left entries")
-			}
+		s, err := decode(data, nil)
+		if err != nil {
 			return
 		}
-		if err := again.absorb(s.encode()); err != nil || !reflect.DeepEqual(s, again) {
+		again, err := decode(s.encode(), nil)
+		if err != nil || !reflect.DeepEqual(s.entries, again.entries) || !reflect.DeepEqual(s.links, again.links) {
 			t.Fatalf("%v came back as %v: %v", s, again, err)
 		}
+		s.attachedRefs()
 		for _, e := range slices.Concat(s.histories()...) {
-			if r, _ := e.result(check.Key{}); strings.ContainsFunc(fmt.Sprint(r), isControl) {
+			if r, _ := s.result(e, check.Key{}); strings.ContainsFunc(fmt.Sprint(r, r.Conditions, r.Parts), check.IsControl) {
 				t.Fatalf("a result holds a control character: %q", fmt.Sprint(r))
 			}
 		}
 	})
+}
+
+// busyTeam makes up results as large as real ones get: 300 unset variables for each
+// check, ignored files that change with one commit in three, and parts for half of the checks.
+func busyTeam(t testing.TB, n int, now time.Time) (all segment) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for i := range n {
+		number := random.IntN(8)
+		r := storetest.OnNode(storetest.Result(fmt.Sprint("check", number), check.Passed), "22")
+		r.Key = storetest.Key(fmt.Sprint(i))
+		r.At = now.Add(time.Duration(i-n) * time.Minute)
+		r.By.Name = fmt.Sprint("developer ", random.IntN(30))
+		for v := range 300 {
+			r.Conditions.Unset = append(r.Conditions.Unset, "VARIABLE_"+check.Digest(fmt.Sprint(number, v))[:8])
+		}
+		for f := range 20 {
+			file := check.IgnoredFile{Path: fmt.Sprintf("dist/chunk-%d.js", f), Digest: check.Digest(fmt.Sprint(i/24, f))[:16]}
+			r.Conditions.Files = append(r.Conditions.Files, file)
+		}
+		if number%2 == 0 {
+			r = storetest.WithParts(r, r.Name)
+			r.Parts.Manifest = check.Blob{ID: check.BlobID(r.Key), Size: 5000}
+		}
+		if random.IntN(10) == 0 {
+			r.Outcome = check.Failed
+		}
+		packed, err := pack(r, nil)
+		must(t, err)
+		all.join(packed)
+	}
+	return all
+}
+
+func TestLargeConditionsPushOutNoFailure(t *testing.T) {
+	t.Parallel()
+	now := time.Now()
+	all := busyTeam(t, 4000, now)
+	data := all.compact(now).encode()
+	base, err := decode(data, nil)
+	must(t, err)
+	t.Logf("%d results and %d links take %d bytes, and %d compressed", len(base.entries), len(base.links), len(data), wireSize(data))
+	if wireSize(data) > baseBudget || len(data) > maxSegment || len(base.entries) < 2000 || len(base.links) != keptLinks {
+		t.Error("the base is too large, or holds too little")
+	}
+	if !bytes.Equal(failureTags(base.entries), failureTags(all.entries)) {
+		t.Error("a failure is gone")
+	}
+	for _, e := range base.entries {
+		if r, ok := base.result(e, check.Key{}); !ok || !e.failed && len(r.Conditions.Unset) < 300 {
+			t.Fatalf("a result came back as %+v", r)
+		}
+	}
+}
+
+func TestAPassThatLacksAPieceIsIgnored(t *testing.T) {
+	packed, err := pack(storetest.OnNode(storetest.Result("test", check.Passed), "22"), nil)
+	must(t, err)
+	for key := range packed.pieces {
+		damaged := packed
+		damaged.pieces = maps.Clone(packed.pieces)
+		delete(damaged.pieces, key)
+		if r, ok := damaged.result(packed.entries[0], storetest.Key("test")); ok {
+			t.Errorf("it came back as %+v", r)
+		}
+	}
 }

@@ -7,41 +7,37 @@ package gitref
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"errors"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/store"
-	"github.com/hushrun/hushrun/internal/store/blob"
+	"github.com/hushrun/hushrun/internal/store/outbox"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // Options says which remote a Store uses, and where it keeps its state.
 type Options struct {
 	Repo git.Repo
-	// CacheDir is an absolute path for this package alone. Clones and worktrees
-	// of one remote share their state there.
-	CacheDir string
+	// Cache holds the blobs of recorded results, and this package's state. Clones and worktrees of one remote share it.
+	Cache cache.Dir
 	// RemoteURL is origin's URL. It only selects that state.
 	RemoteURL string
 	// CIRun is unique to this run of this CI job, and empty outside CI.
 	CIRun string
 	Now   func() time.Time
-	// Outputs is where the outputs of recorded passes are.
-	Outputs blob.Store
 }
 
-// Store is a store.Shared on origin. Outside CI only Sync and Fetch start git. In CI
-// a job's first call fetches, and Record pushes.
+// Store is a store.Shared on origin. Outside CI, Lookup reads this machine's copy
+// of the remote, and Record writes to the outbox. In CI a job's first call fetches, and Record pushes.
 type Store struct {
 	repo    git.Repo
-	dir     string
+	dir     cache.Dir
 	job     job // empty outside CI
-	outbox  outbox
-	outputs blob.Store
+	outbox  outbox.Box
+	blobs   cache.Dir
 	now     func() time.Time
 	timeout time.Duration
 	span    time.Duration // listingSpan
@@ -53,31 +49,29 @@ var _ store.Shared = (*Store)(nil)
 // git it takes. A fetch and a push over ssh take a few seconds.
 const exchangeTimeout = 10 * time.Second
 
-// Open returns the store of a repository's origin. It touches nothing.
+// Open returns the store of a repository's origin. It starts no process.
 func Open(o Options) *Store {
 	remote := withoutUserinfo(o.RemoteURL)
 	if isRelativePath(remote) {
 		remote = filepath.Join(o.Repo.Root, remote)
 	}
-	s := &Store{repo: o.Repo, dir: filepath.Join(o.CacheDir, digest(remote)), outputs: o.Outputs, now: o.Now, timeout: exchangeTimeout, span: listingSpan}
-	s.outbox = outbox(filepath.Join(s.dir, "outbox"))
+	in := func(dir cache.Dir) cache.Dir { return dir.Sub("git").Sub(cache.Name(remote)) }
+	s := &Store{repo: o.Repo, dir: in(o.Cache), blobs: o.Cache, now: o.Now, timeout: exchangeTimeout, span: listingSpan}
 	if o.CIRun != "" {
 		// What a read-only job couldn't push must not be pushed for it by a later job.
-		s.job = job(filepath.Join(s.dir, "jobs", digest(o.CIRun)))
-		s.outbox = outbox(filepath.Join(string(s.job), "outbox"))
+		dir := s.dir.Sub("jobs").Sub(cache.Name(o.CIRun))
+		s.job = job(dir)
+		s.outbox = outbox.Box{Passes: dir.Sub("passes"), Failures: dir.Sub("outbox")}
+		return s
 	}
+	s.outbox = outbox.Box{Passes: s.dir.Sub("passes"), Failures: s.dir.Sub("outbox"), Others: []cache.Dir{in(o.Cache.Other()).Sub("outbox")}}
+	_ = s.outbox.Failures.Make() // now, since a full disk has no room for a folder
 	return s
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:16])
-}
+func (s *Store) copyPath() string { return s.dir.Path("copy") }
 
-func (s *Store) copyPath() string { return filepath.Join(s.dir, "copy") }
-
-// sentDir keeps this machine's results whole while the remote has them.
-func (s *Store) sentDir() string { return filepath.Join(s.dir, "sent") }
+func (s *Store) sentDir() cache.Dir { return s.dir.Sub("sent") }
 
 // Lookup implements store.Store. A result recorded on this machine comes
 // back whole; any other has an ID of this store's making, and its time in seconds.
@@ -86,86 +80,93 @@ func (s *Store) Lookup(ctx context.Context, keys ...check.Key) (store.Histories,
 	if len(keys) == 0 {
 		return found, nil
 	}
-	if err := s.fetchForJob(ctx); err != nil {
-		return nil, err
-	}
-	short := make([]shortKey, len(keys))
-	for i, key := range keys {
-		short[i] = shorten(key)
-	}
-	known, waiting, err := s.known(short...)
+	known, waiting, err := s.current(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}
+	whole := make(map[shortKey]check.Key, len(keys))
+	for _, key := range keys {
+		whole[shorten(key)] = key
+	}
 	for _, history := range known.histories() {
-		key := keys[slices.Index(short, history[0].key)]
-		for _, e := range history {
-			if r, ok := s.resultOf(key, e, waiting); ok {
-				r.Outputs, _ = e.outputs() // even this machine's own result has only what the remote has
-				found[key] = append(found[key], r)
-			}
+		key := whole[history[0].key]
+		if results := s.results(known, history, key, waiting); len(results) > 0 {
+			found[key] = results
 		}
 	}
 	return found, nil
 }
 
-// known returns the entries of keys on the remote as last seen, and then those
-// that wait. The outbox is read first, since a result leaves it only once it
-// is in the copy.
-func (s *Store) known(keys ...shortKey) (segment, []letter, error) {
-	waiting, err := s.outbox.letters(keys...)
+// current is known, after the fetch that a job or a damaged copy needs.
+func (s *Store) current(ctx context.Context, keys ...check.Key) (segment, []letter, error) {
+	if err := s.fetchForJob(ctx); err != nil {
+		return segment{}, nil, err
+	}
+	all, waiting, err := s.known(keys...)
+	if errors.Is(err, errDamagedCopy) && s.withRemote(ctx, (*exchange).fetch) == nil {
+		all, waiting, err = s.known(keys...)
+	}
+	return all, waiting, notShared(err)
+}
+
+// known returns the entries of keys, or of all if there are none: those on the
+// remote as last seen, and then those that wait. The outbox is read first,
+// since a result leaves it only once it is in the copy.
+func (s *Store) known(keys ...check.Key) (segment, []letter, error) {
+	waiting, err := s.letters(keys...)
 	if err != nil {
 		return segment{}, nil, err
 	}
-	parts, err := readCopy(s.copyPath())
+	refs, err := readCopy(s.copyPath())
 	if err != nil {
 		return segment{}, nil, err
 	}
-	all, err := parts.merged(keys...)
+	all, err := refs.merged(keys...)
 	for _, l := range waiting {
-		all.entries = append(all.entries, l.entry)
+		all.join(l.segment)
 	}
 	return all, waiting, err
 }
 
-func (s *Store) resultOf(key check.Key, e entry, waiting []letter) (check.Result, bool) {
-	for _, l := range waiting {
-		if l.result.Key == key && l.entry.tag == e.tag && l.entry.failed == e.failed {
-			return l.result, true
+// results turns entries of one key into results.
+func (s *Store) results(all segment, entries []entry, key check.Key, waiting []letter) (results []check.Result) {
+	for _, e := range entries {
+		r, ok := s.ownResult(e, key, waiting)
+		if !ok {
+			r, ok = all.result(e, key)
+		}
+		if ok {
+			r.Outputs, _ = e.outputs() // even this machine's own result has only what the remote has
+			results = append(results, r)
 		}
 	}
-	if sent, err := readOwn(filepath.Join(s.sentDir(), e.label())); err == nil && sent.Result.Key == key {
-		return sent.Result, true
+	return results
+}
+
+func (s *Store) ownResult(e entry, key check.Key, waiting []letter) (check.Result, bool) {
+	for _, l := range waiting {
+		if l.entry.sameResult(e) && l.Result.Key == key {
+			return l.Result, true
+		}
 	}
-	return e.result(key)
+	sent, err := s.readSent(e)
+	return sent, err == nil && sent.Key == key
 }
 
 // Record implements store.Store.
 func (s *Store) Record(ctx context.Context, result check.Result) error {
-	fetchErr := s.fetchForJob(ctx)
+	failed := result.Outcome != check.Passed
+	var fetchErr error
+	if !failed { // a job's pass lists the failures that it has seen
+		fetchErr = s.fetchForJob(ctx)
+	}
 	if err := s.enqueue(result); err != nil {
 		return notShared(err)
 	}
 	if s.job == "" || fetchErr != nil {
 		return fetchErr
 	}
-	return s.pushForJob(ctx)
-}
-
-func (s *Store) enqueue(result check.Result) error {
-	e, err := newEntry(result, nil)
-	if err != nil {
-		return err
-	}
-	// Where nothing can be read, a pass has seen no failure, which is the safe side.
-	known, _, _ := s.known(e.key)
-	if slices.ContainsFunc(known.entries, func(old entry) bool { return old.tag == e.tag && old.failed == e.failed }) {
-		return nil
-	}
-	if !e.failed {
-		e.seen = failureTags(known.entries)
-	}
-	return s.outbox.add(result, e)
+	return s.pushForJob(ctx, failed)
 }
 
 // Sync implements store.Shared. It fetches only the segments that are new,

@@ -1,6 +1,7 @@
 package gitref
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git/gittest"
 	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/outbox"
 	"github.com/hushrun/hushrun/internal/store/storetest"
 )
 
@@ -180,7 +182,7 @@ func TestExpiryDropsPassesAndNoClockDropsAFailure(t *testing.T) {
 	if got := history(t, job, "test"); len(got) != 1 || got[0].Outcome != check.Failed {
 		t.Errorf("test has the results %v", got)
 	}
-	if sent, _ := os.ReadDir(laptop.sentDir()); len(sent) != 6 || len(m.segments()) != 1 {
+	if sent, _ := os.ReadDir(string(laptop.sentDir())); len(sent) != 6 || len(m.segments()) != 1 {
 		t.Errorf("%d results are kept as sent, and the refs are %v", len(sent), m.refs())
 	}
 }
@@ -213,7 +215,7 @@ func TestWhatCannotBeReadIsKeptAndIgnored(t *testing.T) {
 	if got := history(t, job, "failure"); len(got) != 1 || got[0].Outcome != check.Failed || got[0].Platform != "" {
 		t.Errorf("an invalid failure came back as %+v", got)
 	}
-	if kept, _, _ := job.known(future.key); len(kept.entries) != 1 || !reflect.DeepEqual(kept.entries[0].details, future.details) {
+	if kept, _, _ := job.known(storetest.Key("future")); len(kept.entries) != 1 || !reflect.DeepEqual(kept.entries[0].details, future.details) {
 		t.Errorf("the record of an unknown version became %+v", kept)
 	}
 	if refs := m.segments(); len(refs) != len(foreign)+2 {
@@ -221,17 +223,26 @@ func TestWhatCannotBeReadIsKeptAndIgnored(t *testing.T) {
 	}
 }
 
-func TestADamagedCopyIsAnErrorUntilTheNextSync(t *testing.T) {
+func TestADamagedCopyIsFetchedAgain(t *testing.T) {
 	t.Parallel()
-	laptop := newTeam(t).overFile().laptop()
-	record(t, laptop, "test", check.Failed)
-	synced(t, laptop)
-	for _, size := range []int64{40, 0} {
-		must(t, os.Truncate(laptop.copyPath(), size))
-		if _, err := laptop.Lookup(t.Context(), storetest.Key("test")); err == nil {
-			t.Errorf("a copy cut to %d bytes was read", size)
-		}
-		wantReason(t, synced(t, laptop), "test", check.LastFailed)
+	m := newTeam(t)
+	record(t, m.job(), "test", check.Failed)
+	laptop := synced(t, m.laptop())
+	for _, damage := range []func() error{
+		func() error { return os.Truncate(laptop.copyPath(), 40) },
+		func() error { return os.Truncate(laptop.copyPath(), 0) },
+		func() error {
+			return errors.Join(os.Remove(laptop.copyPath()), os.MkdirAll(laptop.copyPath()+"/folder", 0o700))
+		},
+	} {
+		must(t, damage())
+		wantReason(t, laptop, "test", check.LastFailed)
+	}
+	m.Stop()
+	must(t, os.Truncate(laptop.copyPath(), 40))
+	_, err := laptop.Lookup(t.Context(), storetest.Key("test"))
+	if notShared, ok := errors.AsType[*store.NotSharedError](err); !ok || !notShared.Damaged {
+		t.Errorf("with the remote gone, a damaged copy gives %v", err)
 	}
 }
 
@@ -239,7 +250,7 @@ func TestAFullOutboxLosesPassesFirst(t *testing.T) {
 	t.Parallel()
 	laptop := newTeam(t).overFile().laptop()
 	record(t, laptop, "test", check.Failed)
-	for i := range maxWaiting {
+	for i := range outbox.MaxPasses + 1 {
 		record(t, laptop, fmt.Sprint("check", i), check.Passed)
 	}
 	synced(t, laptop)

@@ -13,7 +13,6 @@ import (
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/git/gittest"
 	"github.com/hushrun/hushrun/internal/store"
-	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/store/storetest"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 )
@@ -67,7 +66,7 @@ func (m team) clone() git.Repo {
 
 // machine returns a store with an empty cache.
 func (m team) machine(repo git.Repo, ciRun string) *Store {
-	s := Open(Options{Repo: repo, CacheDir: m.t.TempDir(), Outputs: blob.In(cache.Dir(m.t.TempDir()), check.OutputsBlob), RemoteURL: m.url, CIRun: ciRun, Now: time.Now})
+	s := Open(Options{Repo: repo, Cache: cache.Dir(m.t.TempDir()), RemoteURL: m.url, CIRun: ciRun, Now: time.Now})
 	s.timeout = time.Minute // a busy machine isn't a remote that hangs
 	return s
 }
@@ -134,13 +133,13 @@ func wantNotShared(t *testing.T, err error, cause string, repeated bool) {
 	if !errors.As(err, &failure) || !strings.Contains(failure.Cause, cause) || failure.Repeated != repeated {
 		t.Fatalf("got %#v, want the cause %q and Repeated %t", err, cause, repeated)
 	}
-	if strings.Contains(err.Error(), gittest.Password) || strings.ContainsFunc(err.Error(), isControl) {
+	if strings.Contains(err.Error(), gittest.Password) || strings.ContainsFunc(err.Error(), check.IsControl) {
 		t.Errorf("the error isn't fit to print: %q", err)
 	}
 }
 
 func entryOf(t testing.TB, r check.Result) entry {
-	e, err := newEntry(r, nil)
+	packed, err := pack(r, nil)
 	must(t, err)
-	return e
+	return packed.entries[0]
 }

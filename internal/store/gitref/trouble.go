@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/store"
 )
@@ -24,6 +25,8 @@ func notShared(err error) error {
 	failure := &store.NotSharedError{Team: remoteName, Cause: printable(err.Error())}
 	var refused *git.RefusedError
 	switch {
+	case errors.Is(err, errDamagedCopy):
+		failure.Damaged = true
 	case errors.Is(err, context.DeadlineExceeded):
 		failure.Cause = "it didn't answer in time"
 	case errors.As(err, &refused):
@@ -38,7 +41,7 @@ func notShared(err error) error {
 
 // printable makes one short, inert line without credentials.
 func printable(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || isControl(r) })
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || check.IsControl(r) })
 	for i, word := range words {
 		words[i] = withoutUserinfo(word)
 	}

@@ -30,7 +30,8 @@ type Note struct {
 
 // Note returns the note on a key. It is zero if there is none.
 func (s *Store) Note(key check.Key) (note Note) {
-	if data, _ := readFile(s.dir.Sub("notes").Path(key.String()), noteBytes); len(data) > 0 && json.Unmarshal(data, &note) != nil {
+	data, _ := readFile(s.dir.Sub("notes").Path(key.String()), noteBytes)
+	if len(data) > 0 && json.Unmarshal(data, &note) != nil {
 		return Note{}
 	}
 	return note

@@ -20,11 +20,13 @@ import (
 )
 
 // The keys are spread over 256 shards, so the store holds at most 8,192 keys
-// and 64 MiB. A key's file goes whole, so a failure never goes before an older pass.
+// and 256 MiB. A key's file goes whole, so a failure never goes before an older pass.
 const (
 	keysPerShard  = 32
-	bytesPerShard = 256 << 10
-	bytesPerKey   = 64 << 10
+	bytesPerShard = 1 << 20
+	// A key's file that has passed bytesPerKey begins again. One past maxKeyFile is taken for damaged.
+	bytesPerKey = 128 << 10
+	maxKeyFile  = 512 << 10
 )
 
 // Store is this machine's results, as one repository sees them. Results are
@@ -32,10 +34,18 @@ const (
 type Store struct {
 	dir        cache.Dir
 	repository string
+	// other is the store in the cache's other location, or nil.
+	other *Store
 }
 
 // Open returns the store in a cache.
-func Open(dir cache.Dir, repository string) *Store { return &Store{dir, cache.Name(repository)} }
+func Open(dir cache.Dir, repository string) *Store {
+	s := &Store{dir: dir, repository: cache.Name(repository)}
+	if other := dir.Other(); other != "" {
+		s.other = &Store{dir: other}
+	}
+	return s
+}
 
 // record is one line of a key's file.
 type record struct {
@@ -46,9 +56,10 @@ type record struct {
 func (s *Store) shard(key check.Key) cache.Dir { return s.dir.Sub("results").Sub(key.String()[:2]) }
 
 // Lookup returns the results of each key, in the order written.
-func (s *Store) Lookup(_ context.Context, keys ...check.Key) (map[check.Key][]check.Result, error) {
+func (s *Store) Lookup(ctx context.Context, keys ...check.Key) (map[check.Key][]check.Result, error) {
 	found := map[check.Key][]check.Result{}
 	for _, key := range keys {
+		s.adoptFailures(ctx, key)
 		records, _ := s.read(key)
 		for _, r := range records {
 			if r.Result.Outputs.Exists() && !blob.In(s.dir, check.OutputsBlob).Has(r.Result.Outputs) {
@@ -60,16 +71,29 @@ func (s *Store) Lookup(_ context.Context, keys ...check.Key) (map[check.Key][]ch
 	return found, nil
 }
 
+// adoptFailures copies here a key's failures from the cache's other location.
+// Nothing says when they ran, so they count as the newest results.
+func (s *Store) adoptFailures(ctx context.Context, key check.Key) {
+	if s.other == nil {
+		return
+	}
+	records, _ := s.other.read(key)
+	for _, r := range lastFailures(records) {
+		_ = s.Record(ctx, r.Result) // which drops the key's passes if it fails
+	}
+}
+
 // read returns a key's records and the size of its file. A damaged line may
 // have been a failure, so no pass before it is returned.
 func (s *Store) read(key check.Key) (records []record, size int) {
-	data, ok := readFile(s.shard(key).Path(key.String()), bytesPerShard)
+	data, ok := readFile(s.shard(key).Path(key.String()), maxKeyFile)
 	if !ok {
 		return nil, math.MaxInt
 	}
 	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r == '\n' }) {
 		var r record
-		if json.Unmarshal(line, &r) != nil || r.Result.Key != key || r.Result.Outcome != check.Passed && r.Result.Outcome != check.Failed {
+		err := json.Unmarshal(line, &r)
+		if err != nil || r.Result.Key != key || r.Result.Outcome != check.Passed && r.Result.Outcome != check.Failed {
 			records = withoutPasses(records)
 		} else if !contains(records, r.Result.ID) {
 			records = append(records, r)
@@ -80,10 +104,14 @@ func (s *Store) read(key check.Key) (records []record, size int) {
 
 // readFile reads a missing file as empty, and refuses what isn't a readable file of a likely size.
 func readFile(path string, limit int64) (data []byte, ok bool) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
-		return nil, err != nil
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, true
 	}
-	data, err := os.ReadFile(path)
+	if !info.Mode().IsRegular() || info.Size() > limit {
+		return nil, false
+	}
+	data, err = os.ReadFile(path)
 	return data, err == nil || errors.Is(err, fs.ErrNotExist)
 }
 
@@ -101,35 +129,60 @@ func (s *Store) Record(_ context.Context, result check.Result) error {
 	if s.dir == "" {
 		return cache.ErrOff
 	}
-	shard, name := s.shard(result.Key), result.Key.String()
 	records, size := s.read(result.Key)
 	if contains(records, result.ID) {
 		return nil
 	}
-	added := []record{{s.repository, result}}
-	if size > bytesPerKey { // begin again, with the last failures
-		s.Drop(result.Key)
-		failures := withoutPasses(records)
-		added = append(failures[max(0, len(failures)-16):], added...)
-	}
 	var lines []byte
-	for _, r := range added {
-		line, err := json.Marshal(r)
-		if err != nil {
-			return err
-		}
-		// The newline before keeps this line apart from one that a crash cut short.
-		lines = append(append(append(lines, '\n'), line...), '\n')
-	}
-	err := appendLines(shard, name, lines, result.Outcome == check.Failed && size > 0)
-	if err != nil && result.Outcome == check.Failed {
+	if size > bytesPerKey {
 		s.Drop(result.Key)
+		lines = essentials(records)
 	}
-	if err != nil {
+	lines = append(lines, record{s.repository, result}.line()...)
+	s.addToSeries(result)
+	shard := s.shard(result.Key)
+	failed := result.Outcome == check.Failed
+	if err := appendLines(shard, result.Key.String(), lines, failed && size > 0); err != nil {
+		if failed {
+			s.Drop(result.Key)
+		}
 		return fmt.Errorf("the cache can't be written: %w", err)
 	}
 	shard.Trim(keysPerShard, bytesPerShard)
 	return nil
+}
+
+// line starts with a newline, which keeps it apart from a line that a crash cut short.
+func (r record) line() []byte {
+	text, _ := json.Marshal(r) // plain values always marshal
+	return slices.Concat([]byte("\n"), text, []byte("\n"))
+}
+
+func lastFailures(records []record) []record {
+	failures := withoutPasses(slices.Clone(records))
+	return failures[max(0, len(failures)-16):]
+}
+
+// essentials returns the lines that a full file begins again with: its last
+// failures and, of the passes since, the newest on each set of conditions.
+func essentials(records []record) []byte {
+	var failures, passes []byte
+	for _, r := range lastFailures(records) {
+		r.Result.Conditions = nil
+		failures = append(failures, r.line()...)
+	}
+	kept := map[string]bool{}
+	for _, r := range slices.Backward(records) {
+		line := r.line()
+		if r.Result.Outcome != check.Passed || len(passes)+len(line) > bytesPerKey*3/4 {
+			break
+		}
+		if grounds := r.Result.Grounds(); !kept[grounds] {
+			kept[grounds] = true
+			passes = append(line, passes...)
+		}
+	}
+	return append(failures, passes...)
 }
 
 // Drop removes every result of a key. It needs no room on the disk.
@@ -142,7 +195,8 @@ func appendLines(dir cache.Dir, name string, lines []byte, durable bool) error {
 		if err != nil {
 			return err
 		}
-		if _, err = file.Write(lines); err == nil && durable {
+		_, err = file.Write(lines)
+		if err == nil && durable {
 			err = file.Sync() // the pass before it may be on the disk already
 		}
 		written, statErr := file.Stat()
@@ -186,7 +240,8 @@ func (s *Store) Forget(name string) (count int, err error) {
 	for _, key := range s.Keys() {
 		records, _ := s.read(key)
 		if slices.ContainsFunc(records, func(r record) bool { return name == "" || r.Result.Name == name }) {
-			count, err = count+len(records), errors.Join(err, os.Remove(s.shard(key).Path(key.String())))
+			count += len(records)
+			err = errors.Join(err, os.Remove(s.shard(key).Path(key.String())))
 		}
 	}
 	return count, err

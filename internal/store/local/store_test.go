@@ -60,14 +60,14 @@ func TestAFullKeyKeepsItsFailures(t *testing.T) {
 	s, failure := open(t), storetest.Result("test", check.Failed)
 	failure.Place = check.Place{Provider: "ci", Job: "test"}
 	_ = s.Record(t.Context(), failure)
-	for range 250 {
+	for range 500 {
 		_ = s.Record(t.Context(), storetest.Result("test", check.Passed))
 	}
 	info, err := os.Stat(s.shard(failure.Key).Path(failure.Key.String()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if size := info.Size(); size > 65<<10 || decide(t, s, "test", check.Asker{Place: failure.Place}) != check.LastFailed {
+	if size := info.Size(); size > 129<<10 || decide(t, s, "test", check.Asker{Place: failure.Place}) != check.LastFailed {
 		t.Errorf("the file has %d bytes, or the job's failure is gone", size)
 	}
 }

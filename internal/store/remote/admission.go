@@ -34,7 +34,7 @@ func (a admission) note() {
 }
 
 // shutsOut reports whether a lookup failed for want of a credential that the server takes.
-func shutsOut(err error) bool { return credential.SignedOut(err) || err != nil && !passing(err) }
+func shutsOut(err error) bool { return credential.SignedOut(err) || err != nil && !temporary(err) }
 
 // IfShutOut calls erase if the last Lookup had no credential that works, where
 // an earlier one had. Once erase has returned, later runs don't call it again.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/store/blob"
 	"github.com/hushrun/hushrun/internal/team/api"
@@ -25,16 +27,41 @@ func (s *Store) Fetch(ctx context.Context, _ check.Key, kind check.BlobKind, b c
 	return session.GetBlob(ctx, s.address(kind, b), w)
 }
 
-// upload sends a pass's outputs and, only where the repository is known to share
-// them, its log. It returns the result with the blobs that arrived, and why its outputs didn't.
+// FetchManifests implements store.Shared.
+func (s *Store) FetchManifests(ctx context.Context, results []check.Result) error {
+	manifests := blob.In(s.options.Blobs, check.PartsBlob)
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, r := range results {
+		if !r.Manifest().Exists() || manifests.Has(r.Manifest()) {
+			continue
+		}
+		group.Go(func() error {
+			err := manifests.Receive(r.Manifest(), func(w io.Writer) error { return s.Fetch(ctx, r.Key, check.PartsBlob, r.Manifest(), w) })
+			if api.Is(err, api.NotFound) {
+				return nil
+			}
+			return err
+		})
+	}
+	return s.link.explain(group.Wait())
+}
+
+// upload sends a result's manifest, a pass's outputs and, only where the repository is known
+// to share them, its log. It returns the result with the blobs that arrived, and why its outputs didn't.
 func (s *Store) upload(ctx context.Context, r check.Result) (_ check.Result, outputsErr error) {
 	if r.Outputs.Exists() {
-		if outputsErr = s.put(ctx, check.OutputsBlob, r.Outputs); outputsErr != nil {
-			r.Outputs = check.Blob{}
-		}
+		outputsErr = s.put(ctx, check.OutputsBlob, r.Outputs)
 	}
-	if r.Log.Exists() && (r.Outcome != check.Passed || !s.Policy().ShareLogs || s.put(ctx, check.LogBlob, r.Log) != nil) {
+	if outputsErr != nil {
+		r.Outputs = check.Blob{}
+	}
+	sharesLog := r.Log.Exists() && r.Outcome == check.Passed && s.Policy().ShareLogs
+	if !sharesLog || s.put(ctx, check.LogBlob, r.Log) != nil {
 		r.Log = check.Blob{}
+	}
+	if r.Manifest().Exists() && s.put(ctx, check.PartsBlob, r.Manifest()) != nil {
+		r = r.WithManifest(check.Blob{})
 	}
 	return r, outputsErr
 }

@@ -98,7 +98,8 @@ func (l *link) call(ctx context.Context, request func(context.Context, credentia
 	if err != nil {
 		return err
 	}
-	if err = l.attempt(ctx, func(ctx context.Context) error { return request(ctx, session) }); err == nil {
+	err = l.attempt(ctx, func(ctx context.Context) error { return request(ctx, session) })
+	if err == nil {
 		l.admission.note()
 	}
 	return err
@@ -118,7 +119,8 @@ func (l *link) attempt(ctx context.Context, request func(context.Context) error)
 	if errors.As(err, &unreachable) && !refusedAtOnce && ctx.Err() == nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.downAt, l.downErr = time.Now(), err
+		l.downAt = time.Now()
+		l.downErr = err
 		_ = l.outages.WriteFile(api.Mark(l.options.Backend.Origin), nil) // without it the next run waits too
 	}
 	return err
@@ -131,7 +133,10 @@ func (l *link) outage() error {
 	if l.downAt.IsZero() || time.Since(l.downAt).Abs() > outageMemory {
 		return nil
 	}
-	return cmp.Or[error](l.downErr, &api.UnreachableError{Origin: l.options.Backend.Origin, Err: errors.New("when last asked, at " + l.downAt.Format("15:04"))})
+	if l.downErr != nil {
+		return l.downErr
+	}
+	return &api.UnreachableError{Origin: l.options.Backend.Origin, Err: errors.New("when last asked, at " + l.downAt.Format("15:04"))}
 }
 
 func (l *link) forgetOutage() {
@@ -148,8 +153,8 @@ func ForgetOutage(dir cache.Dir, origin string) {
 
 // explain words an error for the line that a run prints.
 func (l *link) explain(err error) error {
-	if err == nil {
-		return nil
+	if _, worded := errors.AsType[*store.NotSharedError](err); err == nil || worded {
+		return err
 	}
 	notShared := &store.NotSharedError{Team: l.options.Backend.Org, Cause: err.Error()}
 	var signedOut *credential.SignedOutError
@@ -167,16 +172,11 @@ func (l *link) explain(err error) error {
 	return notShared
 }
 
-// passing reports whether the same request could well succeed later.
-func passing(err error) bool {
+// temporary reports whether the same request could well succeed later.
+func temporary(err error) bool {
 	var refusal *api.Error
 	if !errors.As(err, &refusal) {
 		return err != nil
 	}
 	return refusal.Code == api.Unavailable || refusal.Code == api.TooFast || refusal.Code == api.Stale
-}
-
-// hopeless reports whether the server refused the result itself, and not the credential.
-func hopeless(err error) bool {
-	return api.Is(err, api.Invalid) || api.Is(err, api.TooLarge) || api.Is(err, api.Forbidden) || api.Is(err, api.OverLimit)
 }

@@ -3,8 +3,7 @@ package remote
 
 import (
 	"context"
-	"crypto/rand"
-	"os"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,19 +14,11 @@ import (
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message/mask"
 	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/outbox"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/safely"
 	"github.com/hushrun/hushrun/internal/team/api"
 	"github.com/hushrun/hushrun/internal/team/credential"
-)
-
-const (
-	// flushTime is how long a run goes on starting to deliver its outbox.
-	flushTime = 500 * time.Millisecond
-	// prompt is how soon after its run a result must be sent, or it is late: a lid may have been shut.
-	prompt = 30 * time.Second
-	// skipWait is how long a skip outside CI waits to hear that its report arrived.
-	skipWait = 2 * time.Millisecond
 )
 
 // Options says which server to use, and as whom.
@@ -41,6 +32,8 @@ type Options struct {
 	Getenv func(string) string
 	// Blobs is the cache that holds the outputs and logs of recorded results.
 	Blobs cache.Dir
+	// Local, if set, is this machine's store. It knows the failures that a pass has seen while the server is down.
+	Local store.Store
 	// Head, if set, returns the commit that is checked out, and whether the files differ from it.
 	Head func() (commit string, uncommitted bool)
 	// Checkout says which words of a recorded command may leave this machine.
@@ -56,25 +49,26 @@ type Options struct {
 type Store struct {
 	options Options
 	link    *link
-	outbox  outbox
+	outbox  outbox.Box
+	skips   cache.Dir // the reports of skips that may not have arrived
 	started safely.Group
 	shutOut atomic.Bool
 
-	mu      sync.Mutex
-	names   map[check.Key]string
-	policy  api.Policy
-	noCI    bool
-	facts   map[string]facts       // by result ID
-	failure map[check.Key][]string // the IDs of the failures seen
+	mu        sync.Mutex
+	names     map[check.Key]string
+	policy    api.Policy
+	noCI      bool
+	facts     map[string]facts // by result ID
+	histories store.Histories  // as last looked up
 }
 
 type facts struct{ withdrawn, onDefaultBranch, unsent bool }
 
 // Open returns at once. In the background it connects, signs in and delivers the outbox.
 func Open(ctx context.Context, options Options) *Store {
-	s := &Store{options: options, names: map[check.Key]string{}, facts: map[string]facts{}, failure: map[check.Key][]string{}}
+	s := &Store{options: options, names: map[check.Key]string{}, facts: map[string]facts{}, histories: store.Histories{}}
 	s.link = newLink(ctx, options)
-	s.outbox = outbox{options.Cache.Sub("outbox").Sub(cache.Name(options.Backend.String(), options.Repository, s.link.credential.Owner))}
+	s.openOutbox(s.link.credential.Owner)
 	s.started.Go(func() {
 		if _, err := s.link.session(ctx); err == nil {
 			_ = s.flush(ctx, flushTime) // the lookup meets the same trouble, and reports it
@@ -96,37 +90,129 @@ func (s *Store) Name(key check.Key, name string) {
 
 // Lookup asks for all the keys in one request.
 func (s *Store) Lookup(ctx context.Context, keys ...check.Key) (store.Histories, error) {
-	s.started.Wait()
 	found := store.Histories{}
 	for chunk := range slices.Chunk(keys, api.MaxKeys) {
-		if err := s.lookup(ctx, chunk, found); err != nil {
+		answer, waiting, err := s.ask(ctx, api.Lookup{Keys: chunk, Sources: s.ownSources(ctx, chunk)})
+		if err != nil {
 			return nil, s.link.explain(err)
 		}
+		for _, r := range fitToCompare(answer.Results) {
+			found[r.Key] = append(found[r.Key], r)
+		}
+		for _, letter := range waiting {
+			if key := letter.Result.Key; slices.Contains(chunk, key) {
+				found[key] = s.withWaiting(found[key], letter)
+			}
+		}
+	}
+	maps.DeleteFunc(found, func(_ check.Key, history []check.Result) bool { return len(history) == 0 })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, key := range keys {
+		s.histories[key] = slices.Clone(found[key])
 	}
 	return found, nil
 }
 
-func (s *Store) lookup(ctx context.Context, keys []check.Key, found store.Histories) error {
-	var answer api.Answer
-	var waiting []letter[api.Submission]
-	err := s.link.call(ctx, func(ctx context.Context, session credential.Session) (err error) {
-		// Read first: what another run delivers meanwhile is then in one list or both.
-		waiting = s.outbox.results()
-		skips := s.outbox.skips()
-		answer, err = session.Lookup(ctx, s.options.Backend.Org, s.question(keys, skips))
+// Recent implements store.Store. Of what waits in the outbox it has the failures; the passes are in the local store.
+func (s *Store) Recent(ctx context.Context, series check.Key) ([]check.Result, error) {
+	answer, waiting, err := s.ask(ctx, api.Lookup{Keys: []check.Key{}, Series: series})
+	if err != nil {
+		return nil, s.link.explain(err)
+	}
+	var results []check.Result
+	for _, r := range fitToCompare(answer.Recent) {
+		if s.Withdrawn(r.ID) {
+			r = r.OnlyAsFailure()
+		}
+		results = append(results, r)
+	}
+	for _, letter := range waiting {
+		if letter.Result.Outcome != check.Passed {
+			results = s.withWaiting(results, letter)
+		}
+	}
+	return check.OfSeries(results, series), nil
+}
+
+// fitToCompare leaves out the passes whose conditions aren't fit to compare, and takes such conditions from failures.
+func fitToCompare(results []check.Result) (fit []check.Result) {
+	for _, r := range results {
+		if r.Conditions.Validate() != nil {
+			if r.Outcome == check.Passed {
+				continue
+			}
+			r.Conditions = nil
+		}
+		fit = append(fit, r)
+	}
+	return fit
+}
+
+// own returns a key's results in the local store.
+func (s *Store) own(ctx context.Context, key check.Key) []check.Result {
+	if s.options.Local == nil {
+		return nil
+	}
+	found, _ := s.options.Local.Lookup(ctx, key) // what it can't read, it never skips on
+	return found[key]
+}
+
+// ownSources lists the results whose parts this machine's passes have reused.
+// The server may not have such a pass, and can still withdraw what it rests on.
+func (s *Store) ownSources(ctx context.Context, keys []check.Key) (ids []string) {
+	for _, key := range keys {
+		for _, r := range s.own(ctx, key) {
+			for _, source := range r.Sources() {
+				ids = append(ids, source.ID)
+			}
+		}
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	return ids[:min(len(ids), api.MaxSources)]
+}
+
+// ask makes one lookup, and notes what the answer says of the repository and of each result.
+// It also returns what waits in the outbox.
+func (s *Store) ask(ctx context.Context, lookup api.Lookup) (answer api.Answer, waiting []outbox.Letter, err error) {
+	s.started.Wait()
+	lookup.Repository = s.options.Repository
+	lookup.InCI = s.options.Here.InCI()
+	if lookup.InCI {
+		s.mu.Lock()
+		lookup.Names = map[check.Key]string{}
+		for _, key := range slices.Concat(lookup.Keys, []check.Key{lookup.Series}) {
+			if name := s.names[key]; name != "" {
+				lookup.Names[key] = name
+			}
+		}
+		s.mu.Unlock()
+	}
+	err = s.link.call(ctx, func(ctx context.Context, session credential.Session) (err error) {
+		// The outbox is read first: what another run delivers meanwhile is then in one list or both.
+		waiting, err = s.outbox.Letters(lookup.Keys...)
+		if err != nil {
+			return err
+		}
+		var forgetSkips func()
+		lookup.Skips, forgetSkips = s.waitingSkips()
+		answer, err = session.Lookup(ctx, s.options.Backend.Org, lookup)
 		if err == nil {
-			discard(skips...)
+			forgetSkips()
 		}
 		return err
 	})
-	if s.shutOut.Store(shutsOut(err)); err != nil {
-		return err
+	s.shutOut.Store(shutsOut(err))
+	if err != nil {
+		return answer, nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.policy, s.noCI = answer.Policy, answer.NoCI
+	s.policy = answer.Policy
+	s.noCI = answer.NoCI
 	for _, r := range answer.Results {
-		found[r.Key], s.facts[r.ID] = append(found[r.Key], r), facts{}
+		s.facts[r.ID] = facts{}
 	}
 	for _, id := range answer.OnDefaultBranch {
 		s.facts[id] = facts{onDefaultBranch: true}
@@ -134,45 +220,24 @@ func (s *Store) lookup(ctx context.Context, keys []check.Key, found store.Histor
 	for _, id := range answer.Withdrawn {
 		s.facts[id] = facts{withdrawn: true}
 	}
-	for _, w := range waiting {
-		if slices.Contains(keys, w.value.Result.Key) {
-			s.addWaiting(w.value, found)
-		}
-	}
-	for _, key := range keys {
-		s.failure[key] = nil
-		for _, r := range found[key] {
-			if r.Outcome != check.Passed {
-				s.failure[key] = append(s.failure[key], r.ID)
-			}
-		}
-	}
-	return nil
+	return answer, waiting, nil
 }
 
-func (s *Store) question(keys []check.Key, skips []letter[api.Skip]) api.Lookup {
-	lookup := api.Lookup{Repository: s.options.Repository, Keys: keys, InCI: s.options.Here.InCI(), Skips: values(skips)}
-	if lookup.InCI {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		lookup.Names = map[check.Key]string{}
-		for _, key := range keys {
-			lookup.Names[key] = s.names[key]
-		}
-	}
-	return lookup
-}
-
-// addWaiting puts a result of the outbox where the server will put it.
-func (s *Store) addWaiting(waiting api.Submission, found store.Histories) {
-	r := waiting.Result
+// withWaiting puts a result of the outbox where the server will put it.
+func (s *Store) withWaiting(history []check.Result, letter outbox.Letter) []check.Result {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := letter.Result
 	switch {
-	case s.facts[r.ID].withdrawn, slices.ContainsFunc(found[r.Key], func(o check.Result) bool { return o.ID == r.ID }):
-	case waiting.Overtaken(found[r.Key]):
+	case slices.ContainsFunc(history, func(known check.Result) bool { return known.ID == r.ID }):
+	case r.Outcome == check.Passed && s.facts[r.ID].withdrawn:
+	case s.submissionOf(letter).Overtaken(history):
 		s.facts[r.ID] = facts{withdrawn: true}
 	case r.Outcome != check.Passed || !s.options.Here.InCI(): // CI takes no pass that the server hasn't judged
-		found[r.Key], s.facts[r.ID] = append(found[r.Key], r), facts{unsent: true}
+		s.facts[r.ID] = facts{unsent: true}
+		return append(history, r)
 	}
+	return history
 }
 
 // Policy returns the repository's settings, as the last Lookup learned them.
@@ -189,7 +254,8 @@ func (s *Store) NoCI() string {
 	if !s.noCI {
 		return ""
 	}
-	return "no CI is connected to this repository, so only a job with an agent token can skip. Connect it on the repository's page at " + s.options.Backend.String()
+	return "no CI is connected to this repository, so only a job with an agent token can skip. " +
+		"Connect it on the repository's page at " + s.options.Backend.String()
 }
 
 // Withdrawn reports whether a pass doesn't count for this caller, in any copy.
@@ -207,27 +273,13 @@ func (s *Store) factsOf(id string) facts {
 	return s.facts[id]
 }
 
-// Record sends a result, or keeps it in the outbox if a later try could succeed.
-func (s *Store) Record(ctx context.Context, result check.Result) error {
+// Sync delivers the whole outbox, and tries the server even if it was down just now.
+func (s *Store) Sync(ctx context.Context) error {
 	s.started.Wait()
-	here := s.options.Here
-	command := s.options.Checkout.Command(result.Args, os.Environ(), api.MaxCommand)
-	submission := api.Submission{
-		Repository: s.options.Repository, Result: result, Seen: s.seen(result.Key),
-		Command: api.Printable(command, api.MaxCommand), RunURL: here.RunURL,
-	}
-	submission.Commit, submission.Uncommitted = s.commit()
-	err := s.flush(ctx, flushTime) // older results go first
-	var outputsErr error
-	if err == nil {
-		outputsErr, err = s.send(ctx, submission)
-	}
-	if err == nil && outputsErr != nil {
-		return &store.NotSharedError{Team: s.options.Backend.Org, Cause: "the pass arrived, but not its outputs: " + outputsErr.Error()}
-	}
-	if err != nil && (passing(err) || api.Is(err, api.BadSignature) || result.Outcome != check.Passed && !hopeless(err)) {
-		submission.Late = true
-		s.outbox.keepResult(submission)
+	s.link.forgetOutage()
+	err := s.flush(ctx, time.Hour)
+	if err == nil { // carries the skips, and proves that the server answers
+		_, _, err = s.ask(ctx, api.Lookup{Keys: []check.Key{}})
 	}
 	return s.link.explain(err)
 }
@@ -239,88 +291,4 @@ func (s *Store) commit() (commit string, uncommitted bool) {
 		return here.Commit, false
 	}
 	return s.options.Head()
-}
-
-// seen lists the failures of a key that this run knows to be older than itself.
-func (s *Store) seen(key check.Key) []string {
-	s.mu.Lock()
-	seen := slices.Clone(s.failure[key])
-	s.mu.Unlock()
-	for _, w := range s.outbox.results() {
-		if r := w.value.Result; r.Key == key && r.Outcome != check.Passed {
-			seen = append(seen, r.ID)
-		}
-	}
-	return seen
-}
-
-func (s *Store) send(ctx context.Context, submission api.Submission) (outputsErr, err error) {
-	submission.Result, outputsErr = s.upload(ctx, submission.Result)
-	submission.Late = submission.Late || time.Since(submission.Result.At) > prompt // an upload can take long
-	return outputsErr, s.link.call(ctx, func(ctx context.Context, session credential.Session) error {
-		client, err := session.Signing()
-		if err != nil {
-			return err
-		}
-		return client.Record(ctx, s.options.Backend.Org, submission)
-	})
-}
-
-// flush delivers the outbox, oldest first, until limit has passed.
-func (s *Store) flush(ctx context.Context, limit time.Duration) error {
-	start := time.Now()
-	for _, waiting := range s.outbox.results() {
-		if time.Since(start) > limit {
-			break
-		}
-		if _, err := s.send(ctx, waiting.value); err != nil && !hopeless(err) {
-			return err
-		}
-		discard(waiting)
-	}
-	return nil
-}
-
-// Sync delivers the whole outbox, and tries the server even if it was down just now.
-func (s *Store) Sync(ctx context.Context) error {
-	s.started.Wait()
-	s.link.forgetOutage()
-	err := s.flush(ctx, time.Hour)
-	if err == nil { // carries the skips, and proves that the server answers
-		err = s.lookup(ctx, []check.Key{}, store.Histories{})
-	}
-	return s.link.explain(err)
-}
-
-// Skipped reports that a check skipped on pass. Outside CI it doesn't wait for
-// a distant server: a report that may not have arrived goes again with the next
-// lookup. In CI there may be no next one.
-func (s *Store) Skipped(ctx context.Context, name string, pass check.Result) {
-	if s.link.missing != nil {
-		return
-	}
-	here := s.options.Here
-	skip := api.Skip{
-		ID: rand.Text(), Key: pass.Key, Name: name, Pass: pass.ID, At: time.Now().UTC(),
-		Saved: pass.Duration, By: here.Runner, RunURL: here.RunURL,
-	}
-	skip.Commit, skip.Uncommitted = s.commit()
-	sent := make(chan error, 1)
-	go func() {
-		sent <- s.link.call(ctx, func(ctx context.Context, session credential.Session) error {
-			return session.ReportSkips(ctx, s.options.Backend.Org, api.SkipReport{Repository: s.options.Repository, Skips: []api.Skip{skip}})
-		})
-	}()
-	var impatient <-chan time.Time
-	if !here.InCI() {
-		impatient = time.After(skipWait)
-	}
-	select {
-	case err := <-sent:
-		if !passing(err) {
-			return
-		}
-	case <-impatient:
-	}
-	s.outbox.keepSkip(skip)
 }

@@ -3,7 +3,9 @@ package storetest
 
 import (
 	"crypto/rand"
+	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -29,15 +31,39 @@ func Result(name string, outcome check.Outcome) check.Result {
 	return r
 }
 
+// OnNode gives a result conditions, among them a release series of Node.js.
+func OnNode(r check.Result, series string) check.Result {
+	r.Conditions = &check.Conditions{
+		Format: check.ConditionsFormat, Salt: "salt", Learned: check.Watched,
+		Versions: []check.Version{{Name: "node", Version: series + ".1.0", Series: series}},
+		Set:      []check.SetVariable{{Name: "TZ", Digest: "0123456789abcdef"}},
+		Unset:    []string{"NODE_ENV", "NODE_OPTIONS"},
+		Files:    []check.IgnoredFile{{Path: ".env.local"}},
+	}
+	return r
+}
+
+// Series returns the series of the given name.
+func Series(name string) check.Key { return check.Spec{Name: name}.Series() }
+
+// WithParts makes a result a whole run of the series of the given name.
+func WithParts(r check.Result, series string) check.Result {
+	r.Parts = &check.Parts{Series: Series(series), Ran: 3, WholeAt: r.At, WholeTook: r.Duration}
+	return r
+}
+
 // Run tests the contract. open returns a new, empty store.
 func Run(t *testing.T, open func(*testing.T) store.Store) {
 	for name, test := range map[string]func(*testing.T, store.Store){
-		"an unknown key has no results":   unknownKey,
-		"a result comes back whole":       roundTrip,
-		"the newest result decides":       newestDecides,
-		"a result recorded twice is one":  recordedTwice,
-		"concurrent writers lose nothing": concurrentWriters,
-		"a future pass buries no failure": futurePass,
+		"an unknown key has no results":             unknownKey,
+		"a result comes back whole":                 roundTrip,
+		"the newest result decides":                 newestDecides,
+		"a result recorded twice is one":            recordedTwice,
+		"concurrent writers lose nothing":           concurrentWriters,
+		"a future pass buries no failure":           futurePass,
+		"a busy key keeps each set of conditions":   busyKey,
+		"a series has the results of all its keys":  series,
+		"a failure without parts ends a key's pass": failureWithoutParts,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, open(t)) })
 	}
@@ -75,15 +101,20 @@ func unknownKey(t *testing.T, store store.Store) {
 }
 
 func roundTrip(t *testing.T, store store.Store) {
-	all := []check.Result{Result("test", check.Passed), Result("lint", check.Failed)}
+	unconditional := Result("build", check.Passed)
+	unconditional.Conditions = &check.Conditions{Format: check.ConditionsFormat}
+	all := []check.Result{
+		Result("test", check.Passed), Result("lint", check.Failed), WithParts(OnNode(Result("unit", check.Passed), "22"), "unit"), unconditional,
+	}
 	record(t, store, all...)
-	found := lookup(t, store, Key("test"), Key("lint"), Key("types"))
+	found := lookup(t, store, Key("test"), Key("lint"), Key("types"), Key("unit"), Key("build"))
 	for _, want := range all {
 		if len(found[want.Key]) != 1 {
 			t.Fatalf("%s has the results %v", want.Name, found[want.Key])
 		}
 		got := found[want.Key][0]
-		got.By.Name, got.At = "", got.At.UTC() // a server names the runner itself
+		got.By.Name = "" // a server names the runner itself
+		got.At = got.At.UTC()
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
 		}
@@ -126,4 +157,51 @@ func futurePass(t *testing.T, store store.Store) {
 	if skips(t, store, "test") {
 		t.Error("the check skips after a failure")
 	}
+}
+
+func busyKey(t *testing.T, store store.Store) {
+	all := []check.Result{OnNode(Result("test", check.Passed), "20"), OnNode(Result("test", check.Passed), "22")}
+	for range 36 {
+		all = append(all, OnNode(Result("test", check.Passed), "24"))
+	}
+	for _, r := range all {
+		for i := range 400 {
+			r.Conditions.Unset = append(r.Conditions.Unset, fmt.Sprint("VARIABLE_", i))
+		}
+	}
+	record(t, store, all...)
+	history := lookup(t, store, Key("test"))[Key("test")]
+	for _, want := range all {
+		if !slices.ContainsFunc(history, func(r check.Result) bool { return reflect.DeepEqual(r.Conditions, want.Conditions) }) {
+			t.Fatalf("no pass is left on %v", want.Conditions.Versions)
+		}
+	}
+}
+
+func wantRecent(t *testing.T, store store.Store, series string, want ...check.Result) {
+	t.Helper()
+	got, err := store.Recent(t.Context(), Series(series))
+	same := func(a, b check.Result) bool {
+		return a.ID == b.ID && a.Key == b.Key && a.Outcome == b.Outcome && reflect.DeepEqual(a.Parts, b.Parts)
+	}
+	if err != nil || !slices.EqualFunc(got, want, same) {
+		t.Errorf("got  %+v, %v\nwant %+v", got, err, want)
+	}
+}
+
+func series(t *testing.T, store store.Store) {
+	first := WithParts(OnNode(Result("first", check.Passed), "22"), "test")
+	failure := WithParts(Result("second", check.Failed), "test")
+	failure.Parts.Contradicted = []string{"cart.test.ts"}
+	third := WithParts(OnNode(Result("third", check.Passed), "22"), "test")
+	third.Parts.Sources = []check.Source{{ID: first.ID, At: first.At}}
+	record(t, store, first, WithParts(Result("other", check.Passed), "lint"), failure, Result("plain", check.Passed), third)
+	wantRecent(t, store, "test", first, failure, third)
+	wantRecent(t, store, "types")
+}
+
+func failureWithoutParts(t *testing.T, store store.Store) {
+	other := WithParts(Result("other", check.Passed), "test")
+	record(t, store, WithParts(Result("first", check.Passed), "test"), other, Result("first", check.Failed))
+	wantRecent(t, store, "test", other)
 }

@@ -30,29 +30,69 @@ type Dir string
 // folder. Where that can't be written, as in many sandboxes, it is in a temp
 // folder that this user alone owns.
 func Open() (Dir, error) {
+	usual, spare, err := locations()
+	if errors.Is(err, ErrOff) {
+		return "", err
+	}
+	if err == nil {
+		err = prepare(string(usual))
+	}
+	if err == nil {
+		return usual, nil
+	}
+	_ = os.Mkdir(filepath.Dir(string(spare)), 0o700) // whether it was there before or not, only the next check matters
+	if !inPrivateFolder(spare) || prepare(string(spare)) != nil {
+		return "", fmt.Errorf("the cache can't be written: %w", err)
+	}
+	return spare, nil
+}
+
+// locations returns where the cache is, and the temp folder that stands in for it. After an error only that one holds.
+func locations() (usual, spare Dir, err error) {
 	base, set := os.LookupEnv("HUSHRUN_CACHE_DIR")
-	var err error
 	switch {
 	case set && base == "":
-		return "", ErrOff
+		return "", "", ErrOff
 	case set:
 		base, err = filepath.Abs(base)
 	default:
 		base, err = os.UserCacheDir()
 		base = filepath.Join(base, "hushrun")
 	}
-	if err == nil {
-		err = prepare(filepath.Join(base, format))
-	}
-	if err == nil {
-		return Dir(filepath.Join(base, format)), nil
-	}
 	temp := filepath.Join(os.TempDir(), fmt.Sprintf("hushrun-%d-%s", os.Getuid(), Name(base)[:8]))
-	_ = os.Mkdir(temp, 0o700) // whether it was there before or not, only the next check matters
-	if info, statErr := os.Lstat(temp); statErr != nil || !info.IsDir() || !private(info) || prepare(filepath.Join(temp, format)) != nil {
-		return "", fmt.Errorf("the cache can't be written: %w", err)
+	return Dir(filepath.Join(base, format)), Dir(filepath.Join(temp, format)), err
+}
+
+func inPrivateFolder(d Dir) bool {
+	info, err := os.Lstat(filepath.Dir(string(d)))
+	return err == nil && info.IsDir() && private(info)
+}
+
+// Other returns the usual cache for the temp folder that stands in for it, and
+// the reverse. Failures recorded in one must count in both. It is empty if there is no other.
+func (d Dir) Other() Dir {
+	usual, spare, err := locations()
+	switch {
+	case err == nil && d == spare:
+		return usual
+	case err == nil && d == usual && inPrivateFolder(spare):
+		return spare
 	}
-	return Dir(filepath.Join(temp, format)), nil
+	return ""
+}
+
+// Make creates a folder of an open cache. It removes a file that stands in its place, or in that of a folder above it.
+func (d Dir) Make() error {
+	if d == "" {
+		return ErrOff
+	}
+	err := os.MkdirAll(string(d), 0o700)
+	if obstacle, ok := errors.AsType[*fs.PathError](err); ok {
+		if info, statErr := os.Lstat(obstacle.Path); statErr == nil && info.Mode().IsRegular() && os.Remove(obstacle.Path) == nil {
+			return os.MkdirAll(string(d), 0o700)
+		}
+	}
+	return err
 }
 
 // prepare proves that dir can be written by opening a file in it, since a

@@ -15,6 +15,8 @@ const (
 	MaxBody  = 4 << 20
 	MaxKeys  = 10_000
 	MaxSkips = 100
+	// MaxSources bounds the results whose parts one result reuses, and those that one lookup asks about.
+	MaxSources = 500
 	// MaxCommand is how many characters of a command are kept.
 	MaxCommand = 2000
 )
@@ -29,6 +31,10 @@ type Lookup struct {
 	// a result may claim any name, so where some checks are CI-only a CI job
 	// gets no other's pass for a key that it doesn't name.
 	Names map[check.Key]string `json:"names,omitempty"`
+	// Series asks for that series' recent results, under the name that Names gives it.
+	Series check.Key `json:"series,omitzero"`
+	// Sources asks which of these results are withdrawn. The caller holds a pass that reused their parts.
+	Sources []string `json:"sources,omitempty"`
 	// InCI asks for CI's policy on behalf of a job that signs in with an agent token.
 	InCI bool `json:"inCI,omitempty"`
 	// Skips are earlier skips that the server may not have heard of.
@@ -39,7 +45,9 @@ type Lookup struct {
 type Answer struct {
 	// Results holds each key's results, oldest first.
 	Results []check.Result `json:"results"`
-	// Withdrawn lists passes that don't count for this caller, in any copy.
+	// Recent holds the newest results of the Series, oldest first.
+	Recent []check.Result `json:"recent,omitempty"`
+	// Withdrawn lists passes that don't count for this caller, in any copy, and failures whose passed parts don't.
 	Withdrawn []string `json:"withdrawn,omitempty"`
 	// OnDefaultBranch lists the passes that CI recorded on the default branch.
 	OnDefaultBranch []string `json:"onDefaultBranch,omitempty"`

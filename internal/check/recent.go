@@ -1,0 +1,79 @@
+package check
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// A store finds the newest RecentResults of a series. It needn't find those older than RecentAge.
+const (
+	RecentResults = 200
+	RecentAge     = 8 * 24 * time.Hour
+)
+
+// Manifest returns the manifest of a result's parts, or the zero Blob.
+func (r Result) Manifest() Blob {
+	if r.Parts == nil {
+		return Blob{}
+	}
+	return r.Parts.Manifest
+}
+
+// WithManifest returns r with another manifest. The zero Blob is for a store that doesn't have it.
+func (r Result) WithManifest(manifest Blob) Result {
+	if r.Parts != nil {
+		parts := *r.Parts
+		parts.Manifest = manifest
+		r.Parts = &parts
+	}
+	return r
+}
+
+// OnlyAsFailure returns a failure from which no part may be reused.
+func (r Result) OnlyAsFailure() Result {
+	if r.Parts != nil {
+		parts := *r.Parts
+		parts.Withdrawn = true
+		r.Parts = &parts
+	}
+	return r
+}
+
+// OfSeries returns the results, given oldest first, that have parts of a series.
+// A failure without parts doesn't say which of them failed, so no earlier pass of its key is returned.
+func OfSeries(all []Result, series Key) (results []Result) {
+	failedLater := map[Key]bool{}
+	for _, r := range slices.Backward(all) {
+		switch {
+		case r.Parts == nil:
+			failedLater[r.Key] = failedLater[r.Key] || r.Outcome != Passed
+		case r.Parts.Series != series:
+		case !failedLater[r.Key]:
+			results = append(results, r)
+		case r.Outcome != Passed:
+			results = append(results, r.OnlyAsFailure())
+		}
+	}
+	slices.Reverse(results)
+	return results
+}
+
+// StaysHere reports whether r is a pass that nobody else could take, and so isn't shared.
+// A job's pass is shared all the same, for the later runs of that job.
+func (r Result) StaysHere() bool {
+	return r.Outcome == Passed && r.Conditions != nil && len(r.Conditions.Stays) > 0 && !r.Place.InCI()
+}
+
+// Grounds returns a text that is equal for two results if whoever takes one would take the other, but for their age.
+// A store that must drop some of a key's passes keeps the newest for each.
+func (r Result) Grounds() string {
+	text, _ := json.Marshal(Result{Place: r.Place, Setup: r.Setup, Conditions: r.Conditions}) // plain values always marshal
+	grounds := string(text)
+	for _, source := range r.Sources() {
+		if !source.Place.InCI() {
+			return grounds + " with parts from outside CI"
+		}
+	}
+	return grounds
+}
