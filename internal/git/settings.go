@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -16,7 +17,11 @@ type Settings struct {
 	FileMode bool
 	Symlinks bool
 	AutoCRLF bool
-	Sparse   bool
+	// WritesCRLF says that a text file is checked out with CRLF, unless its attributes say otherwise.
+	WritesCRLF bool
+	// LooseNames says that the disk ignores case in names, or how their accents are encoded.
+	LooseNames bool
+	Sparse     bool
 	// Origin is the origin remote's URL, without credentials.
 	Origin   string
 	UserName string
@@ -58,6 +63,7 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 		s.AttributeFiles = append(s.AttributeFiles, filepath.Join(dir, "gitattributes"))
 	}
 	var readOwn, redirected bool
+	last := map[string]string{} // the value in force of each key
 	for pair := range slices.Chunk(fields(out), 2) {
 		base := r.Root
 		if file, ok := strings.CutPrefix(pair[0], "file:"); ok {
@@ -70,6 +76,7 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 			value = "true"
 		}
 		s.set(key, value)
+		last[key] = strings.ToLower(value)
 		switch {
 		case key == "core.worktree", key == "core.bare" && value != "false":
 			redirected = true
@@ -84,6 +91,8 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 			}
 		}
 	}
+	s.LooseNames = isOn(last["core.ignorecase"]) || isOn(last["core.precomposeunicode"])
+	s.WritesCRLF = writesCRLF(last["core.autocrlf"], last["core.eol"])
 	slices.Sort(s.ConfigFiles)
 	s.ConfigFiles = slices.Compact(s.ConfigFiles)
 	if !readOwn || redirected { // git leaves out the config of a repository that it refuses
@@ -92,8 +101,20 @@ func (r Repo) Settings(ctx context.Context) (Settings, error) {
 	return s, err
 }
 
+func isOn(value string) bool {
+	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
+}
+
+// writesCRLF follows git-config(1): core.autocrlf overrides core.eol, whose default is the system's own.
+func writesCRLF(autoCRLF, eol string) bool {
+	if isOn(autoCRLF) {
+		return autoCRLF != "input"
+	}
+	return eol == "crlf" || eol != "lf" && runtime.GOOS == "windows"
+}
+
 func (s *Settings) set(key, value string) {
-	on := !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
+	on := isOn(value)
 	switch key {
 	case "extensions.objectformat":
 		s.SHA256 = value == "sha256"

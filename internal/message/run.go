@@ -81,6 +81,11 @@ func (e Ending) String() string {
 	return line
 }
 
+// Switched names the files and folders that git may have changed and put back during a run.
+func Switched(paths []string) string {
+	return "git switched, reset or stashed meanwhile, so files may have come and gone: " + List(paths)
+}
+
 // Changed names the files that changed during a run. With sameBytes, they all hold what they held before.
 func Changed(paths []string, sameBytes bool) string {
 	if sameBytes {

@@ -83,13 +83,13 @@ func Off() bool {
 
 // Open opens the project around the current directory. The caller closes it.
 func Open(ctx context.Context, options Options) (_ *Project, err error) {
-	p := &Project{Terminal: term.IsTerminal(2)}
+	p := &Project{Terminal: term.IsTerminal(2), Here: Here()}
 	p.Repo, p.Dir, err = git.Locate()
 	if err != nil {
 		return nil, err
 	}
 	p.Cache, p.CacheErr = cache.Open()
-	p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters})
+	p.Files, err = source.Open(ctx, p.Repo, source.Options{Cache: p.Cache, NoFilters: options.NoFilters, NewCheckout: p.Here.InCI()})
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,6 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 		return nil, err
 	}
 	settings := p.Files.Settings()
-	p.Here = Here()
 	if p.Here.Runner.Kind == check.Person {
 		p.Here.Runner.Name = settings.UserName
 	}

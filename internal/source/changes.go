@@ -23,6 +23,8 @@ const (
 	Modified ChangeKind = "modified"
 	// Touched is a file that was written, replaced or moved, and holds what it held before.
 	Touched ChangeKind = "touched"
+	// Switched is a file that was touched, or a folder whose files came or went, while git moved HEAD.
+	Switched ChangeKind = "switched"
 )
 
 // version is what a fingerprint takes from a leaf.

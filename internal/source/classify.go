@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/hushrun/hushrun/internal/git/index"
 )
@@ -123,14 +122,8 @@ func (s *scan) markTracked(v *visit) error {
 		d.entries[i].set(gitlink, false)
 		d.entries[i].set(tracked|allTracked, v.self.is(allTracked))
 	}
-	for rest := v.tracked; len(rest) > 0; {
-		staged := &rest[0]
-		name, _, below := strings.Cut(staged.Path[len(v.path):], "/")
-		if below {
-			rest = rest[len(rest.Under(staged.Path[:len(v.path)+len(name)+1])):]
-		} else {
-			rest = rest[1:]
-		}
+	for name, staged := range namesIn(v.tracked, v.path) {
+		below := len(staged.Path) > len(v.path)+len(name)
 		e := d.find(name)
 		respelled := e == nil && name != ""
 		if respelled {
@@ -150,8 +143,8 @@ func (s *scan) markTracked(v *visit) error {
 	return nil
 }
 
-// otherSpelling returns the entry that a file system which ignores case or
-// Unicode normalisation finds under name, so that it stays tracked.
+// otherSpelling returns the entry that the disk finds under name, so that it
+// stays tracked. That is for an index that spells one folder in two ways.
 func (v *visit) otherSpelling(name string) *entry {
 	found, err := v.folder.lstat(name)
 	if err != nil {

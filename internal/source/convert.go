@@ -17,6 +17,7 @@ const (
 	rewriting               // ident or working-tree-encoding
 	lfsFilter
 	otherFilter
+	alwaysLF // eol=lf
 )
 
 func conversionsIn(attributes []byte) (c conversions) {
@@ -25,6 +26,9 @@ func conversionsIn(attributes []byte) (c conversions) {
 		switch string(name) {
 		case "text", "eol", "crlf":
 			c |= lineEndings
+			if string(value) == "lf" {
+				c |= alwaysLF
+			}
 		case "ident", "working-tree-encoding":
 			c |= rewriting
 		case "filter":
@@ -47,7 +51,18 @@ func (c conversions) mayHide(size int64) bool {
 }
 
 func (c conversions) mayConvert(file content) bool {
-	return c&^lineEndings != 0 || c != 0 && file.hasCR
+	return c&^(lineEndings|alwaysLF) != 0 || c != 0 && file.hasCR
+}
+
+// mayHaveStrayCR reports whether a file must be read though the index vouches for it.
+// After `git add` has turned CRLF into LF, nothing in the index shows that the disk still has CRLF.
+func (s *scan) mayHaveStrayCR(c conversions) bool {
+	return c&lineEndings != 0 && !s.w.options.NewCheckout && (!s.w.settings.WritesCRLF || c&alwaysLF != 0)
+}
+
+// writesCRLF reports whether a checkout here would give a text file CRLF line ends.
+func (s *scan) writesCRLF(a git.Attributes) bool {
+	return a.EOL == "crlf" || s.w.settings.WritesCRLF && a.EOL != "lf" && a.CRLF != "input"
 }
 
 // pendingFile is a file that waits for git's word on its attributes.
@@ -100,10 +115,17 @@ func (s *scan) convert() error {
 	if err := s.stage(converted); err != nil {
 		return err
 	}
-	for _, file := range s.pending {
+	for i, file := range s.pending {
+		e := file.entry
+		a := attributes[i]
 		file.in.dirty = true
-		if file.entry.note == file.entry.id {
-			file.entry.note = "" // the filter hides nothing
+		onlyLineEnds := !isValue(a.Filter) && !isValue(a.Ident) && !isValue(a.Encoding)
+		if onlyLineEnds && file.content.hasCR && file.content.id != e.id && !s.writesCRLF(a) {
+			e.note = file.content.id
+			e.set(strayCR, true)
+		}
+		if e.note == e.id {
+			e.note = "" // the filter hides nothing
 		}
 	}
 	return nil

@@ -38,12 +38,12 @@ func (s *scan) identify(v *visit, e *entry) error {
 	known = known && e.mode == before.mode && (e.is(raw) && !vouched || staged != nil && staged.ID == e.id)
 	if !known {
 		e.note = ""
-		e.set(raw|pointer, false)
+		e.set(raw|pointer|strayCR, false)
 		var err error
 		switch {
 		case e.mode == index.ModeLink:
 			err = s.readLink(v, e)
-		case vouched:
+		case vouched && !s.mayHaveStrayCR(v.conversions):
 			e.id = staged.ID
 			if v.conversions.mayHide(e.stamp.size) {
 				s.postpone(pendingFile{path: v.path + e.name, in: v.self.dir, entry: e})

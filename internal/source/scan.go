@@ -39,6 +39,7 @@ type scan struct {
 	err     error
 	pending []pendingFile
 	log     []logged
+	folders []changedFolder
 }
 
 // visit is the work on one directory.
@@ -118,6 +119,7 @@ func (s *scan) visit(v *visit) (err error) {
 	d := v.self.dir
 	var names []string
 	relist := v.self.is(stale) || d.hasGit && v.path != "" || !v.self.stamp.vouchesForNames()
+	wasTouched := v.self.is(touched)
 	v.self.set(stale|touched, false)
 	if relist {
 		if names, err = s.list(v); err != nil {
@@ -128,6 +130,18 @@ func (s *scan) visit(v *visit) (err error) {
 		if nested, err := s.visitNested(v); nested || err != nil {
 			return err
 		}
+	}
+	if s.w.settings.LooseNames && (s.indexChanged || relist && !d.hasNames(names)) {
+		if !relist {
+			names = d.names()
+		}
+		if names, err = s.respell(v, names); err != nil {
+			return err
+		}
+		relist = relist || !d.hasNames(names)
+	}
+	if wasTouched {
+		s.logFolder(v, d.hasNames(names))
 	}
 	if relist {
 		s.merge(v, names)
@@ -168,10 +182,22 @@ func (s *scan) list(v *visit) ([]string, error) {
 	return names, nil
 }
 
+func (d *dir) names() []string {
+	names := make([]string, len(d.entries))
+	for i := range d.entries {
+		names[i] = d.entries[i].name
+	}
+	return names
+}
+
+func (d *dir) hasNames(names []string) bool {
+	return slices.EqualFunc(d.entries, names, func(e entry, name string) bool { return e.name == name })
+}
+
 // merge makes a directory's entries those of names, keeping what is known of each.
 func (s *scan) merge(v *visit, names []string) {
 	d := v.self.dir
-	if slices.EqualFunc(d.entries, names, func(e entry, name string) bool { return e.name == name }) {
+	if d.hasNames(names) {
 		return
 	}
 	old := d.entries

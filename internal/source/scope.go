@@ -205,6 +205,9 @@ func (t *Tree) lookup(names []string) (e *entry) {
 
 // Holds reports whether a change belongs to the scope.
 func (s *Selection) Holds(change Change) bool {
+	if change.Path == "." {
+		return true
+	}
 	parent, name := path.Split(change.Path)
 	return s.filter.at(parent).holds(name, change.mode)
 }
@@ -249,6 +252,10 @@ func (s *Selection) Departures() (found []string) {
 			found = append(found, path+" is a submodule that isn't checked out")
 		case e.is(pointer):
 			found = append(found, path+" is an LFS pointer in place of its file")
+		case e.isFlatLink():
+			found = append(found, path+" is a plain file in place of a link")
+		case e.is(strayCR):
+			found = append(found, path+" has CRLF line ends, which git would commit as LF")
 		case part.filtered != "":
 			found = append(found, path+" holds other bytes than its filter commits")
 		}

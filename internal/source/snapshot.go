@@ -14,7 +14,7 @@ import (
 // A snapshot is a Worktree written out: snapshotFormat, the counts of its
 // directories and entries, its fields, and a CRC-32 of all that. One that is
 // damaged or of another format is as good as none.
-const snapshotFormat = "hushrun snapshot 1\n"
+const snapshotFormat = "hushrun snapshot 2\n"
 
 // The bounds of the snapshots of working trees, and of those kept for `why`.
 // One takes about 85 bytes a file.
@@ -152,7 +152,7 @@ type codec struct {
 
 func (c *codec) worktree(w *Worktree) {
 	s := &w.settings
-	for _, flag := range []*bool{&s.SHA256, &s.FileMode, &s.Symlinks, &s.AutoCRLF, &s.Sparse} {
+	for _, flag := range []*bool{&s.SHA256, &s.FileMode, &s.Symlinks, &s.AutoCRLF, &s.WritesCRLF, &s.LooseNames, &s.Sparse} {
 		c.flag(flag)
 	}
 	for _, text := range []*string{&s.Origin, &s.UserName, &s.Rules, &w.sources, &w.rules, &w.head.Commit, &w.head.Tree} {

@@ -27,8 +27,8 @@ type Fingerprint struct {
 	ID string
 	// Tree is git's tree id alone.
 	Tree string
-	// Filtered is a digest of the files whose bytes on disk a clean filter
-	// hides from git, or empty. It joins the key beside ID.
+	// Filtered is a digest of the files whose bytes on disk git doesn't see, or empty: those
+	// behind a clean filter, and those with stray carriage returns. It joins the key beside ID.
 	Filtered string
 }
 
@@ -82,6 +82,7 @@ const (
 	young                        // it could change again and keep its stamp
 	raw                          // id is the hash of the bytes on disk, whatever the index holds
 	pointer                      // an LFS pointer lies in place of the file
+	strayCR                      // git would drop carriage returns that no checkout here would have written
 	gitlink                      // the index has a submodule here
 	allTracked                   // the index folds this directory away or spells it otherwise, so all in it counts as tracked
 	stale                        // the scan under way has found its stamp changed or young
@@ -104,6 +105,9 @@ func (e *entry) ignored() bool { return e.is(matched) && !e.is(tracked|gitlink) 
 
 // leaf reports whether e is a file, a link or a nested repository.
 func (e *entry) leaf() bool { return e.mode != 0 && e.mode != index.ModeTree }
+
+// isFlatLink reports whether e is a link that was checked out as a small text file, under core.symlinks=false.
+func (e *entry) isFlatLink() bool { return e.mode == index.ModeLink && e.stamp.kind() == typeFile }
 
 func (d *dir) find(name string) *entry {
 	i, ok := slices.BinarySearchFunc(d.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
@@ -227,6 +231,8 @@ func (e *entry) sum() sum {
 		return sum{id: e.id, marks: e.note + e.dir.sum.id + e.dir.sum.marks} // with any stray files in it
 	case e.mode == index.ModeGitlink:
 		return sum{id: e.id, marks: e.note}
+	case e.isFlatLink():
+		return sum{id: e.id, marks: "plain file", links: true}
 	case e.mode == index.ModeLink:
 		return sum{id: e.id, links: true}
 	case e.is(pointer):

@@ -24,6 +24,8 @@ type Options struct {
 	// NoFilters keeps git from starting clean filters, which a repository can
 	// name. A changed file that has one then counts with its bytes on disk.
 	NoFilters bool
+	// NewCheckout says that git has just written the files, as in CI, so their line ends need no look.
+	NewCheckout bool
 }
 
 // Worktree is the files of a working tree, as of its last scan.
@@ -33,10 +35,11 @@ type Worktree struct {
 	options Options
 
 	remembered
-	outer    conversions // those that the settings and the files outside the tree mention
-	newRules bool        // rules has changed since the last scan
-	loaded   bool        // there is a snapshot on disk
-	unsaved  bool        // and it is out of date
+	outer      conversions // those that the settings and the files outside the tree mention
+	newRules   bool        // rules has changed since the last scan
+	headStamps headStamps  // as of the last scan
+	loaded     bool        // there is a snapshot on disk
+	unsaved    bool        // and it is out of date
 
 	mu     sync.Mutex
 	nested map[git.Repo]*Worktree
@@ -102,6 +105,7 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 		w.top = entry{dir: &dir{dirty: true}}
 		w.index = entry{flags: young}
 	}
+	headNow := w.stampHead()
 	indexPath := filepath.Join(w.repo.GitDir, "index")
 	if err := errors.Join(s.restampOwn(&w.top, w.repo.Root), s.restampOwn(&w.index, indexPath)); err != nil {
 		return nil, err
@@ -123,7 +127,12 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 	}
 	w.root = w.top.dir
 	w.unsaved = w.unsaved || s.learned.Load()
-	return s.changes(), nil
+	headBefore := w.headStamps
+	w.headStamps = headNow
+	if !logging {
+		return nil, nil
+	}
+	return s.blameGit(s.changes(), w.gitWorkSince(headBefore)), nil
 }
 
 // restampOwn takes the stamp of the root or of the index, which are in no directory of the tree.
@@ -140,6 +149,7 @@ func (s *scan) restampOwn(e *entry, path string) error {
 		s.learned.Store(true)
 	}
 	e.set(stale, now != e.stamp || e.is(young))
+	e.set(touched, now != e.stamp)
 	e.set(young, isYoung)
 	e.stamp = now
 	return nil

@@ -22,9 +22,11 @@ import (
 func TestMain(m *testing.M) {
 	home, _ := os.MkdirTemp("", "hushrun-home-")
 	path := os.Getenv("PATH")
+	temp := os.TempDir()
 	os.Clearenv()
 	for name, value := range map[string]string{
-		"PATH": path, "HOME": home, "GIT_CONFIG_NOSYSTEM": "1", "GIT_AUTHOR_NAME": "test", "GIT_COMMITTER_NAME": "test", "EMAIL": "test@example.com",
+		"PATH": path, "HOME": home, "TMPDIR": temp, "TMP": temp, "GIT_CONFIG_NOSYSTEM": "1",
+		"GIT_AUTHOR_NAME": "test", "GIT_COMMITTER_NAME": "test", "EMAIL": "test@example.com",
 	} {
 		_ = os.Setenv(name, value)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -17,6 +18,15 @@ type changedFiles struct {
 	paths []string
 	// touched is a digest of paths if they all hold the bytes that they held before.
 	touched string
+	// switched says that git moved HEAD meanwhile, and may have taken files through paths.
+	switched bool
+}
+
+func (c changedFiles) line() string {
+	if c.switched {
+		return message.Switched(c.paths)
+	}
+	return message.Changed(c.paths, c.touched != "")
 }
 
 // changedFiles looks at the files again. An edit that was undone counts, since
@@ -34,10 +44,12 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 	if err != nil {
 		return changedFiles{}, err
 	}
-	var changed, touched []string
+	var changed, touched, switched []string
 	for _, change := range changes {
 		switch {
 		case !before.Files.Holds(change) && !after.Files.Holds(change):
+		case change.Kind == source.Switched:
+			switched = append(switched, change.Path)
 		case change.Kind == source.Touched:
 			touched = append(touched, change.Path)
 		default:
@@ -51,6 +63,9 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 		}
 		return changedFiles{paths: changed}, nil
 	}
+	if len(switched) > 0 && !p.Here.InCI() { // however often that happens, it isn't the check's doing
+		return changedFiles{paths: switched, switched: true}, nil
+	}
 	touched = slices.Concat(touched, changed, rewritten(before.InputFiles, after.InputFiles))
 	if len(touched) == 0 || p.Here.InCI() { // nobody edits files in CI
 		return changedFiles{}, nil
@@ -61,7 +76,7 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 	case p.Results.Local.Note(before.Key).Touched: // twice on the same code, so it is the check's doing
 		r.learn(func(note *local.Note) { note.Touched = digest })
 	default:
-		return changedFiles{touched, digest}, nil
+		return changedFiles{paths: touched, touched: digest}, nil
 	}
 	return changedFiles{}, nil
 }

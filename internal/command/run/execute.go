@@ -128,7 +128,7 @@ func (r *run) finish(ctx context.Context, done finished) {
 	}
 	r.out.Say("%s", end)
 	if end.FilesChanged && end.Unmet == "" {
-		r.out.Say("%s", message.Changed(changed.paths, changed.touched != ""))
+		r.out.Say("%s", changed.line())
 	}
 	r.note(end, changed)
 	r.remember(&event)

@@ -55,7 +55,7 @@ func (r *run) note(end message.Ending, changed changedFiles) {
 	case end.Interrupted:
 		return
 	case end.Code != 0 || end.Unmet != "":
-	case changed.touched != "" && earlier.Touched == "": // the next run may be recorded
+	case changed.switched, changed.touched != "" && earlier.Touched == "": // the next run may be recorded
 	case end.FilesChanged:
 		note.Unrecorded = "it changes " + message.List(changed.paths)
 	default:

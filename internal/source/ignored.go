@@ -1,0 +1,73 @@
+package source
+
+import (
+	"io/fs"
+	"path"
+	"path/filepath"
+)
+
+// Ignored is an ignored file or folder whose own folder isn't ignored.
+type Ignored struct {
+	Path string
+	// Type is fs.ModeDir, fs.ModeSymlink, or 0 for a plain file.
+	Type fs.FileMode
+}
+
+// Ignored lists what git ignores, as of the last scan, in submodules too. It makes no system call.
+func (w *Worktree) Ignored() (all []Ignored) {
+	w.eachFolder("", w.root, func(folder string, d *dir) {
+		for i := range d.entries {
+			e := &d.entries[i]
+			if !e.ignored() {
+				continue
+			}
+			switch e.stamp.kind() {
+			case typeFile:
+				all = append(all, Ignored{Path: folder + e.name})
+			case typeDirectory:
+				all = append(all, Ignored{folder + e.name, fs.ModeDir})
+			case typeLink:
+				all = append(all, Ignored{folder + e.name, fs.ModeSymlink})
+			}
+		}
+	})
+	return all
+}
+
+// Folders lists the folders that aren't ignored, in submodules too. The root is ".".
+func (w *Worktree) Folders() (all []string) {
+	w.eachFolder("", w.root, func(folder string, _ *dir) { all = append(all, path.Clean(folder)) })
+	return all
+}
+
+func (w *Worktree) eachFolder(folder string, d *dir, visit func(folder string, d *dir)) {
+	if d == nil {
+		return
+	}
+	visit(folder, d)
+	for i := range d.entries {
+		e := &d.entries[i]
+		if e.dir == nil {
+			continue
+		}
+		below := folder + e.name + "/"
+		if nested := w.nestedIn(e, below); nested != nil {
+			nested.eachFolder("", nested.root, func(inner string, d *dir) { visit(below+inner, d) })
+		} else {
+			w.eachFolder(below, e.dir, visit)
+		}
+	}
+}
+
+// nestedIn returns the repository that a directory's entry stands for, or nil.
+func (w *Worktree) nestedIn(e *entry, folder string) *Worktree {
+	if !e.leaf() {
+		return nil
+	}
+	for repo, nested := range w.nested {
+		if repo.Root == filepath.Join(w.repo.Root, folder) {
+			return nested
+		}
+	}
+	return nil
+}
