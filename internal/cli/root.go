@@ -84,6 +84,8 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 		a.forgetCommand(),
 		a.statsCommand(),
 		a.fingerprintCommand(),
+		a.gateCommand(),
+		a.recordCommand(),
 		a.hookCommand(),
 		a.syncCommand(),
 		a.doctorCommand(),

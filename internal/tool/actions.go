@@ -13,6 +13,8 @@ type Action struct {
 	Kind Kind
 	// Tokenless says that it does no more with a job's token than read the repository.
 	Tokenless bool
+	// Check is set if it runs a check, and does nothing else that a job needs.
+	Check *ActionCheck
 }
 
 var actions = []Action{
@@ -36,22 +38,18 @@ var actions = []Action{
 		Kind: Printer,
 	},
 	{Names: list{"actions/upload-artifact", "codecov/codecov-action"}, Kind: Linter, Tokenless: true},
-	{
-		Names: list{
-			"coverallsapp/github-action", "golangci/golangci-lint-action", "crate-ci/typos", "actions/dependency-review-action",
-			"astral-sh/ruff-action",
-		},
-		Kind: Linter,
-	},
+	{Names: list{"coverallsapp/github-action", "actions/dependency-review-action"}, Kind: Linter},
 	{Names: list{"actions/checkout", "actions/cache", "actions/cache/restore", "actions/download-artifact"}, Tokenless: true},
 }
 
 // ActionNamed returns the entry of an action. That of an unknown one is empty.
 func ActionNamed(name string) Action {
 	name = strings.ToLower(name)
-	for _, a := range actions {
-		if slices.Contains(a.Names, name) {
-			return a
+	for _, entries := range [...][]Action{actions, checkingActions} {
+		for _, a := range entries {
+			if slices.Contains(a.Names, name) {
+				return a
+			}
 		}
 	}
 	if strings.HasPrefix(name, "actions/setup-") || strings.Contains(name, "hushrun") {

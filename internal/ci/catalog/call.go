@@ -18,6 +18,8 @@ type Call struct {
 	// Dir is relative to the repository's root, with slashes; "." is the root.
 	Dir, Scope string
 	Force      bool
+	// Gate says that the check is the steps behind a gate of that name, and no command.
+	Gate bool
 	// Unknown says that a variable, glob or expression decides part of the
 	// call, so the files don't give its key. Such a part reads as "…".
 	Unknown bool
@@ -98,6 +100,11 @@ func asksFor(runner *walk.Command, name string) bool {
 
 // origins returns the leg's commands that make the call, or ask a task runner for it.
 func (l *Leg) origins(call Call) []*walk.Command {
+	if call.Gate {
+		span, _ := l.gated(call.Name) // Catalog.Gate refuses one that is written wrongly
+		span.Leg = l
+		return slices.DeleteFunc(span.Commands(), func(c *walk.Command) bool { return !isWork(c.Step) })
+	}
 	var found []*walk.Command
 	for _, c := range l.Commands {
 		if c.Kind == walk.Wrapped && mayBe(c, call) || c.Kind == walk.Runner && asksFor(c, call.Name) {

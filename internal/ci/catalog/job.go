@@ -44,24 +44,31 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 		return nil, "", err
 	}
 	for _, s := range candidates {
-		other = cmp.Or(other, s.about(s.Trace.Does))
-		seen := map[string]bool{}
-		for _, command := range s.ofKind(walk.Wrapped) {
-			if command.Nested {
-				continue
-			}
-			call := callOf(command)
-			switch {
-			case call.Unknown:
-				other = cmp.Or(other, s.about("runs "+call.Name+" with words that only the running step knows"))
-			case seen[call.id()], command.Context.Has(shell.Loop | shell.Function):
-				other = cmp.Or(other, s.about("runs "+call.Name+" more than once"))
-			case command.Context.Has(shell.Condition | shell.Stdin | shell.Substitution):
-				other = cmp.Or(other, s.about("gives "+call.Name+" input or acts on its result"))
-			}
-			seen[call.id()] = true
-			calls = append(calls, JobCall{call, variablesOf(command)})
-		}
+		own, clause := jobCalls(s.Commands)
+		calls = append(calls, own...)
+		other = cmp.Or(other, s.about(s.Trace.Does), s.about(clause))
 	}
 	return calls, other, nil
+}
+
+// jobCalls returns the calls that commands make. The clause says why one of them can't be judged ahead of its step.
+func jobCalls(commands []*walk.Command) (calls []JobCall, clause string) {
+	seen := map[string]bool{}
+	for _, command := range commands {
+		if command.Kind != walk.Wrapped || command.Nested {
+			continue
+		}
+		call := callOf(command)
+		switch {
+		case call.Unknown:
+			clause = cmp.Or(clause, "runs "+call.Name+" with words that only the running step knows")
+		case seen[call.id()], command.Context.Has(shell.Loop | shell.Function):
+			clause = cmp.Or(clause, "runs "+call.Name+" more than once")
+		case command.Context.Has(shell.Condition | shell.Stdin | shell.Substitution):
+			clause = cmp.Or(clause, "gives "+call.Name+" input or acts on its result")
+		}
+		seen[call.id()] = true
+		calls = append(calls, JobCall{call, variablesOf(command)})
+	}
+	return calls, clause
 }

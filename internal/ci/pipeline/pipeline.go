@@ -84,6 +84,10 @@ type Variable struct{ Name, Value string }
 type Step struct {
 	// Node is the step's map on GitHub, and the script's string on GitLab.
 	Node *document.Node
+	// Written is the job's own step on GitHub: Node, or the one that uses the local action which holds it.
+	Written *document.Node
+	// Gates names the gates that can skip it. Runs and If hold for a run in which they don't.
+	Gates []string
 	// Runs says whether the step runs for this event, where no step fails.
 	Runs expr.Truth
 	// If is the step's condition, where that can differ between runs of the leg.

@@ -37,9 +37,12 @@ func (w *workflowReader) steps(leg *Leg, list *document.Node, b block) {
 		own := variables(n.Get("env"), b.contexts)
 		contexts := withEnv(b.contexts, own)
 		step := Step{Node: n, If: b.outer.If, Env: append(slices.Clip(b.outer.Env), own...), contexts: contexts}
-		truth, varies := w.condition(n.Get("if").String(), contexts)
+		gates, condition := Ungated(n.Get("if").String())
+		step.Written = cmp.Or(b.outer.Written, n)
+		step.Gates = slices.Concat(b.outer.Gates, gates)
+		truth, varies := w.condition(condition, contexts)
 		if step.Runs = min(truth, b.outer.Runs); varies {
-			step.If += n.Get("if").String() + "\n"
+			step.If += condition + "\n"
 		}
 		uses := n.Get("uses").String()
 		switch dir, isLocal := LocalPath(uses); {

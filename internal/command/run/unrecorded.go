@@ -24,8 +24,8 @@ func (r *run) unrecordedAfter(done finished) string {
 	switch {
 	case r.unrecorded != "":
 		return r.unrecorded
-	case r.project.Here.Untrusted():
-		return "a job that " + r.project.Here.Event + " starts may be running a fork's code"
+	case r.untrusted() != "":
+		return r.untrusted()
 	case exit.Signal != nil && !exit.Crashed:
 		return "a signal ended it"
 	case exit.Code == proc.NotFound || exit.Code == proc.CannotStart:
@@ -57,6 +57,14 @@ func (r *run) unrecordedAfter(done finished) string {
 	// That is no sure excuse if the same code has passed outside CI.
 	r.contradicts = slices.ContainsFunc(r.history, func(past check.Result) bool { return isPass(past) && !past.Place.InCI() })
 	return r.project.Catalog.NeedsCI(r.call)
+}
+
+// untrusted says why this CI job may record nothing, or is empty.
+func (r *run) untrusted() string {
+	if !r.project.Here.Untrusted() {
+		return ""
+	}
+	return "a job that " + r.project.Here.Event + " starts may be running a fork's code"
 }
 
 // anyCodeKey stands for the check on any version of the code.
