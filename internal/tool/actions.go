@@ -63,3 +63,6 @@ var Downloads = list{
 	"node_modules", ".npm", ".pnpm-store", ".yarn", ".bun", ".turbo", ".nx", "vendor", ".venv", "venv", ".pip", ".cargo", "target",
 	".go", ".gradle", ".m2", ".build",
 }
+
+// InstallHelpers are what a package's install script may start without building anything.
+var InstallHelpers = list{"husky", "lefthook", "simple-git-hooks", "patch-package", "only-allow", "is-ci"}

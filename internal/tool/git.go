@@ -27,7 +27,8 @@ func readGit(args []string) (use IndexUse, history string) {
 	if len(args) == 0 {
 		return NoIndex, ""
 	}
-	verb, args := args[0], args[1:]
+	verb := args[0]
+	args = args[1:]
 	if dashes := slices.Index(args, "--"); dashes >= 0 { // only paths follow
 		args = args[:dashes]
 	}

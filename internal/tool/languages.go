@@ -12,6 +12,8 @@ type Language struct {
 	// Manifests make a folder a project. Workspace, in a folder above, makes every member's manifest bear on the others.
 	Manifests []string
 	Workspace string
+	// With one of WholeWorkspace, its tools work on other members too.
+	WholeWorkspace Flags
 	// Sources are extensions. The first is the usual one.
 	Sources []string
 	// Settings are parts of the names of the files that its tools look for, in a project and above it.
@@ -35,14 +37,17 @@ var (
 		},
 	}
 	GoSource = &Language{
-		Name: "go", Manifests: list{"go.mod", "go.work"}, Workspace: "go.work", Sources: list{".go", ".s", ".c", ".h", ".cc", ".cpp"},
+		Name: "go", Manifests: list{"go.mod", "go.work"}, Workspace: "go.work", WholeWorkspace: Flags{"all", "work"},
+		Sources: list{".go", ".s", ".c", ".h", ".cc", ".cpp"},
 	}
 	RustSource = &Language{
 		Name: "rust", Manifests: list{"Cargo.toml"}, Workspace: "Cargo.toml", Sources: list{".rs"},
-		Settings: list{"clippy.toml", "rustfmt.toml", "config.toml", "nextest.toml"},
+		WholeWorkspace: Flags{"--workspace", "--all", "--package"},
+		Settings:       list{"clippy.toml", "rustfmt.toml", "config.toml", "nextest.toml"},
 	}
 	PythonSource = &Language{
 		Name: "python", Manifests: list{"pyproject.toml", "setup.py"}, Workspace: "uv.lock", Sources: list{".py", ".pyi", ".ipynb"},
+		WholeWorkspace: Flags{"--all-packages", "--package"},
 		Settings: list{
 			"conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "mypy.ini", "ruff.toml", "pyrightconfig", "ty.toml", "pylintrc",
 			".flake8", "requirements", ".env",

@@ -27,7 +27,7 @@ func (r *run) verifyScope() func() string {
 	wait := safely.Start(func() error {
 		slices.Sort(all)
 		slices.Sort(held)
-		why = imports.New(p.FS, all).Beyond(catalog.Load(p.FS), p.Repo.Root, call, held)
+		why = imports.New(p.FS, all).MayLeave(catalog.Load(p.FS), p.Repo.Root, call, held)
 		return nil
 	})
 	return sync.OnceValue(func() string {

@@ -15,6 +15,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/hushrun/hushrun/internal/manifest"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // maxBytes bounds what one graph reads, and so the time that init takes.
@@ -23,7 +27,7 @@ const maxBytes = 64 << 20
 // project is a folder with one language's manifest.
 type project struct {
 	dir      string
-	language *language
+	language *tool.Language
 	// workspace says that it is the root of a JavaScript workspace, whose files belong to no one package.
 	workspace bool
 }
@@ -34,7 +38,7 @@ type Graph struct {
 	// files is sorted.
 	files    []string
 	projects map[string][]*project
-	named    func() map[*language]map[string][]*project
+	named    func() map[*tool.Language]map[string][]*project
 	// spent is how many bytes have been read.
 	spent atomic.Int64
 
@@ -42,23 +46,25 @@ type Graph struct {
 	leads        map[string][]lead
 	textLeads    map[passage][]lead
 	links, texts map[string]string
+	manifests    map[string]manifest.Manifest
 }
 
 // New returns the graph of the given files, which are sorted. It reads them as they are needed.
 func New(fsys fs.FS, files []string) *Graph {
 	g := &Graph{
-		fsys: fsys, files: files, projects: map[string][]*project{},
+		fsys: fsys, files: files, projects: map[string][]*project{}, manifests: map[string]manifest.Manifest{},
 		leads: map[string][]lead{}, textLeads: map[passage][]lead{}, links: map[string]string{}, texts: map[string]string{},
 	}
 	g.named = sync.OnceValue(g.nameProjects)
 	for _, name := range files {
-		l, dir := languageWhere(func(l *language) bool { return l.isManifest(name) }), path.Dir(name)
+		l := manifestLanguage(name)
+		dir := path.Dir(name)
 		switch {
 		case l == nil, g.projectAt(dir, l) != nil:
 		case path.Base(name) == "setup.py" && g.has(path.Join(dir, "__init__.py")): // a module
-		case l == other && (dir == "." || slices.ContainsFunc(g.under(dir), isApple)): // its Gemfile is for tools
+		case l == tool.OtherSource && (dir == "." || slices.ContainsFunc(g.under(dir), isApple)): // its Gemfile is for tools
 		default:
-			g.projects[dir] = append(g.projects[dir], &project{dir, l, l == javaScript && g.isWorkspace(dir)})
+			g.projects[dir] = append(g.projects[dir], &project{dir, l, l == tool.JavaScript && g.isWorkspace(dir)})
 		}
 	}
 	return g
@@ -71,19 +77,19 @@ func isApple(name string) bool {
 // Several reports whether projects lie in more than one folder.
 func (g *Graph) Several() bool { return len(g.projects) > 1 }
 
-func (g *Graph) nameProjects() map[*language]map[string][]*project {
-	named := map[*language]map[string][]*project{}
-	for _, l := range languages {
+func (g *Graph) nameProjects() map[*tool.Language]map[string][]*project {
+	named := map[*tool.Language]map[string][]*project{}
+	for _, l := range tool.Languages {
 		named[l] = map[string][]*project{}
-		for _, manifest := range g.files {
-			if !l.isManifest(manifest) {
+		for _, file := range g.files {
+			if !l.IsManifest(file) {
 				continue
 			}
-			p := g.projectAt(path.Dir(manifest), l)
+			p := g.projectAt(path.Dir(file), l)
 			if p == nil {
 				continue
 			}
-			for _, name := range g.importNames(p, manifest) {
+			for _, name := range g.importNames(p, file) {
 				if name != "" && !slices.Contains(named[l][name], p) {
 					named[l][name] = append(named[l][name], p)
 				}
@@ -94,13 +100,13 @@ func (g *Graph) nameProjects() map[*language]map[string][]*project {
 }
 
 // projectsNamed returns the projects that a word of a language asks for.
-func (g *Graph) projectsNamed(l *language, word string) []*project {
+func (g *Graph) projectsNamed(l *tool.Language, word string) []*project {
 	for named := g.named()[l]; word != ""; {
 		if found := named[word]; found != nil {
 			return found
 		}
 		separators := "/@"
-		if l == python || l == rust {
+		if l == tool.PythonSource || l == tool.RustSource {
 			separators = "."
 		}
 		word = word[:max(0, strings.LastIndexAny(word, separators))]
@@ -108,7 +114,7 @@ func (g *Graph) projectsNamed(l *language, word string) []*project {
 	return nil
 }
 
-func (g *Graph) projectAt(dir string, l *language) *project {
+func (g *Graph) projectAt(dir string, l *tool.Language) *project {
 	for _, p := range g.projects[dir] {
 		if p.language == l {
 			return p
@@ -118,8 +124,8 @@ func (g *Graph) projectAt(dir string, l *language) *project {
 }
 
 // nearest returns the innermost project of a language that holds a path, or nil.
-func (g *Graph) nearest(name string, l *language) *project {
-	for dir := range upward(name) {
+func (g *Graph) nearest(name string, l *tool.Language) *project {
+	for dir := range npm.Upward(name) {
 		if p := g.projectAt(dir, l); p != nil {
 			return p
 		}
@@ -129,9 +135,10 @@ func (g *Graph) nearest(name string, l *language) *project {
 
 // owner returns the innermost project that holds a path, or nil. Of two in one folder, it prefers that of the file's language.
 func (g *Graph) owner(name string) *project {
-	for dir := range upward(name) {
+	for dir := range npm.Upward(name) {
 		if here := g.projects[dir]; here != nil {
-			return here[max(0, slices.IndexFunc(here, func(p *project) bool { return p.language.isSource(name) || p.language.isManifest(name) }))]
+			holds := func(p *project) bool { return p.language.IsSource(name) || p.language.IsManifest(name) }
+			return here[max(0, slices.IndexFunc(here, holds))]
 		}
 	}
 	return nil
@@ -139,9 +146,7 @@ func (g *Graph) owner(name string) *project {
 
 // isWorkspace reports whether the folder of a package.json is there to hold its members.
 func (g *Graph) isWorkspace(dir string) bool {
-	text := g.settings(path.Join(dir, "package.json"))
-	members := g.settings(path.Join(dir, "pnpm-workspace.yaml"))
-	return strings.Contains(text, `"workspaces"`) || strings.Contains(members, "packages:")
+	return g.manifest(path.Join(dir, "package.json")).Members || g.manifest(path.Join(dir, "pnpm-workspace.yaml")).Members
 }
 
 func (g *Graph) has(name string) bool {
@@ -167,11 +172,13 @@ func (g *Graph) entries(dir string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		for rest := g.under(dir); len(rest) > 0; {
 			base, _, isFolder := strings.Cut(relative(dir, rest[0]), "/")
-			name, size := path.Join(dir, base), 1
+			name := path.Join(dir, base)
+			size := 1
 			if isFolder {
 				size = len(g.under(name))
 			}
-			if rest = rest[size:]; !yield(name, isFolder) {
+			rest = rest[size:]
+			if !yield(name, isFolder) {
 				return
 			}
 		}
@@ -200,6 +207,14 @@ func (g *Graph) settings(name string) string {
 	return text
 }
 
+// manifest returns what a manifest declares, or nothing if there is none.
+func (g *Graph) manifest(name string) manifest.Manifest {
+	if _, known := g.manifests[name]; !known {
+		g.manifests[name] = manifest.Read(name, g.settings(name))
+	}
+	return g.manifests[name]
+}
+
 var errTooMuch = errors.New("there are over 64 MiB to read")
 
 // read returns a file's text, or nothing for a binary file, a submodule or a file that is gone.
@@ -214,7 +229,7 @@ func (g *Graph) read(name string) (string, error) {
 		return "", errTooMuch
 	}
 	data, err := fs.ReadFile(g.fsys, name)
-	if slices.Contains(data[:min(len(data), 1<<10)], 0) && sourceLanguage(name) == nil {
+	if slices.Contains(data[:min(len(data), 1<<10)], 0) && tool.LanguageOf(name) == nil {
 		return "", err
 	}
 	return strings.TrimPrefix(string(data), "\ufeff"), err
@@ -233,23 +248,8 @@ func relative(dir, name string) string {
 
 // above yields the folders that hold a path, innermost first.
 func above(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for dir := range upward(name) {
-			if dir != name && !yield(dir) {
-				return
-			}
-		}
+	if name == "." {
+		return slices.Values([]string(nil))
 	}
-}
-
-// upward yields a clean path, and then the folders that hold it.
-func upward(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for rest := name; rest != "" && rest != "."; rest = rest[:max(0, strings.LastIndexByte(rest, '/'))] {
-			if !yield(rest) {
-				return
-			}
-		}
-		yield(".")
-	}
+	return npm.Upward(path.Dir(name))
 }

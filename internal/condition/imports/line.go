@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 func isPathByte(b byte) bool {
@@ -33,32 +33,38 @@ type line struct {
 	answers map[string]bool
 }
 
-func (l *line) has(list string) bool {
+// has reports whether the line holds one of the words, in any case.
+func (l *line) has(words ...string) bool {
 	if l.answers == nil {
-		l.lower, l.answers = strings.ToLower(l.text), map[string]bool{}
+		l.lower = strings.ToLower(l.text)
+		l.answers = map[string]bool{}
 	}
-	answer, asked := l.answers[list]
-	if !asked {
-		answer = holdsAny(l.lower, list)
-		l.answers[list] = answer
+	if len(l.text) < maxWord {
+		return tool.HoldsAny(l.lower, words...)
 	}
-	return answer
+	return slices.ContainsFunc(words, func(word string) bool {
+		if _, asked := l.answers[word]; !asked {
+			l.answers[word] = strings.Contains(l.lower, word)
+		}
+		return l.answers[word]
+	})
 }
 
 func (s *scanner) scanLine(text string) {
 	directive := strings.HasPrefix(text, "//go:")
-	if s.code && !directive && !strings.ContainsAny(text, "\"'`/") && (s.language != python || !strings.Contains(text, "import")) {
+	pythonImport := s.language == tool.PythonSource && strings.Contains(text, "import")
+	if s.code && !directive && !pythonImport && !strings.ContainsAny(text, "\"'`/") {
 		return
 	}
 	if s.data && !strings.Contains(text, "./") {
 		return
 	}
 	l := &line{text: text, embeds: strings.HasPrefix(text, "//go:embed")}
-	if strings.Count(text, `"`)+strings.Count(text, "'") > 2 && s.code && l.has(pathWords) && !l.has(startWords+" [") {
+	if strings.Count(text, `"`)+strings.Count(text, "'") > 2 && s.code && l.has(pathWords...) && !l.has(startWords...) && !l.has("[") {
 		text = joined(text)
 	}
 	if directive && strings.Contains(text, " *") {
-		s.reach(s.dir, "*", true)
+		s.notePath(s.dir, "*", true)
 	}
 	for at := 0; at < len(text); at++ {
 		start := at
@@ -80,39 +86,47 @@ func (s *scanner) scanLine(text string) {
 		if strings.HasSuffix(text[:start], "--outDir=") || strings.HasPrefix(word, "//") || strings.HasSuffix(text[:start], "*") {
 			continue
 		}
-		if quoted && s.code && s.language == javaScript && holdsSuffix(text[:start-1], "from import require(") && word[0] != '.' {
+		imported := quoted && s.code && s.language == tool.JavaScript && holdsSuffix(text[:start-1], "from", "import", "require(")
+		if imported && word[0] != '.' {
 			for dir := range above(s.dir) { // a baseUrl may lie there
-				s.reach(path.Join(dir, word, "index"), word, false)
+				s.notePath(path.Join(dir, word, "index"), word, false)
 			}
 		}
 		// What follows may complete the last part: a glob, a variable or a format.
 		open := rest != "" && strings.IndexByte("*${%?", rest[0]) >= 0 || strings.HasPrefix(strings.TrimLeft(rest, "\"'` "), "+")
 		whole := quoted && rest != "" && rest[0] == text[start-1]
-		if strings.Contains(word, "/") || !s.code || directive || whole && l.has(pathWords) || word == ".." && (whole || strings.HasSuffix(text[:start], "cd ")) {
+		climbs := word == ".." && (whole || strings.HasSuffix(text[:start], "cd "))
+		if strings.Contains(word, "/") || !s.code || directive || climbs || whole && l.has(pathWords...) {
 			before := len(s.leads)
 			s.scanPath(l, word, open, text[:start])
-			if len(s.leads) > before && s.code && !directive && !l.has(importWords+" <reference src= url( include") {
+			if len(s.leads) > before && s.code && !directive && !l.has(importWords...) && !l.has("<reference", "src=", "url(", "include") {
 				s.markAtRunTime(before)
 			}
 		}
 	}
 	if isTSConfig(s.from) && strings.Contains(text, `"**`) {
-		s.reach(s.dir, "**", true)
+		s.notePath(s.dir, "**", true)
 	}
 }
 
 // scanName notes the projects that a word names as an import, a dependency or a command.
 func (s *scanner) scanName(l *line, word string, quoted bool) {
-	if len(word) <= len("pnpm") && shell.Listed("npm pnpm yarn bun npx", word) && path.Base(s.from) != "package.json" && (!s.code || l.has(startWords+" $")) {
+	isManager := slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "npx"}, word)
+	if isManager && path.Base(s.from) != "package.json" && (!s.code || l.has(startWords...) || l.has("$")) {
 		s.leads = append(s.leads, lead{scripts: true, atRunTime: s.code})
 	}
-	for _, language := range languages {
-		if s.language != nil && s.language != language || s.code && language == rust { // a crate can use only what its manifest names
+	for _, language := range tool.Languages {
+		// A crate can use only what its manifest names.
+		if s.language != nil && s.language != language || s.code && language == tool.RustSource {
 			continue
 		}
 		found := s.projectsNamed(language, word)
+		if found == nil {
+			continue
+		}
 		// A plain word such as docs is a package only where one is asked for.
-		if found != nil && (!s.code || quoted && strings.ContainsAny(word, "/.") || l.has(importWords+" resolve "+startWords) || quoted && javaScript.isSettings(s.from)) {
+		asked := l.has(importWords...) || l.has("resolve") || l.has(startWords...)
+		if !s.code || asked || quoted && (strings.ContainsAny(word, "/.") || tool.JavaScript.IsSettings(s.from)) {
 			for _, p := range found {
 				s.leads = append(s.leads, lead{project: p, why: s.from + " names " + word})
 			}
@@ -122,7 +136,8 @@ func (s *scanner) scanName(l *line, word string, quoted bool) {
 
 // scanPath notes what a word may be the path of. open says that its last part is incomplete.
 func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
-	if word = strings.TrimSuffix(word, "/..."); s.code && shell.Listed("make just task", word) && l.has(startWords) {
+	word = strings.TrimSuffix(word, "/...")
+	if s.code && slices.Contains([]string{"make", "just", "task"}, word) && l.has(startWords...) {
 		s.leads = append(s.leads, lead{path: s.cwd, why: s.from + " runs " + word})
 		word = map[string]string{"make": "Makefile", "just": "justfile", "task": "Taskfile"}[word]
 	}
@@ -133,7 +148,8 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 	if at := strings.Index(word, "/../"); at > 0 && word[at-1] != '.' && !s.exists(path.Join(s.dir, word[:at])) { // as in $DIR/../x
 		word = word[at:]
 	}
-	if word = strings.Trim(word, "/"); word == "" {
+	word = strings.Trim(word, "/")
+	if word == "" {
 		return
 	}
 	word = path.Clean(word)
@@ -141,21 +157,22 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 	for tail == ".." || strings.HasPrefix(tail, "../") {
 		tail = strings.TrimPrefix(tail[2:], "/")
 	}
-	imported := s.code && s.language == javaScript && !afterVariable && l.has("import from require(") && !l.has("import.meta. join( resolve( cwd")
+	imported := s.code && s.language == tool.JavaScript && !afterVariable &&
+		l.has("import", "from", "require(") && !l.has("import.meta.", "join(", "resolve(", "cwd")
 	starts := []string{s.dir}
-	if !imported && !l.has(anchors) && (!s.code || !followsVariable(preceding)) {
+	if !imported && !l.has(anchors...) && (!s.code || !followsVariable(preceding)) {
 		starts = append(starts, s.cwd)
 	}
 	switch {
 	case word == ".":
-		if l.has(walkWords) || isTSConfig(s.from) || !s.code && s.dir != s.cwd && l.has("path") {
-			s.reach(starts[len(starts)-1], word, true)
+		if l.has(walkWords...) || isTSConfig(s.from) || !s.code && s.dir != s.cwd && l.has("path") {
+			s.notePath(starts[len(starts)-1], word, true)
 		}
 	case tail == "":
-		if s.code && l.has(compareWords) && !l.has("join( resolve( "+anchors) {
+		if s.code && l.has(compareWords...) && !l.has("join(", "resolve(") && !l.has(anchors...) {
 			return
 		}
-		if s.code && !l.has(pathWords+" cd") {
+		if s.code && !l.has(pathWords...) && !l.has("cd") {
 			starts = starts[:1]
 		}
 		for _, start := range starts {
@@ -164,25 +181,25 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 	default:
 		before := len(s.leads)
 		for _, start := range starts {
-			s.reach(path.Join(start, word), word, !s.data && (open || tail != word))
+			s.notePath(path.Join(start, word), word, !s.data && (open || tail != word))
 		}
 		if l.embeds || len(s.leads) > before && tail == word {
 			return
 		}
 		// It may also start at a folder above, which the code has found in a way of its own.
 		if !imported || !strings.HasPrefix(word, ".") && strings.Contains(word, "/") {
-			if tail != word || strings.Contains(tail, "/") || open || s.code && l.has("root repo") {
+			if tail != word || strings.Contains(tail, "/") || open || s.code && l.has("root", "repo") {
 				for start := range above(s.dir) {
-					s.reach(path.Join(start, tail), word, !s.data && tail != word)
+					s.notePath(path.Join(start, tail), word, !s.data && tail != word)
 				}
 			}
 		}
 	}
 }
 
-func holdsSuffix(text, list string) bool {
+func holdsSuffix(text string, words ...string) bool {
 	text = strings.TrimRight(text, " ")
-	return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return strings.HasSuffix(text, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(text, word) })
 }
 
 // followsVariable reports whether text ends as join(dir, " does, so that the path after it doesn't start where the code runs.
@@ -218,9 +235,9 @@ func (s *scanner) climb(dir, word string) {
 
 func (s *scanner) exists(name string) bool { return s.has(name) || len(s.under(name)) > 0 }
 
-// reach notes the files that a path may mean: itself, a folder, or itself with another extension.
+// notePath notes the files that a path may mean: itself, a folder, or itself with another extension.
 // One that is surely a path may mean what a project builds, though no such file is there.
-func (s *scanner) reach(target, word string, surely bool) {
+func (s *scanner) notePath(target, word string, surely bool) {
 	if !fs.ValidPath(target) {
 		return
 	}
@@ -230,7 +247,7 @@ func (s *scanner) reach(target, word string, surely bool) {
 		return
 	}
 	others := s.withPrefix(target + ".")
-	if javaScript.isSource(target) {
+	if tool.JavaScript.IsSource(target) {
 		others = s.withPrefix(strings.TrimSuffix(target, path.Ext(target)) + ".")
 	}
 	for _, name := range others {

@@ -6,74 +6,87 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // Ways in which code learns where it is.
-const (
-	ownFile   = "__file__ __filename import.meta.url import.meta.filename runtime.Caller"
-	ownFolder = "__dirname import.meta.dir"
-	workDir   = "CARGO_MANIFEST_DIR current_dir( Getwd( cwd("
+var (
+	ownFile   = []string{"__file__", "__filename", "import.meta.url", "import.meta.filename", "runtime.Caller"}
+	ownFolder = []string{"__dirname", "import.meta.dir"}
+	workDir   = []string{"CARGO_MANIFEST_DIR", "current_dir(", "Getwd(", "cwd("}
 )
 
 // scanParents follows code that climbs by asking for parents, as Path(__file__).parents[2]
 // does, or in steps through its variables.
 func (s *scanner) scanParents(text string) {
-	if !holdsAny(text, ownFile+" "+ownFolder+" "+workDir) {
+	if !tool.HoldsAny(text, slices.Concat(ownFile, ownFolder, workDir)...) {
 		return
 	}
-	if holdsAny(text, `".git") '.git') ".git").exists`) && holdsAny(text, "Dir( dirname( .parent") && holdsAny(text, "while for loop") {
+	climbsInLoop := tool.HoldsAny(text, "Dir(", "dirname(", ".parent") && tool.HoldsAny(text, "while", "for", "loop")
+	if climbsInLoop && tool.HoldsAny(text, `".git")`, `'.git')`) {
 		s.leads = append(s.leads, lead{path: ".", why: s.from + " looks for the repository's root"})
 	}
 	places := map[string]string{} // what each variable holds
 	var last string
 	var assigned []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); s.isComment(line) {
+		line = strings.TrimSpace(line)
+		if s.isComment(line) {
 			continue
 		}
 		names, value, assigns := strings.Cut(line, "=")
 		// A call or a chain may go on over several lines.
 		goesOn := strings.HasPrefix(line, ".") && last != ""
 		if !assigns || strings.Contains(names, "(") {
-			if value = line; !goesOn {
+			value = line
+			if !goesOn {
 				assigned = nil
 			}
 		} else {
-			assigned = slices.DeleteFunc(identifiers(names), func(v string) bool { return shell.Listed("_ const let var mut export err ok self", v) })
+			assigned = slices.DeleteFunc(identifiers(names), func(v string) bool {
+				return slices.Contains([]string{"_", "const", "let", "var", "mut", "export", "err", "ok", "self"}, v)
+			})
 		}
 		start, held := s.place(value, places)
 		if goesOn && start == "" {
-			start, held = last, true
+			start = last
+			held = true
 		}
-		if last = start; start == "" {
+		last = start
+		if start == "" {
 			continue
 		}
-		parents, tail := countParents(value), literals(value)
+		parents := countParents(value)
+		tail := literals(value)
 		// A variable that takes its own parent is in a loop, which ends at its project's manifest or anywhere above.
-		if parents > 0 && held && slices.ContainsFunc(assigned, func(v string) bool { return places[v] == start && slices.Contains(identifiers(value), v) }) && !holdsAny(text, "go.mod pyproject.toml package.json") {
+		isOwnParent := func(v string) bool { return places[v] == start && slices.Contains(identifiers(value), v) }
+		inLoop := parents > 0 && held && slices.ContainsFunc(assigned, isOwnParent)
+		if inLoop && !tool.HoldsAny(text, "go.mod", "pyproject.toml", "package.json") {
 			parents = maxLevels
 		}
 		last = path.Join(start, strings.Repeat("../", parents))
 		for ; len(tail) > 0 && strings.Trim(tail[0], "./") == ""; tail = tail[1:] {
-			if last = path.Join(last, tail[0]); held { // scanPath has those that start at the file itself
+			last = path.Join(last, tail[0])
+			if held { // scanPath has those that start at the file itself
 				parents++
 			}
 		}
-		switch named := len(tail) > 0 && !strings.ContainsAny(tail[0], "{%$*") && (s.exists(path.Join(last, tail[0])) || isFileName(value, tail[0])); {
-		case named:
-			if last = path.Join(last, tail[0]); parents > 0 && !inside(s.dir, last) {
+		literal := len(tail) > 0 && !strings.ContainsAny(tail[0], "{%$*")
+		switch {
+		case literal && (s.exists(path.Join(last, tail[0])) || isFileName(value, tail[0])):
+			last = path.Join(last, tail[0])
+			if parents > 0 && !inside(s.dir, last) {
 				for tail = tail[1:]; len(tail) > 0 && s.exists(path.Join(last, tail[0])); tail = tail[1:] {
 					last = path.Join(last, tail[0])
 				}
-				s.reach(last, last, true)
+				s.notePath(last, last, true)
 			} else if parents > 0 {
 				s.climb(last, parentFolder)
 			}
 		case parents > 0 && (last == "." || !inside(last, s.dir)):
 			s.climb(last, parentFolder)
 		}
-		if parents == 0 && literals(value) == nil && strings.Contains(value, ", ") && holdsAny(value, "oin( resolve(") {
+		if parents == 0 && literals(value) == nil && strings.Contains(value, ", ") && tool.HoldsAny(value, "oin(", "resolve(") {
 			last = path.Join(last, "*") // something below it
 		}
 		for _, v := range assigned {
@@ -90,15 +103,17 @@ const (
 // place returns the path that an expression starts from, or "", and whether a variable held it.
 func (s *scanner) place(value string, places map[string]string) (start string, held bool) {
 	switch {
-	case holdsAny(value, ownFolder), strings.Contains(value, "URL(") && strings.Contains(value, "import.meta.url") && strings.ContainsAny(value, `"'`):
+	case tool.HoldsAny(value, ownFolder...),
+		strings.Contains(value, "URL(") && strings.Contains(value, "import.meta.url") && strings.ContainsAny(value, `"'`):
 		return s.dir, false
-	case holdsAny(value, ownFile):
+	case tool.HoldsAny(value, ownFile...):
 		return s.from, false
-	case holdsAny(value, workDir):
+	case tool.HoldsAny(value, workDir...):
 		return s.cwd, false
-	case len(places) > 0 && holdsAny(value, "( .parent"):
+	case len(places) > 0 && tool.HoldsAny(value, "(", ".parent"):
 		for _, word := range identifiers(value) {
-			if place, known := places[word]; known && (strings.Contains(value, word+".parent") || holdsAny(value, "("+word+") ("+word+", "+word+".join("+" "+word+".resolve(")) {
+			place, known := places[word]
+			if known && tool.HoldsAny(value, word+".parent", "("+word+")", "("+word+",", word+".join(", word+".resolve(") {
 				return place, true
 			}
 		}
@@ -108,7 +123,8 @@ func (s *scanner) place(value string, places map[string]string) (start string, h
 
 func countParents(value string) int {
 	n := strings.Count(value, "dirname(") + strings.Count(value, "path.Dir(") + strings.Count(value, "pardir")
-	if holdsAny(value, "dirname(path.resolve( dirname(path.join( dirname(resolve( dirname(join(") && strings.Contains(value, ",") {
+	ofJoined := tool.HoldsAny(value, "dirname(path.resolve(", "dirname(path.join(", "dirname(resolve(", "dirname(join(")
+	if ofJoined && strings.Contains(value, ",") {
 		n-- // that is the folder of something below
 	}
 	for _, rest := range strings.Split(value, ".parent")[1:] {

@@ -3,26 +3,38 @@ package imports
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/manifest"
 	"github.com/hushrun/hushrun/internal/sys/safely"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // Words that say what a line does with its strings, in lower case.
-const (
-	importWords  = "import from require mock @use @forward"
-	pathWords    = "path dir join resolve root cwd open read file glob walk stat exec spawn command url( include"
-	walkWords    = "walk( walkdir walker glob( globsync globby fast-glob readdir read_dir listdir iterdir scandir dirfs copytree cpsync ls-files go:embed packages.load"
-	startWords   = "exec spawn command subprocess os.system"
-	compareWords = "contains hasprefix hassuffix startswith endswith starts_with includes( == != replace split( trimprefix"
+var (
+	importWords = []string{"import", "from", "require", "mock", "@use", "@forward"}
+	pathWords   = []string{
+		"path", "dir", "join", "resolve", "root", "cwd", "open", "read", "file", "glob", "walk", "stat", "exec", "spawn", "command",
+		"url(", "include",
+	}
+	walkWords = []string{
+		"walk(", "walkdir", "walker", "glob(", "globsync", "globby", "fast-glob", "readdir", "read_dir", "listdir", "iterdir",
+		"scandir", "dirfs", "copytree", "cpsync", "ls-files", "go:embed", "packages.load",
+	}
+	startWords   = []string{"exec", "spawn", "command", "subprocess", "os.system"}
+	compareWords = []string{
+		"contains", "hasprefix", "hassuffix", "startswith", "endswith", "starts_with", "includes(", "==", "!=", "replace", "split(",
+		"trimprefix",
+	}
 	// anchors make a path start at the file that spells it.
-	anchors = "__dirname __filename __file__ import.meta runtime.caller"
+	anchors = []string{"__dirname", "__filename", "__file__", "import.meta", "runtime.caller"}
 	// findsRoot are ways to get the repository's root with no path.
-	findsRoot = "--show-toplevel --show-cdup GITHUB_WORKSPACE CI_PROJECT_DIR CARGO_WORKSPACE_DIR findWorkspaceDir findWorkspaceRoot searchForWorkspaceRoot"
+	findsRoot = []string{
+		"--show-toplevel", "--show-cdup", "GITHUB_WORKSPACE", "CI_PROJECT_DIR", "CARGO_WORKSPACE_DIR", "findWorkspaceDir",
+		"findWorkspaceRoot", "searchForWorkspaceRoot",
+	}
 )
 
 // maxWord is longer than any path that is written by hand, and shorter than most embedded data.
@@ -36,7 +48,7 @@ type lead struct {
 	project *project
 	path    string
 	// reader is the language of code that starts no program, and to which other languages' files are therefore only data.
-	reader *language
+	reader *tool.Language
 	// atRunTime says that code leads there only when it runs, and runs that what is there is run in its turn.
 	atRunTime, runs bool
 	// scripts says that a package manager is started, which may run any script of a project in use.
@@ -51,7 +63,7 @@ type scanner struct {
 	// from is what to call the text. dir is its folder, and cwd the one in which it runs.
 	from, dir, cwd string
 	// language says whose names its words may be. It is nil in a script, which may name any.
-	language *language
+	language *tool.Language
 	// code says that only quoted words are paths, where in settings and scripts any word may be.
 	code bool
 	// data says that the text is neither code nor settings, so that only a path with dots in front can lead anywhere.
@@ -64,10 +76,10 @@ type scanner struct {
 // passage is settings or arguments that are read in a folder.
 type passage struct {
 	from, dir, text string
-	language        *language
+	language        *tool.Language
 }
 
-func (g *Graph) leadsOfText(from, dir string, l *language, text string) []lead {
+func (g *Graph) leadsOfText(from, dir string, l *tool.Language, text string) []lead {
 	key := passage{from, dir, text, l}
 	if _, known := g.textLeads[key]; !known {
 		s := &scanner{Graph: g, from: from, dir: dir, cwd: dir, language: l, walks: func() bool { return true }}
@@ -96,27 +108,31 @@ func (g *Graph) scanAll(files []reading) {
 
 // leadsOf returns what a file may make a check read. Several calls may run at once.
 func (g *Graph) leadsOf(name string) []lead {
-	s := &scanner{Graph: g, from: name, dir: path.Dir(name), cwd: ".", language: sourceLanguage(name)}
-	s.code = s.language != nil || shell.Listed(".rb .php .ex .exs .java .kt .cs .swift .dart", path.Ext(name))
+	s := &scanner{Graph: g, from: name, dir: path.Dir(name), cwd: ".", language: tool.LanguageOf(name)}
+	s.code = s.language != nil || hasExtension(name, otherCode...)
 	if own := g.owner(name); own != nil {
-		if s.cwd = own.dir; shell.Listed(settingsFormats+" .mod .work", path.Ext(name)) {
+		s.cwd = own.dir
+		if hasExtension(name, settingsFormats...) || hasExtension(name, ".mod", ".work") {
 			s.language = own.language
 		}
 	}
-	if s.code && s.language == golang { // a package's tests run in its folder
+	if s.code && s.language == tool.GoSource { // a package's tests run in its folder
 		s.cwd = s.dir
 	}
 	s.data = s.isData(name)
 	text, err := g.read(name)
 	if path.Base(name) == "package.json" {
-		text = withoutScripts(text)
+		text = manifest.WithoutScripts(text)
 	}
 	if err != nil {
 		s.leads = append(s.leads, lead{path: ".", why: fmt.Sprintf("%s can't be read: %v", name, err)})
 	}
-	s.walks = sync.OnceValue(func() bool { return isTSConfig(name) || holdsAny(strings.ToLower(text), walkWords) })
+	s.walks = sync.OnceValue(func() bool { return isTSConfig(name) || tool.HoldsAny(strings.ToLower(text), walkWords...) })
 	s.scanFile(name, text)
-	if len(s.leads) > 0 && s.code && s.language != nil && !s.language.isSettings(name) && !strings.Contains(text, "//go:generate") && !holdsAny(strings.ToLower(text), startWords) {
+	startsPrograms := func() bool {
+		return strings.Contains(text, "//go:generate") || tool.HoldsAny(strings.ToLower(text), startWords...)
+	}
+	if len(s.leads) > 0 && s.code && s.language != nil && !s.language.IsSettings(name) && !startsPrograms() {
 		for i := range s.leads {
 			s.leads[i].reader = s.language
 		}
@@ -125,30 +141,14 @@ func (g *Graph) leadsOf(name string) []lead {
 }
 
 func (s *scanner) isData(name string) bool {
-	if shell.Listed(settingsFormats, path.Ext(name)) {
-		return s.dir != s.cwd && !isTSConfig(name) && !holdsAny(strings.ToLower(name), "config compose .eslintrc .babelrc")
+	if hasExtension(name, settingsFormats...) {
+		return s.dir != s.cwd && !isTSConfig(name) && !tool.HoldsAny(strings.ToLower(name), "config", "compose", ".eslintrc", ".babelrc")
 	}
-	return shell.Listed(".txt .har .golden .sql .xml .tmpl .log", path.Ext(name)) && !strings.Contains(name, "requirements")
-}
-
-// withoutScripts returns a package.json without the scripts that run only when they are asked for.
-func withoutScripts(text string) string {
-	scripts := gjson.Get(text, "scripts").Raw
-	if scripts == "" {
-		return text
-	}
-	return strings.Replace(text, scripts, "\n"+strings.Join(installScripts(text), "\n")+"\n", 1)
-}
-
-func installScripts(manifest string) (scripts []string) {
-	for _, script := range gjson.GetMany(manifest, "scripts.preinstall", "scripts.install", "scripts.postinstall", "scripts.prepare") {
-		scripts = append(scripts, script.String())
-	}
-	return scripts
+	return hasExtension(name, ".txt", ".har", ".golden", ".sql", ".xml", ".tmpl", ".log") && !strings.Contains(name, "requirements")
 }
 
 func (s *scanner) scanFile(name, text string) {
-	settings := shell.Listed(settingsFormats, path.Ext(name)) || javaScript.isSettings(name)
+	settings := hasExtension(name, settingsFormats...) || tool.JavaScript.IsSettings(name)
 	if s.code {
 		text = unwrapped(text)
 	}
@@ -156,7 +156,8 @@ func (s *scanner) scanFile(name, text string) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if settings && (muted || saysWhatIsNotRead(line)) {
-			if muted = (muted || strings.Contains(line, "[")) && !strings.Contains(line, "]"); !holdsAny(line, "( ${") {
+			muted = (muted || strings.Contains(line, "[")) && !strings.Contains(line, "]")
+			if !tool.HoldsAny(line, "(", "${") {
 				continue
 			}
 		}
@@ -165,7 +166,7 @@ func (s *scanner) scanFile(name, text string) {
 		}
 	}
 	before := len(s.leads)
-	if !s.data && holdsAny(text, findsRoot) {
+	if !s.data && tool.HoldsAny(text, findsRoot...) {
 		s.leads = append(s.leads, lead{path: ".", why: name + " looks for the repository's root"})
 	}
 	if s.code {
@@ -181,17 +182,20 @@ func unwrapped(text string) string {
 	for line := range strings.Lines(text) {
 		trimmed := strings.TrimSpace(line)
 		if depth <= 0 {
-			if lines = 0; !strings.HasSuffix(trimmed, "(") || !holdsAny(trimmed[max(0, len(trimmed)-len("dirname(")):], "oin( resolve( dirname( abspath( Dir( Path(") {
+			lines = 0
+			if !holdsSuffix(trimmed, "oin(", "resolve(", "dirname(", "abspath(", "Dir(", "Path(") {
 				out.WriteString(line)
 				continue
 			}
 			depth = 0
 		}
 		depth += strings.Count(line, "(") - strings.Count(line, ")")
-		if lines++; lines > maxCallLines {
+		lines++
+		if lines > maxCallLines {
 			depth = 0
 		}
-		if out.WriteString(trimmed); depth <= 0 {
+		out.WriteString(trimmed)
+		if depth <= 0 {
 			out.WriteByte('\n')
 		}
 	}
@@ -201,21 +205,23 @@ func unwrapped(text string) string {
 // saysWhatIsNotRead reports whether a line of settings starts a value that names what a tool leaves alone, or writes.
 func saysWhatIsNotRead(line string) bool {
 	key, value, found := strings.Cut(strings.Replace(line, "=", ":", 1), ":")
-	key, value = strings.Trim(key, `"' `), strings.TrimRight(value, ", ")
+	key = strings.Trim(key, `"' `)
+	value = strings.TrimRight(value, ", ")
 	alone := !strings.Contains(value, ":")
-	return found && alone && shell.Listed("exclude extend-exclude ignore ignores ignorePatterns outDir description homepage", key) ||
-		shell.Listed("baseUrl rootDir", key) && path.Clean(strings.Trim(value, `"' `)) == "."
+	unreadKeys := []string{"exclude", "extend-exclude", "ignore", "ignores", "ignorePatterns", "outDir", "description", "homepage"}
+	return found && alone && slices.Contains(unreadKeys, key) ||
+		slices.Contains([]string{"baseUrl", "rootDir"}, key) && path.Clean(strings.Trim(value, `"' `)) == "."
 }
 
 // isComment reports whether a line is a comment that no tool obeys.
 func (s *scanner) isComment(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "#"):
-		return !s.code || s.language == python
-	case s.code && s.language == rust: // examples in its documentation are tests
+		return !s.code || s.language == tool.PythonSource
+	case s.code && s.language == tool.RustSource: // examples in its documentation are tests
 		return strings.HasPrefix(line, "// ")
 	case strings.HasPrefix(line, "//"), (s.code || path.Ext(s.from) == ".json") && strings.HasPrefix(line, "* "):
-		return !holdsAny(line, "//go: #cgo #include <reference import( @import @jest- @vitest- */")
+		return !tool.HoldsAny(line, "//go:", "#cgo", "#include", "<reference", "import(", "@import", "@jest-", "@vitest-", "*/")
 	}
 	return false
 }

@@ -5,8 +5,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // batchSize is how many files are scanned at once. An early doubt spares the rest.
@@ -22,24 +22,16 @@ type Set struct {
 	kept      map[string]string
 	scanned   map[reading]bool
 	followed  map[lead]bool
-	languages map[*language]bool
+	languages map[*tool.Language]bool
 	queue     []lead
 	unread    []reading
-	execution execution
+	// runs is the most of a project's code that its commands run.
+	runs tool.Runs
 	// used is the projects that were taken.
 	used []*project
 	// everything says why the check may read any file, or is empty.
 	everything string
 }
-
-// execution is how much of a project's code a check's commands run.
-type execution int
-
-const (
-	runsNothing  execution = iota // a type checker or a formatter
-	runsSettings                  // a linter, with its plugins
-	runsCode
-)
 
 // reading is a file to scan, and whether it runs.
 type reading struct {
@@ -50,8 +42,8 @@ type reading struct {
 // NewSet returns the set of a check that runs nothing yet.
 func (g *Graph) NewSet(scripts *walk.Reader) *Set {
 	return &Set{
-		Graph: g, scripts: scripts, added: map[string]bool{},
-		kept: map[string]string{}, scanned: map[reading]bool{}, followed: map[lead]bool{}, languages: map[*language]bool{},
+		Graph: g, scripts: scripts, runs: tool.RunsNothing, added: map[string]bool{},
+		kept: map[string]string{}, scanned: map[reading]bool{}, followed: map[lead]bool{}, languages: map[*tool.Language]bool{},
 	}
 }
 
@@ -63,7 +55,8 @@ func (s *Set) add(leads ...lead) {
 		if key := (lead{project: l.project, path: l.path, reader: l.reader, runs: l.runs, scripts: l.scripts}); l.path == "." {
 			s.doubt(l.why)
 		} else if !s.followed[key] {
-			s.followed[key], s.queue = true, append(s.queue, l)
+			s.followed[key] = true
+			s.queue = append(s.queue, l)
 		}
 	}
 }
@@ -82,7 +75,8 @@ func (s *Set) complete() {
 			s.scanAll(batch)
 			for _, r := range batch {
 				for _, l := range s.leads[r.name] {
-					if l.runs = r.runs && s.execution != runsCode; r.runs || !l.atRunTime {
+					l.runs = r.runs && s.runs != tool.RunsSource
+					if r.runs || !l.atRunTime {
 						s.add(l)
 					}
 				}
@@ -100,7 +94,7 @@ func (s *Set) follow(l lead) {
 			s.takeProject(l.project, l.why)
 		}
 		for _, name := range s.under(l.project.dir) {
-			if l.runs && l.project.language.isSource(name) { // a plugin
+			if l.runs && l.project.language.IsSource(name) { // a plugin
 				s.scanAs(reading{name, true})
 			}
 		}
@@ -109,7 +103,8 @@ func (s *Set) follow(l lead) {
 			s.takeScripts(p)
 		}
 	case s.has(l.path):
-		if s.takeFile(l.path, l); l.runs && sourceLanguage(l.path) != nil {
+		s.takeFile(l.path, l)
+		if l.runs && tool.LanguageOf(l.path) != nil {
 			s.scanAs(reading{l.path, true})
 		}
 	default:
@@ -122,7 +117,9 @@ func (s *Set) takeFolder(l lead) {
 	for _, name := range s.under(l.path) {
 		own := s.owner(name)
 		inProject := own != nil && inside(own.dir, l.path)
-		if s.keep(name, l.why); sourceLanguage(name) != nil || inProject && own.language.isManifest(name) || !inProject && shell.Listed(otherCode, path.Ext(name)) {
+		mayRun := hasExtension(name, otherCode...) || hasExtension(name, otherProjects...) || hasExtension(name, otherScripts...)
+		s.keep(name, l.why)
+		if tool.LanguageOf(name) != nil || inProject && own.language.IsManifest(name) || !inProject && mayRun {
 			s.takeFile(name, l)
 		}
 	}
@@ -141,28 +138,30 @@ func (s *Set) keep(name, why string) {
 
 func (s *Set) scan(name, why string) {
 	s.keep(name, why)
-	s.scanAs(reading{name, s.execution == runsCode || s.execution == runsSettings && languageWhere(func(l *language) bool { return l.isSettings(name) }) != nil})
+	s.scanAs(reading{name, s.runs == tool.RunsSource || s.runs == tool.RunsSettings && isSettings(name)})
 }
 
 func (s *Set) scanAs(r reading) {
 	if !s.scanned[r] && !isInert(r.name) {
-		s.scanned[r], s.unread = true, append(s.unread, r)
+		s.scanned[r] = true
+		s.unread = append(s.unread, r)
 	}
 }
 
 // takeFile takes a file that a path leads to. Code brings its project, whose other files it can import.
 func (s *Set) takeFile(name string, by lead) {
-	l, why := sourceLanguage(name), by.why
-	if by.reader != nil && (l != nil && l != by.reader || other.isManifest(name)) {
+	l := tool.LanguageOf(name)
+	why := by.why
+	if by.reader != nil && (l != nil && l != by.reader || tool.OtherSource.IsManifest(name)) {
 		s.keep(name, why)
 		return
 	}
-	manifestOf := languageWhere(func(l *language) bool { return l.isManifest(name) })
+	manifestOf := manifestLanguage(name)
 	if manifestOf != nil {
 		l = manifestOf
 	}
-	if l == nil && by.reader == nil && shell.Listed(otherCode, path.Ext(name)) && !shell.Listed(".sh .bash .mk .xml .txtar", path.Ext(name)) {
-		l = other
+	if l == nil && by.reader == nil && hasExtension(name, slices.Concat(otherCode, otherProjects)...) {
+		l = tool.OtherSource
 	}
 	var own *project
 	if l != nil {
@@ -174,9 +173,9 @@ func (s *Set) takeFile(name string, by lead) {
 	case own != nil && manifestOf != nil: // it lists every member, and so proves nothing of any
 		s.keep(name, why)
 		return
-	case l == golang || l == python: // neighbours need no path
+	case l == tool.GoSource || l == tool.PythonSource: // neighbours need no path
 		for neighbour := range s.entries(path.Dir(name)) {
-			if l.isSource(neighbour) {
+			if l.IsSource(neighbour) {
 				s.scan(neighbour, why)
 			}
 		}

@@ -5,12 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/tool"
 )
+
+// copiedCode names the folders whose projects are there for others to use.
+var copiedCode = []string{"vendor", "patches", "third_party", "node_modules"}
 
 // Unused returns globs of the projects, or parts of them, that are outside the set. With none, why may say what took them in.
 func (s *Set) Unused() (globs []string, why string) {
-	if s.complete(); s.everything != "" {
+	s.complete()
+	if s.everything != "" {
 		return nil, s.everything
 	}
 	return s.unusedIn("."), ""
@@ -29,12 +34,12 @@ func (s *Set) unusedIn(dir string) (globs []string) {
 			globs = append(globs, s.unusedIn(name)...)
 		case slices.ContainsFunc(files, s.choosesVersions):
 			if own != nil && own.dir == name && s.languages[own.language] {
-				globs = append(globs, name+"/**/*"+strings.Fields(own.language.sources)[0])
+				globs = append(globs, name+"/**/*"+own.language.Sources[0])
 			} else {
 				globs = append(globs, s.unusedIn(name)...)
 			}
-		// A folder that is no project goes only as part of one that the check doesn't use.
-		case slices.ContainsFunc(files, isProject) && (s.projects[name] != nil || !shell.Listed("vendor patches third_party node_modules", path.Base(name))),
+			// A folder that is no project goes only as part of one that the check doesn't use.
+		case slices.ContainsFunc(files, isProject) && (s.projects[name] != nil || !slices.Contains(copiedCode, path.Base(name))),
 			own != nil && own.dir == dir && s.isUnusedPart(own, files):
 			globs = append(globs, name)
 		}
@@ -49,7 +54,7 @@ func (s *Set) isUnusedPart(p *project, files []string) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.projects[p.dir], func(p *project) bool {
-		return !s.languages[p.language] && p.language != javaScript && slices.ContainsFunc(files, p.language.isSource)
+		return !s.languages[p.language] && p.language != tool.JavaScript && slices.ContainsFunc(files, p.language.IsSource)
 	})
 }
 
@@ -60,12 +65,12 @@ func (s *Set) usesWithin(dir string) bool {
 // choosesVersions reports whether a file is the manifest of a member of a workspace
 // that the check works in. Those bear on the versions that every member gets.
 func (s *Set) choosesVersions(name string) bool {
-	l := languageWhere(func(l *language) bool { return l.isManifest(name) })
-	if l == nil || !s.languages[l] || l.workspace == "" {
+	l := manifestLanguage(name)
+	if l == nil || !s.languages[l] || l.Workspace == "" {
 		return false
 	}
-	for dir := range upward(path.Dir(path.Dir(name))) {
-		if s.has(path.Join(dir, l.workspace)) && s.usesWithin(dir) {
+	for dir := range npm.Upward(path.Dir(path.Dir(name))) {
+		if s.has(path.Join(dir, l.Workspace)) && s.usesWithin(dir) {
 			return true
 		}
 	}

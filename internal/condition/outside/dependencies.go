@@ -9,37 +9,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/hushrun/hushrun/internal/manifest"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/tool"
 )
-
-// reader returns the local paths that a manifest names, as they are written.
-// A file that its own tool couldn't read names none.
-type reader func(text string) []string
-
-// readerOf returns the reader of a file by its last name, or nil, and whose file it is.
-func readerOf(name string) (reader, *tool.Runtime) {
-	switch name {
-	case "go.mod":
-		return goModPaths, tool.Go
-	case "package.json":
-		return packagePaths, tool.Node
-	case "pnpm-workspace.yaml":
-		return pnpmPaths, tool.Node
-	case "Cargo.toml":
-		return cargoPaths, tool.Rust
-	case "pyproject.toml", "Pipfile", "uv.toml", "pixi.toml", "tox.toml":
-		return pythonPaths, tool.Python
-	case "tox.ini", "setup.cfg", "environment.yml", "environment.yaml":
-		return requirementPaths, tool.Python
-	}
-	if strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".in") {
-		return requirementPaths, tool.Python
-	}
-	return nil, nil
-}
 
 // dependency names a manifest that takes code from outside the repository, or
 // is empty. It reads those of the scope, and those from the check's directory up.
@@ -50,26 +25,26 @@ func (c Check) dependency() string {
 		mayUse[runtime] = tool.MayUse(c.Args, runtime)
 	}
 	manifests := c.Tree.Select(source.Scope{}).Named(math.MaxInt, func(name string) bool {
-		_, owner := readerOf(name)
-		return mayUse[owner]
+		return mayUse[manifest.Owner(name)] && name != "go.work" // the workspaces in use are read below
 	})
 	inModule := false
 	for _, name := range manifests {
-		dir, base := path.Dir(name), path.Base(name)
-		isText := shell.Listed(".txt .in", path.Ext(base))
+		dir := path.Dir(name)
+		base := path.Base(name)
+		isText := path.Ext(base) == ".txt" || path.Ext(base) == ".in"
 		if isText && !strings.Contains(path.Base(dir)+base, "requirements") || !c.Files.Has(name) && !slices.Contains(above, dir) {
 			continue
 		}
-		read, _ := readerOf(base)
-		clause := c.uses(c.abs(name), c.abs(dir), read)
+		clause := c.uses(c.abs(name), c.abs(dir), base)
 		switch {
 		case clause != "":
 		case isText: // pip reads its paths from where it is started
-			clause = c.uses(c.abs(name), c.abs(c.Dir), read)
+			clause = c.uses(c.abs(name), c.abs(c.Dir), base)
 		case base == "package.json" && !slices.Contains(above, dir):
 			clause = c.linkedPackage(dir, "")
 		}
-		if inModule = inModule || base == "go.mod"; clause != "" {
+		inModule = inModule || base == "go.mod"
+		if clause != "" {
 			return clause
 		}
 	}
@@ -79,7 +54,7 @@ func (c Check) dependency() string {
 	for _, file := range tool.GoWorkspaces(c.Root, c.Dir, c.Args, c.Env) {
 		// A workspace above the repository concerns it only if it has a module.
 		if _, inside := c.relative(file); inside || inModule {
-			if clause := c.uses(file, filepath.Dir(file), goWorkPaths); clause != "" {
+			if clause := c.uses(file, filepath.Dir(file), "go.work"); clause != "" {
 				return clause
 			}
 		}
@@ -88,9 +63,10 @@ func (c Check) dependency() string {
 }
 
 // uses names the first path of a manifest that leaves the repository from dir, or is empty.
-func (c Check) uses(manifest, dir string, read reader) string {
-	text, _ := tool.ReadSmall(manifest)
-	for _, written := range read(strings.TrimPrefix(text, "\ufeff")) {
+// kind is the usual name of such a file.
+func (c Check) uses(source, dir, kind string) string {
+	text, _ := tool.ReadSmall(source)
+	for _, written := range manifest.Read(kind, text).Paths {
 		if strings.Contains(written, "*") { // the members of a workspace
 			written, _ = doublestar.SplitPattern(written)
 		}
@@ -99,7 +75,7 @@ func (c Check) uses(manifest, dir string, read reader) string {
 			continue
 		}
 		if target, ok := c.outside(file); ok {
-			name, _ := c.relative(manifest)
+			name, _ := c.relative(source)
 			return "its " + name + " uses " + target + ", which is outside the repository"
 		}
 	}

@@ -41,13 +41,16 @@ func (c Check) Linked() string {
 	for i, lockfile := range projects {
 		projects[i] = path.Dir(lockfile)
 	}
-	all, inCrate := c.Tree.Select(source.Scope{}), false
+	all := c.Tree.Select(source.Scope{})
+	inCrate := false
 	for dir := range npm.Upward(c.Dir) {
-		if inCrate = inCrate || all.Has(path.Join(dir, "Cargo.toml")); all.Has(path.Join(dir, "package.json")) {
+		inCrate = inCrate || all.Has(path.Join(dir, "Cargo.toml"))
+		if all.Has(path.Join(dir, "package.json")) {
 			projects = append(projects, dir)
 		}
 	}
-	if slices.Sort(projects); projects != nil && tool.MayUse(c.Args, tool.Node) {
+	slices.Sort(projects)
+	if projects != nil && tool.MayUse(c.Args, tool.Node) {
 		for _, dir := range slices.Compact(projects) {
 			if clause := c.linkedPackage(dir, c.Cache.Sub("unlinked")); clause != "" {
 				return clause
@@ -149,7 +152,8 @@ func (l *packageListing) list(scope string) {
 // follow passes over a link into a package manager's store, which is another node_modules.
 func (l *packageListing) follow(dir, name string) {
 	target, err := os.Readlink(filepath.Join(l.folder, name))
-	if target = shell.Resolve(dir, target); err != nil {
+	target = shell.Resolve(dir, target)
+	if err != nil {
 		return
 	}
 	if _, inside := l.check.relative(target); inside {
@@ -180,7 +184,7 @@ func (c Check) cargoPatch() string {
 		}
 		for _, name := range [...]string{"config", "config.toml"} {
 			// Its paths start at the directory that holds the folder.
-			if clause := c.uses(filepath.Join(folder, name), filepath.Dir(folder), cargoPaths); clause != "" {
+			if clause := c.uses(filepath.Join(folder, name), filepath.Dir(folder), "Cargo.toml"); clause != "" {
 				return clause
 			}
 		}

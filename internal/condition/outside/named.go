@@ -7,31 +7,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/manifest"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// The lists are separated by spaces.
-const (
-	// inert and writers read none of their operands, and copiers all but the last.
-	inert   = "hushrun echo printf chmod"
-	writers = "rm rmdir rimraf mkdir mktemp touch tee"
-	copiers = "cp mv ln install rsync"
-	// takesFolders are given a directory as their last word. Elsewhere a bare
-	// word is taken for a subcommand, as in cargo build.
-	takesFolders = "cd node mocha ava jasmine tape pytest py.test publint"
+var (
 	// installed holds tools and packages, which no key covers.
-	installed = modules + " site-packages .venv venv .tox .nox vendor .yarn"
+	installed = []string{modules, "site-packages", ".venv", "venv", ".tox", ".nox", "vendor", ".yarn"}
 	// built holds what an earlier command made of the code, which may be older than it.
-	built = "dist build target out"
+	built = []string{"dist", "build", "target", "out"}
 	// An option or variable with one of these in its name takes a file that says what is checked.
-	settingNames = "config rcfile settings env-file env_file dotenv manifest project"
-
-	// An option or variable with one of these in its name says what to leave alone.
-	unreadNames = "ignore exclude omit cache-location cache-file cachelocation buildinfo"
-	// patternOptions are find's, which match paths and read none.
-	patternOptions = "-path -ipath -wholename -name -regex"
+	settingNames = []string{"config", "rcfile", "settings", "env-file", "env_file", "dotenv", "manifest", "project"}
+	// With one of these, it says what to leave alone.
+	unreadNames = []string{"ignore", "exclude", "omit", "cache-location", "cache-file", "cachelocation", "buildinfo"}
 	// With one of these, it takes a directory to write in.
-	writtenNames = "cache skip out dest report cover result artifact log tmp temp target build data home install prefix"
+	writtenNames = []string{
+		"cache", "skip", "out", "dest", "report", "cover", "result", "artifact", "log", "tmp", "temp", "target", "build", "data", "home",
+		"install", "prefix",
+	}
+	// patternOptions are find's, which match paths and read none.
+	patternOptions = []string{"-path", "-ipath", "-wholename", "-name", "-regex"}
 )
 
 // named is an existing file or directory that a command names, and that the key doesn't cover.
@@ -63,47 +59,49 @@ type mention struct {
 }
 
 // readNames judges every path among a command's words.
-func (co *course) readNames(c shell.Command, dir string) {
+func (f *findings) readNames(c shell.Command, dir string) {
 	for _, a := range c.Env {
 		if a.Name != "PATH" {
-			co.mention(mention{Word: a.Value, option: a.Name}, dir)
+			f.mention(mention{Word: a.Value, option: a.Name}, dir)
 		}
 	}
 	for _, w := range c.Reads {
-		co.mention(mention{Word: w}, dir)
+		f.mention(mention{Word: w}, dir)
 	}
 	if len(c.Chdir) > 0 {
-		co.mention(mention{Word: shell.Word{Text: dir, Literal: true}, folder: true}, dir)
+		f.mention(mention{Word: shell.Word{Text: dir, Literal: true}, folder: true}, dir)
 	}
-	program, option := c.Program(), ""
+	operands := tool.Named(c.Program()).Operands
+	option := ""
 	for i, w := range c.Words {
 		last := i == len(c.Words)-1
 		name, value, attached := strings.Cut(w.Text, "=")
 		switch isOption := strings.HasPrefix(name, "-"); {
-		case shell.Listed(inert, program):
+		case operands == tool.IgnoresOperands:
 		case i == 0:
 			if strings.ContainsAny(w.Text, `/\`) {
-				co.mention(mention{Word: w}, dir)
+				f.mention(mention{Word: w}, dir)
 			}
-		case shell.Listed(writers, program), last && shell.Listed(copiers, program):
-			co.seen[shell.Resolve(dir, w.Text)] = true
+		case operands == tool.WritesOperands, last && operands == tool.WritesLast:
+			f.seen[shell.Resolve(dir, w.Text)] = true
 		case attached:
-			co.mention(mention{Word: shell.Word{Text: value, Literal: w.Literal}, option: name}, dir)
-		case isOption && len(name) > 2 && isPath(name[2:]): // -I../include
-			co.mention(mention{Word: shell.Word{Text: name[2:], Literal: w.Literal}, option: name[:2]}, dir)
+			f.mention(mention{Word: shell.Word{Text: value, Literal: w.Literal}, option: name}, dir)
+		case isOption && len(name) > 2 && manifest.IsPath(name[2:]): // -I../include
+			f.mention(mention{Word: shell.Word{Text: name[2:], Literal: w.Literal}, option: name[:2]}, dir)
 		case !isOption:
-			co.mention(mention{Word: w, option: option, folder: last && option == "" && shell.Listed(takesFolders, program)}, dir)
+			f.mention(mention{Word: w, option: option, folder: last && option == "" && operands == tool.LastIsFolder}, dir)
 		}
-		if option = ""; strings.HasPrefix(name, "-") && !attached && name != "--" {
+		option = ""
+		if strings.HasPrefix(name, "-") && !attached && name != "--" {
 			option = name
 		}
 	}
 }
 
 // mention finds the paths in a word: a list of them, a glob, a test's id such as a.py::b, or Go's dir/... pattern.
-func (co *course) mention(m mention, dir string) {
-	if option := strings.ToLower(m.option); shell.Listed(patternOptions, option) ||
-		holdsAny(option, unreadNames) && !holdsAny(option, "no- path from config") {
+func (f *findings) mention(m mention, dir string) {
+	if option := strings.ToLower(m.option); slices.Contains(patternOptions, option) ||
+		tool.HoldsAny(option, unreadNames...) && !tool.HoldsAny(option, "no-", "path", "from", "config") {
 		return
 	}
 	text := strings.TrimPrefix(strings.TrimPrefix(m.Text, "@"), "file://")
@@ -117,61 +115,55 @@ func (co *course) mention(m mention, dir string) {
 			m.Text, _ = filepath.Split(m.Text[:at])
 		}
 		if m.Text != "" {
-			co.judge(m, shell.Resolve(dir, m.Text))
+			f.judge(m, shell.Resolve(dir, m.Text))
 		}
 	}
 }
 
-func (co *course) judge(m mention, file string) {
-	name, inside := co.relative(file)
+func (f *findings) judge(m mention, file string) {
+	name, inside := f.relative(file)
 	// Nearly every word ends here, with no system call.
-	if inside && !co.Tree.Ignores(name) && topFolder(name) != ".git" || co.seen[file] || isDevice(file) {
+	if inside && !f.Tree.Ignores(name) && topFolder(name) != ".git" || f.seen[file] || isDevice(file) {
 		return
 	}
 	if target, err := filepath.EvalSymlinks(file); err == nil && !inside { // the repository may go by another path
-		if name, inside = co.relative(target); inside {
-			co.judge(m, target)
+		name, inside = f.relative(target)
+		if inside {
+			f.judge(m, target)
 			return
 		}
 	}
 	info, err := os.Stat(file)
 	switch {
-	case err != nil, passesThrough(name, installed), covers(co.Inputs, name), covers(co.Outputs, name), inside && co.built:
+	case err != nil, passesThrough(name, installed...), covers(f.Inputs, name), covers(f.Outputs, name), inside && f.built:
 		return
-	case info.IsDir() && !co.isInputFolder(m, file), !info.IsDir() && (!info.Mode().IsRegular() || !isInputFile(m, name, inside)):
+	case info.IsDir() && !f.isInputFolder(m, file), !info.IsDir() && (!info.Mode().IsRegular() || !isInputFile(m, name, inside)):
 		return
 	}
-	n := named{file: file, before: info, ignored: inside, mayBeOutput: m.option != "" || co.acted}
-	if n.clause = "it names " + m.Text + ", which is outside the repository"; inside {
+	n := named{file: file, before: info, ignored: inside, mayBeOutput: m.option != "" || f.acted}
+	n.clause = "it names " + m.Text + ", which is outside the repository"
+	if inside {
 		n.clause = "it names " + name + ", which git ignores. List it in the check's inputs"
 	}
-	co.seen[file], co.named = true, append(co.named, n)
+	f.seen[file] = true
+	f.named = append(f.named, n)
 }
 
 // isInputFolder goes by words, since a check may write in a directory that it reads, and leave old files in one that it writes.
-func (co *course) isInputFolder(m mention, dir string) bool {
+func (f *findings) isInputFolder(m mention, dir string) bool {
 	switch option := strings.ToLower(m.option); {
 	case !m.folder && !strings.ContainsAny(m.Text, `/\`) && m.Text != "..":
 		return false
-	case holdsAny(option, writtenNames+" "+unreadNames), shell.Listed("-o -d -b", option):
+	case tool.HoldsAny(option, writtenNames...), tool.HoldsAny(option, unreadNames...), slices.Contains([]string{"-o", "-d", "-b"}, option):
 		return false
-	case filepath.IsAbs(m.Text) && !m.folder && !holdsAny(option, settingNames):
+	case filepath.IsAbs(m.Text) && !m.folder && !tool.HoldsAny(option, settingNames...):
 		return false
 	}
-	return !slices.Contains([]string{"/tmp", filepath.Clean(os.TempDir()), co.home()}, dir)
+	return !slices.Contains([]string{"/tmp", filepath.Clean(os.TempDir()), f.home()}, dir)
 }
 
 // isInputFile knows settings and build output. Any other file outside the key
 // is like a tool or a variable: the check's owner declares it, if it matters.
 func isInputFile(m mention, name string, inside bool) bool {
-	return holdsAny(strings.ToLower(m.option), settingNames) || inside && (passesThrough(name, built) || name == ".git/HEAD")
-}
-
-func holdsAny(text, list string) bool {
-	for part := range strings.FieldsSeq(list) {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+	return tool.HoldsAny(strings.ToLower(m.option), settingNames...) || inside && (passesThrough(name, built...) || name == ".git/HEAD")
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/tool"
@@ -50,8 +49,8 @@ type Survey struct {
 
 // Survey looks at a check that is about to run. terminal says that its stdin is one.
 func (c Check) Survey(terminal bool) Survey {
-	course := c.follow(terminal)
-	return Survey{Doubt: cmp.Or(course.doubt, c.dependency()), Dirs: course.dirs, check: c, named: course.named}
+	found := c.follow(terminal)
+	return Survey{Doubt: cmp.Or(found.doubt, c.dependency()), Dirs: found.dirs, check: c, named: found.named}
 }
 
 // After says why the run that has just ended can leave no result, or is empty.
@@ -96,7 +95,7 @@ func (c Check) outside(file string) (name string, ok bool) {
 
 // isDevice also finds /dev/stdout and the like, which may lead to a regular file.
 func isDevice(file string) bool {
-	return shell.Listed("dev proc sys", topFolder(file)) && !strings.HasPrefix(file, "/dev/shm/")
+	return slices.Contains([]string{"dev", "proc", "sys"}, topFolder(file)) && !strings.HasPrefix(file, "/dev/shm/")
 }
 
 func topFolder(file string) string {
@@ -107,11 +106,12 @@ func topFolder(file string) string {
 // covers reports whether one of the globs matches name or a directory above it, or lies below it.
 func covers(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return doublestar.MatchUnvalidated(path.Join(glob, "**"), name) || doublestar.MatchUnvalidated(glob, name) || strings.HasPrefix(glob, name+"/")
+		return doublestar.MatchUnvalidated(path.Join(glob, "**"), name) || doublestar.MatchUnvalidated(glob, name) ||
+			strings.HasPrefix(glob, name+"/")
 	})
 }
 
 // passesThrough reports whether a path with slashes has one of the listed names in it.
-func passesThrough(name, folders string) bool {
-	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return shell.Listed(folders, part) })
+func passesThrough(name string, folders ...string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(folders, part) })
 }

@@ -3,30 +3,24 @@ package outside
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // lintsOnlyNew says that the settings which golangci-lint finds from dir compare with a commit, or is empty.
 func (c Check) lintsOnlyNew(dir string, words []string) string {
+	if slices.Contains(words, "--no-config") {
+		return ""
+	}
 	var files []string
-	for i, word := range words {
-		if option, value, attached := strings.Cut(word, "="); option == "--no-config" {
-			return ""
-		} else if shell.Listed("-c --config", option) && (attached || i+1 < len(words)) {
-			if !attached {
-				value = words[i+1]
-			}
-			files = append(files, path.Join(dir, value))
-		}
+	if named := (tool.Flags{"-c", "--config"}).Value(words); named != "" {
+		files = append(files, path.Join(dir, named))
 	}
 	for above := range npm.Upward(dir) {
-		for _, format := range [...]string{"json", "toml", "yaml", "yml"} {
-			files = append(files, path.Join(above, ".golangci."+format))
+		for _, name := range tool.Named("golangci-lint").Settings {
+			files = append(files, path.Join(above, name))
 		}
 	}
 	for _, file := range files {
@@ -48,7 +42,7 @@ func comparingKey(file, text string) (found string) {
 		}
 	}
 	if path.Ext(file) == ".toml" {
-		tomlValues(text, func(keys []string, value string) {
+		document.TOML(text, func(keys []string, value string) {
 			if len(keys) == 2 && keys[0] == "issues" {
 				visit(keys[1], value)
 			}

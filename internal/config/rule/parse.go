@@ -135,8 +135,8 @@ func oneOf(key string, allowed ...string) func(*yaml.Node) (string, error) {
 
 func parseVersion(n *yaml.Node, t *tool.Runtime) (string, error) {
 	if !isVersion(n.Value) {
-		return "", errorAt(n, "%.40q isn't a version of %s: write its number alone, such as %q, which covers every release under it, or a list of them",
-			n.Value, t.Name, t.Example)
+		return "", errorAt(n, "%.40q isn't a version of %s: write its number alone, such as %q, "+
+			"which covers every release under it, or a list of them", n.Value, t.Name, t.Example)
 	}
 	if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 {
 		return "", errorAt(n, "quote the version, as in %s: %q, since YAML reads an unquoted 1.20 as the number 1.2", t.Name, n.Value)

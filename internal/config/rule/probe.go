@@ -43,8 +43,11 @@ func (p *probe) ask(ctx context.Context, limit time.Duration) {
 	defer cancel()
 	var stdout, stderr head
 	cmd := exec.CommandContext(limited, p.file, p.runtime.VersionArgs...)
-	cmd.Dir, cmd.Env = p.target.Dir, append(slices.Clip(p.target.Env), "PWD="+p.target.Dir)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, pipeGrace
+	cmd.Dir = p.target.Dir
+	cmd.Env = append(slices.Clip(p.target.Env), "PWD="+p.target.Dir)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = pipeGrace
 	proc.Detach(cmd)
 	err := cmd.Run()
 

@@ -132,7 +132,8 @@ func Merge(base, over *Node) *Node {
 	}
 	for i, key := range over.Keys {
 		if j, ok := at[key.Text]; ok {
-			merged.Keys[j], merged.Items[j] = key, Merge(merged.Items[j], over.Items[i])
+			merged.Keys[j] = key
+			merged.Items[j] = Merge(merged.Items[j], over.Items[i])
 		} else {
 			merged.Keys, merged.Items = append(merged.Keys, key), append(merged.Items, over.Items[i])
 		}

@@ -79,7 +79,8 @@ type anchored struct {
 func (c *converter) convert(y *yaml.Node, depth int) (*Node, error) {
 	before := c.count
 	target, isAlias := c.anchors[y.Alias]
-	switch c.count += max(1, target.size); {
+	c.count += max(1, target.size)
+	switch {
 	case c.count > maxNodes:
 		return nil, fmt.Errorf("it holds over %d values once its aliases are written out", maxNodes)
 	case depth > maxDepth:
@@ -122,11 +123,13 @@ func (n *Node) fill(pairs []*Node) {
 			at[key.Text] = len(n.Keys)
 			n.Keys, n.Items = append(n.Keys, key), append(n.Items, value)
 		} else if replace {
-			n.Keys[i], n.Items[i] = key, value
+			n.Keys[i] = key
+			n.Items[i] = value
 		}
 	}
 	for i := 0; i+1 < len(pairs); i += 2 {
-		key, value := pairs[i], pairs[i+1]
+		key := pairs[i]
+		value := pairs[i+1]
 		if key.Text != "<<" || key.Style != Plain {
 			if written[key.Text] {
 				n.Repeated = append(n.Repeated, key)
@@ -209,13 +212,18 @@ func (p jsonParser) value(depth int) (*Node, error) {
 	token, err := p.Token()
 	switch t := token.(type) {
 	case string:
-		n.Kind, n.Style, n.Text = String, DoubleQuoted, t
+		n.Kind = String
+		n.Style = DoubleQuoted
+		n.Text = t
 	case json.Number:
-		n.Kind, n.Text = Number, t.String()
+		n.Kind = Number
+		n.Text = t.String()
 	case bool:
-		n.Kind, n.Text = Bool, strconv.FormatBool(t)
+		n.Kind = Bool
+		n.Text = strconv.FormatBool(t)
 	case json.Delim:
-		n.Kind, n.Style = List, Flow
+		n.Kind = List
+		n.Style = Flow
 		for p.More() {
 			item, err := p.value(depth + 1)
 			if err != nil {

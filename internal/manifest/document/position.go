@@ -59,16 +59,19 @@ func (n *Node) Span(from, to int) (start, end int, ok bool) {
 			return 0, 0, false
 		}
 		got, width := n.Style.decode(text[at:])
-		if at += width; strings.ContainsRune(blanks, got) {
+		at += width
+		if strings.ContainsRune(blanks, got) {
 			continue
 		}
 		if got != want {
 			return 0, 0, false
 		}
 		if i >= from && !ok {
-			start, ok = at-width, true
+			start = at - width
+			ok = true
 		}
-		i, end = i+size, at
+		i = i + size
+		end = at
 	}
 	return start, end, ok
 }

@@ -10,7 +10,8 @@ import (
 // readBun reads bun.lock, which is JSON with trailing commas. A key such as
 // "debug/ms" lists the packages that lead to one, and may start at a workspace.
 func readBun(_, text string) *lockfile {
-	lock, placed := &lockfile{rehoists: true}, layout{}
+	lock := &lockfile{rehoists: true}
+	placed := layout{}
 	workspaces := map[string]string{}
 	for dir, manifest := range gjson.Get(text, "workspaces").ForEach {
 		lock.importers = append(lock.importers, importer{path.Clean(dir.Str), dependencies(manifest)})

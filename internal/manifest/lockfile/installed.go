@@ -33,7 +33,8 @@ func Find(root string, dirs ...string) string {
 			continue
 		}
 		var clauses []string
-		candidates, d := inUse(project), &disk{project: project}
+		candidates := inUse(project)
+		d := &disk{project: project}
 		for _, kind := range candidates {
 			stop := d.readAhead()
 			lock := kind.read(project, readFile(filepath.Join(project, kind.file)))
@@ -109,7 +110,8 @@ func inUse(project string) []lockfileKind {
 		}
 		for _, marker := range kind.markers {
 			if info, err := os.Stat(filepath.Join(project, modules, marker)); err == nil && info.ModTime().After(latestTime) {
-				latest, latestTime = kind.manager, info.ModTime()
+				latest = kind.manager
+				latestTime = info.ModTime()
 			}
 		}
 	}

@@ -50,7 +50,8 @@ func (l *lockfile) add(name string, p *locked) {
 // metadata. For anything else, such as a URL, it returns "".
 func cleanVersion(text string) string {
 	version, _, _ := strings.Cut(strings.TrimLeft(text, "=v "), "+")
-	if version == "" || version[0] < '0' || version[0] > '9' || len(version) > 256 || strings.Count(version, ".") < 2 || strings.ContainsAny(version, "/:@") {
+	startsWithDigit := version != "" && version[0] >= '0' && version[0] <= '9'
+	if !startsWithDigit || len(version) > 256 || strings.Count(version, ".") < 2 || strings.ContainsAny(version, "/:@") {
 		return ""
 	}
 	return version

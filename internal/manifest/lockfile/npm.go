@@ -13,7 +13,8 @@ const maxNesting = 32
 
 // readNPM reads package-lock.json and npm-shrinkwrap.json, versions 1 to 3.
 func readNPM(project, text string) *lockfile {
-	lock, placed := &lockfile{}, layout{}
+	lock := &lockfile{}
+	placed := layout{}
 	packages := gjson.Get(text, "packages")
 	if !packages.Exists() {
 		lock.importers = []importer{{".", dependencies(gjson.Parse(readManifest(project)))}}

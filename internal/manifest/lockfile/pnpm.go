@@ -21,7 +21,8 @@ func readPNPM(project, text string) *lockfile {
 		case isDependencies(section): // Version 6 without workspaces.
 			r.importerLine(".", keys, value)
 		case (section == "snapshots" || section == "packages") && len(keys) == 4 && isDependencies(keys[2]):
-			id, name := strings.TrimPrefix(keys[1], "/"), keys[3]
+			id := strings.TrimPrefix(keys[1], "/")
+			name := keys[3]
 			p := r.lookUp(id)
 			peer := strings.Contains(id, "("+name+"@")
 			p.deps = append(p.deps, r.dependency(name, value, peer || keys[2] == "optionalDependencies"))

@@ -48,7 +48,8 @@ func readYarn(project, text string) *lockfile {
 	for _, entry := range entries {
 		for i, wanted := range entry.wanted {
 			d := &entry.deps[i]
-			if d.to = byRange[d.name+"@"+wanted]; d.to == nil {
+			d.to = byRange[d.name+"@"+wanted]
+			if d.to == nil {
 				d.to = byRange[d.name+"@npm:"+wanted]
 			}
 			d.loose = d.loose || overridden[d.name]
@@ -98,7 +99,8 @@ func readYarnEntries(lock *lockfile, text string) (entries []*yarnEntry, byRange
 
 // readWorkspaces makes the entries that Yarn 1 leaves out of its lockfile.
 func readWorkspaces(lock *lockfile, project string, root gjson.Result) (entries []*yarnEntry) {
-	dirs, patterns := []string{"."}, root.Get("workspaces")
+	dirs := []string{"."}
+	patterns := root.Get("workspaces")
 	if patterns.IsObject() {
 		patterns = patterns.Get("packages")
 	}
@@ -109,7 +111,8 @@ func readWorkspaces(lock *lockfile, project string, root gjson.Result) (entries 
 		}
 	}
 	for _, dir := range dirs {
-		entry, manifest := &yarnEntry{workspace: dir}, gjson.Parse(readManifest(filepath.Join(project, dir)))
+		entry := &yarnEntry{workspace: dir}
+		manifest := gjson.Parse(readManifest(filepath.Join(project, dir)))
 		for field, value := range manifest.ForEach {
 			if field.Str != "peerDependencies" {
 				declared(field.Str, value, entry.need)

@@ -21,8 +21,8 @@ const (
 	Configure        // the manager's own settings and cache
 )
 
-// Command is one command line of a package manager.
-type Command struct {
+// Invocation is one command line of a package manager.
+type Invocation struct {
 	Manager Manager
 	Action  Action
 	// Dir is where it is told to work, or "".
@@ -41,16 +41,18 @@ type Command struct {
 }
 
 // RunsHooks reports whether a script's pre and post scripts run too.
-func (c Command) RunsHooks() bool { return c.Manager != Berry && !c.noHooks }
+func (c Invocation) RunsHooks() bool { return c.Manager != Berry && !c.noHooks }
 
 // Parse reads a command line, and reports whether it is a package manager's.
 // berry is asked which Yarn is meant.
-func Parse(words []string, berry func() bool) (Command, bool) {
-	c, rest := Command{Manager: Manager(check.ProgramName(words[0]))}, words[1:]
+func Parse(words []string, berry func() bool) (Invocation, bool) {
+	c := Invocation{Manager: Manager(check.ProgramName(words[0]))}
+	rest := words[1:]
 	switch c.Manager {
 	case "npx", "bunx", "pnpx":
 		c.Event = strings.TrimPrefix(string(c.Manager), "pnpx")
-		c.Action, c.Words = Exec, c.options(rest)
+		c.Action = Exec
+		c.Words = c.options(rest)
 	case NPM:
 		c.npm(rest)
 	case PNPM, Yarn, Bun:
@@ -65,56 +67,71 @@ func Parse(words []string, berry func() bool) (Command, bool) {
 }
 
 // options reads leading options, and returns the words after them.
-func (c *Command) options(words []string) []string {
+func (c *Invocation) options(words []string) []string {
 	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
 		name, value, attached := strings.Cut(words[0], "=")
-		if words = words[1:]; name == "--" {
+		words = words[1:]
+		if name == "--" {
 			break
 		}
 		if name == "-w" && c.Manager == PNPM {
 			name = "--workspace-root"
 		}
-		valued := shell.Listed("--prefix -C --dir --cwd -w --workspace --filter -F --include --exclude --from --loglevel --reporter --registry "+
-			"--cache --cache-folder --store-dir --omit --package --jobs -j --workspace-concurrency --network-timeout --network-concurrency --mode", name) ||
-			name == "-p" && c.Manager != Berry
+		valued := slices.Contains(valuedOptions, name) || name == "-p" && c.Manager != Berry
 		if valued && !attached && len(words) > 0 {
-			value, words = words[0], words[1:]
+			value = words[0]
+			words = words[1:]
 		}
 		c.option(name, value)
 	}
 	return words
 }
 
-func (c *Command) option(name, value string) {
-	switch {
-	case shell.Listed("--prefix -C --dir --cwd", name):
+var valuedOptions = []string{
+	"--prefix", "-C", "--dir", "--cwd", "-w", "--workspace", "--filter", "-F", "--include", "--exclude", "--from", "--loglevel",
+	"--reporter", "--registry", "--cache", "--cache-folder", "--store-dir", "--omit", "--package", "--jobs", "-j", "--workspace-concurrency",
+	"--network-timeout", "--network-concurrency", "--mode",
+}
+
+func (c *Invocation) option(name, value string) {
+	switch name {
+	case "--prefix", "-C", "--dir", "--cwd":
 		c.Dir = value
-	case shell.Listed("-w --workspace --filter -F", name), c.Manager == Berry && name == "--include":
+	case "-w", "--workspace", "--filter", "-F":
 		c.Filters = append(c.Filters, value)
-	case name == "--exclude":
+	case "--exclude":
 		c.Filters = append(c.Filters, "!"+value)
-	case name == "--since", name == "--from":
+	case "--since", "--from":
 		c.Filters = append(c.Filters, "...")
-	case shell.Listed("-r --recursive --workspaces -ws --ws", name):
+	case "-r", "--recursive", "--workspaces", "-ws", "--ws":
 		c.Recursive = true
-	case shell.Listed("--workspace-root --include-workspace-root -T --top-level", name):
+	case "--workspace-root", "--include-workspace-root", "-T", "--top-level":
 		c.AtRoot = true
-	case name == "--if-present":
+	case "--if-present":
 		c.IfPresent = true
-	case shell.Listed("-g -fg -gf --global", name):
+	case "-g", "-fg", "-gf", "--global":
 		c.Global = true
-	case name == "--ignore-scripts":
+	case "--ignore-scripts":
 		c.noHooks = true
-	case shell.Listed("--no-frozen-lockfile --no-immutable --no-lockfile --no-package-lock --fix-lockfile", name),
-		shell.Listed("--frozen-lockfile --immutable --package-lock", name) && value == "false":
+	case "--no-frozen-lockfile", "--no-immutable", "--no-lockfile", "--no-package-lock", "--fix-lockfile":
 		c.Action = Change
-	case c.Manager == NPM && !shell.Listed("-s --silent -q --quiet --loglevel --verbose --color --no-color --no-progress -y --yes --no", name):
-		c.Settings = append(c.Settings, "npm_config_"+strings.ReplaceAll(strings.TrimLeft(name, "-"), "-", "_")+"="+value)
+	case "-s", "--silent", "-q", "--quiet", "--loglevel", "--verbose", "--color", "--no-color", "--no-progress", "-y", "--yes", "--no":
+	default:
+		switch {
+		case name == "--include" && c.Manager == Berry:
+			c.Filters = append(c.Filters, value)
+		case value == "false" && isOneOf(name, "--frozen-lockfile", "--immutable", "--package-lock"):
+			c.Action = Change
+		case c.Manager == NPM:
+			c.Settings = append(c.Settings, "npm_config_"+strings.ReplaceAll(strings.TrimLeft(name, "-"), "-", "_")+"="+value)
+		}
 	}
 }
 
+func isOneOf(word string, choices ...string) bool { return slices.Contains(choices, word) }
+
 // npm takes its own options from anywhere before --.
-func (c *Command) npm(words []string) {
+func (c *Invocation) npm(words []string) {
 	var passed, operands []string
 	if i := slices.Index(words, "--"); i >= 0 {
 		words, passed = words[:i], words[i+1:]
@@ -122,7 +139,8 @@ func (c *Command) npm(words []string) {
 	for words = c.options(words); len(words) > 0; words = c.options(words[1:]) {
 		operands = append(operands, words[0])
 	}
-	if operands = append(operands, passed...); len(operands) == 0 {
+	operands = append(operands, passed...)
+	if len(operands) == 0 {
 		c.Action = Configure
 		return
 	}
@@ -130,15 +148,18 @@ func (c *Command) npm(words []string) {
 }
 
 // others reads pnpm, Yarn and Bun, which give a script all that follows its name.
-func (c *Command) others(words []string) {
+func (c *Invocation) others(words []string) {
 	isYarn := c.Manager == Yarn || c.Manager == Berry
 	asksVersion := slices.Contains(words, "--version") || slices.Contains(words, "-v")
 	words = c.options(words)
 	switch {
 	case isYarn && len(words) > 2 && words[0] == "workspace":
-		c.Filters, words = append(c.Filters, words[1]), c.options(words[2:])
+		c.Filters = append(c.Filters, words[1])
+		words = c.options(words[2:])
 	case isYarn && len(words) > 2 && words[0] == "workspaces" && (words[1] == "foreach" || words[1] == "run"):
-		c.Recursive, c.AtRoot, words = true, c.Manager == Berry, c.options(words[2:])
+		c.Recursive = true
+		c.AtRoot = c.Manager == Berry
+		words = c.options(words[2:])
 	}
 	switch {
 	case len(words) > 0:
@@ -153,36 +174,42 @@ func (c *Command) others(words []string) {
 	}
 }
 
-func (c *Command) verb(verb string, rest []string) {
-	isNPM, isBun := c.Manager == NPM, c.Manager == Bun
+func (c *Invocation) verb(verb string, rest []string) {
+	isNPM := c.Manager == NPM
+	isBun := c.Manager == Bun
 	switch {
-	case shell.Listed("run run-script", verb):
-		c.Action, c.Words = Run, c.options(rest)
-	case shell.Listed("test t tst", verb) && (isNPM || c.Manager == PNPM):
-		c.Action, c.Words = Run, append([]string{"test"}, rest...)
-	case shell.Listed("exec x dlx", verb):
-		if c.Action, c.Words = Exec, c.options(rest); isNPM {
+	case isOneOf(verb, "run", "run-script"):
+		c.Action = Run
+		c.Words = c.options(rest)
+	case isOneOf(verb, "test", "t", "tst") && (isNPM || c.Manager == PNPM):
+		c.Action = Run
+		c.Words = append([]string{"test"}, rest...)
+	case isOneOf(verb, "exec", "x", "dlx"):
+		c.Action = Exec
+		c.Words = c.options(rest)
+		if isNPM {
 			c.Event = "npx"
 		} else if isBun {
 			c.Event = "bunx"
 		}
-	case shell.Listed("install i", verb), verb == "ci" && c.Manager != Yarn && c.Manager != Berry, verb == "clean-install" && isNPM,
-		shell.Listed("add update up upgrade remove uninstall link", verb):
+	case isOneOf(verb, "install", "i"), verb == "ci" && c.Manager != Yarn && c.Manager != Berry, verb == "clean-install" && isNPM,
+		isOneOf(verb, "add", "update", "up", "upgrade", "remove", "uninstall", "link"):
 		for rest = c.options(rest); len(rest) > 0; rest = c.options(rest[1:]) {
 			c.Words = append(c.Words, rest[0])
 		}
-		if c.Action == Change || c.Words != nil || !shell.Listed("install i ci clean-install", verb) {
+		if c.Action == Change || c.Words != nil || !isOneOf(verb, "install", "i", "ci", "clean-install") {
 			c.Action = Change
 		} else {
 			c.Action = Install
 		}
-	case shell.Listed("config cache store ls list bin root", verb):
+	case isOneOf(verb, "config", "cache", "store", "ls", "list", "bin", "root"):
 		c.Action = Configure
-	case isNPM && verb != "start", isBun && shell.Listed("test build pm", verb),
-		shell.Listed("publish pack audit version dedupe set workspaces", verb), c.Manager == Yarn && verb == "check":
+	case isNPM && verb != "start", isBun && isOneOf(verb, "test", "build", "pm"),
+		isOneOf(verb, "publish", "pack", "audit", "version", "dedupe", "set", "workspaces"), c.Manager == Yarn && verb == "check":
 		c.Action = Other
 	default:
-		c.Action, c.Words = Run, append([]string{verb}, rest...)
+		c.Action = Run
+		c.Words = append([]string{verb}, rest...)
 	}
 	if len(c.Words) == 0 && (c.Action == Run || c.Action == Exec) {
 		c.Action = Other
@@ -204,7 +231,8 @@ func (m Manager) Lockfiles() []string {
 
 // RunLine returns what to type at the root to run a script of the package in dir.
 func (m Manager) RunLine(dir, script string, args []string) string {
-	program, dirOption := string(m), ""
+	program := string(m)
+	dirOption := ""
 	switch m {
 	case NPM:
 		dirOption = "--prefix"
@@ -215,7 +243,8 @@ func (m Manager) RunLine(dir, script string, args []string) string {
 	}
 	words := []string{program}
 	if dir != "." && dirOption != "" {
-		words, dir = append(words, dirOption, dir), "."
+		words = append(words, dirOption, dir)
+		dir = "."
 	}
 	words = append(words, "run", script)
 	if len(args) > 0 && (m == NPM || args[0] == "--" && (m == Yarn || m == Bun)) {

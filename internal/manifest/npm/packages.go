@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -113,11 +114,17 @@ func (r *Reader) HasAbove(dir string, names ...string) bool {
 }
 
 // Upward yields dir and each directory above it, to the root.
-func Upward(dir string) func(func(string) bool) {
+func Upward(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for d := dir; fs.ValidPath(d) && yield(d) && d != "."; {
-			d = path.Dir(d)
+		if !fs.ValidPath(dir) {
+			return
 		}
+		for rest := dir; rest != "" && rest != "."; rest = rest[:max(0, strings.LastIndexByte(rest, '/'))] {
+			if !yield(rest) {
+				return
+			}
+		}
+		yield(".")
 	}
 }
 
@@ -188,7 +195,8 @@ func (r *Reader) declaredIn(dir string) workspace {
 	settings, _ := r.parse(path.Join(dir, "pnpm-workspace.yaml"), document.YAML)
 	patterns := settings.Get("packages")
 	if p := r.at(dir); patterns == nil && p != nil {
-		if patterns = p.Root.Get("workspaces"); patterns.Is(document.Map) {
+		patterns = p.Root.Get("workspaces")
+		if patterns.Is(document.Map) {
 			patterns = patterns.Get("packages")
 		}
 	}
@@ -209,7 +217,8 @@ func (r *Reader) find(root string, patterns []string) []*Package {
 	var excluded []string
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if pattern = path.Join(root, pattern); negated {
+		pattern = path.Join(root, pattern)
+		if negated {
 			excluded = append(excluded, pattern)
 			continue
 		}
@@ -234,7 +243,8 @@ func (r *Reader) find(root string, patterns []string) []*Package {
 }
 
 func (r *Reader) walk(dir string, depth int, visit func(string)) {
-	if visit(dir); depth == 0 {
+	visit(dir)
+	if depth == 0 {
 		return
 	}
 	entries, err := fs.ReadDir(r.fsys, dir)
@@ -259,7 +269,8 @@ func (r *Reader) All() []*Package {
 	all = append(all, members...)
 	for _, p := range r.find(".", []string{"*"}) {
 		if root, members := r.workspace(p.Dir); !slices.Contains(all, p) {
-			if all = append(all, p); root == p.Dir {
+			all = append(all, p)
+			if root == p.Dir {
 				all = append(all, members...)
 			}
 		}
@@ -269,7 +280,7 @@ func (r *Reader) All() []*Package {
 
 // Select returns the packages that a command acts on, when run in dir. ok is
 // false when that depends on more than names and paths.
-func (r *Reader) Select(dir string, c Command) (packages []*Package, ok bool) {
+func (r *Reader) Select(dir string, c Invocation) (packages []*Package, ok bool) {
 	if !c.Recursive && c.Filters == nil {
 		p := r.Nearest(dir)
 		if c.AtRoot {
@@ -301,7 +312,7 @@ func (r *Reader) Select(dir string, c Command) (packages []*Package, ok bool) {
 	return packages, packages != nil
 }
 
-func (c Command) picks(filter, dir string, p *Package) bool {
+func (c Invocation) picks(filter, dir string, p *Package) bool {
 	name := p.Root.Get("name").String()
 	flat := func(text string) string { return strings.ReplaceAll(text, "/", " ") } // a * in a name crosses the scope's slash
 	if matched, _ := path.Match(flat(filter), flat(name)); matched || c.Manager == PNPM && path.Base(name) == filter {

@@ -77,7 +77,8 @@ func Origin(text string, contexts *Contexts, offset int) (written int, ok bool) 
 		if offset <= len(before) || !found {
 			return len(text) - len(rest) + offset, offset <= len(before)
 		}
-		if offset -= len(before) + len(Text(evaluate(expression, contexts))); offset < 0 {
+		offset -= len(before) + len(Text(evaluate(expression, contexts)))
+		if offset < 0 {
 			return 0, false
 		}
 		rest = after
@@ -86,7 +87,8 @@ func Origin(text string, contexts *Contexts, offset int) (written int, ok bool) 
 
 // Condition returns the value of an if, on the course where no step fails.
 func Condition(text string, contexts *Contexts) Value {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "":
 		return true
 	case strings.Contains(text, "${{"):
@@ -283,10 +285,13 @@ func join(args []Value) Value {
 }
 
 func format(pattern string, args []Value) Value {
-	pairs, size := []string{"{{", "{", "}}", "}"}, 0
+	pairs := []string{"{{", "{", "}}", "}"}
+	size := 0
 	for i, arg := range args {
-		slot, text := "{"+strconv.Itoa(i)+"}", Text(arg)
-		pairs, size = append(pairs, slot, text), size+len(text)*strings.Count(pattern, slot)
+		slot := "{" + strconv.Itoa(i) + "}"
+		text := Text(arg)
+		pairs = append(pairs, slot, text)
+		size = size + len(text)*strings.Count(pattern, slot)
 	}
 	if size > maxText {
 		return Varying

@@ -9,7 +9,10 @@ type scanner struct {
 	failed bool
 }
 
-func (s *scanner) fail() { s.rest, s.failed = "", true }
+func (s *scanner) fail() {
+	s.rest = ""
+	s.failed = true
+}
 
 // take consumes token if it comes next. It skips white space either way.
 func (s *scanner) take(token string) (taken bool) {
@@ -38,7 +41,8 @@ func (s *scanner) expect(token string) {
 // until consumes and returns what comes before end, and consumes end.
 func (s *scanner) until(end string) string {
 	text, rest, ok := strings.Cut(s.rest, end)
-	if s.rest = rest; !ok {
+	s.rest = rest
+	if !ok {
 		s.fail()
 	}
 	return text
@@ -50,14 +54,16 @@ func (s *scanner) name(extra string) string {
 		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || strings.ContainsRune(extra, r)
 	})
 	name := s.rest[:len(s.rest)-len(rest)]
-	if s.rest = rest; name == "" {
+	s.rest = rest
+	if name == "" {
 		s.fail()
 	}
 	return name
 }
 
 func (s *scanner) enter() bool {
-	if s.depth++; s.depth > maxNesting {
+	s.depth++
+	if s.depth > maxNesting {
 		s.fail()
 	}
 	return !s.failed

@@ -174,7 +174,8 @@ func number(value Value) float64 {
 	case float64:
 		return v
 	case string:
-		if v = strings.TrimSpace(v); v == "" {
+		v = strings.TrimSpace(v)
+		if v == "" {
 			return 0
 		}
 		if n, err := strconv.ParseFloat(v, 64); err == nil {

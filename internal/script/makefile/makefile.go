@@ -227,6 +227,9 @@ func (m *Makefile) Expand(text, target string, outside Outside) string {
 	return e.expand(text)
 }
 
+// setByMake are the variables that have a value without an assignment.
+var setByMake = []string{"<", "^", "*", "?", "CURDIR", "PWD", "HOME", "PATH", "CC", "CXX", "RM"}
+
 type expander struct {
 	*Makefile
 	target  string
@@ -282,7 +285,7 @@ func (e *expander) value(name string) string {
 		return "make"
 	case strings.ContainsAny(name, " :$"), rule != nil && slices.Contains(rule.Local, name):
 		return expr.Varying
-	case slices.Contains([]string{"<", "^", "*", "?", "CURDIR", "PWD", "HOME", "PATH", "CC", "CXX", "RM"}, name) && e.variables[name].text == "":
+	case slices.Contains(setByMake, name) && e.variables[name].text == "":
 		return expr.Opaque
 	}
 	v, defined := e.variables[name]

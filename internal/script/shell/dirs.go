@@ -28,7 +28,7 @@ func Visited(start string, commands []Command) []string {
 	for i, c := range commands {
 		if target, ok := c.enters(); ok && c.Context.Has(Subshell) { // the last subshell's cd may have ended with it
 			dirs = append(dirs, Resolve(start, target))
-		} else if at := slices.Index(c.Args(), "-C"); at > 0 && at+1 < len(c.Words) && Listed("go make", c.Program()) {
+		} else if at := slices.Index(c.Args(), "-C"); at > 0 && at+1 < len(c.Words) && (c.Program() == "go" || c.Program() == "make") {
 			dirs[i] = Resolve(dirs[i], c.Words[at+1].Text)
 		}
 	}

@@ -27,16 +27,19 @@ func options(words []Word, valued ...string) (given []option, rest []Word) {
 			name, word.Text, attached = strings.Cut(word.Text, "=")
 		} else {
 			for letters := word.Text[1:]; ; {
-				name, letters = "-"+letters[:1], letters[1:]
+				name = "-" + letters[:1]
+				letters = letters[1:]
 				if letters == "" || slices.Contains(valued, name) {
-					word.Text, attached = strings.TrimPrefix(letters, "="), letters != ""
+					word.Text = strings.TrimPrefix(letters, "=")
+					attached = letters != ""
 					break
 				}
 				given = append(given, option{name: name})
 			}
 		}
 		if !attached && len(words) > 0 && slices.Contains(valued, name) {
-			word, words = words[0], words[1:]
+			word = words[0]
+			words = words[1:]
 		}
 		given = append(given, option{name: name, value: word, after: words})
 	}
@@ -54,7 +57,8 @@ func Listed(list, word string) bool {
 		if i < 0 {
 			return false
 		}
-		start, end := from+i, from+i+len(word)
+		start := from + i
+		end := from + i + len(word)
 		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}

@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -19,9 +18,6 @@ const (
 )
 
 var errTooDeep = errors.New("the script is nested too deeply")
-
-// parsers are reused, since one is larger than most scripts.
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // Script is a parsed shell script.
 type Script struct {
@@ -38,20 +34,15 @@ func Parse(script string) (Script, error) {
 	if len(script) > maxScript {
 		return Script{}, fmt.Errorf("the script is over %d KiB", maxScript>>10)
 	}
-	if commands, ok := plainCommands(script); ok {
-		return Script{Commands: commands}, nil
-	}
 	source := script
 	if rest, ok := strings.CutPrefix(script, "\ufeff"); ok {
 		source = "   " + rest // as long as the mark, so offsets hold
 	}
-	parser := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
-	file, err := parser.Parse(shallowReader{strings.NewReader(source)}, "")
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(source)}, "")
 	if err != nil {
 		return Script{}, fmt.Errorf("read shell script: %w", err)
 	}
-	w := walker{source: script, commands: make([]Command, 0, len(file.Stmts))}
+	w := collector{source: script, commands: make([]Command, 0, len(file.Stmts))}
 	w.statements(file.Stmts, 0)
 	return Script{Commands: w.commands}, nil
 }
@@ -69,19 +60,19 @@ func (r shallowReader) Read(p []byte) (int, error) {
 	return r.source.Read(p)
 }
 
-type walker struct {
+type collector struct {
 	source   string
 	commands []Command
 	reads    []Word // the files given to the statements under way
 }
 
-func (w *walker) statements(list []*syntax.Stmt, in Context) {
+func (w *collector) statements(list []*syntax.Stmt, in Context) {
 	for _, s := range list {
 		w.statement(s, in)
 	}
 }
 
-func (w *walker) statement(s *syntax.Stmt, in Context) {
+func (w *collector) statement(s *syntax.Stmt, in Context) {
 	if s == nil {
 		return
 	}
@@ -94,7 +85,8 @@ func (w *walker) statement(s *syntax.Stmt, in Context) {
 	defer func(outer []Word) { w.reads = outer }(w.reads)
 	for _, r := range s.Redirs {
 		w.substitutions(r, in)
-		if in |= redirected(r); r.Op == syntax.RdrIn && len(r.Word.Parts) > 0 {
+		in |= redirected(r)
+		if r.Op == syntax.RdrIn && len(r.Word.Parts) > 0 {
 			w.reads = append(slices.Clip(w.reads), w.word(r.Word.Parts...))
 		}
 	}
@@ -143,20 +135,23 @@ func (w *walker) statement(s *syntax.Stmt, in Context) {
 	}
 }
 
-func (w *walker) binary(c *syntax.BinaryCmd, in Context) {
-	left, right := Stdout|Subshell, Stdin|Subshell
+func (w *collector) binary(c *syntax.BinaryCmd, in Context) {
+	left := Stdout | Subshell
+	right := Stdin | Subshell
 	switch c.Op {
 	case syntax.AndStmt:
-		left, right = 0, AfterAnd
+		left = 0
+		right = AfterAnd
 	case syntax.OrStmt:
-		left, right = Condition, Branch
+		left = Condition
+		right = Branch
 	}
 	w.statement(c.X, in|left)
 	w.statement(c.Y, in|right)
 }
 
 // substitutions finds the commands inside the words under node.
-func (w *walker) substitutions(node syntax.Node, in Context) {
+func (w *collector) substitutions(node syntax.Node, in Context) {
 	in |= Substitution | Subshell
 	syntax.Walk(node, func(n syntax.Node) bool {
 		switch n := n.(type) {
@@ -175,7 +170,7 @@ func (w *walker) substitutions(node syntax.Node, in Context) {
 	})
 }
 
-func (w *walker) simple(node syntax.Node, keyword *syntax.Lit, assigns []*syntax.Assign, args []*syntax.Word, in Context) {
+func (w *collector) simple(node syntax.Node, keyword *syntax.Lit, assigns []*syntax.Assign, args []*syntax.Word, in Context) {
 	c := Command{Context: in, Reads: w.reads, Words: slices.Grow([]Word(nil), len(args))}
 	c.Start, c.End = w.span(node)
 	if keyword != nil {
@@ -202,7 +197,7 @@ func (w *walker) simple(node syntax.Node, keyword *syntax.Lit, assigns []*syntax
 	w.commands = append(w.commands, c)
 }
 
-func (w *walker) value(a *syntax.Assign) Word {
+func (w *collector) value(a *syntax.Assign) Word {
 	_, end := w.span(a)
 	value := Word{Literal: true, Start: end, End: end}
 	if a.Value != nil && len(a.Value.Parts) > 0 {
@@ -213,7 +208,7 @@ func (w *walker) value(a *syntax.Assign) Word {
 }
 
 // span returns a node's offsets, always within the source.
-func (w *walker) span(n syntax.Node) (start, end int) {
+func (w *collector) span(n syntax.Node) (start, end int) {
 	end = min(int(n.End().Offset()), len(w.source))
 	if end > 0 && strings.HasPrefix(w.source[end-1:], "\r\n") { // the parser counts the CR as part of the last word
 		end--
@@ -222,10 +217,12 @@ func (w *walker) span(n syntax.Node) (start, end int) {
 }
 
 func redirected(r *syntax.Redirect) Context {
-	stream, fd := Stdout, "1"
+	stream := Stdout
+	fd := "1"
 	switch r.Op {
 	case syntax.RdrIn, syntax.RdrInOut, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		stream, fd = Stdin, "0"
+		stream = Stdin
+		fd = "0"
 	}
 	if r.N != nil && r.N.Value != fd {
 		return 0

@@ -99,7 +99,8 @@ func (u *unwrapper) peel(c Command) ([]Command, bool) {
 			case "-v", "-V": // describes the command, and doesn't start it
 				return nil, false
 			case "-c":
-				c.ClearsEnv, c.Env = true, nil
+				c.ClearsEnv = true
+				c.Env = nil
 			case "-p": // searches the system's default PATH
 				c.Unset = append(slices.Clip(c.Unset), "PATH")
 			}
@@ -115,12 +116,14 @@ func (u *unwrapper) peel(c Command) ([]Command, bool) {
 func (u *unwrapper) env(c Command) ([]Command, bool) {
 	given, rest := options(c.Words[1:], "-u", "--unset", "-C", "--chdir", "-S", "--split-string", "-P", "-a", "--argv0")
 	if len(rest) > 0 && rest[0].Text == "-" {
-		given, rest = append(given, option{name: "-i"}), rest[1:]
+		given = append(given, option{name: "-i"})
+		rest = rest[1:]
 	}
 	for _, o := range given {
 		switch o.name {
 		case "-i", "--ignore-environment":
-			c.ClearsEnv, c.Env = true, nil
+			c.ClearsEnv = true
+			c.Env = nil
 		case "-u", "--unset":
 			c.Unset = append(slices.Clip(c.Unset), o.value.Text)
 			c.Env = slices.DeleteFunc(slices.Clone(c.Env), func(a Assignment) bool { return a.Name == o.value.Text })
@@ -203,8 +206,10 @@ func (u *unwrapper) inline(outer Command, script Word, params []Word) []Command 
 	for i, inner := range parsed.Commands {
 		c := outer
 		c.Context |= inner.Context | Inline
-		c.Start, c.End = script.Start, script.End
-		c.Words, c.Env = nil, slices.Clip(outer.Env)
+		c.Start = script.Start
+		c.End = script.End
+		c.Words = nil
+		c.Env = slices.Clip(outer.Env)
 		for _, a := range inner.Env {
 			c.Env = append(c.Env, Assignment{Name: a.Name, Value: place(a.Value)})
 		}
@@ -214,7 +219,8 @@ func (u *unwrapper) inline(outer Command, script Word, params []Word) []Command 
 		}
 		for _, w := range inner.Words {
 			words := parameter(place(w), params)
-			if u.budget -= len(words); u.budget < 0 {
+			u.budget -= len(words)
+			if u.budget < 0 {
 				return unread(outer)
 			}
 			c.Words = append(c.Words, words...)

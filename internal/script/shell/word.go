@@ -9,7 +9,7 @@ import (
 
 // word removes the quotes from a word's parts. The parser's expand package
 // could, but it compiles regular expressions at start-up.
-func (w *walker) word(parts ...syntax.WordPart) Word {
+func (w *collector) word(parts ...syntax.WordPart) Word {
 	word := Word{Literal: true}
 	word.Start, _ = w.span(parts[0])
 	_, word.End = w.span(parts[len(parts)-1])
@@ -28,7 +28,8 @@ func (w *walker) word(parts ...syntax.WordPart) Word {
 			case *syntax.DblQuoted:
 				add(p.Parts, true)
 			case *syntax.SglQuoted:
-				value, ok := p.Value, true
+				value := p.Value
+				ok := true
 				if p.Dollar {
 					value, ok = decodeEscapes(value)
 				}
@@ -74,7 +75,8 @@ func decodeEscapes(value string) (string, bool) {
 	var text []byte
 	for rest := value; rest != ""; {
 		if rest[0] != '\\' {
-			text, rest = append(text, rest[0]), rest[1:]
+			text = append(text, rest[0])
+			rest = rest[1:]
 			continue
 		}
 		r, multibyte, tail, err := strconv.UnquoteChar(rest, '\'')

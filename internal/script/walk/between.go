@@ -51,7 +51,8 @@ func crossParentheses(gap string, outer []scope, s *scope) []scope {
 			if c == '(' {
 				outer = append(outer, *s)
 			} else if last := len(outer) - 1; c == ')' && last >= 0 {
-				*s, outer = outer[last], outer[:last]
+				*s = outer[last]
+				outer = outer[:last]
 			}
 		}
 	}

@@ -183,7 +183,7 @@ func (t *walker) inside(c *Command, s scope) {
 }
 
 // manager follows a package manager's command.
-func (t *walker) manager(c npm.Command, words []string, s scope) {
+func (t *walker) manager(c npm.Invocation, words []string, s scope) {
 	dir := join(s.dir, c.Dir)
 	switch c.Action {
 	case npm.Configure:
@@ -222,12 +222,12 @@ func (t *walker) manager(c npm.Command, words []string, s scope) {
 	}
 }
 
-func (t *walker) exec(c npm.Command, s scope) {
+func (t *walker) exec(c npm.Invocation, s scope) {
 	s.lifecycle, s.launched, s.depth = cmp.Or(c.Event, s.lifecycle), true, s.depth+1
 	t.started(c.Words, s)
 }
 
-func (t *walker) inPackage(p *npm.Package, c npm.Command, words []string, s scope) {
+func (t *walker) inPackage(p *npm.Package, c npm.Invocation, words []string, s scope) {
 	s.dir = p.Dir
 	switch several := c.Recursive || c.Filters != nil; {
 	case c.Action == npm.Exec:

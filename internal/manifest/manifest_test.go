@@ -1,4 +1,4 @@
-package outside
+package manifest
 
 import (
 	"strings"
@@ -51,11 +51,25 @@ workspace.members = ["../g/*"]
 
 func TestManifests(t *testing.T) {
 	for _, sample := range samples {
-		read, _ := readerOf(sample.file)
-		for _, text := range []string{sample.text, strings.ReplaceAll(sample.text, "\n", "\r\n")} {
-			if got := strings.Join(read(text), "|"); got != sample.want {
+		for _, text := range []string{sample.text, strings.ReplaceAll(sample.text, "\n", "\r\n"), "\ufeff" + sample.text} {
+			if got := strings.Join(Read(sample.file, text).Paths, "|"); got != sample.want {
 				t.Errorf("%s names\n%s, not\n%s", sample.file, got, sample.want)
 			}
+		}
+	}
+}
+
+func TestNames(t *testing.T) {
+	for _, sample := range []struct{ file, text, want string }{
+		{"api/go.mod", "// module old\nmodule \"example.com/api\" // why\n", "example.com/api"},
+		{"package.json", `{"name": "@a/cli", "bin": {"a": "a.js"}}`, "@a/cli a"},
+		{"Cargo.toml", "[[bin]]\nname = 'tool'\n[package]\nname='core'\n", "core"},
+		{"pyproject.toml", "[[tool.uv.index]]\nname = 'mirror'\n[project]\nname = 'ml'\n", "ml"},
+		{"pyproject.toml", "[tool.poetry]\nname = 'ml'\n", "ml"},
+		{"setup.py", "setup(name='ml', author_name='x')\n", "ml"},
+	} {
+		if got := strings.Join(Read(sample.file, sample.text).Names, " "); got != sample.want {
+			t.Errorf("%s: got %q, want %q", sample.file, got, sample.want)
 		}
 	}
 }
@@ -66,7 +80,7 @@ func FuzzManifests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, kind uint, text string) {
 		file := samples[kind%uint(len(samples))].file
-		if read, _ := readerOf(file); len(read(text)) > len(text) && file != "pnpm-workspace.yaml" { // aliases multiply
+		if len(Read(file, text).Paths) > len(text) && file != "pnpm-workspace.yaml" { // aliases multiply
 			t.Error("there are more paths than bytes")
 		}
 	})

@@ -12,9 +12,9 @@ import (
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// course is all that a check starts, in order: its own commands, and those of
+// findings is what has been found among a check's commands: its own, and those of
 // the package scripts, make targets and shell scripts behind them.
-type course struct {
+type findings struct {
 	Check
 	scripts  *walk.Reader
 	terminal bool
@@ -28,31 +28,31 @@ type course struct {
 	acted, built bool
 }
 
-func (c Check) follow(terminal bool) *course {
-	co := &course{Check: c, scripts: walk.NewReader(os.DirFS(c.Root)), terminal: terminal, seen: map[string]bool{}}
-	co.dirs = []string{c.abs(c.Dir)}
+func (c Check) follow(terminal bool) *findings {
+	f := &findings{Check: c, scripts: walk.NewReader(os.DirFS(c.Root)), terminal: terminal, seen: map[string]bool{}}
+	f.dirs = []string{c.abs(c.Dir)}
 	commands := tool.Started(c.Args)
 	for i := range commands {
 		c.expand(&commands[i])
 	}
 	for i, dir := range shell.Dirs(c.abs(c.Dir), commands) {
 		own := commands[i]
-		var traced []walk.Program
+		var followed []walk.Program
 		if name, inside := c.relative(dir); inside && len(own.Words) > 0 {
-			traced = co.scripts.Start(name, append(assignments(own.Env), own.Args()...)).Programs
+			followed = f.scripts.Start(name, append(assignments(own.Env), own.Args()...)).Programs
 		}
 		if i+1 < len(commands) && commands[i+1].Launched && !own.Launched { // the rest of its words are the next one's
 			own.Words = own.Words[:max(1, len(own.Words)-len(commands[i+1].Words))]
 		}
-		if len(traced) == 0 || traced[0].Kind != walk.Setup {
-			co.readNames(own, dir)
+		if len(followed) == 0 || followed[0].Kind != walk.Setup {
+			f.readNames(own, dir)
 		}
-		co.steps(traced)
+		f.steps(followed)
 	}
-	if co.built { // cd build && make
-		co.named = slices.DeleteFunc(co.named, func(n named) bool { return n.ignored && n.before.IsDir() })
+	if f.built { // cd build && make
+		f.named = slices.DeleteFunc(f.named, func(n named) bool { return n.ignored && n.before.IsDir() })
 	}
-	return co
+	return f
 }
 
 // assignments returns the words that give a command its variables.
@@ -86,59 +86,60 @@ func (c Check) expand(command *shell.Command) {
 	}
 }
 
-// steps reads traced commands. A check that is wrapped among them answers for itself.
-func (co *course) steps(traced []walk.Program) {
-	for _, p := range traced {
-		c, role := p.Command, p.Role
+// steps reads followed commands. A check that is wrapped among them answers for itself.
+func (f *findings) steps(followed []walk.Program) {
+	for _, p := range followed {
+		c := p.Command
+		role := p.Role
 		if c.Kind == walk.Wrapped || c.Nested {
 			continue
 		}
 		if c.Via != nil {
-			co.doubt = cmp.Or(co.doubt, co.traitOf(c))
+			f.doubt = cmp.Or(f.doubt, f.obstacleIn(c))
 			if c.Kind != walk.Setup && expr.Known(c.Dir) {
-				co.readNames(co.written(c), co.abs(c.Dir))
+				f.readNames(f.written(c), f.abs(c.Dir))
 			}
 		}
-		if dir := co.abs(c.Dir); role != walk.Neutral && expr.Known(dir) && !slices.Contains(co.dirs, dir) {
-			co.dirs = append(co.dirs, dir)
+		if dir := f.abs(c.Dir); role != walk.Neutral && expr.Known(dir) && !slices.Contains(f.dirs, dir) {
+			f.dirs = append(f.dirs, dir)
 		}
 		if p.Tool.Is("golangci-lint") && slices.Contains(c.Words, "run") {
-			co.doubt = cmp.Or(co.doubt, co.lintsOnlyNew(c.Dir, c.Words))
+			f.doubt = cmp.Or(f.doubt, f.lintsOnlyNew(c.Dir, c.Words))
 		}
-		co.acted = co.acted || role != walk.Neutral
+		f.acted = f.acted || role != walk.Neutral
 		buildsFirst := p.Tool.Updates || p.Tool.Tasks != nil && p.Tool.Tasks.Scripts
 		movesFiles := p.Tool.Operands == tool.WritesOperands || p.Tool.Operands == tool.WritesLast
-		co.built = co.built || buildsFirst || (role == walk.Builds || role == walk.Compiles) && !movesFiles
+		f.built = f.built || buildsFirst || (role == walk.Builds || role == walk.Compiles) && !movesFiles
 	}
 }
 
-// traitOf says why a script's command keeps the check from leaving a result, or is empty.
-func (co *course) traitOf(c *walk.Command) string {
+// obstacleIn says why a script's command keeps the check from leaving a result, or is empty.
+func (f *findings) obstacleIn(c *walk.Command) string {
 	if c.OnlyPrints() {
 		return ""
 	}
-	found := tool.Read(append(assignments(co.written(c).Env), c.Words...), co.Env)
+	found := tool.Read(append(assignments(f.written(c).Env), c.Words...), f.Env)
 	where := "in " + expr.Show(c.Via.Name) + ", "
 	switch {
 	case found.NeverSkips != "" && !found.OnlyForCoverage:
 		return where + found.NeverSkips
-	case found.Index > co.Index:
+	case found.Index > f.Index:
 		return where + "it reads git's index"
 	case c.Kind == walk.Inert, c.Context.Has(shell.Branch | shell.Function):
 		// A script may offer to watch. If it does, the run ends by a signal or takes the terminal.
-	case found.Watcher, found.WatchesAtTerminal && co.terminal:
+	case found.Watcher, found.WatchesAtTerminal && f.terminal:
 		return where + "it starts a watcher"
 	}
 	return ""
 }
 
-// written turns a traced command back into words. The tracer marks a glob, which it doesn't expand.
-func (co *course) written(c *walk.Command) (command shell.Command) {
+// written turns a followed command back into words. The walker marks a glob, which it doesn't expand.
+func (f *findings) written(c *walk.Command) (command shell.Command) {
 	word := func(text string) shell.Word {
 		if glob, marked := strings.CutSuffix(text, expr.Opaque); marked && strings.ContainsAny(glob, "*?~") {
-			return shell.Word{Text: co.withHome(strings.ReplaceAll(glob, expr.Root, co.Root))}
+			return shell.Word{Text: f.withHome(strings.ReplaceAll(glob, expr.Root, f.Root))}
 		}
-		return shell.Word{Text: strings.ReplaceAll(text, expr.Root, co.Root), Literal: true}
+		return shell.Word{Text: strings.ReplaceAll(text, expr.Root, f.Root), Literal: true}
 	}
 	for _, text := range c.Words {
 		command.Words = append(command.Words, word(text))
