@@ -118,11 +118,3 @@ func TestAFailureOnPassedCodeIsSharedAtOnce(t *testing.T) {
 	m.start("CHECK_EXIT=1 hushrun run --force test -- check").exits(1)
 	m.has(m.sh(inJob("file://"+remote.Dir, "hushrun run test -- check")), "running: it failed on this exact code last time")
 }
-
-func TestACloneWithoutTheHookIsToldOnce(t *testing.T) {
-	m := newMachine(t)
-	m.shareThrough(gittest.NewRemote(t).Dir)
-	if out := m.sh("hushrun hook uninstall; hushrun run test -- check; hushrun run lint -- check"); strings.Count(out, "no pre-push hook") != 1 {
-		t.Fatal(out)
-	}
-}

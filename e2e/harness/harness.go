@@ -84,6 +84,7 @@ func Env(home string) []string {
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"npm_config_update_notifier=false", "GOTOOLCHAIN=local", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"HUSHRUN_AUTO_SYNC=0", // a process in the background would outlive its test
 		binVariable + "=" + os.Getenv(binVariable),
 	}
 }

@@ -43,6 +43,7 @@ const (
 	Shadow           // hushrun.yaml has shadow: true
 	Sampled          // Detail is the percentage of its skips that CI runs anyway
 	RestoreFailed    // Detail says why the pass's outputs can't be put back
+	CacheUnwritable  // Detail says why, where a job can't count its calls
 	OutputsNeedAStep // a whole job can't skip a check whose outputs must be put back
 
 	// These make a CI job take only its own passes.

@@ -17,6 +17,8 @@ type syncReport struct {
 func (a *app) syncCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "sync", Short: "Send this machine's results to the backend, and fetch the others'", Args: cobra.NoArgs}
 	format := formatFlag(cmd)
+	background := cmd.Flags().Bool("background", false, "wait for this machine's turn, as a run has it do")
+	_ = cmd.Flags().MarkHidden("background") // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		p, err := project.Open(cmd.Context(), project.Options{})
 		if err != nil {
@@ -25,6 +27,9 @@ func (a *app) syncCommand() *cobra.Command {
 		defer p.Close()
 		if p.Results.Shared == nil {
 			return fmt.Errorf("there is no backend to sync with. Add backend: git to %s to share results through origin", config.FileName)
+		}
+		if *background && p.Origin != nil {
+			return p.Origin.SyncInTurn(cmd.Context())
 		}
 		if err := p.Results.Shared.Sync(cmd.Context()); err != nil {
 			return errors.New(p.NotShared(err))

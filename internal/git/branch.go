@@ -29,3 +29,9 @@ func (r Repo) Behind(ctx context.Context, rev, branch string) int {
 	count, _ := strconv.Atoi(text)
 	return count
 }
+
+// IsPushed reports whether a branch of a remote, as last fetched, holds a commit.
+func (r Repo) IsPushed(ctx context.Context, commit string) bool {
+	unpushed, err := r.Line(ctx, "rev-list", "--max-count=1", commit, "--not", "--remotes", "--")
+	return err == nil && unpushed == ""
+}

@@ -27,6 +27,7 @@ var causes = [...]string{
 	check.Shadow:             "shadow is on",
 	check.Sampled:            "CI re-runs DETAIL% of its skips and picked this one",
 	check.RestoreFailed:      "the outputs of its pass can't be put back: DETAIL",
+	check.CacheUnwritable:    "DETAIL",
 	check.OutputsNeedAStep:   "only its own step can put its outputs back",
 	check.JobDiffers:         "job JOB DETAIL",
 	check.JobNotFound:        "DETAIL",

@@ -34,11 +34,6 @@ func DryRun(name string, skips bool, why string) string {
 	return name + " would run: " + why
 }
 
-// NoHook is the line for a clone whose results would never leave it.
-func NoHook(program string) string {
-	return "this clone has no pre-push hook, so a push won't share its results: " + program + " hook install"
-}
-
 // Ending is how a run ended, and what became of its result.
 type Ending struct {
 	Name string

@@ -47,5 +47,5 @@ func (p *Project) CountCall(key check.Key) (int, error) {
 	if key[0] < 16 { // now and then, on a runner that is kept
 		dir.Trim(1024, 1<<20)
 	}
-	return int(calls) - 1, errors.Join(writeErr, err)
+	return max(int(calls)-1, 0), errors.Join(writeErr, err)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/store/gitref"
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/store/remote"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -54,6 +55,8 @@ type Project struct {
 	// Server is Results.Shared where that is a team server, and otherwise nil.
 	// After a lookup it knows the repository's policy.
 	Server *remote.Store
+	// Origin is Results.Shared where results travel through git, and otherwise nil.
+	Origin *gitref.Store
 
 	scratch string
 }

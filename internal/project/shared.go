@@ -1,17 +1,13 @@
 package project
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message/mask"
 	"github.com/hushrun/hushrun/internal/store"
-	"github.com/hushrun/hushrun/internal/store/gitref"
 	"github.com/hushrun/hushrun/internal/store/remote"
 	"github.com/hushrun/hushrun/internal/team/credential"
 )
@@ -20,7 +16,8 @@ import (
 func (p *Project) openShared(ctx context.Context) store.Shared {
 	switch p.Backend.Kind {
 	case config.GitBackend:
-		return p.openGitStore()
+		p.Origin = p.openGitStore()
+		return p.Origin
 	case config.ServerBackend:
 		p.Server = remote.Open(ctx, remote.Options{
 			Backend: p.Backend, Repository: p.Name, Here: p.Here, Cache: p.Cache, Blobs: p.Work(), Getenv: os.Getenv,
@@ -50,13 +47,4 @@ func ChooseBackend(own config.Backend) (config.Backend, error) {
 		return backend, fmt.Errorf("%s: %w", variable, err)
 	}
 	return backend, nil
-}
-
-func (p *Project) openGitStore() store.Shared {
-	options := gitref.Options{Repo: p.Repo, Cache: p.Work(), RemoteURL: p.Files.Settings().Origin, Now: time.Now}
-	if p.Here.InCI() {
-		// A CI that doesn't name its runs fetches for each call, so that it never trusts an earlier job's copy.
-		options.CIRun = cmp.Or(p.Here.RunID, rand.Text()) + " " + p.Here.Job + " " + p.Here.Variant
-	}
-	return gitref.Open(options)
 }

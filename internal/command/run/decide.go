@@ -27,16 +27,23 @@ func (r *run) decide(ctx context.Context, count bool) (err error) {
 	r.history = found[r.check.Key]
 	repeat := p.EarlierCalls(r.check.Key)
 	if count {
-		if repeat, err = p.CountCall(r.check.Key); err != nil {
-			return err
-		}
+		repeat, r.unwritable = p.CountCall(r.check.Key)
 	}
 	r.input = stdin.Look() // as late as can be, for a producer that is slow to write
 	r.decision, err = p.Decide(r.check, r.history, project.Request{Repeat: repeat, MustRun: r.mustRun()})
-	if err == nil {
-		r.tellNotShared(sharedErr)
+	if err != nil {
+		return err
 	}
-	return err
+	// A forced run fetches too: its pass answers only the failures that it has heard of.
+	mayBeSettled := !r.decision.MustRun.Exists() || r.decision.MustRun.Kind == check.Forced
+	if !r.decision.Skip() && mayBeSettled && !r.refreshed {
+		r.refreshed = true
+		if p.Refresh(ctx) {
+			return r.decide(ctx, false)
+		}
+	}
+	r.tellNotShared(sharedErr)
+	return nil
 }
 
 // mustRun says why the way in which this process was started rules out a skip.
@@ -46,6 +53,8 @@ func (r *run) mustRun() check.Cause {
 		return check.Cause{Kind: check.GivenInput}
 	case r.check.Traits.WatchesAtTerminal && term.IsTerminal(0):
 		return check.Cause{Kind: check.Watcher}
+	case r.unwritable != nil:
+		return check.Cause{Kind: check.CacheUnwritable, Detail: r.unwritable.Error()}
 	case r.outer.Forced():
 		return check.Cause{Kind: check.InsideForcedRun}
 	case r.input.Unseen() && !r.learned().LeavesInput:

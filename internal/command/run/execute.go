@@ -39,7 +39,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		retest := r.decision.Reason == check.Retested || r.outer.Nesting() == check.NestedInRetest
 		nest, err = active.NewNest(r.project.Work(), forced, retest)
 		if err != nil {
-			return fmt.Errorf("the cache can't be written: %w", err)
+			r.unwritable = fmt.Errorf("the cache can't be written: %w", err)
 		}
 		r.outer.Tell(active.Report{Name: r.call.Name})
 		done.survey = r.project.Outside(r.check).Survey(term.IsTerminal(0))

@@ -133,6 +133,7 @@ func Record(ctx context.Context, name string, outcome check.Outcome, out message
 	}
 	r := &run{call: catalog.Call{Name: name, Gate: true}, env: os.Environ(), out: out}
 	defer r.close()
+	defer r.share(ctx)
 	if err := safely.Do(func() error { return r.recordSteps(ctx, outcome) }); err != nil {
 		out.Say("%s wasn't recorded: %v", name, err)
 	}

@@ -39,14 +39,19 @@ type run struct {
 	leavesScope func() string
 	// contradicts says that it failed in a way that casts doubt on a pass, even if it isn't recorded.
 	contradicts bool
-	toldShared  bool
-	kept        kept
+	// unwritable says what the cache refused. The check then runs, and only a failure is recorded.
+	unwritable error
+	toldShared bool
+	// recorded and failed say what came of the run, and refreshed that it has fetched results if it needed to.
+	recorded, failed, refreshed bool
+	kept                        kept
 }
 
 // Run skips a check or runs it. The call's Dir is filled in here.
 func Run(ctx context.Context, call catalog.Call, out message.Printer) proc.Exit {
 	r := &run{call: call, env: os.Environ(), out: out}
 	defer r.close()
+	defer r.share(ctx)
 	if project.Off() {
 		return r.bare("")
 	}
@@ -168,6 +173,7 @@ func (r *run) bare(cause string) proc.Exit {
 
 func (r *run) start(env []string) proc.Exit {
 	exit := proc.Run(proc.Command{Args: r.call.Args, Env: env, Recorder: r.recorder()})
+	r.failed = exit.Code != 0
 	if exit.StartErr != nil {
 		r.out.Say("%s can't start %s: %v", r.call.Name, r.call.Args[0], exit.StartErr)
 	}

@@ -26,6 +26,8 @@ func (r *run) unrecordedAfter(done finished) string {
 		return r.unrecorded
 	case r.untrusted() != "":
 		return r.untrusted()
+	case r.unwritable != nil && exit.Code == 0:
+		return r.unwritable.Error()
 	case exit.Signal != nil && !exit.Crashed:
 		return "a signal ended it"
 	case exit.Code == proc.NotFound || exit.Code == proc.CannotStart:

@@ -44,6 +44,7 @@ func Explain(ctx context.Context, p *project.Project, call catalog.Call) (all []
 	if err != nil {
 		return nil, nil, err
 	}
+	p.Refresh(ctx) // as a run would
 	found, unshared := p.Lookup(ctx, checks...)
 	for _, c := range checks {
 		all = append(all, e.explain(ctx, c, found[c.Key]))

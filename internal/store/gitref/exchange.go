@@ -73,6 +73,7 @@ func (s *Store) withRemote(ctx context.Context, do func(*exchange) error) error 
 
 // fetch replaces the copy with what the remote has now.
 func (x *exchange) fetch() error {
+	start := time.Now()
 	refs, err := x.list()
 	if err != nil {
 		return err
@@ -103,7 +104,11 @@ func (x *exchange) fetch() error {
 			x.refs[firstWithID[distinct[i].ID]].data = file
 		}
 	}
-	return x.refs.write(x.copyPath())
+	if err := x.refs.write(x.copyPath()); err != nil {
+		return err
+	}
+	x.note(lastFetch, attempt{At: time.Now(), Took: time.Since(start)})
+	return nil
 }
 
 // deliver pushes the outbox, and then tidies the remote.
@@ -132,6 +137,7 @@ func (x *exchange) deliver() error {
 	// refuses, the next writer sees to it.
 	_ = x.tidy()
 	x.forgetSent()
+	x.forgetTrouble()
 	return nil
 }
 

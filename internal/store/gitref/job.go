@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/store"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // job is the directory where the processes of one CI job tell each other how
@@ -78,6 +79,27 @@ func (s *Store) fetchForJob(ctx context.Context) error {
 		}
 		return s.job.markFetched()
 	})))
+}
+
+// NoteEnded tells the job's other calls that one has ended, and will push nothing later.
+func (s *Store) NoteEnded(call string) { _ = writeWhole(s.job.endedPath(call), nil) }
+
+// HasEnded reports whether NoteEnded was called in this job.
+func (s *Store) HasEnded(call string) bool {
+	_, err := os.Stat(s.job.endedPath(call))
+	return err == nil
+}
+
+func (j job) endedPath(call string) string {
+	return filepath.Join(string(j), "ended-"+cache.Name(call))
+}
+
+// PushForJob pushes the passes that a job has held back, together.
+func (s *Store) PushForJob(ctx context.Context) error {
+	if _, err := s.job.recall(fetchNote); err != nil {
+		return err
+	}
+	return s.pushForJob(ctx, false)
 }
 
 // pushForJob delivers the outbox, unless the job has found that it can't. For a failure it tries all the same.

@@ -27,15 +27,18 @@ type Options struct {
 	RemoteURL string
 	// CIRun is unique to this run of this CI job, and empty outside CI.
 	CIRun string
-	Now   func() time.Time
+	// HoldsPasses makes a job's passes wait for PushForJob. Its failures never wait.
+	HoldsPasses bool
+	Now         func() time.Time
 }
 
 // Store is a store.Shared on origin. Outside CI, Lookup reads this machine's copy
-// of the remote, and Record writes to the outbox. In CI a job's first call fetches, and Record pushes.
+// of the remote, and Record writes to the outbox. In CI a job's first call fetches, and Record may push.
 type Store struct {
 	repo    git.Repo
 	dir     cache.Dir
 	job     job // empty outside CI
+	holds   bool
 	outbox  outbox.Box
 	blobs   cache.Dir
 	now     func() time.Time
@@ -61,6 +64,7 @@ func Open(o Options) *Store {
 		// What a read-only job couldn't push must not be pushed for it by a later job.
 		dir := s.dir.Sub("jobs").Sub(cache.Name(o.CIRun))
 		s.job = job(dir)
+		s.holds = o.HoldsPasses
 		s.outbox = outbox.Box{Passes: dir.Sub("passes"), Failures: dir.Sub("outbox")}
 		return s
 	}
@@ -163,7 +167,7 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 	if err := s.enqueue(result); err != nil {
 		return notShared(err)
 	}
-	if s.job == "" || fetchErr != nil {
+	if s.job == "" || fetchErr != nil || s.holds && !failed {
 		return fetchErr
 	}
 	return s.pushForJob(ctx, failed)

@@ -79,6 +79,21 @@ func (b Box) dropAncientFailures() {
 	}
 }
 
+func (b Box) folders() []cache.Dir { return slices.Concat(b.Others, []cache.Dir{b.Failures, b.Passes}) }
+
+// IsEmpty reports whether nothing waits. It reads no letter.
+func (b Box) IsEmpty() bool {
+	return !slices.ContainsFunc(b.folders(), func(dir cache.Dir) bool {
+		files, _ := os.ReadDir(string(dir))
+		return slices.ContainsFunc(files, isLetter)
+	})
+}
+
+// isLetter is false for a file that is still being written.
+func isLetter(file fs.DirEntry) bool {
+	return strings.HasSuffix(file.Name(), ".json") || !strings.Contains(file.Name(), ".")
+}
+
 // Letters returns what waits, oldest first: for the given keys, or for all if there are none.
 // That order rests on a clock, so each pass must say which failures it had seen.
 func (b Box) Letters(keys ...check.Key) ([]Letter, error) {
@@ -87,14 +102,14 @@ func (b Box) Letters(keys ...check.Key) ([]Letter, error) {
 		wanted[key.String()[:keyDigits]] = true
 	}
 	var letters []Letter
-	for _, dir := range slices.Concat(b.Others, []cache.Dir{b.Failures, b.Passes}) {
+	for _, dir := range b.folders() {
 		files, err := os.ReadDir(string(dir))
 		if errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}
 		for _, file := range files {
 			fields := strings.Split(file.Name(), "-")
-			if len(keys) > 0 && len(fields) > 2 && !wanted[fields[1]] {
+			if !isLetter(file) || len(keys) > 0 && len(fields) > 2 && !wanted[fields[1]] {
 				continue
 			}
 			if letter, ok := read(dir, file, dir != b.Passes); ok {
@@ -108,9 +123,6 @@ func (b Box) Letters(keys ...check.Key) ([]Letter, error) {
 
 func read(dir cache.Dir, file fs.DirEntry, mayBeFailure bool) (Letter, bool) {
 	name := file.Name()
-	if strings.Contains(name, ".") && !strings.HasSuffix(name, ".json") {
-		return Letter{}, false // it is still being written
-	}
 	letter := Letter{path: dir.Path(name)}
 	text, err := os.ReadFile(letter.path)
 	if err == nil && json.Unmarshal(text, &letter) == nil && letter.Result.Outcome != "" {

@@ -29,6 +29,7 @@ const (
 
 // Nest is where the runs inside a running check report. Its file is named
 // PID.RANDOM, then .retest if the run stands in for a skip, and then .forced if nothing inside may skip.
+// The nil Nest is one that couldn't be made, and hears nothing.
 type Nest struct{ file *os.File }
 
 // Report is what a nested run tells the run that wraps it.
@@ -65,12 +66,18 @@ func NewNest(dir cache.Dir, forced, retest bool) (*Nest, error) {
 
 // Env returns env with the variable that leads nested runs to n.
 func (n *Nest) Env(env []string) []string {
+	if n == nil {
+		return env
+	}
 	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, outerVariable+"=") })
 	return append(env, outerVariable+"="+n.file.Name())
 }
 
 // Close returns the last report of each nested run.
 func (n *Nest) Close() ([]Report, error) {
+	if n == nil {
+		return nil, nil
+	}
 	defer discard(n.file)
 	data, err := io.ReadAll(n.file)
 	var reports []Report
