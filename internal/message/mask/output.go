@@ -25,7 +25,8 @@ var (
 		`|[_.-](?:key|pass|pwd|pat|auth))(?:[_.-][\w.-]*)?$`)
 	secretNameHints = []string{"token", "secret", "pass", "credential", "auth", "cookie", "dsn", "key", "pwd", "pat"}
 
-	knownToken      = compileOnce(`\b(?:hr[uacs]_|gh[pousr]_|github_pat_|glpat-|npm_|xox[a-z]-|sk-|[sr]k_(?:live|test)_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`)
+	knownToken = compileOnce(`\b(?:hr[uacs]_|gh[pousr]_|github_pat_|glpat-|npm_|xox[a-z]-|sk-` +
+		`|[sr]k_(?:live|test)_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}`)
 	knownTokenHints = []string{"hr", "gh", "github_", "glpat-", "npm_", "xox", "sk-", "k_live_", "k_test_", "AKIA", "ASIA", "AIza", "eyJ"}
 
 	passwordInAddress = compileOnce(`^[^/\s:@]*:([^/\s]+)@`)

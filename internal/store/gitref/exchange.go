@@ -108,7 +108,10 @@ func (x *exchange) fetch() error {
 		return err
 	}
 	x.note(lastFetch, attempt{At: time.Now(), Took: time.Since(start)})
-	return nil
+	if x.job == "" {
+		return nil
+	}
+	return x.markFetched()
 }
 
 // deliver pushes the outbox, and then tidies the remote.

@@ -1,6 +1,7 @@
 package gitref
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/git"
@@ -15,12 +16,7 @@ func (x *exchange) tidy() error {
 	if err != nil {
 		return err
 	}
-	var recent remoteCopy
-	for _, p := range refs {
-		if p.rank() > 0 {
-			recent = append(recent, p)
-		}
-	}
+	recent := slices.DeleteFunc(slices.Clone(refs), func(p remoteRef) bool { return p.rank() == 0 })
 	joined, err := recent.merged()
 	if err != nil {
 		return err
@@ -47,7 +43,7 @@ func (x *exchange) tidy() error {
 	base := all.compact(x.now())
 	change := x.refs.fold(refs, 0, base.encode(), deletable)
 	kept := base.attachedRefs()
-	change.Detach = slices.DeleteFunc(all.attachedRefs(), func(ref string) bool { return slices.Contains(kept, ref) })
+	change.Detach = slices.DeleteFunc(slices.Sorted(maps.Keys(all.attachedRefs())), func(ref string) bool { return kept[ref] })
 	return x.push(change)
 }
 

@@ -19,8 +19,7 @@ type own struct {
 // letter is a result in the outbox, and the form in which it travels.
 type letter struct {
 	outbox.Letter
-	entry entry
-	// segment holds the entry and all that goes with it.
+	// segment holds one entry, and all that goes with it.
 	segment segment
 }
 
@@ -36,7 +35,7 @@ func (s *Store) letters(keys ...check.Key) ([]letter, error) {
 			l.Remove()
 			continue
 		}
-		letters = append(letters, letter{l, packed.entries[0], packed})
+		letters = append(letters, letter{l, packed})
 	}
 	return letters, err
 }
@@ -55,8 +54,7 @@ func (s *Store) enqueue(result check.Result) error {
 	if result.Outcome == check.Passed {
 		whole.Seen = failureTags(known.entries)
 	}
-	text, _ := json.Marshal(whole) // plain values always marshal
-	_, err = s.outbox.Add(result, text)
+	_, err = s.outbox.Add(result, appendJSON(nil, whole))
 	return err
 }
 
@@ -71,18 +69,21 @@ func (e entry) label() string {
 
 // markSent moves a letter out of the outbox. Its whole form is kept while the remote has it.
 func (s *Store) markSent(l letter) {
-	text, _ := json.Marshal(own{Result: l.Result})   // plain values always marshal
-	_ = s.sentDir().WriteFile(l.entry.label(), text) // otherwise it comes back as someone else's would
+	_ = s.sentDir().WriteFile(l.segment.entries[0].label(), l.Text) // otherwise it comes back as someone else's would
 	l.Remove()
 }
 
-func (s *Store) readSent(e entry) (check.Result, error) {
-	var whole own
-	text, err := os.ReadFile(s.sentDir().Path(e.label()))
-	if err == nil {
-		err = json.Unmarshal(text, &whole)
+// ownResult returns the whole form of a result that was recorded on this machine.
+func (s *Store) ownResult(e entry, key check.Key, waiting []letter) (check.Result, bool) {
+	for _, l := range waiting {
+		if l.segment.entries[0].sameResult(e) && l.Result.Key == key {
+			return l.Result, true
+		}
 	}
-	return whole.Result, err
+	var sent own
+	text, _ := os.ReadFile(s.sentDir().Path(e.label()))
+	err := json.Unmarshal(text, &sent)
+	return sent.Result, err == nil && sent.Result.Key == key
 }
 
 // forgetSent removes the whole form of the results that the remote has dropped.

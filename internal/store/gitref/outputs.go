@@ -48,29 +48,29 @@ func (e entry) outputs() (check.Blob, entry) {
 	return b, e
 }
 
-func (e entry) outputsName() string { return fmt.Sprintf("%x-%x", e.key, e.tag) }
+// refName names the ref of a pass's outputs, or of a link's manifest.
+func (e entry) refName() string { return fmt.Sprintf("%x-%x", e.key, e.tag) }
 
-// outputRefs returns the refs that hold the outputs of a segment's passes.
-func (s segment) outputRefs() (refs []string) {
+// outputRefs returns the refs that hold the outputs of a segment's passes, as a set.
+func (s segment) outputRefs() map[string]bool {
+	refs := map[string]bool{}
 	for _, e := range s.entries {
 		if b, _ := e.outputs(); b.Exists() {
-			refs = append(refs, outputsPrefix+e.outputsName())
+			refs[outputsPrefix+e.refName()] = true
 		}
 	}
-	slices.Sort(refs)
-	return slices.Compact(refs)
+	return refs
 }
 
-// attachedRefs returns the refs that hold a segment's outputs and manifests.
-func (s segment) attachedRefs() []string {
+// attachedRefs adds to those the refs of its manifests.
+func (s segment) attachedRefs() map[string]bool {
 	refs := s.outputRefs()
 	for _, e := range s.links {
 		if e.link().manifest().Exists() {
-			refs = append(refs, manifestsPrefix+e.manifestName())
+			refs[manifestsPrefix+e.refName()] = true
 		}
 	}
-	slices.Sort(refs)
-	return slices.Compact(refs)
+	return refs
 }
 
 // shedOutputs takes the outputs from all but the newest passes.
@@ -94,19 +94,19 @@ func (s *Store) attachments(letters []letter) ([]letter, map[string][]byte) {
 	files := map[string][]byte{}
 	size := int64(0)
 	for i, l := range letters {
-		outputs, bare := l.entry.outputs()
+		outputs, bare := l.segment.entries[0].outputs()
 		size += outputs.Size + min(l.Result.Manifest().Size, maxManifest)
 		if size > bytesPerPush || len(files) >= filesPerPush {
 			return letters[:i], files
 		}
 		if file, err := blob.In(s.blobs, check.OutputsBlob).Read(outputs); err == nil {
-			files[outputsPrefix+bare.outputsName()] = file
+			files[outputsPrefix+bare.refName()] = file
 		} else {
 			l.segment.entries[0] = bare
 		}
 		for _, link := range l.segment.links {
 			if file, err := blob.In(s.blobs, check.PartsBlob).Read(link.link().manifest()); err == nil {
-				files[manifestsPrefix+link.manifestName()] = file
+				files[manifestsPrefix+link.refName()] = file
 			}
 		}
 	}
@@ -125,7 +125,7 @@ func (s *Store) Fetch(ctx context.Context, key check.Key, _ check.BlobKind, b ch
 	name := ""
 	for _, e := range known.entries {
 		if outputs, _ := e.outputs(); outputs == b {
-			name = e.outputsName()
+			name = e.refName()
 		}
 	}
 	if name == "" {

@@ -31,11 +31,12 @@ const (
 // Passes give way first, so that large conditions push out no failure.
 func (s segment) compact(now time.Time) segment {
 	p := pruner{
-		histories: s.shedOutputs().histories(), horizon: s.horizon, places: map[string]*check.Place{},
+		histories: s.shedOutputs().histories(), horizon: s.horizon,
 		passCutoff: cutoff(now), settled: min(clamp(now.Unix()), medianTime(s.entries)),
 	}
 	links := newestLinks(s.links, now)
-	limit, failureRoom := maxKept, maxFailures
+	limit := maxKept
+	failureRoom := maxFailures
 	for {
 		kept := p.keep(limit, failureRoom)
 		kept.pieces = s.pieces
@@ -87,7 +88,6 @@ type pruner struct {
 	// settled is a time that this machine and half of the results agree has
 	// come. It caps the horizon, which one wrong clock could put out of reach.
 	settled uint32
-	places  map[string]*check.Place // by details; nil where they can't be read
 }
 
 // keep returns the newest keys whole, up to limit entries. Of the other keys it
@@ -107,7 +107,7 @@ func (p pruner) keep(limit, failureRoom int) segment {
 			continue
 		}
 		var failures []entry
-		for _, failure := range p.standing(history) {
+		for _, failure := range uncleared(history) {
 			if failureRoom > 0 {
 				failures = append(failures, failure)
 				failureRoom--
@@ -124,38 +124,26 @@ func (p pruner) keep(limit, failureRoom int) segment {
 
 func (p pruner) livePass(e entry) bool { return !e.failed && e.at >= p.passCutoff }
 
-// standing returns the failures that some asker may find uncleared.
-func (p pruner) standing(history []entry) []entry {
-	if !slices.ContainsFunc(history, func(e entry) bool { return e.failed }) {
+// uncleared returns the failures that may still stand for someone. A pass
+// in pieces has conditions, so it doesn't show that a failure is over for everyone.
+func uncleared(history []entry) []entry {
+	if failureTags(history) == nil {
 		return nil
 	}
 	var failures []entry
 	passedLater := map[check.Place]bool{}
 	for _, e := range slices.Backward(history) {
-		place := p.place(e)
+		d, err := segment{}.details(e)
 		switch {
-		case !e.failed && place != nil:
-			passedLater[*place] = true
+		case !e.failed && err == nil:
+			passedLater[d.Place] = true
 			passedLater[check.Place{}] = true
-		case e.failed && (place == nil || !passedLater[*place]):
+		case e.failed && (err != nil || !passedLater[d.Place]):
 			failures = append(failures, e)
 		}
 	}
 	slices.Reverse(failures)
 	return failures
-}
-
-// place is nil for a pass in pieces. Such a pass has conditions, so it doesn't show that a failure is over for everyone.
-func (p pruner) place(e entry) *check.Place {
-	_, e = e.outputs()
-	place, ok := p.places[string(e.details)]
-	if !ok {
-		if d, err := (segment{}).details(e); err == nil {
-			place = &d.Place
-		}
-		p.places[string(e.details)] = place
-	}
-	return place
 }
 
 // thin drops the results of a busy key that a later one repeats. Passes on other conditions stay.

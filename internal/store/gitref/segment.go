@@ -178,7 +178,8 @@ func cutTable(data []byte) (table [][]byte, rest []byte, ok bool) {
 	if n <= 0 || count > uint64(len(data)/entrySize) {
 		return nil, nil, false
 	}
-	table, rest = make([][]byte, count), data[n:]
+	table = make([][]byte, count)
+	rest = data[n:]
 	for i := range table {
 		table[i], rest, ok = cutSized(rest)
 		if !ok {

@@ -118,7 +118,7 @@ func TestOrderAndPruningNeverMakeASkip(t *testing.T) {
 				t.Fatalf("ordering twice gives %v, not %v", again, h)
 			}
 		}
-		p := pruner{histories: s.histories(), passCutoff: cutoff(time.Now()), places: map[string]*check.Place{}}
+		p := pruner{histories: s.histories(), passCutoff: cutoff(time.Now())}
 		squeezed, roomy := p.keep(rapid.IntRange(0, 100).Draw(t, "room"), rapid.IntRange(0, 25).Draw(t, "room for failures")), s.compact(time.Now())
 		for _, key := range keys {
 			for _, place := range places {

@@ -3,7 +3,6 @@ package gitref
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -53,18 +52,15 @@ func (e entry) link() link {
 
 func (l link) manifest() check.Blob { return check.Blob{ID: l.ManifestID, Size: int64(l.ManifestSize)} }
 
-// manifestName names the ref of a link's manifest.
-func (e entry) manifestName() string { return fmt.Sprintf("%x-%x", e.key, e.tag) }
-
 // newestLinks returns the links that are worth keeping. Each series loses only its oldest.
 func newestLinks(links []entry, now time.Time) (kept []entry) {
 	count := map[shortKey]int{}
 	done := map[string]bool{}
 	for _, e := range slices.Backward(links) {
-		if done[e.manifestName()] || len(kept) == keptLinks || count[e.key] == check.RecentResults {
+		if done[e.refName()] || len(kept) == keptLinks || count[e.key] == check.RecentResults {
 			continue
 		}
-		done[e.manifestName()] = true
+		done[e.refName()] = true
 		count[e.key]++
 		// No clock drops a failure.
 		if e.link().Failed || e.at >= clamp(now.Add(-check.RecentAge).Unix()) {
@@ -137,7 +133,7 @@ func (s *Store) FetchManifests(ctx context.Context, results []check.Result) erro
 	for _, e := range slices.Backward(all.links) {
 		if manifest := e.link().manifest(); missing[manifest] {
 			missing[manifest] = false
-			names = append(names, e.manifestName())
+			names = append(names, e.refName())
 			wanted = append(wanted, manifest)
 		}
 	}

@@ -37,7 +37,7 @@ type Options struct {
 type Store struct {
 	repo    git.Repo
 	dir     cache.Dir
-	job     job // empty outside CI
+	job     cache.Dir // empty outside CI
 	holds   bool
 	outbox  outbox.Box
 	blobs   cache.Dir
@@ -62,13 +62,13 @@ func Open(o Options) *Store {
 	s := &Store{repo: o.Repo, dir: in(o.Cache), blobs: o.Cache, now: o.Now, timeout: exchangeTimeout, span: listingSpan}
 	if o.CIRun != "" {
 		// What a read-only job couldn't push must not be pushed for it by a later job.
-		dir := s.dir.Sub("jobs").Sub(cache.Name(o.CIRun))
-		s.job = job(dir)
+		s.job = s.dir.Sub("jobs").Sub(cache.Name(o.CIRun))
 		s.holds = o.HoldsPasses
-		s.outbox = outbox.Box{Passes: dir.Sub("passes"), Failures: dir.Sub("outbox")}
+		s.outbox = outbox.Box{Passes: s.job.Sub("passes"), Failures: s.job.Sub("outbox")}
 		return s
 	}
-	s.outbox = outbox.Box{Passes: s.dir.Sub("passes"), Failures: s.dir.Sub("outbox"), Others: []cache.Dir{in(o.Cache.Other()).Sub("outbox")}}
+	s.outbox = outbox.Box{Passes: s.dir.Sub("passes"), Failures: s.dir.Sub("outbox")}
+	s.outbox.Others = []cache.Dir{in(o.Cache.Other()).Sub("outbox")}
 	_ = s.outbox.Failures.Make() // now, since a full disk has no room for a folder
 	return s
 }
@@ -147,30 +147,20 @@ func (s *Store) results(all segment, entries []entry, key check.Key, waiting []l
 	return results
 }
 
-func (s *Store) ownResult(e entry, key check.Key, waiting []letter) (check.Result, bool) {
-	for _, l := range waiting {
-		if l.entry.sameResult(e) && l.Result.Key == key {
-			return l.Result, true
-		}
-	}
-	sent, err := s.readSent(e)
-	return sent, err == nil && sent.Key == key
-}
-
 // Record implements store.Store.
 func (s *Store) Record(ctx context.Context, result check.Result) error {
 	failed := result.Outcome != check.Passed
-	var fetchErr error
-	if !failed { // a job's pass lists the failures that it has seen
-		fetchErr = s.fetchForJob(ctx)
+	if !failed {
+		_ = s.fetchForJob(ctx) // for the failures that the pass has seen. PushForJob reports what went wrong.
 	}
-	if err := s.enqueue(result); err != nil {
+	err := s.enqueue(result)
+	switch {
+	case err != nil || s.job == "" || s.holds && !failed:
 		return notShared(err)
+	case failed: // it is tried whatever the job has met before
+		return s.pushNow(ctx)
 	}
-	if s.job == "" || fetchErr != nil || s.holds && !failed {
-		return fetchErr
-	}
-	return s.pushForJob(ctx, failed)
+	return s.PushForJob(ctx)
 }
 
 // Sync implements store.Shared. It fetches only the segments that are new,
@@ -178,9 +168,6 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 func (s *Store) Sync(ctx context.Context) error {
 	return notShared(s.withRemote(ctx, func(x *exchange) error {
 		if err := x.fetch(); err != nil {
-			return err
-		}
-		if err := s.job.markFetched(); err != nil {
 			return err
 		}
 		return x.deliver()

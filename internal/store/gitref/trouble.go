@@ -18,8 +18,7 @@ const (
 
 // notShared words an error for the user. The remote chose part of its text.
 func notShared(err error) error {
-	var worded *store.NotSharedError
-	if err == nil || errors.Is(err, context.Canceled) || errors.As(err, &worded) {
+	if _, worded := errors.AsType[*store.NotSharedError](err); worded || err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
 	failure := &store.NotSharedError{Team: remoteName, Cause: printable(err.Error())}

@@ -22,7 +22,8 @@ func (s *Store) addToSeries(r check.Result) {
 	if r.Parts == nil {
 		return
 	}
-	dir, name := s.dir.Sub("series"), r.Parts.Series.String()
+	dir := s.dir.Sub("series")
+	name := r.Parts.Series.String()
 	lines := fmt.Appendf(nil, "\n%s %s %s\n", r.Key, r.ID, r.Outcome)
 	old, ok := readFile(dir.Path(name), 2*bytesPerSeries)
 	if !ok || len(old) > bytesPerSeries {
@@ -64,9 +65,9 @@ func (s *Store) Recent(ctx context.Context, series check.Key) ([]check.Result, e
 			found, _ := s.Lookup(ctx, key)
 			histories[key] = check.OfSeries(found[key], series)
 		}
-		id, outcome := fields[1], check.Outcome(fields[2])
+		id := fields[1]
 		at := slices.IndexFunc(histories[key], func(r check.Result) bool { return r.ID == id })
-		if at < 0 && outcome != check.Passed {
+		if at < 0 && fields[2] != string(check.Passed) {
 			break
 		}
 		if at >= 0 && !listed[id] {

@@ -99,14 +99,17 @@ func parseIndex(index []byte, stored int64) (frames []frame, err error) {
 			if length > int64(len(index)) || string(index[:length]) <= last {
 				return nil, errMalformed
 			}
-			last, index = string(index[:length]), index[length:]
+			last = string(index[:length])
+			index = index[length:]
 			f.files = append(f.files, file{last, sizeAndMode >> 1, sizeAndMode&1 == 1})
-			count, total = count+1, total+sizeAndMode>>1
+			count++
+			total += sizeAndMode >> 1
 		}
 		if err == nil && len(f.files) == 0 {
 			err = errMalformed
 		}
-		frames, offset = append(frames, f), offset+f.stored
+		frames = append(frames, f)
+		offset += f.stored
 	}
 	if err == nil && (offset != stored || count == 0) {
 		err = errMalformed

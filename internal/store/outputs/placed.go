@@ -49,7 +49,8 @@ func (d Declared) renew(b check.Blob, files []file) error {
 			return err
 		}
 	}
-	if digest, modified := d.stamps(files); slices.Equal(modified, []int64{now.UnixNano()}) && d.Notes.WriteFile(d.noteName(b), digest) == nil {
+	digest, modified := d.stamps(files)
+	if slices.Equal(modified, []int64{now.UnixNano()}) && d.Notes.WriteFile(d.noteName(b), digest) == nil {
 		d.Notes.Trim(maxNotes, maxNotes*sha256.Size)
 	}
 	return nil

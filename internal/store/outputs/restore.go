@@ -55,10 +55,10 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 	if err := cmp.Or(verified(), ignored(), err); err != nil {
 		return 0, err
 	}
-	if err = stage.merge(stage.base); err == nil && stage.again.Load() {
-		err = d.renew(b, files)
+	if err := stage.merge(stage.base); err != nil || !stage.again.Load() {
+		return len(files), err
 	}
-	return len(files), err
+	return len(files), d.renew(b, files)
 }
 
 // unpack gives each worker a stretch of frames of its own to begin with, so that
@@ -66,16 +66,19 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 func (s *stage) unpack(ctx context.Context, bundle io.ReaderAt, frames []frame) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	workers, taken := min(runtime.GOMAXPROCS(0), maxWorkers, len(frames)), make([]atomic.Bool, len(frames))
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers, len(frames))
+	taken := make([]atomic.Bool, len(frames))
 	var group safely.Group
 	for worker := range workers {
 		group.Go(func() {
 			u := unpacker{stage: s, bundle: bundle, decoder: lz4.NewReader(nil)}
 			for n := 0; n < len(frames) && ctx.Err() == nil; n++ {
-				if i := (worker*len(frames)/workers + n) % len(frames); !taken[i].Swap(true) {
-					if err := u.frame(frames[i]); err != nil {
-						fail(err)
-					}
+				i := (worker*len(frames)/workers + n) % len(frames)
+				if taken[i].Swap(true) {
+					continue
+				}
+				if err := u.frame(frames[i]); err != nil {
+					fail(err)
 				}
 			}
 		})
@@ -117,7 +120,8 @@ func (u *unpacker) hold(f frame) error {
 	plain := u.plain
 	for _, file := range f.files {
 		content := plain[:file.size]
-		if plain = plain[file.size:]; u.inPlace(file, content) {
+		plain = plain[file.size:]
+		if u.inPlace(file, content) {
 			u.again.Store(true)
 		} else if err := u.write(file, bytes.NewReader(content)); err != nil {
 			return err

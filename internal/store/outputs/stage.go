@@ -30,15 +30,17 @@ func (d Declared) newStage(files []file) (*stage, error) {
 			break
 		}
 	}
-	var err error
-	if s.dir, err = os.MkdirTemp(d.onDisk(s.base), stagePrefix); err != nil {
+	dir, err := os.MkdirTemp(d.onDisk(s.base), stagePrefix)
+	if err != nil {
 		return nil, err
 	}
+	s.dir = dir
 	err = os.WriteFile(filepath.Join(s.dir, ".gitignore"), []byte("*\n"), 0o600)
 	made := map[string]bool{}
 	for _, f := range files {
 		if folder := path.Dir(f.path); err == nil && !made[folder] {
-			made[folder], err = true, os.MkdirAll(s.staged(folder), 0o777)
+			made[folder] = true
+			err = os.MkdirAll(s.staged(folder), 0o777)
 		}
 	}
 	if err != nil {
@@ -59,7 +61,8 @@ func (s *stage) merge(folder string) error {
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
 		// Another run may make the folder at any moment, so the rename is tried first.
-		if err = os.Rename(s.staged(name), s.onDisk(name)); err != nil && entry.IsDir() {
+		err = os.Rename(s.staged(name), s.onDisk(name))
+		if err != nil && entry.IsDir() {
 			if info, statErr := os.Lstat(s.onDisk(name)); statErr == nil && info.IsDir() {
 				err = s.merge(name)
 			}
@@ -68,7 +71,7 @@ func (s *stage) merge(folder string) error {
 			break
 		}
 	}
-	if link := (*os.LinkError)(nil); errors.As(err, &link) {
+	if link, ok := errors.AsType[*os.LinkError](err); ok {
 		return &os.PathError{Op: "write", Path: link.New, Err: link.Err}
 	}
 	return err

@@ -11,25 +11,19 @@ import (
 // the local store's bound on keys, and each of them has one at least.
 const maxAdmissions = 8192
 
-// admission is an empty file. It says that a server has let this machine use a
-// repository, so the machine's passes may be ones that the server can withdraw.
-type admission struct {
-	dir  cache.Dir
-	name string
+// admission returns the place of an empty file. It says that a server has let this
+// machine use a repository, so the machine's passes may be ones that the server can withdraw.
+func (l *link) admission() (dir cache.Dir, name string, exists bool) {
+	dir = l.options.Cache.Sub("admissions")
+	name = cache.Name(l.options.Backend.String(), l.options.Repository)
+	_, err := os.Stat(dir.Path(name))
+	return dir, name, err == nil
 }
 
-func admissionOf(options Options) admission {
-	return admission{options.Cache.Sub("admissions"), cache.Name(options.Backend.String(), options.Repository)}
-}
-
-func (a admission) exists() bool {
-	_, err := os.Stat(a.dir.Path(a.name))
-	return err == nil
-}
-
-func (a admission) note() {
-	if !a.exists() && a.dir.WriteFile(a.name, nil) == nil { // a cache that can't be written keeps no pass either
-		a.dir.Trim(maxAdmissions, 0)
+func (l *link) noteAdmitted() {
+	dir, name, exists := l.admission()
+	if !exists && dir.WriteFile(name, nil) == nil { // a cache that can't be written keeps no pass either
+		dir.Trim(maxAdmissions, 0)
 	}
 }
 
@@ -39,8 +33,8 @@ func shutsOut(err error) bool { return credential.SignedOut(err) || err != nil &
 // IfShutOut calls erase if the last Lookup had no credential that works, where
 // an earlier one had. Once erase has returned, later runs don't call it again.
 func (s *Store) IfShutOut(erase func()) {
-	if a := s.link.admission; s.shutOut.Load() && a.exists() {
+	if dir, name, exists := s.link.admission(); exists && s.shutOut.Load() {
 		erase()
-		_ = os.Remove(a.dir.Path(a.name)) // if it stays, checks run more often than they need to
+		_ = os.Remove(dir.Path(name)) // if it stays, checks run more often than they need to
 	}
 }

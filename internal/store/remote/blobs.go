@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -69,11 +70,8 @@ func (s *Store) upload(ctx context.Context, r check.Result) (_ check.Result, out
 // put never marks the server as down: a proxy may refuse a large body and pass the result.
 func (s *Store) put(ctx context.Context, kind check.BlobKind, b check.Blob) error {
 	session, err := s.link.sessionIfUp(ctx)
-	if err != nil {
-		return err
-	}
-	client, err := session.Signing()
-	if err != nil {
+	client, keyErr := session.Signing()
+	if err := cmp.Or(err, keyErr); err != nil {
 		return err
 	}
 	file, err := blob.In(s.options.Blobs, kind).Open(b)

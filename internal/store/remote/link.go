@@ -32,7 +32,6 @@ type link struct {
 	missing   error
 	transport *warmTransport
 	outages   cache.Dir
-	admission admission
 
 	signingIn sync.Mutex
 	signedIn  *credential.Session
@@ -49,7 +48,7 @@ func newLink(ctx context.Context, options Options) *link {
 		options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
 	}
 	options.Timeout = cmp.Or(options.Timeout, 2*time.Second)
-	l := &link{options: options, outages: options.Cache.Sub("outages"), admission: admissionOf(options), transport: newWarmTransport()}
+	l := &link{options: options, outages: options.Cache.Sub("outages"), transport: newWarmTransport()}
 	l.credential, l.missing = credential.Find(options.Backend, options.Here, options.Getenv)
 	if info, err := os.Stat(l.outages.Path(api.Mark(options.Backend.Origin))); err == nil {
 		l.downAt = info.ModTime()
@@ -59,8 +58,6 @@ func newLink(ctx context.Context, options Options) *link {
 	}
 	return l
 }
-
-func (l *link) close() { l.transport.close() }
 
 // session signs in, once.
 func (l *link) session(ctx context.Context) (credential.Session, error) {
@@ -100,7 +97,7 @@ func (l *link) call(ctx context.Context, request func(context.Context, credentia
 	}
 	err = l.attempt(ctx, func(ctx context.Context) error { return request(ctx, session) })
 	if err == nil {
-		l.admission.note()
+		l.noteAdmitted()
 	}
 	return err
 }
@@ -163,7 +160,8 @@ func (l *link) explain(err error) error {
 	case errors.As(err, &refusal):
 		notShared.Cause, notShared.Remedy = refusal.Cause, refusal.Remedy
 	case errors.As(err, &signedOut):
-		notShared.Cause, notShared.Remedy, notShared.SignedOut = signedOut.Cause, signedOut.Remedy, true
+		notShared.Cause, notShared.Remedy = signedOut.Cause, signedOut.Remedy
+		notShared.SignedOut = true
 	case l.options.Here.InCI():
 		notShared.Remedy = "Checks run until it is back"
 	default:

@@ -78,7 +78,7 @@ func Open(ctx context.Context, options Options) *Store {
 }
 
 // Close closes the connections.
-func (s *Store) Close() { s.link.close() }
+func (s *Store) Close() { s.link.transport.close() }
 
 // Name says which check a key is. Where some checks are CI-only, a CI job gets
 // only CI's passes for a key that wasn't named before its Lookup.

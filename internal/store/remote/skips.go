@@ -33,10 +33,11 @@ func (s *Store) Skipped(ctx context.Context, name string, pass check.Result) {
 		Saved: pass.WholeDuration(), By: here.Runner, RunURL: here.RunURL,
 	}
 	skip.Commit, skip.Uncommitted = s.commit()
+	report := api.SkipReport{Repository: s.options.Repository, Skips: []api.Skip{skip}}
 	sent := make(chan error, 1)
 	go func() {
 		sent <- s.link.call(ctx, func(ctx context.Context, session credential.Session) error {
-			return session.ReportSkips(ctx, s.options.Backend.Org, api.SkipReport{Repository: s.options.Repository, Skips: []api.Skip{skip}})
+			return session.ReportSkips(ctx, s.options.Backend.Org, report)
 		})
 	}()
 	var impatient <-chan time.Time

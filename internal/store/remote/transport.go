@@ -30,7 +30,8 @@ func newWarmTransport() *warmTransport {
 }
 
 func (t *warmTransport) warm(ctx context.Context, origin string, timeout time.Duration) {
-	t.opened, t.at = make(chan struct{}), time.Now().Round(0) // by the wall clock, which counts sleep
+	t.opened = make(chan struct{})
+	t.at = time.Now().Round(0) // by the wall clock, which counts sleep
 	go func() {
 		defer close(t.opened)
 		u, _ := url.Parse(origin) // a backend's origin was parsed before

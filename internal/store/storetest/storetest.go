@@ -104,7 +104,8 @@ func roundTrip(t *testing.T, store store.Store) {
 	unconditional := Result("build", check.Passed)
 	unconditional.Conditions = &check.Conditions{Format: check.ConditionsFormat}
 	all := []check.Result{
-		Result("test", check.Passed), Result("lint", check.Failed), WithParts(OnNode(Result("unit", check.Passed), "22"), "unit"), unconditional,
+		Result("test", check.Passed), Result("lint", check.Failed), unconditional,
+		WithParts(OnNode(Result("unit", check.Passed), "22"), "unit"),
 	}
 	record(t, store, all...)
 	found := lookup(t, store, Key("test"), Key("lint"), Key("types"), Key("unit"), Key("build"))

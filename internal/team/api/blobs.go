@@ -49,7 +49,8 @@ func (c Client) transfer(ctx context.Context, r request, content *io.SectionRead
 		}
 		if content != nil {
 			req.Body = io.NopCloser(io.TeeReader(io.NewSectionReader(content, 0, content.Size()), moving))
-			req.ContentLength, req.GetBody = content.Size(), nil
+			req.ContentLength = content.Size()
+			req.GetBody = nil
 			req.Header.Set("Content-Type", "application/octet-stream")
 		}
 		return c.exchange(req, io.MultiWriter(moving, answer), check.OutputsBlob.MaxSize())

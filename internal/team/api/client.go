@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
@@ -12,6 +13,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
 )
 
 // maxAnswer bounds what a server can make the client hold.
@@ -146,11 +149,7 @@ func (c Client) send(ctx context.Context, r request, now time.Time) ([]byte, tim
 
 // exchange writes up to limit bytes of a good answer to w. With a refusal it returns the server's time.
 func (c Client) exchange(req *http.Request, w io.Writer, limit int64) (serverTime time.Time, err error) {
-	transport := c.Transport
-	if transport == nil {
-		transport = http.DefaultTransport
-	}
-	resp, err := transport.RoundTrip(req)
+	resp, err := cmp.Or(c.Transport, http.DefaultTransport).RoundTrip(req)
 	if err != nil {
 		return serverTime, &UnreachableError{c.Origin, err}
 	}
@@ -165,10 +164,11 @@ func (c Client) exchange(req *http.Request, w io.Writer, limit int64) (serverTim
 		return serverTime, nil
 	}
 	var refusal Error
-	if body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer)); err != nil || json.Unmarshal(body, &refusal) != nil || refusal.Code == "" {
+	if err := json.NewDecoder(io.LimitReader(resp.Body, maxAnswer)).Decode(&refusal); err != nil || refusal.Code == "" {
 		return serverTime, &UnreachableError{c.Origin, fmt.Errorf("HTTP %d", resp.StatusCode)}
 	}
-	refusal.Cause, refusal.Remedy = Printable(refusal.Cause, 500), Printable(refusal.Remedy, 500)
+	refusal.Cause = Printable(refusal.Cause, 500)
+	refusal.Remedy = Printable(refusal.Remedy, 500)
 	serverTime, _ = http.ParseTime(resp.Header.Get("Date"))
 	return serverTime, &refusal
 }
@@ -179,10 +179,7 @@ func (c Client) prepare(ctx context.Context, r request, now time.Time) (*http.Re
 	}
 	signed := Signed{Method: r.method, Path: "/api/v1" + r.path, Token: c.Token}
 	if r.body != nil {
-		var err error
-		if signed.Body, err = json.Marshal(r.body); err != nil {
-			return nil, Refuse(Invalid, "the request can't be made: %v", err)
-		}
+		signed.Body, _ = json.Marshal(r.body) // the protocol's types always marshal
 	}
 	req, err := http.NewRequestWithContext(ctx, r.method, c.Origin+signed.Path, bytes.NewReader(signed.Body))
 	if err != nil {
@@ -203,12 +200,9 @@ func (c Client) prepare(ctx context.Context, r request, now time.Time) (*http.Re
 // could steer a terminal or reorder a line. A database takes the rest as it is.
 func Printable(text string, limit int) string {
 	return strings.Map(func(r rune) rune {
-		switch limit--; {
-		case limit < 0:
-			return -1
-		case r < ' ', 0x7f <= r && r <= 0x9f, 0x2028 <= r && r <= 0x202e, 0x2066 <= r && r <= 0x2069:
+		if check.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, text)
+	}, fmt.Sprintf("%.*s", limit, text))
 }

@@ -52,8 +52,8 @@ func (e *Error) Error() string {
 
 // Is reports whether err is an Error with the given code.
 func Is(err error, code Code) bool {
-	var refusal *Error
-	return errors.As(err, &refusal) && refusal.Code == code
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == code
 }
 
 // Status returns the HTTP status that goes with a code.

@@ -33,7 +33,8 @@ func (s Signed) message(seconds, nonce string) []byte {
 
 // Sign returns a value for SignatureHeader.
 func (s Signed) Sign(key ed25519.PrivateKey, now time.Time) string {
-	seconds, nonce := strconv.FormatInt(now.Unix(), 10), rand.Text()
+	seconds := strconv.FormatInt(now.Unix(), 10)
+	nonce := rand.Text()
 	return seconds + "." + nonce + "." + base64.RawURLEncoding.EncodeToString(ed25519.Sign(key, s.message(seconds, nonce)))
 }
 

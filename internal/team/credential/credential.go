@@ -53,22 +53,23 @@ type Credential struct {
 // Find returns the credential for a server, without using the network. Its
 // error is a *SignedOutError or an *api.Error.
 func Find(backend config.Backend, here place.Here, getenv func(string) string) (Credential, error) {
-	c := Credential{backend: backend, getenv: getenv}
+	with := func(source Source, token, key string) Credential {
+		return Credential{Source: source, backend: backend, token: token, key: key, getenv: getenv}
+	}
+	c := with(TokenVariable, unquote(getenv(string(TokenVariable))), getenv("HUSHRUN_MACHINE_KEY"))
 	switch {
 	case getenv(string(AgentVariable)) != "":
 		agent, err := ParseAgent(getenv(string(AgentVariable)))
 		if err != nil {
-			return c, err
+			return with("", "", ""), err
 		}
-		c.Source, c.token, c.key = AgentVariable, agent.Token, agent.Key
+		c = with(AgentVariable, agent.Token, agent.Key)
 	case getenv(string(TokenVariable)) != "":
-		c.Source, c.token, c.key = TokenVariable, unquote(getenv(string(TokenVariable))), getenv("HUSHRUN_MACHINE_KEY")
 	case here.InCI():
-		return c.findInCI(here)
+		return with("", "", "").findInCI(here)
 	default:
 		login, err := loadLogin(backend.Origin, getenv)
-		c.Source, c.token, c.key = StoredLogin, login.Token, login.Key
-		return c, err
+		return with(StoredLogin, login.Token, login.Key), err
 	}
 	if !api.IssuedBy(c.token, backend.Origin) {
 		return c, api.Refuse(api.BadToken, "the token in %s wasn't issued by %s, so it wasn't sent", c.Source, backend.Origin).
@@ -85,11 +86,13 @@ func (c Credential) findInCI(here place.Here) (Credential, error) {
 	missing := func(remedy string) error { return &SignedOutError{"this job has no identity", remedy} }
 	switch here.Provider {
 	case place.GitHub:
-		if c.Source = GitHubActions; c.getenv("ACTIONS_ID_TOKEN_REQUEST_URL") == "" {
+		c.Source = GitHubActions
+		if c.getenv("ACTIONS_ID_TOKEN_REQUEST_URL") == "" {
 			return c, missing("Give it the permission id-token: write. Pull requests from forks never get one")
 		}
 	case place.GitLab:
-		if c.Source = GitLabCI; c.getenv(string(GitLabCI)) == "" {
+		c.Source = GitLabCI
+		if c.getenv(string(GitLabCI)) == "" {
 			return c, missing("Give it id_tokens: {HUSHRUN_ID_TOKEN: {aud: " + c.backend.String() + "}}")
 		}
 	default:

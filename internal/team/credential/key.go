@@ -30,11 +30,9 @@ func NewKey() Key {
 // parseKey reads a PEM block as secret stores hand it back: its line ends may
 // have become spaces, CRLF or the two characters \n.
 func parseKey(text string) (ed25519.PrivateKey, bool) {
-	body := strings.NewReplacer("-----BEGIN PRIVATE KEY-----", "", "-----END PRIVATE KEY-----", "", `\n`, "", `\r`, "").Replace(unquote(text))
-	der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
-	if err != nil {
-		return nil, false
-	}
+	frame := strings.NewReplacer("-----BEGIN PRIVATE KEY-----", "", "-----END PRIVATE KEY-----", "", `\n`, "", `\r`, "")
+	body := strings.Join(strings.Fields(frame.Replace(unquote(text))), "")
+	der, _ := base64.StdEncoding.DecodeString(body) // a key that is cut short doesn't parse
 	parsed, _ := x509.ParsePKCS8PrivateKey(der)
 	key, ok := parsed.(ed25519.PrivateKey)
 	return key, ok

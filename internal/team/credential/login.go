@@ -91,7 +91,8 @@ func Login(ctx context.Context, server config.Backend, getenv func(string) strin
 		return api.Identity{}, errors.New("there is no home folder to keep a token in. Set HOME or XDG_CONFIG_HOME")
 	}
 	// The file is made first, so that nobody approves a sign-in that can't be kept.
-	file, err := createPrivate(dir)
+	_ = os.MkdirAll(dir, 0o700) // creating the file says what is wrong
+	file, err := os.CreateTemp(dir, "*.tmp")
 	if err != nil {
 		return api.Identity{}, fmt.Errorf("a token can't be kept here: %w", err)
 	}
@@ -99,7 +100,8 @@ func Login(ctx context.Context, server config.Backend, getenv func(string) strin
 	defer file.Close()
 	key := NewKey()
 	client := api.Client{Origin: server.Origin}
-	if client.Token, err = approve(ctx, client, server.Org, key, show); err != nil {
+	client.Token, err = approve(ctx, client, server.Org, key, show)
+	if err != nil {
 		return api.Identity{}, err
 	}
 	err = errors.Join(json.NewEncoder(file).Encode(storedLogin{server.Origin, client.Token, key.PEM}), file.Close())
@@ -115,14 +117,6 @@ func Login(ctx context.Context, server config.Backend, getenv func(string) strin
 	return client.Whoami(ctx)
 }
 
-// createPrivate makes a temporary file with mode 0600.
-func createPrivate(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	return os.CreateTemp(dir, "*.tmp")
-}
-
 func approve(ctx context.Context, client api.Client, org string, key Key, show func(Prompt)) (string, error) {
 	machine, _ := os.Hostname()
 	start, cancel := context.WithTimeout(ctx, Timeout)
@@ -132,7 +126,8 @@ func approve(ctx context.Context, client api.Client, org string, key Key, show f
 		return "", err
 	}
 	if api.Mark(grant.Server) != api.Mark(client.Origin) {
-		return "", fmt.Errorf("the server at %s calls itself %s. Use that address, or correct its --public-url", client.Origin, api.Printable(grant.Server, 200))
+		return "", fmt.Errorf("the server at %s calls itself %s. Use that address, or correct its --public-url",
+			client.Origin, api.Printable(grant.Server, 200))
 	}
 	// The link is built here, so that a server can't have another address opened.
 	code := api.Printable(grant.UserCode, 20)
