@@ -150,6 +150,7 @@ const (
 	InnerCache      StayReason = "inner-cache"      // a cache that is known to miss inputs, as in "eslint --cache"
 	WrongCase       StayReason = "wrong-case"       // a file that the code names by the wrong case
 	UnknownRuntime  StayReason = "unknown-runtime"  // a runtime whose version couldn't be found
+	OlderPass       StayReason = "older-pass"       // none: the run relied on a pass from before conditions existed
 )
 
 // Digest returns what stands for the value of a variable, a file, an install or a stamp of the given name.

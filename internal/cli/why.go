@@ -88,6 +88,18 @@ func (a *app) printExplanation(x why.Explanation, tellApart bool) {
 	if x.LastRun != "" {
 		a.printf("  It has run on this code, but %s", x.LastRun)
 	}
+	if len(x.Conflicts) > 1 {
+		a.printf("  What differs from its pass:")
+		for _, conflict := range x.Conflicts[:min(len(x.Conflicts), mostFiles)] {
+			a.printf("    %s", message.Conflict(conflict))
+		}
+	}
+	if lines := message.Conditions(x.Conditions); x.Conditions != nil && len(lines) > 0 {
+		a.printf("  Its pass rests on:")
+		for _, line := range lines {
+			a.printf("    %s", line)
+		}
+	}
 	if x.Nearest == nil {
 		return
 	}

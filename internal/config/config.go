@@ -53,6 +53,13 @@ type Check struct {
 	InputFiles []string // globs
 	Outputs    []string // globs
 	MaxAge     time.Duration
+	Ignore     Ignore
+}
+
+// Ignore names the variables and the ignored files that the user knows to be no conditions of a check.
+type Ignore struct {
+	Env   []string
+	Files []string // globs
 }
 
 // Stage is a deploy gate. It requires at least one check.
@@ -68,7 +75,10 @@ type Settings struct {
 	Verify           bool
 	Rule             rule.Rule
 	// OwnRule is true when the check itself has a counts_from, even "anywhere".
-	OwnRule    bool
+	OwnRule bool
+	// Anywhere is true when the counts_from that applies is the word "anywhere".
+	Anywhere   bool
+	Ignore     Ignore
 	Deployment bool
 	InputEnv   []string
 	InputFiles []string // globs
@@ -90,12 +100,15 @@ func (c *Config) Resolve(name, scope string) (Settings, error) {
 		}
 	}
 	k := c.Checks[name]
+	countsFrom := cmp.Or(k.CountsFrom, s.CountsFrom, c.CountsFrom)
 	return Settings{
 		Scope:      scope,
 		Include:    s.Include,
 		Exclude:    slices.Concat(c.Exclude, s.Exclude, k.Exclude),
 		Verify:     s.Verify,
-		Rule:       *cmp.Or(k.CountsFrom, s.CountsFrom, c.CountsFrom, new(rule.Rule)),
+		Rule:       *cmp.Or(countsFrom, new(rule.Rule)),
+		Anywhere:   countsFrom != nil && countsFrom.IsZero(),
+		Ignore:     k.Ignore,
 		OwnRule:    k.CountsFrom != nil,
 		Deployment: k.Deployment,
 		InputEnv:   k.InputEnv,

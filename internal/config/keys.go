@@ -78,6 +78,10 @@ func (f *file) check(c *Check) decoder {
 			field{"env", list(&c.InputEnv, parseVariable)},
 			field{"files", list(&c.InputFiles, parseGlob)},
 		)},
+		field{"ignore", object(
+			field{"env", list(&c.Ignore.Env, parseVariable)},
+			field{"files", list(&c.Ignore.Files, parseGlob)},
+		)},
 		field{"outputs", list(&c.Outputs, parseGlob)},
 		field{"max_age", text(&c.MaxAge, parseDuration)},
 	)

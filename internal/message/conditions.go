@@ -118,6 +118,8 @@ func Stay(s check.Stay) string {
 		return s.Name + " may have answered; hushrun run --missing runs without it"
 	case check.WrongCase:
 		return "the code names " + s.Name + " by the wrong case"
+	case check.OlderPass:
+		return "it relied on a pass from an older hushrun"
 	case check.UnknownRuntime:
 		return s.Name + " didn't give its version in time"
 	}

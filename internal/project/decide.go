@@ -62,6 +62,7 @@ func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request
 		})
 	}
 	question := check.Question{Asker: asker, Now: time.Now(), MaxAge: c.Settings.MaxAge, NeedsOutputs: len(c.Settings.Outputs) > 0}
+	question.Here = p.surroundings(c, history, request)
 	decision := check.Decision{Question: question, Verdict: check.Decide(history, question)}
 	if decision.Skip() && request.For == ThisProcess {
 		if cause := p.retest(decision.Result); cause.Exists() {

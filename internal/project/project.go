@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/project/keyed"
@@ -75,7 +76,13 @@ type Options struct {
 
 // Here says who and where this process is.
 func Here() place.Here {
-	return place.Detect(os.Getenv, term.IsTerminal(2) || term.IsTerminal(0) || term.IsTerminal(1))
+	getenv := func(name string) string {
+		if name == "CI" && condition.ForCI(os.Environ()) { // it is set only for the check's sake
+			return ""
+		}
+		return os.Getenv(name)
+	}
+	return place.Detect(getenv, term.IsTerminal(2) || term.IsTerminal(0) || term.IsTerminal(1))
 }
 
 // Off reports whether HUSHRUN_OFF asks for every command to run bare.

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/sys/watch"
 )
 
 // maxFile is far above any real manifest or settings file.
@@ -20,7 +22,7 @@ const maxFile = 4 << 20
 type goSettings struct{ env, written []string }
 
 func readGoSettings(env []string) goSettings {
-	text, _ := ReadSmall(goSettingsFile(env)) // go also takes an unreadable file for an empty one
+	text, _ := ReadSmall(GoSettingsFile(env)) // go also takes an unreadable file for an empty one
 	return goSettings{env: env, written: strings.Split(text, "\n")}
 }
 
@@ -35,9 +37,9 @@ func withoutBookkeeping(flags string) string {
 	}), " ")
 }
 
-// goSettingsFile is what go env GOENV prints. It follows os.UserConfigDir,
+// GoSettingsFile is what go env GOENV prints. It follows os.UserConfigDir,
 // but in the command's environment.
-func goSettingsFile(env []string) string {
+func GoSettingsFile(env []string) string {
 	if file := getenv(env, "GOENV"); file == "off" {
 		return ""
 	} else if file != "" {
@@ -116,6 +118,6 @@ func ReadSmall(file string) (string, bool) {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
 		return "", false
 	}
-	text, err := os.ReadFile(file)
+	text, err := fs.ReadFile(watch.FS(filepath.Dir(file)), filepath.Base(file)) // it may be read beside a check
 	return string(text), err == nil
 }

@@ -23,6 +23,8 @@ type Runtime struct {
 	Variants []string
 	// Selectors are the variables that choose a toolchain, and Plugins its names in those of asdf and mise.
 	Selectors, Plugins []string
+	// VersionFiles, in a command's folder or above, make even its plain binary start another version.
+	VersionFiles []string
 	// OnNPM says that launchers such as npx can supply it, under its name.
 	OnNPM bool
 
@@ -42,7 +44,7 @@ var (
 		// A toolchain built with experiments appends "-X:name" or " X:name".
 		Programs: list{"go"}, VersionArgs: list{"env", "GOVERSION"}, VersionPattern: `^(?:devel )?go(\d[\w.+-]*?)(?:-X:|\s|$)`,
 		Family: list{"gofmt"}, Variants: list{"gotip"},
-		Selectors: list{"GOTOOLCHAIN", "GOROOT", "GOENV_VERSION"}, Plugins: list{"GO", "GOLANG"},
+		Selectors: list{"GOTOOLCHAIN", "GOROOT", "GOENV_VERSION"}, Plugins: list{"GO", "GOLANG"}, VersionFiles: list{"go.mod", "go.work"},
 		Variables:    list{"TZ", "GODEBUG", "GOEXPERIMENT", "GORACE", "GOFIPS140", "CGO_ENABLED"},
 		Arguments:    list{"GOFLAGS", "GOOS", "GOARCH", "GOWORK"},
 		UserSettings: list{"~/.config/go/env", "~/Library/Application Support/go/env", "~/AppData/Roaming/go/env"},
@@ -92,7 +94,7 @@ var (
 	Dotnet = &Runtime{
 		Name: "dotnet", Example: "9.0", Label: "dotnet ", Series: 2,
 		Programs: list{"dotnet"}, VersionArgs: list{"--version"}, VersionPattern: `^(\d+\.[\w.+-]+)\s*$`,
-		Selectors: list{"DOTNET_ROOT"}, Plugins: list{"DOTNET", "DOTNET_CORE"},
+		Selectors: list{"DOTNET_ROOT"}, Plugins: list{"DOTNET", "DOTNET_CORE"}, VersionFiles: list{"global.json"},
 		Variables: list{"TZ"},
 	}
 	Swift = &Runtime{

@@ -21,7 +21,7 @@ var goTools = []Tool{
 			{Names: list{"mod tidy"}, Kind: Rewriter, Runs: RunsNothing},
 			{Names: list{"mod"}, Runs: RunsNothing},
 		},
-		Timed: Flags{"-fuzz", "-bench"}, Settings: list{"go.mod", "go.work"}, InnerCache: goTestCache,
+		Timed: Flags{"-fuzz", "-bench"}, Settings: list{"go.mod", "go.work"}, InnerCache: goTestCache, SameOffTerminal: true,
 	},
 	{
 		Names: list{"gotestsum"}, Runtime: Go, Language: GoSource, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,

@@ -9,7 +9,7 @@ var (
 	coverage      = list{"coverage"}
 	withCoverage  = Flags{"--coverage", "--coverage.enabled", "--collectCoverage", "--code-coverage"}
 	cacheLocation = Flags{"--cache-location", "--cache-file"}
-	npmNarrowing  = list{IgnoreScripts, "enable-pre-post-scripts", "if-present", "node-options", "workspace", "workspaces"}
+	npmNarrowing  = list{IgnoreScripts, "if-present", "node-options", "workspace", "workspaces"}
 	npmVariables  = list{"npm_config_ignore_scripts", "NPM_CONFIG_IGNORE_SCRIPTS", "npm_config_if_present", "npm_config_node_options"}
 	scriptTasks   = &Tasks{Verbs: list{"run"}, Valued: list{"--filter", "-F", "--scope", "--concurrency", "--cache-dir"}, Compiles: true, Scripts: true}
 )
@@ -88,8 +88,9 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"jest"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
 		Fix: Flags{"-u", "--update"}, History: Flags{"-o"}, Rerun: Flags{"-f"}, Variables: list{"BABEL_ENV", "JEST_JASMINE"},
-		Settings: list{"jest.config.*", "babel.config.*", ".babelrc*", ".swcrc", "tsconfig*.json"},
-		Reports:  coverage, ReportsWith: withCoverage,
+		OpensAllSources: true,
+		Settings:        list{"jest.config.*", "babel.config.*", ".babelrc*", ".swcrc", "tsconfig*.json"},
+		Reports:         coverage, ReportsWith: withCoverage,
 	},
 	{
 		Names: list{"mocha"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,

@@ -17,7 +17,7 @@ var rustTools = []Tool{
 			{Names: list{"audit", "deny", "outdated", "semver-checks"}, Kind: Live},
 		},
 		Watch: Flags{"watch"}, Settings: list{"Cargo.toml", "clippy.toml", ".clippy.toml", "rustfmt.toml", ".rustfmt.toml"},
-		UserSettings: list{"~/.cargo/config.toml", "~/.cargo/config"}, Narrowing: list{"rustflags", "rustdocflags", "target", "runner"},
+		UserSettings: list{"~/.cargo/config.toml", "~/.cargo/config"}, Narrowing: list{"target", "runner", "-A", "--allow", "--cap-lints", "--cfg"},
 		Caches: list{"target"},
 	},
 	{Names: list{"rustc", "cargo-clippy", "cargo-nextest"}, Runtime: Rust, Language: RustSource, OneToolchain: true},

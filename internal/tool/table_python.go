@@ -26,7 +26,8 @@ var pythonTools = []Tool{
 		Subcommands: []Subcommand{{Names: list{"install"}, Kind: Installer, Requirements: true}},
 	},
 	{
-		Names: list{"uv"}, Language: PythonSource, Reads: ReadsLanguage, Picks: runOrTest, PicksFor: forPython,
+		Names: list{"uv"}, UsesProjectEnvironment: true,
+		Language: PythonSource, Reads: ReadsLanguage, Picks: runOrTest, PicksFor: forPython,
 		Launcher: &shell.Launcher{Verbs: list{"run"}, Valued: uvValued},
 		Subcommands: []Subcommand{
 			{Names: list{"python", "venv"}, Kind: Setup}, {Names: list{"sync"}, Kind: Installer, Lockfile: "uv.lock"},
@@ -37,15 +38,18 @@ var pythonTools = []Tool{
 	},
 	{Names: list{"uvx"}, Launcher: &shell.Launcher{Valued: uvValued}, Picks: always, PicksFor: forPython},
 	{
-		Names: list{"poetry"}, Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
+		Names: list{"poetry"}, UsesProjectEnvironment: true,
+		Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
 		Subcommands: []Subcommand{{Names: list{"install", "sync"}, Kind: Installer, Lockfile: "poetry.lock"}},
 	},
 	{
-		Names: list{"pdm"}, Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
+		Names: list{"pdm"}, UsesProjectEnvironment: true,
+		Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
 		Subcommands: []Subcommand{{Names: list{"install", "sync"}, Lockfile: "pdm.lock"}}, Tasks: runTasks,
 	},
 	{
-		Names: list{"pipenv"}, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
+		Names: list{"pipenv"}, UsesProjectEnvironment: true,
+		Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
 		Subcommands: []Subcommand{{Names: list{"sync"}, Lockfile: "Pipfile.lock"}},
 	},
 	{
@@ -56,7 +60,7 @@ var pythonTools = []Tool{
 		Names: list{"hatch"}, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython, Tasks: runTasks,
 		Subcommands: []Subcommand{{Names: list{"test"}, Kind: TestRunner}}, Reports: pythonCoverage, ReportsWith: withCov,
 	},
-	{Names: list{"rye"}, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython},
+	{Names: list{"rye"}, UsesProjectEnvironment: true, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython},
 	{Names: list{"pyenv"}, Picks: Flags{"exec", "shell"}, PicksFor: forPython},
 	{Names: list{"venv", "virtualenv"}, Kind: Setup},
 

@@ -3,7 +3,7 @@ package tool
 // systemTools belong to no language.
 var systemTools = []Tool{
 	// The shell and its utilities.
-	{Names: list{"sh", "bash"}, Interpreter: true},
+	{Names: list{"sh", "bash"}, SameOffTerminal: true, Interpreter: true},
 	{Names: list{"export", "set", "unset"}, OneToolchain: true},
 	{Names: list{"cd"}, OneToolchain: true, Operands: LastIsFolder},
 	{Names: list{"echo", "printf"}, Kind: Printer, OneToolchain: true, Operands: IgnoresOperands},
@@ -87,7 +87,7 @@ var systemTools = []Tool{
 
 	// Task runners, build systems and version managers.
 	{
-		Names: list{"make", "gmake"}, General: true, Updates: true, Watch: watchScripts,
+		Names: list{"make", "gmake"}, SameOffTerminal: true, General: true, Updates: true, Watch: watchScripts,
 		Arguments: list{"MAKEFLAGS", "GNUMAKEFLAGS"}, Settings: list{"Makefile", "makefile", "GNUmakefile"},
 	},
 	{Names: list{"just"}, Kind: TaskRunner, NamedByVerb: true, Tasks: &Tasks{}, Settings: list{"justfile", "Justfile", ".justfile"}},

@@ -41,6 +41,12 @@ type Tool struct {
 	NamedByVerb bool
 	// Updates says that it brings a build up to date before it uses one.
 	Updates bool
+	// SameOffTerminal says that it acts and looks the same when its output is a pipe.
+	SameOffTerminal bool
+	// OpensAllSources says that it reads every source file, whether it runs it or not.
+	OpensAllSources bool
+	// UsesProjectEnvironment says that it starts programs in the project's one virtualenv.
+	UsesProjectEnvironment bool
 	// Launcher is set if it starts a program that it provides, as npx does.
 	Launcher *shell.Launcher
 	// Tasks is set if its arguments name tasks.

@@ -51,6 +51,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 			why = message.WontCount(wontCount)
 		}
 		r.out.Say("%s", message.Running(r.call.Name, why))
+		r.startRecording(ctx)
 		r.startKeeping()
 		r.leavesScope = r.verifyScope()
 		return nil
@@ -62,7 +63,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		return exit
 	}
 	start := time.Now()
-	done.exit = r.start(nest.Env(r.env))
+	done.exit = r.start(nest.Env(r.recording.Env()))
 	done.took = time.Since(start)
 	if err := safely.Do(func() (err error) {
 		if done.nested, err = nest.Close(); err != nil {
@@ -104,6 +105,8 @@ func (r *run) finish(ctx context.Context, done finished) {
 		Nesting: r.outer.Nesting(),
 	}
 	log := r.keepLog()
+	r.recording.Detach()
+	var conditions *check.Conditions
 	var changed changedFiles
 	if !exit.Interrupted {
 		measured := r.measure(ctx)
@@ -115,20 +118,27 @@ func (r *run) finish(ctx context.Context, done finished) {
 		}
 		end.FilesChanged = len(changed.paths) > 0
 		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
+			conditions, end.Unrecorded = r.conditions(done)
+		}
+		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
 			result := r.result(done, measured.Tools)
+			result.Conditions = conditions
 			end.Flaky = check.Flaky(r.history, result)
 			result.Log, result.NoLog = log()
 			end.Unrecorded = r.record(ctx, result)
 			if end.Unrecorded == "" {
 				event.Kind = local.EventKind(result.Outcome)
 				event.Flaky = end.Flaky
-				r.tellOuter()
+				r.tellOuter(result)
 			}
 		}
 	}
 	r.out.Say("%s", end)
 	if end.FilesChanged && end.Unmet == "" {
 		r.out.Say("%s", changed.line())
+	}
+	if event.Kind == local.Passed && len(conditions.Stays) > 0 && r.project.Results.Shared != nil && !r.project.Here.InCI() {
+		r.out.Say("%s", message.StaysHere(r.call.Name, conditions.Stays))
 	}
 	r.note(end, changed)
 	r.remember(&event)

@@ -25,9 +25,10 @@ type kept struct {
 	restored int
 }
 
-// startKeeping prepares to keep the command's output and its outputs. At a terminal the check keeps the terminal.
+// startKeeping prepares to keep the command's output and its outputs.
+// At a terminal the check keeps the terminal, unless it would never know, and others can take its pass only if its output was seen.
 func (r *run) startKeeping() {
-	if !term.IsTerminal(1) && !term.IsTerminal(2) {
+	if !term.IsTerminal(1) && !term.IsTerminal(2) || r.project.Results.Shared != nil && r.recording.WantsOutput() {
 		r.kept.transcript = new(logs.Transcript)
 	}
 	if r.decision.NeedsOutputs {

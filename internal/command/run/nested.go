@@ -10,16 +10,18 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/command/run/active"
+	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/source"
 )
 
 // tellOuter reports to the run around this one that it has skipped or been recorded.
-func (r *run) tellOuter() {
+func (r *run) tellOuter(result check.Result) {
 	c := r.check
 	// A coverage tool in between is skipped with the outer run, so it misses no data.
 	counted := !c.NeverSkips().Exists() || c.Traits.OnlyForCoverage && !c.Settings.Deployment
 	r.outer.Tell(active.Report{
 		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
+		Conditions: condition.Binding(result.Conditions, c.Settings),
 	})
 }
 

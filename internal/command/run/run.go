@@ -11,6 +11,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/command/run/active"
+	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/project/keyed"
@@ -26,13 +27,14 @@ type run struct {
 	env  []string
 	out  message.Printer
 
-	project  *project.Project
-	outer    active.Outer
-	claim    active.Claim
-	check    *keyed.Check
-	input    stdin.State
-	history  []check.Result
-	decision check.Decision
+	project   *project.Project
+	outer     active.Outer
+	claim     active.Claim
+	check     *keyed.Check
+	input     stdin.State
+	history   []check.Result
+	decision  check.Decision
+	recording *condition.Recording
 	// unrecorded says why this run will leave no result, as far as that is known before it ends.
 	unrecorded string
 	// leavesScope waits for verifyScope's answer.
@@ -100,6 +102,9 @@ func (r *run) open(ctx context.Context) (err error) {
 	}
 	p := r.project
 	r.call.Dir = p.Dir
+	if condition.ForCI(r.env) && os.Getenv("CI") == "" {
+		r.env = append(r.env, "CI=true")
+	}
 	r.outer = active.FindOuter(p.Cache)
 	p.ReadAhead(r.call)
 	if p.CacheErr != nil && !errors.Is(p.CacheErr, cache.ErrOff) && p.Results.Shared == nil {
@@ -146,7 +151,7 @@ func (r *run) skip(ctx context.Context) {
 	pass := r.decision.Result
 	line := message.Skipped(r.call.Name, pass, r.decision.Now) + message.Restored(r.kept.restored)
 	r.out.Say("%s", line)
-	r.tellOuter()
+	r.tellOuter(pass)
 	r.tellCI("skipped", line)
 	r.project.Skipped(ctx, r.check, pass)
 }

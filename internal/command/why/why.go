@@ -25,6 +25,9 @@ type Explanation struct {
 	Skip       bool     `json:"skip"`
 	Why        string   `json:"why"`
 	RecordedBy string   `json:"recordedBy,omitempty"`
+	// Conflicts are the conditions of its pass that don't hold here, and Conditions all that the pass rests on.
+	Conflicts  []check.Conflict  `json:"conflicts,omitempty"`
+	Conditions *check.Conditions `json:"conditions,omitempty"`
 	// LastRun says why the last run on this code left no result.
 	LastRun string `json:"lastRun,omitempty"`
 	// Nearest is how it differs from the most similar pass.
@@ -108,6 +111,10 @@ func (e *explainer) explain(ctx context.Context, c *keyed.Check, history []check
 	x.Skip, x.Why = decision.Skip(), message.Why(decision)
 	if decision.Result.ID != "" {
 		x.RecordedBy = message.Who(decision.Result)
+	}
+	if decision.Result.Outcome == check.Passed {
+		x.Conflicts = decision.Conflicts
+		x.Conditions = decision.Result.Conditions
 	}
 	if decision.Reason != check.NoPass {
 		return x

@@ -13,10 +13,8 @@ import (
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/sys/safely"
 	"github.com/hushrun/hushrun/internal/tool"
+	"github.com/hushrun/hushrun/internal/tool/probe"
 )
-
-// answerLimit is how long a tool has to say its version.
-const answerLimit = 10 * time.Second
 
 // Target is a run of a check.
 type Target struct {
@@ -43,7 +41,7 @@ type Measurement struct {
 // It starts none for the zero Rule, or when something else already rules the
 // run out. Call it before the command, to warn, and after it, to decide.
 func (r Rule) Measure(ctx context.Context, target Target) Measurement {
-	return r.measure(ctx, target, answerLimit)
+	return r.measure(ctx, target, probe.AnswerLimit)
 }
 
 func (r Rule) measure(ctx context.Context, target Target, limit time.Duration) Measurement {
@@ -67,7 +65,7 @@ func (r Rule) measure(ctx context.Context, target Target, limit time.Duration) M
 		_, err := os.Stat(dir)
 		return err != nil && dir != start
 	})
-	var probes []*probe
+	var probes []*versionQuery
 	for _, n := range r.tools {
 		for _, target.Dir = range dirs {
 			probes = append(probes, probesFor(n, target, commands)...)
@@ -115,22 +113,22 @@ func (r Rule) unmetBy(commands []shell.Command) string {
 }
 
 // probesFor returns a probe for each copy of a tool that the command may run on.
-func probesFor(n need, target Target, commands []shell.Command) []*probe {
+func probesFor(n need, target Target, commands []shell.Command) []*versionQuery {
 	t := tool.RuntimeNamed(n.name)
-	path := searchPathOf(target)
-	var probes []*probe
-	add := func(in searchPath, whose string, programs ...string) {
-		file := in.find(programs...)
-		if !slices.ContainsFunc(probes, func(p *probe) bool { return p.file == file }) {
-			probes = append(probes, &probe{need: n, target: target, runtime: t, program: programs[0], file: file, whose: whose})
+	path := probe.PathOf(target.Dir, target.Env)
+	var probes []*versionQuery
+	add := func(in probe.Path, whose string, programs ...string) {
+		file := in.Find(programs...)
+		if !slices.ContainsFunc(probes, func(p *versionQuery) bool { return p.file == file }) {
+			probes = append(probes, &versionQuery{need: n, target: target, runtime: t, program: programs[0], file: file, whose: whose})
 		}
 	}
 	if t == tool.Node {
 		// npm test runs on the repository's node, and node t.js on the machine's.
 		// A package script's PATH holds both, with the repository's in front.
-		add(path.withoutPackages(), "this", "node")
-		for _, in := range [...]searchPath{path.packagesOf(target), path} {
-			if in.find("node") != "" {
+		add(path.WithoutPackages(), "this", "node")
+		for _, in := range [...]probe.Path{path.Packages(target.Root, target.Dir), path} {
+			if in.Find("node") != "" {
 				add(in, "the one in node_modules/.bin", "node")
 			}
 		}
@@ -147,8 +145,8 @@ func probesFor(n need, target Target, commands []shell.Command) []*probe {
 	}
 	// Maven and Gradle start the java in JAVA_HOME, whatever PATH finds.
 	if home, _ := shell.LookupEnv(target.Env, "JAVA_HOME"); t == tool.Java && home != "" {
-		path.dirs = []string{filepath.Join(home, "bin")}
-		if path.find("java") != "" {
+		path.Dirs = []string{filepath.Join(home, "bin")}
+		if path.Find("java") != "" {
 			add(path, "the one in JAVA_HOME", "java")
 		}
 	}

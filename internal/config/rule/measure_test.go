@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/tool/probe"
 )
 
 // machine is a repository whose check runs in api/, with only bin/ on its PATH.
@@ -258,9 +259,9 @@ func TestLookupBySuffix(t *testing.T) {
 	for _, file := range []string{"a/node", "a/node.cmd", "b/node.exe", "b/go.cmd", "b/go.exe"} {
 		install(t, on, file, "")
 	}
-	path := searchPath{dirs: []string{on.Root + "/a", on.Root + "/b"}, suffixes: []string{".exe", ".cmd"}}
+	path := probe.Path{Dirs: []string{on.Root + "/a", on.Root + "/b"}, Suffixes: []string{".exe", ".cmd"}}
 	for name, want := range map[string]string{"node": "/a/node.cmd", "go": "/b/go.exe", "bun": ""} {
-		if got := strings.TrimPrefix(path.find(name), on.Root); got != want {
+		if got := strings.TrimPrefix(path.Find(name), on.Root); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

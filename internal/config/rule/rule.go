@@ -32,6 +32,11 @@ func (r Rule) IsZero() bool { return len(r.os)+len(r.arch)+len(r.tools)+len(r.en
 // NamesTools reports whether only a run can tell if the rule is met.
 func (r Rule) NamesTools() bool { return len(r.tools) > 0 }
 
+// Names reports whether the rule asks for a version of the runtime.
+func (r Rule) Names(runtime string) bool {
+	return slices.ContainsFunc(r.tools, func(n need) bool { return n.name == runtime })
+}
+
 // String is the rule as it joins a key, such as "os=linux go=1.25|1.26", and
 // "" for the zero Rule. Order and repeats in the file don't change it. A
 // variable's values appear as digests, so it is safe to print.

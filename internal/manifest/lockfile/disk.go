@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hushrun/hushrun/internal/sys/safely"
+	"github.com/hushrun/hushrun/internal/sys/watch"
 )
 
 const (
@@ -166,15 +167,15 @@ func readManifest(dir string) string { return readFile(filepath.Join(dir, "packa
 
 // readFile returns "" for anything but a readable file of a sane size.
 func readFile(path string) string {
-	file, err := os.OpenFile(path, readOnly, 0)
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return ""
+	}
+	file, err := watch.Open(path) // it may be read beside a check
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
-		return ""
-	}
 	var text strings.Builder
 	text.Grow(int(info.Size()))
 	if _, err := io.CopyN(&text, file, info.Size()); err != nil {

@@ -62,6 +62,13 @@ func (t *Transcript) WriteSection(section *io.SectionReader) {
 	_, _ = io.Copy(t, section)
 }
 
+// Whole reports whether Text holds all that was written.
+func (t *Transcript) Whole() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.size < headBytes+tailBytes
+}
+
 // Text returns what was kept, with a line in place of what wasn't.
 func (t *Transcript) Text() []byte {
 	t.mu.Lock()

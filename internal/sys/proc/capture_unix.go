@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun/internal/sys/stdin"
 )
@@ -46,7 +47,7 @@ func (c *capture) add(fd int, stream *unix.Stat_t, recorder Recorder) {
 	switch kind := stream.Mode & unix.S_IFMT; {
 	case kind == unix.S_IFREG:
 		c.marks = append(c.marks, markFile(fd, stream.Size, recorder))
-	case kind == unix.S_IFIFO, kind == unix.S_IFSOCK, kind == unix.S_IFCHR && isNull(stream):
+	case kind == unix.S_IFIFO, kind == unix.S_IFSOCK, kind == unix.S_IFCHR && (isNull(stream) || term.IsTerminal(fd)):
 		if r, err := startRelay(fd, recorder); err == nil {
 			c.relays = append(c.relays, r)
 			c.files[fd] = uintptr(r.inlet)

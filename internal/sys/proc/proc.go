@@ -23,7 +23,7 @@ const (
 type Command struct {
 	Args []string
 	Env  []string
-	// Recorder, if set, gets a copy of stdout and stderr, neither of which may be a terminal.
+	// Recorder, if set, gets a copy of stdout and stderr. The command then has a pipe in place of a terminal.
 	Recorder Recorder
 }
 

@@ -45,6 +45,8 @@ type Report struct {
 	// Inputs is what joined its key from outside the files.
 	Inputs []check.Input `json:"inputs,omitempty"`
 	MaxAge time.Duration `json:"maxAge,omitempty"`
+	// Conditions are those of its result, or of the pass that it skipped on.
+	Conditions *check.Conditions `json:"conditions,omitempty"`
 }
 
 // NewNest opens the nest of a check that is about to run.

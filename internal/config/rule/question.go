@@ -9,20 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hushrun/hushrun/internal/sys/proc"
 	"github.com/hushrun/hushrun/internal/tool"
+	"github.com/hushrun/hushrun/internal/tool/probe"
 )
 
-const (
-	// pipeGrace is how long to keep reading once a tool has exited, in case
-	// something that it started still holds its output open.
-	pipeGrace = 500 * time.Millisecond
-	// maxAnswer leaves room for a version manager's download messages.
-	maxAnswer = 64 << 10
-)
-
-// probe asks one copy of a tool for its version.
-type probe struct {
+// versionQuery asks one copy of a tool for its version.
+type versionQuery struct {
 	need    need
 	target  Target
 	runtime *tool.Runtime
@@ -34,29 +26,21 @@ type probe struct {
 	version, failure string
 }
 
-func (p *probe) ask(ctx context.Context, limit time.Duration) {
+func (p *versionQuery) ask(ctx context.Context, limit time.Duration) {
 	if p.file == "" {
 		p.failure = p.program + " isn't on PATH"
 		return
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	var stdout, stderr head
-	cmd := exec.CommandContext(limited, p.file, p.runtime.VersionArgs...)
-	cmd.Dir = p.target.Dir
-	cmd.Env = append(slices.Clip(p.target.Env), "PWD="+p.target.Dir)
-	cmd.Stdout = &stdout
-	cmd.Stderr = &stderr
-	cmd.WaitDelay = pipeGrace
-	proc.Detach(cmd)
-	err := cmd.Run()
+	answer, err := probe.Ask(limited, p.file, p.runtime.VersionArgs, p.target.Dir, p.target.Env)
 
 	// What a tool printed is never shown: it may quote the environment.
 	question := p.program + " " + strings.Join(p.runtime.VersionArgs, " ")
 	var exit *exec.ExitError
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		p.version = p.runtime.VersionIn(string(stdout) + "\n" + string(stderr))
+	case err == nil:
+		p.version = p.runtime.VersionIn(answer)
 		if p.version == "" {
 			p.failure = question + " gave no version"
 		}
@@ -72,7 +56,7 @@ func (p *probe) ask(ctx context.Context, limit time.Duration) {
 }
 
 // unmet says how the answer falls short of the rule, or returns "".
-func (p *probe) unmet() string {
+func (p *versionQuery) unmet() string {
 	if p.failure != "" {
 		return p.failure
 	}
@@ -80,12 +64,4 @@ func (p *probe) unmet() string {
 		return ""
 	}
 	return p.whose + " is " + p.runtime.Label + p.version
-}
-
-// head keeps the first maxAnswer bytes written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxAnswer-len(*h))]...)
-	return len(p), nil
 }

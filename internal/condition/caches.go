@@ -1,0 +1,135 @@
+package condition
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
+)
+
+// innerCaches is the tools' own caches of verdicts that may answer in a run. One that starts empty hides nothing.
+type innerCaches struct {
+	// env is the command's environment, in which a run for CI turns such caches off.
+	env []string
+	// warm are those that the check's words ask for, and that hold something.
+	warm []*tool.InnerCache
+	// lying are those that lie in its folders without being asked for. A tool that uses one writes it again.
+	lying []cacheFile
+	// bySign are those of which only the output tells.
+	bySign []signed
+}
+
+type cacheFile struct {
+	cache   *tool.InnerCache
+	path    string
+	written time.Time
+}
+
+type signed struct {
+	cache *tool.InnerCache
+	// redirected says that the tool's output goes to a file or through another program.
+	redirected bool
+}
+
+func findInnerCaches(m Machine, p plan) innerCaches {
+	found := innerCaches{env: m.Env}
+	for _, s := range p.steps {
+		dir := filepath.Join(m.Root, s.dir)
+		inner := s.Tool.InnerCache
+		if s.guessed && s.runtime == tool.Go {
+			inner = tool.Named("go").InnerCache
+		}
+		switch {
+		case inner == nil && s.language() == tool.JavaScript && s.Role == walk.Unknown:
+			found.addLying(m, dir)
+		case inner == nil:
+		case inner.File != "" && inner.On.In(s.Own):
+			files := cacheFiles(dir, cmp.Or(inner.FileOptions.Value(s.Own), inner.File))
+			if !expr.Known(inner.FileOptions.Value(s.Own)) || len(files) > 0 && !emptied(m, files) {
+				found.warm = append(found.warm, inner)
+			}
+		case inner.File == "" && (s.Tool.Kind == tool.TestRunner || s.guessed):
+			found.addBySign(m, s, inner)
+		}
+	}
+	return found
+}
+
+// cacheFiles returns the files of a cache that is kept at a path. In a folder, each has a name such as .cache_1x2y3z.
+func cacheFiles(dir, location string) []string {
+	location = shell.Resolve(dir, strings.ReplaceAll(location, expr.Root, dir))
+	info, err := os.Stat(location)
+	if err != nil {
+		return nil
+	}
+	if !info.IsDir() {
+		return []string{location}
+	}
+	files, _ := filepath.Glob(filepath.Join(escape(location), ".*cache_*"))
+	return files
+}
+
+// emptied removes a cache's files if the run is for CI, and reports whether they are gone.
+func emptied(m Machine, files []string) bool {
+	return ForCI(m.Env) && !slices.ContainsFunc(files, func(file string) bool { return os.Remove(file) != nil })
+}
+
+func (c *innerCaches) addLying(m Machine, dir string) {
+	for t := range tool.All() {
+		if t.InnerCache == nil || t.InnerCache.File == "" {
+			continue
+		}
+		file := filepath.Join(dir, t.InnerCache.File)
+		if info, err := os.Stat(file); err == nil && !emptied(m, []string{file}) {
+			c.lying = append(c.lying, cacheFile{t.InnerCache, file, info.ModTime()})
+		}
+	}
+}
+
+func (c *innerCaches) addBySign(m Machine, s step, inner *tool.InnerCache) {
+	options, ownOptions := s.Lookup(inner.OffVariable)
+	if !ownOptions {
+		options = tool.Setting(inner.OffVariable, c.env)
+	}
+	if inner.Off.In(s.Own) || inner.Off.In(strings.Fields(options)) {
+		return
+	}
+	if ForCI(m.Env) && !ownOptions {
+		c.env = append(slices.Clone(c.env), inner.OffVariable+"="+strings.TrimSpace(options+" "+inner.OffValue))
+		return
+	}
+	c.bySign = append(c.bySign, signed{inner, s.Context.Has(shell.Stdout | shell.Substitution)})
+}
+
+func (c innerCaches) stays(end Ending) (stays []check.Stay) {
+	used := slices.Clone(c.warm)
+	for _, file := range c.lying {
+		if info, err := os.Stat(file.path); err == nil && !info.ModTime().Equal(file.written) {
+			used = append(used, file.cache)
+		}
+	}
+	for _, each := range c.bySign {
+		sign := each.cache.Used
+		if !end.OutputSeen || end.shows(sign.Text) || each.redirected && !end.shows(sign.Summary) {
+			used = append(used, each.cache)
+		}
+	}
+	for _, inner := range used {
+		stays = append(stays, check.Stay{Reason: check.InnerCache, Name: inner.Name})
+	}
+	return stays
+}
+
+// shows reports whether the run is known to have printed a text.
+func (e Ending) shows(text string) bool {
+	return e.OutputSeen && bytes.Contains(e.Output, []byte(text))
+}

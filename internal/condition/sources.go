@@ -1,0 +1,285 @@
+package condition
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/condition/variable"
+	"github.com/hushrun/hushrun/internal/script/expr"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
+)
+
+// sources finds the variables that can matter to a check: it tells a search which code each step may run.
+type sources struct {
+	search *variable.Search
+	plan   plan
+	// running holds the steps that run the project's own code, and not only their settings.
+	running []step
+}
+
+func searchSources(c Check, p plan, blobs map[string]string) *sources {
+	s := &sources{search: variable.NewSearch(c.Root, c.Repository, c.Cache, blobs), plan: p}
+	s.search.AddText(strings.Join(c.Args, " "))
+	s.search.Add(p.scripts...)
+	for _, each := range p.steps {
+		s.addPackageScripts(each)
+		if each.Kind == walk.Followed || each.Role == walk.Neutral || each.Role == walk.Prepares || each.Tool.Runs == tool.RunsNothing {
+			continue
+		}
+		s.search.Add(s.settingsOf(each)...)
+		if runsSource(each) {
+			s.running = append(s.running, each)
+			s.addCode(each)
+		}
+	}
+	return s
+}
+
+func runsSource(s step) bool {
+	switch s.Tool.Kind {
+	case tool.Linter, tool.Formatter, tool.Rewriter, tool.TypeScript:
+		return false
+	case tool.TestRunner, tool.CompilingRunner:
+		return true
+	}
+	return s.Tool.Runs == tool.RunsSource && (s.runtime != nil || len(s.Tool.Names) == 0)
+}
+
+// addPackageScripts adds the text of the script that holds a step, and of those that run before and after it.
+func (s *sources) addPackageScripts(each step) {
+	for via := each.Via; via != nil; via = via.Outer {
+		for _, name := range []string{via.Name, "pre" + via.Name, "post" + via.Name} {
+			if via.Package != nil && via.Package.Script(name) != nil {
+				s.search.AddText(via.Package.Script(name).Text)
+			}
+		}
+	}
+}
+
+// settingsOf returns the files that a step's options name, and those that its tool looks for above its folder and below.
+func (s *sources) settingsOf(each step) (files []string) {
+	for option, value := range tool.Options(each.Own[1:]) {
+		if file := path.Join(each.dir, value); strings.HasPrefix(option, "-") && s.search.Has(file) && tool.HoldsAny(option, "-c", "-r", "-import") {
+			files = append(files, file)
+		}
+	}
+	if len(each.Tool.Settings) == 0 {
+		return files
+	}
+	for _, file := range s.search.Below(".") {
+		name := path.Base(file)
+		matches := func(pattern string) bool {
+			matched, _ := path.Match(pattern, name)
+			return matched
+		}
+		if !slices.ContainsFunc(each.Tool.Settings, matches) {
+			continue
+		}
+		dir := path.Dir(file)
+		if dir == each.dir || isBelow(each.dir, dir) || isBelow(dir, each.dir) && each.Tool.Kind != tool.TaskRunner && !tool.IsAside(dir) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// addCode adds the files at which a step starts to run the project's code.
+func (s *sources) addCode(each step) {
+	language := each.language()
+	named := s.operandsOf(each)
+	switch {
+	case each.Role.Checks() && each.Tool.Kind != tool.Unknown && (language == nil || language == tool.RustSource):
+		s.search.Add(s.codeIn(language, each.dir)...) // these load code without naming its files
+	case each.Role.Checks():
+		s.search.Add(named...)
+		s.search.Add(s.testsOf(each, named)...)
+		s.search.Add(path.Join(each.dir, "package.json"))
+	case each.Tool.Interpreter, len(named) > 0 && s.search.Has(path.Join(each.dir, each.Own[0])):
+		s.search.Add(named...)
+	case language == tool.GoSource && !each.guessed:
+		for _, operand := range named {
+			s.search.Add(s.codeIn(language, operand)...)
+		}
+	case language == nil && each.runtime == nil: // a program of which nothing is known
+		s.search.Add(named...)
+	case language == nil || language == tool.RustSource:
+		s.search.Add(s.codeIn(language, each.dir)...)
+	default:
+		s.search.Add(named...)
+		s.search.AddModule(each.Own[0])
+		s.search.Add(slices.DeleteFunc(s.inFolder(each.dir), func(file string) bool { return !isSettingsOf(each, file) })...)
+		if each.Tool.Kind != tool.Builder {
+			s.search.Add(s.testsOf(each, nil)...)
+		}
+	}
+}
+
+// isSettingsOf reports whether a file may be the settings of a tool that the table doesn't list them for.
+func isSettingsOf(each step, file string) bool {
+	if each.guessed || each.Tool.Kind == tool.TaskRunner || each.Tool.General {
+		return each.language().IsSettings(file) && each.language().IsSource(file) && !tool.Named(strings.Split(path.Base(file), ".")[0]).Drives()
+	}
+	return strings.HasPrefix(strings.TrimPrefix(path.Base(file), "."), check.ProgramName(each.Own[0]))
+}
+
+// operandsOf returns the files and folders of the repository that a step's words name, but for the values of options.
+func (s *sources) operandsOf(each step) (paths []string) {
+	for i, word := range each.Own {
+		word = strings.TrimSuffix(strings.TrimSuffix(word, expr.Opaque), "/...")
+		word, _, _ = strings.Cut(word, "::") // one test of pytest's
+		if wild := strings.IndexAny(word, "*{"); wild >= 0 {
+			word = path.Dir(word[:wild] + "x")
+		}
+		target := path.Join(each.dir, word)
+		isValue := i > 0 && strings.HasPrefix(each.Own[i-1], "-") && !strings.Contains(each.Own[i-1], "=")
+		switch {
+		case word == "":
+		case s.search.Has(target) && (!isValue || !each.Role.Checks()):
+			paths = append(paths, target)
+		case i > 0 && !isValue && len(s.search.Below(target)) > 0:
+			paths = append(paths, target)
+		case i > 0 && each.Tool.Interpreter: // node test, or node .
+			paths = append(paths, target+".js", path.Join(target, "index.js"))
+		}
+	}
+	if each.Tool.Interpreter && len(paths) > 0 && len(s.search.Below(paths[0])) > 0 {
+		paths = append(paths, path.Join(paths[0], "package.json"), path.Join(paths[0], "index.js"), path.Join(paths[0], "__main__.py"))
+	}
+	return paths
+}
+
+// testsOf returns the tests among the named paths, or else those below the step's folder. With none, any file may be one.
+func (s *sources) testsOf(each step, named []string) []string {
+	language := each.language()
+	testsIn := func(paths ...string) (tests []string) {
+		for _, dir := range paths {
+			tests = append(tests, slices.DeleteFunc(s.codeIn(language, dir), func(file string) bool { return !language.IsTest(file) })...)
+		}
+		return tests
+	}
+	if language == nil {
+		return nil
+	}
+	// An option may be followed by an operand as well as by its value, so only plain words narrow the search.
+	plain := !slices.ContainsFunc(each.Own[1:], func(word string) bool { return !expr.Known(word) }) && !s.mayHideOperand(each)
+	if tests := testsIn(named...); len(tests) > 0 && plain {
+		return tests
+	}
+	if tests := testsIn(each.dir); len(tests) > 0 || !each.Role.Checks() {
+		return tests
+	}
+	return s.codeIn(language, each.dir)
+}
+
+func (s *sources) mayHideOperand(each step) bool {
+	for option, value := range tool.Options(each.Own[1:]) {
+		target := path.Join(each.dir, strings.TrimSuffix(value, "/..."))
+		if strings.HasPrefix(option, "-") && value != "" && (s.search.Has(target) || len(s.search.Below(target)) > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// codeIn returns a language's files at or below a path. nil stands for the languages that hushrun knows little of.
+func (s *sources) codeIn(language *tool.Language, dir string) (files []string) {
+	for _, file := range slices.Concat([]string{dir}, s.search.Below(dir)) {
+		if language != nil && language.IsSource(file) || language == nil && slices.Contains(tool.OtherSources, path.Ext(file)) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (s *sources) inFolder(dir string) []string {
+	return slices.DeleteFunc(slices.Clone(s.search.Below(dir)), func(file string) bool { return path.Dir(file) != dir })
+}
+
+// addLoaded adds the code that a framework may have loaded without any file naming it: what a watch saw
+// opened or, where that can't be told from what was only scanned, all in the usual folders of sources.
+func (s *sources) addLoaded(end Ending) {
+	for _, each := range s.running {
+		language := each.language()
+		switch {
+		case !loadsWhenNeeded(each):
+		case end.Watched && !s.plan.scansSources():
+			s.search.Add(slices.DeleteFunc(slices.Clone(end.Opened), func(file string) bool { return !language.IsSource(file) })...)
+		case !each.Tool.Interpreter || each.Role.Checks():
+			s.search.Add(slices.DeleteFunc(s.codeIn(language, each.dir), func(file string) bool { return !tool.InSourceFolder(file) })...)
+		}
+	}
+}
+
+// loadsWhenNeeded reports whether a step opens only the code that it runs, as a compiler doesn't.
+func loadsWhenNeeded(s step) bool {
+	return s.Kind != walk.Followed && (s.language() == tool.JavaScript || s.language() == tool.PythonSource)
+}
+
+// scansSources reports whether the check opens code that it doesn't run.
+func (p plan) scansSources() bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool { return s.Tool.OpensAllSources || s.Role.Checks() && !runsSource(s) })
+}
+
+// variables returns the names of all that can matter to the run. read reads them here.
+func (s *sources) variables(end Ending, read func(string) check.Reading) ([]string, error) {
+	s.addLoaded(end)
+	found, err := s.search.Found()
+	if err != nil {
+		return nil, err
+	}
+	s.search.Save()
+	names := append(found.Names, slices.DeleteFunc(found.Possible, func(name string) bool { return read(name).State != check.Present })...)
+	for _, each := range s.plan.steps {
+		names = append(names, each.Tool.Variables...)
+	}
+	for _, each := range s.running {
+		if each.runtime != nil {
+			names = append(names, each.runtime.Variables...)
+		}
+		if s.actsOnCI(each, found, end) {
+			names = append(names, "CI")
+		}
+	}
+	for _, each := range s.plan.steps {
+		if each.runtime != nil && each.Kind != walk.Followed && each.Role != walk.Neutral && !runsSource(each) {
+			names = append(names, slices.DeleteFunc(slices.Clone(each.runtime.Variables), func(name string) bool { return name == "TZ" })...)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return tool.Incidental(name) || s.isOverridden(name) }), nil
+}
+
+// actsOnCI reports whether a JavaScript test runner could give another verdict only because CI is set.
+func (s *sources) actsOnCI(each step, found variable.Found, end Ending) bool {
+	if each.language() != tool.JavaScript {
+		return false
+	}
+	if found.Focused && (!each.Tool.Interpreter || each.Role.Checks()) {
+		return true
+	}
+	hasSnapshots := slices.ContainsFunc(s.search.Below(each.dir), func(file string) bool { return path.Ext(file) == ".snap" })
+	if found.Snapshots && !hasSnapshots { // outside CI it writes them, where git ignores them
+		return true
+	}
+	sign := each.Tool.ObsoleteSnapshots
+	return sign != nil && hasSnapshots && (!end.shows(sign.Summary) || end.shows(sign.Text))
+}
+
+// isOverridden reports whether the check's own words give a variable its value for every program that could read it.
+func (s *sources) isOverridden(name string) bool {
+	overridden := false
+	for _, each := range s.plan.steps {
+		if each.Kind == walk.Followed || each.Kind == walk.Inert {
+			continue
+		}
+		value, set := each.Lookup(name)
+		if !set || !expr.Known(value) || each.Context.Has(shell.Branch) || len(s.plan.scripts) > 0 {
+			return false
+		}
+		overridden = true
+	}
+	return overridden && !s.search.Expands(name)
+}
