@@ -24,6 +24,9 @@ func TestEveryPackageIsListedAndImportsPointDown(t *testing.T) {
 	// A package that has no row belongs to that of the folder above it.
 	rowOf := func(pkg string) int {
 		name := strings.TrimPrefix(strings.TrimPrefix(pkg, module), "internal/")
+		if pkg+"/" == module {
+			name = path.Base(pkg)
+		}
 		for rows[name] == 0 && name != "." {
 			name = path.Dir(name)
 		}

@@ -31,7 +31,7 @@ func TestInitSignsInAndThenFindsTheServer(t *testing.T) {
 	}
 
 	out, err := sh("hushrun init --dry-run --backend " + backend).CombinedOutput()
-	if plan := string(out); err != nil || !strings.Contains(plan, "The server offers no download") || strings.Contains(plan, "from=") || !strings.Contains(plan, "/docs/for-agents.md") {
+	if plan := string(out); err != nil || !strings.Contains(plan, "CI has nowhere to get hushrun from") || strings.Contains(plan, "from=") || !strings.Contains(plan, "/docs/for-agents.md") {
 		t.Errorf("for a server without a release, init gave %v:\n%s", err, out)
 	}
 

@@ -39,12 +39,24 @@ function Fetch([string]$Name) {
     $file
 }
 
+# FetchArchive gets and checks the program's archive, and returns its name if the release has one.
+function FetchArchive([string]$Platform) {
+    $entry = $listed | Where-Object { $_ -cmatch "^[0-9a-f]{64}  ${program}_[0-9A-Za-z.-]+_$Platform\.tar\.gz$" } | Select-Object -Last 1
+    if (-not $entry) { return }
+    $sum, $name = $entry -split '  '
+    if ((Get-FileHash -Algorithm SHA256 -LiteralPath (Fetch $name)).Hash -ne $sum) { Fail "$From/$name doesn't match its checksum" }
+    $name
+}
+
 try {
-    $pattern = "^[0-9a-f]{64}  ${program}_[0-9A-Za-z.-]+_${os}_$arch\.tar\.gz$"
-    $entry = Get-Content -LiteralPath (Fetch 'checksums.txt') | Where-Object { $_ -cmatch $pattern } | Select-Object -Last 1
-    if (-not $entry) { Fail "$From/checksums.txt lists no $program for $os/$arch" }
-    $sum, $archive = $entry -split '  '
-    if ((Get-FileHash -Algorithm SHA256 -LiteralPath (Fetch $archive)).Hash -ne $sum) { Fail "$From/$archive doesn't match its checksum" }
+    $listed = Get-Content -LiteralPath (Fetch 'checksums.txt')
+    # Most CI jobs run on Linux, and hushrun init needs the same version for them.
+    if (-not $Server -and "${os}_$arch" -ne 'linux_amd64' -and -not $env:CI) {
+        $linux = FetchArchive 'linux_amd64'
+        if ($linux) { Move-Item -Force -LiteralPath (Join-Path $work $linux) -Destination (Join-Path $To $linux) }
+    }
+    $archive = FetchArchive "${os}_$arch"
+    if (-not $archive) { Fail "$From/checksums.txt lists no $program for $os/$arch" }
     Push-Location -LiteralPath $work
     try { tar -xzof $archive } finally { Pop-Location }
     if ($LASTEXITCODE) { Fail "couldn't unpack $archive" }

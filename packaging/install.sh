@@ -82,6 +82,16 @@ read_platform() {
 	case $(uname -sv) in Darwin*ARM64* | MINGW*ARM64*) arch=arm64 ;; esac
 }
 
+# fetch_archive OS ARCH gets and checks the program's archive. It is false if the release has none.
+fetch_archive() {
+	entry=$(tr -d '\r' <"$work/checksums.txt" | grep -E "^[0-9a-f]{64}  ${program}_[0-9A-Za-z.-]+_$1_$2\.tar\.gz\$" | tail -n 1)
+	[ -n "$entry" ] || return 1
+	archive=${entry##* }
+	fetch "$archive"
+	sum=$(sha256 <"$work/$archive")
+	[ "${sum%% *}" = "${entry%% *}" ] || fail "$from/$archive doesn't match its checksum"
+}
+
 main() {
 	read_options "$@"
 	read_platform
@@ -93,12 +103,11 @@ main() {
 	trap 'exit 1' HUP INT TERM
 
 	fetch checksums.txt
-	entry=$(tr -d '\r' <"$work/checksums.txt" | grep -E "^[0-9a-f]{64}  ${program}_[0-9A-Za-z.-]+_${os}_${arch}\.tar\.gz\$" | tail -n 1)
-	[ -n "$entry" ] || fail "$from/checksums.txt lists no $program for $os/$arch"
-	archive=${entry##* }
-	fetch "$archive"
-	sum=$(sha256 <"$work/$archive")
-	[ "${sum%% *}" = "${entry%% *}" ] || fail "$from/$archive doesn't match its checksum"
+	# Most CI jobs run on Linux, and hushrun init needs the same version for them.
+	if [ "$program" = hushrun ] && [ "$os/$arch" != linux/amd64 ] && [ -z "${CI:-}" ] && fetch_archive linux amd64; then
+		mv -f "$work/$archive" "$to/" || fail "couldn't write in $to"
+	fi
+	fetch_archive "$os" "$arch" || fail "$from/checksums.txt lists no $program for $os/$arch"
 
 	(cd "$work" && tar -xzof "$archive") || fail "couldn't unpack $archive"
 	"$work/$program$suffix" --help >/dev/null || fail "the program in $archive doesn't run here"

@@ -189,7 +189,7 @@ func TestActionlint(t *testing.T) {
 	workflow := "on: push\njobs:\n"
 	for _, runner := range []string{"ubuntu", "macos", "windows"} {
 		workflow += fmt.Sprintf("  %s:\n    runs-on: %[1]s-latest\n    steps:\n      - uses: ./tools/hushrun/action\n        with: {from: dist}\n", runner)
-		for _, from := range []string{"", serve(t, shared("release")), m.home, shared("source"), m.repo + "/" + release.PackageName(version), answering(t, "") + "/lone.tgz"} {
+		for _, from := range []string{"", "origin", serve(t, shared("release")), m.home, shared("source"), m.repo + "/" + release.PackageName(version), answering(t, "") + "/lone.tgz"} {
 			workflow += "      - shell: " + release.GitHubShell + "\n        run: |\n"
 			for line := range strings.Lines(m.open(from).GitHubScript()) {
 				workflow += "          " + line
@@ -197,5 +197,5 @@ func TestActionlint(t *testing.T) {
 		}
 	}
 	m.write(".github/workflows/ci.yml", workflow)
-	m.ok(`"$1" -shellcheck "$2"; "$2" tools/hushrun/*.sh tools/hushrun/npm/bin/*.sh`, actionlint, shellcheck)
+	m.ok(`"$1" -shellcheck "$2"; "$2" tools/hushrun/*.sh tools/hushrun/install-pinned tools/hushrun/npm/bin/bare tools/hushrun/npm/bin/launch-sh`, actionlint, shellcheck)
 }

@@ -23,7 +23,7 @@ import (
 const (
 	version = "1.2.3"
 	// sharedVariable holds the folder with "source", a repository of this
-	// checkout's files, and "release", which was built from it.
+	// checkout's files, "release", which was built from it, and "bin", where that is installed.
 	sharedVariable = "E2E_INSTALL"
 	bareLine       = "hushrun: running without skipping: "
 )
@@ -55,7 +55,8 @@ func prepare() error {
 	commit.Env = harness.Env(shared("home"))
 	commit.Dir = shared("source")
 	build := releaseCommand("--out", shared("release"), "--version", version)
-	for _, cmd := range []*exec.Cmd{commit, build} {
+	install := exec.Command("sh", shared("release", "install.sh"), "--to", shared("bin"))
+	for _, cmd := range []*exec.Cmd{commit, build, install} {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%v: %w\n%s", cmd, err, out)
 		}
@@ -247,8 +248,12 @@ func damagedRelease(t *testing.T) string {
 }
 
 // tools returns every program of a name in HUSHRUN_TEST_TOOLS and on PATH.
-func tools(name string) (found []string) {
-	for _, dir := range filepath.SplitList(os.Getenv("HUSHRUN_TEST_TOOLS") + ":" + os.Getenv("PATH")) {
+func tools(name string) []string {
+	return toolsIn(os.Getenv("HUSHRUN_TEST_TOOLS")+":"+os.Getenv("PATH"), name)
+}
+
+func toolsIn(folders, name string) (found []string) {
+	for _, dir := range filepath.SplitList(folders) {
 		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && dir != "" {
 			found = append(found, program)
 		}

@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hushrun/hushrun"
 	"github.com/hushrun/hushrun/internal/command/setup"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
@@ -51,7 +54,8 @@ anything. Without a terminal it needs --yes, and exits 2. A second run changes n
 	flags.BoolVarP(&r.yes, "yes", "y", false, "apply the plan without asking")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "show the plan: no sign-in, no files, no install")
 	flags.StringVar(&r.backend, "backend", "", "where results are shared: git, none, or a server as https://HOST/o/ORG")
-	flags.StringVar(&r.from, "from", "", "where hushrun is installed from: a release's address or folder, an npm tarball or a git URL")
+	flags.StringVar(&r.from, "from", "", "where hushrun is installed from: origin (the default), a release's address or folder, an npm tarball or a git URL")
+	flags.StringSliceVar(&r.Platforms, "platform", nil, "also put a binary for this `platform` on origin, such as darwin-arm64")
 	flags.BoolVar(&r.CIWrite, "ci-write", false, "give GitHub jobs contents: write, so that they record passes with the git backend")
 	flags.BoolVar(&r.NoPackage, "no-package", false, "leave package.json files alone, and wrap CI's steps instead")
 	flags.BoolVar(&r.noBrowser, "no-browser", false, "print the sign-in link without opening it")
@@ -78,9 +82,6 @@ func (r *initRun) run(ctx context.Context) (err error) {
 		return err
 	}
 	r.out.Say("%v", err)
-	if r.NamedSource {
-		return errors.New("nothing was changed. Put that right, or add --no-package to wrap CI's steps instead")
-	}
 	r.out.Say("nothing was changed. The next plan leaves package.json alone")
 	r.NoPackage = true
 	return r.carryOut(ctx, plan)
@@ -135,10 +136,16 @@ func (r *initRun) apply(ctx context.Context, plan *setup.Plan) error {
 			}
 		}
 	}
-	// An interrupt ends the package manager, and the files are put back.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	// A signal ends the package manager, and the files are put back.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
-	switch err := plan.Apply(ctx); {
+	err := plan.Apply(ctx)
+	if err == nil {
+		for _, warning := range plan.Warnings {
+			r.out.Say("%s", warning)
+		}
+	}
+	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted, so nothing was changed")
 	case err != nil:
@@ -173,30 +180,44 @@ func (r *initRun) choose(ctx context.Context) (err error) {
 	if r.Backend, err = r.chooseBackend(ctx, origin != ""); err != nil {
 		return err
 	}
-	var server string
+	return r.chooseSource(ctx, origin != "")
+}
+
+// chooseSource takes the source that is named, else the one that the repository has, else origin, else a release that answers.
+func (r *initRun) chooseSource(ctx context.Context, hasOrigin bool) (err error) {
+	r.Own = release.Own{Executable: r.Binary, Source: hushrun.Source}
 	if r.Backend.Kind == config.ServerBackend {
-		server = r.Backend.String()
+		r.Own.Releases = []string{r.Backend.Origin + strings.TrimSuffix(release.DownloadPath, "/")}
 	}
-	var silent error
-	for _, from := range [...]string{r.from, server, release.Address(), setup.InstalledFrom(r.Repo.Root)} {
-		source, err := release.Open(ctx, from, r.Repo.Root)
-		switch unreachable := errors.Is(err, release.ErrUnreachable); {
-		case err != nil && !unreachable && r.NamedSource:
-			return usagef("--from: %v", err)
-		case unreachable && r.NamedSource:
-			r.out.Say("--from: %v. CI will ask there in each job", err)
-			fallthrough
-		case err == nil && from != "":
-			r.Source = source
-			return nil
-		case unreachable && from == server: // many a server offers no download, and a step that asks it would fail for ever
-			r.NoDownload = err
-		case unreachable && r.Source.Kind == release.None:
-			r.Source, silent = source, err // CI asks again, unless a later source answers now
+	if release.Address() != "" {
+		r.Own.Releases = append(r.Own.Releases, release.Address())
+	}
+	for _, platform := range r.Platforms {
+		if !slices.Contains(release.Platforms(), platform) {
+			return usagef("--platform: %q isn't one of %s", platform, strings.Join(release.Platforms(), ", "))
 		}
 	}
-	if silent != nil {
-		r.out.Say("%v. CI will ask there in each job", silent)
+	if r.from == release.OriginName && !hasOrigin {
+		return usagef("--from origin needs a remote named origin")
+	}
+	from := cmp.Or(r.from, setup.InstalledFrom(r.Repo.Root))
+	if from == "" && hasOrigin && r.Backend.Kind != config.NoBackend {
+		from = release.OriginName
+	}
+	r.Source, err = release.Open(ctx, from, r.Repo.Root)
+	switch {
+	case errors.Is(err, release.ErrUnreachable):
+		r.out.Say("%v. CI will ask there in each job", err)
+	case err != nil && r.NamedSource:
+		return usagef("--from: %v", err)
+	}
+	for _, address := range r.Own.Releases {
+		if r.Source.Kind != release.None {
+			break
+		}
+		if source, err := release.Open(ctx, address, r.Repo.Root); err == nil {
+			r.Source = source
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hushrun/hushrun/packaging"
@@ -44,12 +45,10 @@ func (s Source) install(checkout string) string {
 	switch {
 	case s.Kind == None:
 		return ""
+	case s.Kind == Origin:
+		from, command = `"$`+checkout+`"/`+InstallScript, `sh "$from" .`
 	case s.Kind == Git:
-		ref := s.ref
-		if ref == "" {
-			ref = "HEAD"
-		}
-		command = `git init -q src && cd src && GIT_TERMINAL_PROMPT=0 git fetch -q --depth 1 "$from" ` + ref + " && git checkout -q FETCH_HEAD &&\n" +
+		command = `git init -q src && cd src && GIT_TERMINAL_PROMPT=0 git fetch -q --depth 1 "$from" ` + cmp.Or(s.ref, "HEAD") + " && git checkout -q FETCH_HEAD &&\n" +
 			"  { [ -d bin ] || CGO_ENABLED=0 GOFLAGS='' GOOS='' GOARCH='' GOWORK=off go build -trimpath -o bin/ ./cmd/hushrun; } && rm -f ../hushrun && cp -R bin/. .."
 	case s.Kind == Tarball && s.Local:
 		command = `cp "$from" got && ` + unpack

@@ -2,11 +2,12 @@ package release
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,37 +45,52 @@ func WriteArchive(w io.Writer, files []File) error {
 const manifest = `{
   "name": "hushrun",
   "version": %q,
-  "description": "Skip a check that this exact code already passed",
   "private": true,
-  "bin": {"hushrun": "bin/hushrun"},
+  "description": "Skip a check that this exact code already passed",
+  "bin": {
+    "hushrun": %q
+  },
   "preferUnplugged": true
 }
 `
 
-// WritePackage writes the npm package with the given files, whose paths are
-// relative to its bin folder.
-func WritePackage(w io.Writer, version string, more []File) error {
-	files := []File{{Path: "package/package.json", Data: fmt.Appendf(nil, manifest, strings.TrimPrefix(version, "v"))}}
-	scripts, err := packaging.Launcher.ReadDir("npm/bin")
-	if err != nil {
-		return err
+// WritePackage writes a release's npm package with the given binaries, whose
+// paths are relative to its bin folder.
+func WritePackage(w io.Writer, version string, binaries []File) error {
+	files := []File{{Path: "package/package.json", Data: fmt.Appendf(nil, manifest, strings.TrimPrefix(version, "v"), "bin/hushrun")}}
+	for _, file := range launcher() {
+		files = append(files, File{"package/bin/" + file.Path, file.Data, file.Executable})
 	}
-	for _, script := range scripts {
-		data, err := fs.ReadFile(packaging.Launcher, "npm/bin/"+script.Name())
-		if err != nil {
-			return err
-		}
-		files = append(files, File{"package/bin/" + script.Name(), data, script.Name() == "hushrun"})
-	}
-	for _, file := range more {
-		files = append(files, File{"package/bin/" + file.Path, file.Data, file.Path != pinFile})
+	for _, file := range binaries {
+		files = append(files, File{"package/bin/" + file.Path, file.Data, true})
 	}
 	return WriteArchive(w, files)
 }
 
-const standInVersion = "0.0.0"
+// launcher returns the scripts that start a package's binary.
+func launcher() (files []File) {
+	scripts, _ := packaging.Launcher.ReadDir("npm/bin") // it is embedded
+	for _, script := range scripts {
+		data, _ := packaging.Launcher.ReadFile("npm/bin/" + script.Name())
+		files = append(files, File{script.Name(), data, bytes.HasPrefix(data, []byte("#!"))})
+	}
+	return files
+}
 
-// WriteStandIn writes an npm package of a few kilobytes with no binary, for a
-// repository to commit when no source is known. It starts the hushrun on PATH,
-// and where there is none, runs wrapped commands bare.
-func WriteStandIn(w io.Writer) error { return WritePackage(w, standInVersion, nil) }
+// fromArchive returns the file of a .tar.gz that has one of the names.
+func fromArchive(data []byte, names ...string) ([]byte, error) {
+	zipped, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	archive := tar.NewReader(io.LimitReader(zipped, maxDownload))
+	for {
+		header, err := archive.Next()
+		if err != nil {
+			return nil, fmt.Errorf("the archive has no %s: %w", names[0], err)
+		}
+		if slices.Contains(names, header.Name) {
+			return io.ReadAll(archive)
+		}
+	}
+}

@@ -37,6 +37,11 @@ func PackageName(version string) string {
 	return "hushrun-" + strings.TrimPrefix(version, "v") + ".tgz"
 }
 
+// ArchiveName returns the file name of a program's archive for a platform, such as linux-amd64.
+func ArchiveName(program, version, platform string) string {
+	return program + "_" + strings.TrimPrefix(version, "v") + "_" + strings.ReplaceAll(platform, "-", "_") + ".tar.gz"
+}
+
 const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 // ParseAddress checks an address to install from, and drops its last slash. What

@@ -23,6 +23,7 @@ const (
 	Folder       // a release, with its checksums and install script
 	Tarball      // an npm package by itself
 	Git          // hushrun's source, or an unpacked npm package
+	Origin       // the running hushrun, which init pushes to the repository's own remote
 )
 
 // Source is where a repository gets hushrun. The zero value is nowhere: its CI
@@ -34,27 +35,32 @@ type Source struct {
 	Location string
 	Local    bool
 
-	ref string // Git: the branch, tag or commit, if one is named
-	npm string // Folder: the npm package's file name, if known
+	ref    string // Git: the branch, tag or commit, if one is named
+	listed bool   // Folder: its checksums could be read
 }
+
+// OriginName is how the source of kind Origin is written.
+const OriginName = "origin"
 
 // ErrUnreachable says that an address is well formed, but offers no release now.
 var ErrUnreachable = errors.New("no release was found")
 
 const lookupTime = 3 * time.Second
 
-// Open works out what from names: nothing, the address of a release or of a
+// Open works out what from names: nothing, "origin", the address of a release or of a
 // server (a backend will do), a release's folder, an npm tarball, or a git URL or
 // checkout. A path is relative to the working directory, and root is the repository.
 //
 // An address is asked for its checksums, for at most three seconds. With
 // ErrUnreachable the Source is still good for CI, which asks again in each job,
-// but it has no NPMSpec.
+// but it can't be pinned.
 func Open(ctx context.Context, from, root string) (Source, error) {
 	remote, ref, _ := strings.Cut(from, "#")
 	switch {
 	case from == "":
 		return Source{}, nil
+	case from == OriginName:
+		return Source{Kind: Origin, Location: OriginName}, nil
 	case !inert(from):
 		return Source{}, errUnsafe
 	case isGitURL(remote):
@@ -133,9 +139,8 @@ func openAddress(ctx context.Context, text string) (Source, error) {
 		folders = []string{origin + strings.TrimSuffix(DownloadPath, "/"), address}
 	}
 	for _, folder := range folders {
-		var listed []string
-		if listed, err = fetchListing(ctx, folder); err == nil {
-			return Source{Kind: Folder, Location: folder, npm: packageIn(listed)}, nil
+		if _, err = fetchListing(ctx, folder); err == nil {
+			return Source{Kind: Folder, Location: folder, listed: true}, nil
 		}
 	}
 	return Source{Kind: Folder, Location: folders[0]}, err
@@ -163,7 +168,7 @@ func openPath(text, root string) (Source, error) {
 		folder := filepath.Dir(file)
 		source = ofFile(within(root, folder), info.Name(), localListing(folder))
 	} else if listed := localListing(file); len(listed) > 0 {
-		source = Source{Kind: Folder, Location: within(root, file), npm: packageIn(listed)}
+		source = Source{Kind: Folder, Location: within(root, file), listed: true}
 	} else if exists(file, ".git") && exists(file, "package.json") || exists(file, "HEAD") && exists(file, "objects") {
 		u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}
 		return Source{Kind: Git, Location: u.String()}, nil
@@ -195,8 +200,8 @@ func within(root, folder string) string {
 func ofFile(folder, file string, listed []string) Source {
 	switch {
 	case slices.Contains(listed, file) || file == Checksums && len(listed) > 0:
-		return Source{Kind: Folder, Location: folder, npm: packageIn(listed)}
-	case strings.HasSuffix(file, ".tgz"):
+		return Source{Kind: Folder, Location: folder, listed: true}
+	case strings.HasSuffix(file, ".tgz"), path.Base(folder) == RepositoryFolder && strings.HasSuffix(file, ".tar.gz"):
 		return Source{Kind: Tarball, Location: strings.TrimPrefix(folder+"/"+file, "./")}
 	}
 	return Source{}
@@ -210,24 +215,5 @@ func (s Source) Portable() bool {
 
 func (s Source) absolute() bool { return s.Local && filepath.IsAbs(filepath.FromSlash(s.Location)) }
 
-// NPMSpec returns what to write after "hushrun" among the dependencies of the
-// package.json in dir, a path from the repository's root with forward slashes.
-// It is "" when the source offers no package, and never a registry's version.
-func (s Source) NPMSpec(dir string) string {
-	location := s.Location
-	switch {
-	case s.Kind == None || s.Kind == Folder && s.npm == "":
-		return ""
-	case s.Kind == Git:
-		return strings.TrimSuffix("git+"+location+"#"+s.ref, "#")
-	case s.Kind == Folder:
-		location += "/" + s.npm
-	}
-	if !s.Local {
-		return location
-	}
-	if rel, err := filepath.Rel(filepath.FromSlash(path.Clean(dir)), filepath.FromSlash(location)); err == nil {
-		location = filepath.ToSlash(rel)
-	}
-	return "file:" + location
-}
+// Unreachable says that the source is a release which didn't answer when it was opened.
+func (s Source) Unreachable() bool { return s.Kind == Folder && !s.listed }

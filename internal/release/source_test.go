@@ -52,27 +52,28 @@ func TestOpen(t *testing.T) {
 	for _, c := range []struct {
 		from     string
 		kind     Kind
-		spec     string
+		location string
 		portable bool
 	}{
 		{"", None, "", false},
-		{server, Folder, server + "/download/" + npm, true},
-		{server + "/o/acme/", Folder, server + "/download/" + npm, true},
-		{server + "/download/" + archive, Folder, server + "/download/" + npm, true},
+		{"origin", Origin, "origin", true},
+		{server, Folder, server + "/download", true},
+		{server + "/o/acme/", Folder, server + "/download", true},
+		{server + "/download/" + archive, Folder, server + "/download", true},
 		{server + "/download/hushrun-1.0.0.tgz", Tarball, server + "/download/hushrun-1.0.0.tgz", true},
-		{static + "/", Folder, static + "/" + npm, true},
-		{"tools", Folder, "file:../../tools/" + npm, true},
-		{"file:tools/" + npm, Folder, "file:../../tools/" + npm, true},
-		{"./vendor/own.tgz", Tarball, "file:../../vendor/own.tgz", true},
-		{outside, Folder, "file:" + outside + "/" + npm, false},
-		{"https://git.example/acme/hushrun.git#v1.2.3", Git, "git+https://git.example/acme/hushrun.git#v1.2.3", true},
-		{"git@git.example:acme/hushrun.git", Git, "git+ssh://git@git.example/acme/hushrun.git", true},
-		{"github:acme/hushrun#main", Git, "git+https://github.com/acme/hushrun.git#main", true},
-		{"git+file:///srv/hushrun", Git, "git+file:///srv/hushrun", false},
+		{static + "/", Folder, static, true},
+		{"tools", Folder, "tools", true},
+		{"file:tools/" + npm, Folder, "tools", true},
+		{"./vendor/own.tgz", Tarball, "vendor/own.tgz", true},
+		{outside, Folder, outside, false},
+		{"https://git.example/acme/hushrun.git#v1.2.3", Git, "https://git.example/acme/hushrun.git", true},
+		{"git@git.example:acme/hushrun.git", Git, "ssh://git@git.example/acme/hushrun.git", true},
+		{"github:acme/hushrun#main", Git, "https://github.com/acme/hushrun.git", true},
+		{"git+file:///srv/hushrun", Git, "file:///srv/hushrun", false},
 	} {
 		s, err := Open(t.Context(), c.from, root)
-		if spec := s.NPMSpec("apps/web"); err != nil || s.Kind != c.kind || spec != c.spec || s.Portable() != c.portable {
-			t.Errorf("Open(%q) = %+v, %v, with spec %q", c.from, s, err, spec)
+		if err != nil || s.Kind != c.kind || s.Location != c.location || s.Portable() != c.portable || s.Unreachable() {
+			t.Errorf("Open(%q) = %+v, %v", c.from, s, err)
 		}
 	}
 }
@@ -117,7 +118,7 @@ func TestAnUnreachableAddressIsStillASource(t *testing.T) {
 	page := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }))
 	for _, origin := range []string{page, serve(t, Handler("", ""))} {
 		s, err := Open(t.Context(), origin+"/o/acme", ".")
-		if !errors.Is(err, ErrUnreachable) || s.NPMSpec(".") != "" || !strings.Contains(s.GitHubScript(), "from="+origin+"/download\n") {
+		if !errors.Is(err, ErrUnreachable) || !s.Unreachable() || !strings.Contains(s.GitHubScript(), "from="+origin+"/download\n") {
 			t.Errorf("got %+v, %v", s, err)
 		}
 	}

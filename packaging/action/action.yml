@@ -15,7 +15,7 @@ runs:
         dir=$RUNNER_TEMP/hushrun
         mkdir -p "$dir" && echo "$dir" >>"$GITHUB_PATH" || exit 0
         if ! command -v hushrun >/dev/null; then
-          cp "$GITHUB_ACTION_PATH/../npm/bin/bare.sh" "$dir/hushrun" && chmod +x "$dir/hushrun"
+          cp "$GITHUB_ACTION_PATH/../npm/bin/bare" "$dir/hushrun" && chmod +x "$dir/hushrun"
           echo '@sh "%~dp0hushrun" %*' >"$dir/hushrun.cmd"
         fi
         [ -z "$HUSHRUN_FROM" ] || sh "$GITHUB_ACTION_PATH/../install.sh" --from "$HUSHRUN_FROM" --to "$dir" || true

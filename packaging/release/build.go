@@ -3,11 +3,11 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"debug/buildinfo"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -16,8 +16,6 @@ import (
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/packaging"
 )
-
-const module = "github.com/hushrun/hushrun"
 
 // binary is one program for one platform.
 type binary struct {
@@ -56,15 +54,8 @@ func (o options) compile(scratch, program, platform string) (binary, error) {
 	if b.os, b.arch, _ = strings.Cut(platform, "/"); b.os == "windows" {
 		b.file.Path += ".exe"
 	}
-	stamps := fmt.Sprintf("-X %[1]s/internal/release.version=%[2]s -X %[1]s/internal/release.address=%[3]s", module, o.version, o.address)
 	output := filepath.Join(scratch, b.file.Path)
-	git := "-buildvcs=auto"
-	if o.version != "" {
-		git = "-buildvcs=false" // so that the same code and version give the same bytes
-	}
-	cmd := exec.Command("go", "build", "-trimpath", git, "-ldflags=-s -w "+stamps, "-o", output, module+"/cmd/"+program)
-	// The builder's own settings must not narrow which processors can run a release.
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+b.os, "GOARCH="+b.arch, "GOAMD64=v1", "GOARM64=v8.0")
+	cmd := release.BuildCommand(context.Background(), program, b.os+"-"+b.arch, o.version, o.address, output)
 	cmd.Stderr = os.Stderr
 	err := cmd.Run()
 	if err != nil {
@@ -92,7 +83,7 @@ func assemble(binaries []binary, version, address string) ([]release.File, error
 		if err := release.WriteArchive(&archive, []release.File{b.file}); err != nil {
 			return nil, err
 		}
-		files = append(files, release.File{Path: fmt.Sprintf("%s_%s_%s_%s.tar.gz", b.program, version[1:], b.os, b.arch), Data: archive.Bytes()})
+		files = append(files, release.File{Path: release.ArchiveName(b.program, version, b.os+"-"+b.arch), Data: archive.Bytes()})
 		if b.program == "hushrun" {
 			packaged = append(packaged, release.File{Path: b.pathInPackage(), Data: b.file.Data})
 		}

@@ -18,10 +18,7 @@ import (
 	"github.com/hushrun/hushrun/internal/release"
 )
 
-const (
-	allPlatforms = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
-	allPrograms  = "hushrun,hushrun-server"
-)
+const allPrograms = "hushrun,hushrun-server"
 
 type options struct {
 	out       string
@@ -44,6 +41,7 @@ func main() {
 }
 
 func parse(args []string) (o options, err error) {
+	allPlatforms := strings.ReplaceAll(strings.Join(release.Platforms(), ","), "-", "/")
 	flags := flag.NewFlagSet("release", flag.ExitOnError)
 	flags.StringVar(&o.out, "out", "dist", "the `folder` to write; earlier releases in it are kept")
 	flags.StringVar(&o.version, "version", "", "the `version`, such as 1.2.3 (default: from the git tag or commit)")

@@ -157,7 +157,7 @@ func RunsBare(checks []catalog.Check, program string) (what, fix string) {
 		return "", ""
 	}
 	return "CI has nowhere to get hushrun from, so unless its runner has it, every check runs in job " + message.List(jobs),
-		"run " + program + " init --from SOURCE, with the address of a release"
+		"run " + program + " init, whose plan says what it lacks"
 }
 
 // lookUp fetches every item's results at once.

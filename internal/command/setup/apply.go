@@ -2,8 +2,6 @@ package setup
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"os"
@@ -14,6 +12,7 @@ import (
 	"github.com/hushrun/hushrun/internal/command/hook/install"
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/release"
 )
 
 // recorded is a file as it was before init, and a digest of what init left. The
@@ -39,8 +38,7 @@ func digest(data *[]byte) string {
 	if data == nil {
 		return ""
 	}
-	sum := sha256.Sum256(*data)
-	return hex.EncodeToString(sum[:])
+	return release.Sum(*data)
 }
 
 // remember adds changes to the record. A file that was edited since the last run can no longer be restored whole.
@@ -64,6 +62,10 @@ func (p *Plan) Apply(ctx context.Context) error {
 	if p.undo {
 		return p.applyUndo(ctx)
 	}
+	p.getBinaries(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	done, err := p.change(ctx, p.Changes)
 	if err != nil {
 		return err
@@ -74,7 +76,25 @@ func (p *Plan) Apply(ctx context.Context) error {
 		}
 	}
 	remember(repo, done)
+	p.markLauncher(ctx)
+	p.pushBinaries(ctx)
 	return nil
+}
+
+// markLauncher tells git that the launcher is a program, where the disk can't. Otherwise
+// each install on another system would change its mode, and with it the working tree.
+func (p *Plan) markLauncher(ctx context.Context) {
+	const launcher = release.RepositoryFolder + "/hushrun"
+	repo := p.options.Repo
+	if !slices.ContainsFunc(p.Changes, func(c edit.Change) bool { return c.Path == launcher && c.Before == nil }) {
+		return
+	}
+	if keepsModes, _ := repo.Line(ctx, "config", "--type=bool", "core.fileMode"); keepsModes != "false" {
+		return
+	}
+	if _, err := repo.Line(ctx, "update-index", "--add", "--chmod=+x", launcher); err != nil {
+		p.warn("before you commit, run: git add --chmod=+x %s", launcher)
+	}
 }
 
 // change writes the files and runs the installs. It returns the changes, with those to lockfiles.

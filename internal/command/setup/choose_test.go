@@ -81,7 +81,7 @@ func TestPackageScripts(t *testing.T) {
 	tryEach(t, map[string]example{
 		"any name": want(scripts(`"gate": "npm run a && node scripts/build.js && jest", "a": "eslint .", "dev": "jest --watch"`, "npm install", "npm run gate"),
 			`"npm run a && node scripts/build.js && hushrun run -- jest", "a": "hushrun run -- eslint .", "dev": "jest --watch"`,
-			`"eslint": "9",`+"\n    "+`"hushrun": "file:.hushrun/package-`, "!Install hushrun"),
+			`"eslint": "9",`+"\n    "+`"hushrun": "file:.hushrun"`, "!Install hushrun"),
 		"no install":   want(scripts(`"test": "node --test"`, "npm test"), "hushrun run -- node --test", "Install hushrun", "run: npm test"),
 		"production":   want(scripts(`"test": "node --test"`, "npm ci --omit=dev", "npm test"), "Install hushrun"),
 		"publishing":   want(scripts(`"test": "node --test", "prepublishOnly": "npm test"`, "npm test"), "hushrun run test -- npm test", "!devDependencies"),

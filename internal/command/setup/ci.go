@@ -110,6 +110,7 @@ func (p *planner) writeCI() {
 		}
 		if wrapped {
 			wrappedLegs = append(wrappedLegs, co.leg)
+			p.jobPlatforms = appendNew(p.jobPlatforms, release.JobPlatform(co.leg.Platform))
 		}
 		if wrapped && i < len(p.onChange) {
 			p.addCredential(co.leg)
@@ -122,11 +123,8 @@ func (p *planner) writeCI() {
 		p.addInstall(holder, item)
 	}
 	if reached && !p.Source.Portable() && (len(p.wraps) > 0 || p.NamedSource) {
-		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. To let it skip, run `hushrun init --from SOURCE` " +
-			"with the address of a release or of your server, or with a package inside the repository.")
-		if p.NoDownload != nil {
-			p.note("The server offers no download (%v). Once it runs with --release, the source is %s.", p.NoDownload, p.Backend.Origin)
-		}
+		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. " +
+			"To let it skip, add a remote named origin and a backend, and run `hushrun init` again.")
 	}
 }
 
@@ -176,10 +174,11 @@ func (p *planner) addInstall(holder, item *document.Node) {
 // installScript returns the lines that install hushrun. Unless a source is named, new jobs get those that init gave earlier ones.
 func (p *planner) installScript(provider string) string {
 	for _, co := range p.inCI {
-		if i := slices.IndexFunc(co.leg.Steps, isOwnInstall); i >= 0 && co.leg.Provider == provider && !p.NamedSource {
+		if i := slices.IndexFunc(co.leg.Steps, isOwnInstall); i >= 0 && co.leg.Provider == provider && p.keepsInstall(co.leg.Steps[i]) {
 			return co.leg.Steps[i].Source.Text
 		}
 	}
+	p.stepReadsPin = p.stepReadsPin || p.Source.Kind == release.Origin
 	if provider == place.GitLab {
 		return p.Source.GitLabScript()
 	}
@@ -190,10 +189,19 @@ func isOwnInstall(step pipeline.Step) bool {
 	return strings.Contains(step.Script, packaging.Bare) && step.Source.Style == document.Literal
 }
 
-// renewInstall points the install steps that init wrote at a newly named source.
+// keepsInstall reports whether a step that init wrote stays: no source is newly named, and it has one or none can be had.
+func (p *planner) keepsInstall(step pipeline.Step) bool {
+	return !p.NamedSource && (strings.Contains(step.Script, "\nfrom=") || !p.Source.Portable())
+}
+
+// renewInstall points the install steps that init wrote at a new source.
 func (p *planner) renewInstall(leg *catalog.Leg) {
 	i := slices.IndexFunc(leg.Steps, isOwnInstall)
-	if i < 0 || !p.NamedSource {
+	if i < 0 {
+		return
+	}
+	if p.keepsInstall(leg.Steps[i]) {
+		p.stepReadsPin = p.stepReadsPin || strings.Contains(leg.Steps[i].Script, release.InstallScript)
 		return
 	}
 	n := leg.Steps[i].Source

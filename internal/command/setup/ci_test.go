@@ -112,7 +112,7 @@ func TestNoInstallNeedsTheHost(t *testing.T) {
 	f.Source, err = release.Open(t.Context(), host.URL+"/download", f.Repo.Root)
 	must(t, err)
 	must(t, edit.Apply(f.Repo.Root, f.plan().Changes))
-	expect(t, f.files()["package.json"], `"hushrun": "file:.hushrun/package-`, "!"+host.URL)
+	expect(t, f.files()["package.json"], `"hushrun": "file:.hushrun"`, "!"+host.URL)
 	if from := InstalledFrom(f.Repo.Root); from != host.URL+"/download" {
 		t.Errorf("a later run would install from %q", from)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
+	"github.com/hushrun/hushrun/internal/release"
 )
 
 const ci = ".github/workflows/ci.yml"
@@ -131,7 +132,7 @@ func expect(t testing.TB, text string, wants ...string) {
 func shown(plan *Plan, after files) string {
 	var text strings.Builder
 	for _, c := range plan.Changes {
-		if c.Path != agentsFile && !isKept(c.Path) {
+		if c.Path != agentsFile && !release.InRepositoryFolder(c.Path) {
 			text.WriteString(after[c.Path])
 		}
 	}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -10,10 +11,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/sys/proc"
 )
+
+// installWait bounds a package manager. Past it, init wraps CI's steps instead.
+const installWait = 40 * time.Second
 
 // Install is a package manager's command that brings a lockfile, and any installed packages, in line with package.json.
 type Install struct {
@@ -48,11 +54,11 @@ func (h *home) install(fsys fs.FS, whole bool) Install {
 	var always, onlyLock, noLock string
 	switch h.manager {
 	case npm.NPM:
-		always, onlyLock, noLock = "--ignore-scripts --no-audit --no-fund", "--package-lock-only", "--no-package-lock"
+		always, onlyLock, noLock = "--ignore-scripts --prefer-offline --no-audit --no-fund", "--package-lock-only", "--no-package-lock"
 	case npm.PNPM:
-		always, onlyLock, noLock = "--ignore-scripts --no-frozen-lockfile", "--lockfile-only", "--no-lockfile"
+		always, onlyLock, noLock = "--ignore-scripts --prefer-offline --no-frozen-lockfile", "--lockfile-only", "--no-lockfile"
 	case npm.Yarn:
-		always, noLock = "--ignore-scripts --ignore-engines --non-interactive", "--no-lockfile"
+		always, noLock = "--ignore-scripts --prefer-offline --ignore-engines --non-interactive", "--no-lockfile"
 	case npm.Berry:
 		if always = "--no-immutable --mode=skip-build"; !whole {
 			always = "--no-immutable --mode=update-lockfile"
@@ -87,12 +93,19 @@ func (p *planner) planInstall(h *home, pkg *npm.Package) {
 // run runs the command, and returns the change to its lockfile even if it fails.
 func (i Install) run(ctx context.Context, root string) (lock edit.Change, err error) {
 	lock = edit.Change{Path: i.lockfile, Before: edit.Read(root, i.lockfile)}
+	ctx, cancel := context.WithTimeoutCause(ctx, installWait, fmt.Errorf("it took over %v, as it does without a network", installWait))
+	defer cancel()
 	cmd := exec.CommandContext(ctx, i.Command[0], i.Command[1:]...)
+	proc.Detach(cmd) // so that nothing it started writes after the files are put back
+	cmd.WaitDelay = time.Second
 	cmd.Dir = filepath.Join(root, filepath.FromSlash(i.Dir))
 	cmd.Env = append(os.Environ(), "COREPACK_ENABLE_AUTO_PIN=0", "COREPACK_ENABLE_DOWNLOAD_PROMPT=0")
+	// A link needs no registry. If another package does and there is no network, give up at once.
+	cmd.Env = append(cmd.Env, "npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "npm_config_fetch_timeout=15000", "YARN_HTTP_RETRY=0")
 	out, err := cmd.CombinedOutput()
 	lock.After = edit.Read(root, i.lockfile)
 	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
 		said := strings.Join(strings.Fields(string(out)), " ")
 		return lock, InstallError{fmt.Errorf("`%s` failed (%w): %.400s", strings.Join(i.Command, " "), err, said)}
 	}
@@ -115,7 +128,7 @@ func pins(lockfile *[]byte) (found []string) {
 		} else if strings.TrimSpace(line) == "" || strings.TrimSpace(line) == "}," {
 			ours = 0
 		}
-		if ours <= 0 && mentions(line, "lockfileversion integrity sha512- checksum:") || strings.HasPrefix(line, "# yarn lockfile") {
+		if ours <= 0 && mentions(line, "lockfileversion", "integrity", "sha512-", "checksum:") || strings.HasPrefix(line, "# yarn lockfile") {
 			found = append(found, strings.TrimRight(strings.TrimSpace(line), ","))
 		}
 	}
@@ -129,7 +142,7 @@ func removeInstalled(root, dir string) {
 	if _, err := os.Lstat(filepath.Join(modules, "hushrun")); err != nil {
 		return
 	}
-	for name := range strings.FieldsSeq("hushrun .bin/hushrun .bin/hushrun.cmd .bin/hushrun.ps1") {
+	for _, name := range []string{"hushrun", ".bin/hushrun", ".bin/hushrun.cmd", ".bin/hushrun.ps1"} {
 		_ = os.RemoveAll(filepath.Join(modules, name)) // what stays is harmless, and the next install removes it
 	}
 	if entries, err := os.ReadDir(modules); err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] != '.' }) {

@@ -1,18 +1,14 @@
 package setup
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
 	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/release"
@@ -20,15 +16,6 @@ import (
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
-
-// keptPackage matches hushrun's npm package where the repository has to hold it. Many ignore
-// *.tgz. The name has a digest of its bytes, since Yarn 1 caches a package by its path.
-const keptPackage = ".hushrun/package-*.tar.gz"
-
-func isKept(name string) bool {
-	matched, _ := path.Match(keptPackage, name) // the pattern is valid
-	return matched
-}
 
 // home is a folder whose install provides hushrun to its scripts: a package or a workspace.
 type home struct {
@@ -91,10 +78,12 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 		return npm.Exists(p.fsys, path.Join(dir, name)) && !p.ignored(path.Join(dir, name))
 	}
 	_, missing := exec.LookPath(h.program())
-	others := slices.DeleteFunc(strings.Fields("package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb deno.lock .pnp.cjs .yarn/cache"), func(name string) bool {
+	locks := []string{"package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "deno.lock", ".pnp.cjs", ".yarn/cache"}
+	others := slices.DeleteFunc(locks, func(name string) bool {
 		return slices.Contains(h.manager.Lockfiles(), name) || !has(name)
 	})
-	switch scripts := p.draft.Text(path.Join(dir, "package.json")); {
+	manifest := p.draft.Text(path.Join(dir, "package.json"))
+	switch {
 	case p.NoPackage, p.setUp && !p.NamedSource:
 		h.why = "hushrun isn't among the package's dependencies"
 	case strings.Contains(dir, "/"):
@@ -103,13 +92,15 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 		h.why = h.program() + " isn't installed here, so hushrun can't be added to the lockfile"
 	case len(others) > 0:
 		h.why = h.program() + " wouldn't add hushrun to " + others[0]
-	case mentions(scripts, "knip depcheck") || p.runs("knip depcheck") != "":
+	case h.manager == npm.Berry && !p.pinsYarn(dir):
+		h.why = "nothing pins Yarn's version, and Yarn 1 would ask the registry for hushrun"
+	case mentions(manifest, "knip", "depcheck") || p.runs("knip", "depcheck") != "":
 		h.why = "knip and depcheck would take a wrapped script's tools for unused"
-	case p.runs("lockfile-lint license-checker licensee") != "":
+	case p.runs("lockfile-lint", "license-checker", "licensee") != "":
 		h.why = "a check of the dependencies may refuse one that isn't from the registry"
-	case p.ignored(path.Dir(keptPackage) + "/x"):
-		h.why = "git ignores " + path.Dir(keptPackage)
-	case mentions(p.docker, "npm yarn bun"):
+	case p.runs("shellcheck", "shfmt", "editorconfig-checker") != "":
+		h.why = "a check of shell scripts or of layout would read the package's launcher"
+	case mentions(p.docker, "npm", "yarn", "bun"):
 		h.why = "a Docker build installs packages, and may not have hushrun's"
 	}
 	if h.why != "" && !p.setUp {
@@ -118,11 +109,19 @@ func (p *planner) homeOf(pkg *npm.Package) *home {
 	return h
 }
 
+// pinsYarn reports whether a project keeps Yarn 1 from installing it.
+func (p *planner) pinsYarn(dir string) bool {
+	return strings.Contains(p.draft.Text(path.Join(dir, "package.json")), `"packageManager"`) ||
+		strings.Contains(p.draft.Text(path.Join(dir, ".yarnrc.yml")), "yarnPath")
+}
+
 // runsUninstalled says who may run a script without development dependencies, or
 // is empty. A script that needs one of those has hushrun wherever it works at all.
 func (p *planner) runsUninstalled(s *site) string {
 	first := s.calls[0].acts()[0]
-	if program := first.Words[0]; !strings.Contains(program, "/") && !shell.Listed("node bun deno sh bash python python3 go cargo make", program) && first.Words[0] == s.calls[0].Words[0].Text {
+	program := first.Words[0]
+	onMachine := slices.Contains([]string{"node", "bun", "deno", "sh", "bash", "python", "python3", "go", "cargo", "make"}, program)
+	if !onMachine && !strings.Contains(program, "/") && program == s.calls[0].Words[0].Text {
 		return ""
 	}
 	for _, c := range s.calls {
@@ -141,7 +140,7 @@ func (p *planner) runsUninstalled(s *site) string {
 // provided reports whether a job has installed hushrun's package by the time it makes a call.
 func (p *planner) provided(c *call) bool {
 	pkg := packageOf(c)
-	if pkg == nil || p.Source.Kind != release.None && p.Source.NPMSpec(".") == "" {
+	if pkg == nil || p.Source.Unreachable() {
 		return false
 	}
 	return slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
@@ -149,7 +148,7 @@ func (p *planner) provided(c *call) bool {
 		mode, _ := a.Lookup("NODE_ENV")
 		return ok && (m.Action == npm.Install || m.Action == npm.Change && m.Words == nil) && !m.Global && m.Filters == nil &&
 			path.Join(a.Dir, m.Dir) == p.homeOf(pkg).dir && a.Step.Runs == expr.Yes && !a.Context.Has(shell.Branch) &&
-			mode != "production" && !mentions(strings.Join(a.Words, " "), "prod omit only")
+			mode != "production" && !mentions(strings.Join(a.Words, " "), "prod", "omit", "only")
 	})
 }
 
@@ -162,83 +161,65 @@ func (p *planner) writePackages() error {
 		}
 	}
 	for _, pkg := range p.packages {
-		if p.NamedSource && !p.NoPackage && pkg.Root.Get("devDependencies", "hushrun") != nil {
+		if !p.NoPackage && pkg.Root.Get("devDependencies", "hushrun") != nil && (p.NamedSource || fromInit(dependency(pkg))) {
 			holders[pkg.Dir] = pkg
 		}
 	}
 	if len(holders) == 0 {
 		return nil
 	}
-	source, err := p.packageSource()
-	if err != nil {
+	if err := p.copySource(); err != nil {
 		return err
 	}
-	if older, _ := fs.Glob(p.fsys, keptPackage); p.NamedSource { // every package moves to the new source
-		for _, name := range slices.DeleteFunc(older, func(name string) bool { return name == source.Location }) {
-			p.draft.Write(name, nil)
+	dirs := slices.Sorted(maps.Keys(holders))
+	p.usesPackage = true
+	p.writeOwn(release.PackageFiles(indentOf(holders[dirs[0]].Root.File.Text))...)
+	p.explain(release.RepositoryFolder+"/package.json", "a small package that starts the pinned hushrun, or else the one on PATH, and without either runs the command bare")
+	p.removeTarballs()
+	for _, dir := range dirs {
+		pkg := holders[dir]
+		h := p.homeOf(pkg)
+		spec := linkSpec(h.manager, dir)
+		if h.manager == npm.Berry && !p.pinsYarn(h.dir) { // it has hushrun already, in a form that every Yarn reads
+			spec = linkSpec(npm.Yarn, dir)
 		}
-	}
-	for _, dir := range slices.Sorted(maps.Keys(holders)) {
-		pkg, h, spec := holders[dir], p.homeOf(holders[dir]), source.NPMSpec(dir)
-		if dependency(pkg) == spec {
-			continue
+		if dependency(pkg) != spec {
+			p.draft.SetJSON(pkg.Root, "devDependencies", "hushrun", spec)
+			p.explain(pkg.Root.File.Path, "hushrun is a development dependency, from %s", spec)
 		}
-		p.draft.SetJSON(pkg.Root, "devDependencies", "hushrun", spec)
-		p.explain(pkg.Root.File.Path, "hushrun is a development dependency, from %s", spec)
-		if npmrc := path.Join(h.dir, ".npmrc"); h.manager == npm.NPM && source.Kind == release.Git && !strings.Contains(p.draft.Text(npmrc), "allow-git") {
-			p.draft.Append(npmrc, ownLines+"allow-git=root\n")
-			p.explain(npmrc, "npm 12 installs from git only with allow-git")
+		lockfile := h.lockfile(p.fsys)
+		cutShort := lockfile != "" && !strings.Contains(p.draft.Text(lockfile), "hushrun")
+		if dependency(pkg) != spec || cutShort {
+			p.planInstall(h, pkg)
 		}
-		p.planInstall(h, pkg)
 	}
 	return nil
 }
 
-// packageSource returns where the package comes from. An install must work in every clone
-// and while any host is down, so unless it is in the repository, one is put there.
-func (p *planner) packageSource() (release.Source, error) {
-	var small bytes.Buffer
-	spec := p.Source.NPMSpec(".")
-	switch {
-	case p.Source.Remote():
-		if err := p.Source.WriteFetcher(p.ctx, &small); err != nil {
-			return p.Source, err
-		}
-		return p.keep("", small.Bytes(), "a small package that gets hushrun from "+p.Source.Location+" on first use, and while it can't, runs the command bare"), nil
-	case spec != "" && (p.Source.Portable() || len(p.inCI) == 0):
-		return p.Source, nil
+// linkSpec returns what a package.json in dir says to depend on the folder .hushrun. No
+// lockfile then holds a digest, and no registry is asked. Yarn 1's link: would lose the bin in a frozen install.
+func linkSpec(manager npm.Manager, dir string) string {
+	up := ""
+	if dir != "." {
+		up = strings.Repeat("../", strings.Count(dir, "/")+1)
 	}
-	if data, err := os.ReadFile(strings.TrimPrefix(spec, "file:")); err == nil {
-		p.Source = p.keep("", data, fmt.Sprintf("a copy of hushrun's package, %d KB, since CI can't reach %s", len(data)>>10, p.Source.Location))
-		return p.Source, nil
+	switch manager {
+	case npm.PNPM:
+		return "link:" + up + release.RepositoryFolder
+	case npm.Berry:
+		return "portal:" + up + release.RepositoryFolder
 	}
-	_ = release.WriteStandIn(&small) // a buffer takes all
-	return p.keep(catalog.StandInMark, small.Bytes(), "a small package that starts the hushrun on PATH, and without one runs the command bare"), nil
+	return "file:" + up + release.RepositoryFolder
 }
 
-func (p *planner) keep(mark string, data []byte, why string) release.Source {
-	name := strings.Replace(keptPackage, "*", mark+digest(&data)[:8], 1)
-	if p.ignored(name) {
-		p.draft.Append(ignoreFile, ownLines+"!/"+keptPackage+"\n")
-		p.explain(ignoreFile, "every clone needs %s", name)
-	}
-	p.draft.Write(name, &data)
-	p.explain(name, "%s", why)
-	return release.Source{Kind: release.Tarball, Location: name, Local: true}
+// fromInit reports whether a dependency is on the folder .hushrun, or on a tarball in it.
+func fromInit(spec string) bool {
+	_, location, _ := strings.Cut(spec, ":")
+	return path.Base(location) == release.RepositoryFolder || path.Base(path.Dir(location)) == release.RepositoryFolder
 }
 
-// InstalledFrom returns where the root package already gets hushrun, in the form that --from takes, or "".
-func InstalledFrom(root string) string {
-	pkg := npm.NewReader(os.DirFS(root)).Nearest(".")
-	if pkg == nil || !isOurs(dependency(pkg)) {
-		return ""
-	}
-	if name := strings.TrimPrefix(dependency(pkg), "file:"); isKept(name) {
-		data, _ := os.ReadFile(filepath.Join(root, name)) // one that is gone names no source
-		return release.FetchesFrom(data)
-	}
-	if file, ok := strings.CutPrefix(dependency(pkg), "file:"); ok && !filepath.IsAbs(file) {
-		return filepath.Join(root, file)
-	}
-	return dependency(pkg)
+// indentOf returns the indentation of a JSON file's first key, or two spaces.
+func indentOf(text string) string {
+	_, second, _ := strings.Cut(text, "\n")
+	return cmp.Or(second[:len(second)-len(strings.TrimLeft(second, " \t"))], "  ")
 }

@@ -33,8 +33,10 @@ type Options struct {
 	// NamedBackend and NamedSource say that a flag gave them, so they replace what the files have.
 	NamedBackend, NamedSource bool
 	Source                    release.Source
-	// NoDownload is why the backend's server can't be the source, or nil.
-	NoDownload error
+	// Own is the running version, which origin carries where it is the source.
+	Own release.Own
+	// Platforms get a binary on origin whether or not a job is known to need one.
+	Platforms []string
 	// Repository returns the name that origin gives the repository, or "" without one.
 	Repository func() string
 	// CIWrite lets GitHub jobs push results, with the git backend.
@@ -52,20 +54,28 @@ type Plan struct {
 	Reasons map[string][]string
 	// Installs are the package managers' commands that follow the changes.
 	Installs []Install
-	Hook     install.Report
-	Jobs     []Job
+	// Pushes are the binaries that go to origin.
+	Pushes []Push
+	Hook   install.Report
+	Jobs   []Job
 	// Scripts lists the package scripts that are named as checks and are left, each with why.
 	Scripts []string
 	Notes   []string
 	// Commands are what to type at the root to run the checks that the plan wraps.
 	Commands []string
 
+	// Warnings say what Apply couldn't do, though the rest is done.
+	Warnings []string
+
 	options Options
+	pin     release.Pin
 	undo    bool
 }
 
 // Empty reports whether there is nothing to do.
-func (p *Plan) Empty() bool { return len(p.Changes) == 0 && !p.Hook.Changed() }
+func (p *Plan) Empty() bool {
+	return len(p.Changes)+len(p.Installs)+len(p.Pushes) == 0 && !p.Hook.Changed()
+}
 
 type planner struct {
 	*Plan
@@ -87,6 +97,9 @@ type planner struct {
 	left      map[jobID]string
 	homes     map[string]*home
 	documents map[string]*document.Node
+	// usesPackage and stepReadsPin say who needs the folder .hushrun, and jobPlatforms where.
+	usesPackage, stepReadsPin bool
+	jobPlatforms              []string
 	// elsewhere is what Dockerfiles and other CI systems' files hold.
 	docker, elsewhere string
 	settings          []edit.Entry
@@ -120,6 +133,9 @@ func Make(ctx context.Context, options Options) (*Plan, error) {
 			return nil, err
 		}
 		p.writeCI()
+		if err := p.writePin(); err != nil {
+			return nil, err
+		}
 		p.writeAgents()
 		if err := p.writeConfig(); err != nil {
 			return nil, err

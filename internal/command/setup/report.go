@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/hushrun/hushrun/internal/command/hook/install"
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/release"
 )
 
 // Report is a plan as it is shown.
@@ -19,6 +21,7 @@ type Report struct {
 	Trusted  string    `json:"trusted,omitempty"`
 	Files    []File    `json:"files"`
 	Installs []Install `json:"installs"`
+	Pushes   []Push    `json:"pushes"`
 	Hook     string    `json:"hook,omitempty"`
 	Jobs     []Job     `json:"jobs"`
 	Scripts  []string  `json:"scriptsLeft"`
@@ -40,6 +43,7 @@ func (p *Plan) Report() Report {
 		Files: []File{}, Installs: append([]Install{}, p.Installs...), Jobs: append([]Job{}, p.Jobs...),
 		Scripts: append([]string{}, p.Scripts...), Notes: append([]string{}, p.Notes...), Commands: append([]string{}, p.Commands...),
 	}
+	r.Pushes = append([]Push{}, p.Pushes...)
 	for _, c := range p.Changes {
 		r.Files = append(r.Files, File{c.Path, append([]string{}, p.Reasons[c.Path]...), diff(c)})
 	}
@@ -93,10 +97,19 @@ func (r Report) Lines() (lines []string) {
 			lines = append(lines, "")
 		}
 	}
+	var own []string // their text is the same in every repository
 	for _, f := range r.Files {
+		if release.InRepositoryFolder(f.Path) {
+			own = append(own, strings.Join(append([]string{path.Base(f.Path)}, f.Why...), ": "))
+			continue
+		}
 		section(f.Path, append(f.Why, strings.Split(strings.TrimSuffix(strings.ReplaceAll(f.Diff, "\r\n", "\n"), "\n"), "\n")...)...)
 	}
+	section(release.RepositoryFolder+"/", own...)
 	var then, jobs []string
+	for _, push := range r.Pushes {
+		then = append(then, push.String())
+	}
 	for _, i := range r.Installs {
 		then = append(then, fmt.Sprintf("`%s` runs in %s", strings.Join(i.Command, " "), i.Dir+"/"))
 	}

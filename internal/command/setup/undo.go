@@ -15,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/release"
 )
 
 // Undo plans taking hushrun out. A file that is as init left it gets its old
@@ -65,8 +66,9 @@ func hasDependency(manifest *[]byte) bool {
 // takeOut removes from one file what init writes in files of its kind.
 func takeOut(draft *edit.Draft, name string) {
 	base, ext := path.Base(name), path.Ext(name)
-	if isKept(name) {
+	if release.InRepositoryFolder(name) {
 		draft.Write(name, nil)
+		return
 	}
 	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && (ext != ".yml" && ext != ".yaml" || strings.Contains(base, "-lock")) {
 		return

@@ -18,6 +18,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/manifest"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
+	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
@@ -51,6 +52,7 @@ type Graph struct {
 
 // New returns the graph of the given files, which are sorted. It reads them as they are needed.
 func New(fsys fs.FS, files []string) *Graph {
+	files = slices.DeleteFunc(slices.Clone(files), release.InRepositoryFolder) // hushrun's launcher is no project
 	g := &Graph{
 		fsys: fsys, files: files, projects: map[string][]*project{}, manifests: map[string]manifest.Manifest{},
 		leads: map[string][]lead{}, textLeads: map[passage][]lead{}, links: map[string]string{}, texts: map[string]string{},

@@ -1,1 +1,1 @@
-@node "%~dp0launch.cjs" %*
+@node "%~dp0launch-js" %*

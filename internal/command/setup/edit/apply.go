@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -60,6 +61,9 @@ func write(root, path string, data *[]byte) error {
 	name, mode, err := resolve(root, name)
 	if err != nil {
 		return err
+	}
+	if bytes.HasPrefix(*data, []byte("#!")) && filepath.Base(filepath.Dir(name)) == ".hushrun" {
+		mode = 0o755
 	}
 	temp, err := os.CreateTemp(filepath.Dir(name), ".hushrun-")
 	if err != nil {
