@@ -141,14 +141,16 @@ func (s *step) findManager(chain []walk.Program, activated bool) {
 	}
 }
 
-// isUnknown reports whether the check starts a program of which nothing is known, and no known check.
+// isUnknown reports whether the check starts no known check, and a program that runs a project's tasks or hooks.
 func (p plan) isUnknown() bool {
 	unknown := false
 	for _, s := range p.steps {
 		if s.Role.Checks() && len(s.Tool.Names) > 0 {
 			return false
 		}
-		unknown = unknown || len(s.Tool.Names) == 0 && s.runtime == nil && s.Role == walk.Unknown && s.Kind != walk.Followed
+		if s.runtime == nil && s.Role == walk.Unknown && s.Kind != walk.Followed {
+			unknown = unknown || s.Tool.Reads == tool.ReadsRepository || s.Tool.Picks.In(s.Own)
+		}
 	}
 	return unknown
 }
