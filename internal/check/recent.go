@@ -20,7 +20,7 @@ func (r Result) Manifest() Blob {
 	return r.Parts.Manifest
 }
 
-// WithManifest returns r with another manifest. The zero Blob is for a store that doesn't have it.
+// WithManifest returns r with its manifest, for a store that keeps the two apart.
 func (r Result) WithManifest(manifest Blob) Result {
 	if r.Parts != nil {
 		parts := *r.Parts

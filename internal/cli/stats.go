@@ -16,16 +16,25 @@ func (a *app) statsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "stats", Short: "Show this machine's runs, skips, time saved and flaky checks", Args: cobra.NoArgs}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		p, err := project.Open(cmd.Context(), project.Options{LocalOnly: true})
+		p, err := project.Open(cmd.Context(), project.Options{})
 		if err != nil {
 			return err
 		}
 		defer p.Close()
 		report := stats.Sum(p.Results.Local.Events())
-		switch {
-		case *format == jsonFormat:
+		if p.Server != nil {
+			report.SavedOthers, err = p.Server.Savings(cmd.Context())
+			if err != nil {
+				a.out.Say("%s", p.NotShared(err))
+			}
+		}
+		if *format == jsonFormat {
 			return printJSON(a, report)
-		case len(report.Checks) == 0:
+		}
+		if saved := report.SavedOthers; saved != nil {
+			defer a.printf("%s", message.SavedOthers(int(saved.Skips), int(saved.SkipsInCI), time.Duration(saved.SavedMS)*time.Millisecond))
+		}
+		if len(report.Checks) == 0 {
 			a.printf("No check of %s has run on this machine yet.", p.Name)
 			return nil
 		}

@@ -88,3 +88,11 @@ func Changed(paths []string, sameBytes bool) string {
 	}
 	return "changed: " + List(paths)
 }
+
+// SavedOthers is the line of `stats` for the skips of teammates and CI on one person's passes.
+func SavedOthers(skips, inCI int, saved time.Duration) string {
+	if skips == 0 {
+		return "Nobody else has skipped on your passes of the last 30 days."
+	}
+	return fmt.Sprintf("Your passes of the last 30 days saved others %s: %s, %d of them in CI.", Duration(saved), Count(skips, "skip"), inCI)
+}

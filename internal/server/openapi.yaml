@@ -202,6 +202,7 @@ components:
         names: {type: object, additionalProperties: {type: string}, description: "Each key's check. Where some checks are CI-only, an unnamed key is too."}
         series: {$ref: "#/components/schemas/Key"}
         sources: {type: array, maxItems: 500, items: {type: string}, description: IDs of results. The answer lists those that are withdrawn.}
+        savings: {type: boolean, description: Ask what the caller's passes of the last 30 days have saved others.}
         inCI: {type: boolean, description: Apply CI's policy though the token isn't a CI identity.}
         skips: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Skip"}}
     Answer:
@@ -214,6 +215,9 @@ components:
         onDefaultBranch: {$ref: "#/components/schemas/Strings"}
         policy: {$ref: "#/components/schemas/Policy"}
         noCI: {type: boolean, description: "No CI is connected to the repository."}
+        savings:
+          type: object
+          properties: {skips: {type: integer}, savedMs: {type: integer}, skipsInCI: {type: integer}}
     Policy:
       type: object
       properties:

@@ -141,9 +141,6 @@ func withOwnBlobs(shared, own check.Result) check.Result {
 		shared.Outputs = own.Outputs
 		shared.Outputs.Unshared = true
 	}
-	if !shared.Manifest().Exists() && own.Manifest().Exists() {
-		shared = shared.WithManifest(own.Manifest())
-	}
 	if !shared.Log.Exists() {
 		shared.Log, shared.NoLog = own.Log, own.NoLog
 	}

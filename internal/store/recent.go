@@ -33,11 +33,8 @@ func (b *Backend) Recent(ctx context.Context, series check.Key) ([]check.Result,
 		}
 	}
 	for _, r := range own {
-		at := indexOf(all, r.ID)
 		switch {
-		case at >= 0 && b.InCI:
-		case at >= 0:
-			all[at] = withOwnBlobs(all[at], r)
+		case indexOf(all, r.ID) >= 0:
 		case !b.InCI && !damaged(err) && !b.withdrawn(r):
 			all = append(all, r)
 		case !isPass(r):

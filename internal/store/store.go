@@ -32,7 +32,7 @@ type Histories = map[check.Key][]check.Result
 // can't deliver in an outbox, and Lookup includes what waits there.
 //
 // It takes a result's blobs from the cache when it sends the result, which
-// then names only those blobs that went with it.
+// then names only the outputs and the log that went with it.
 type Shared interface {
 	Store
 	// Sync delivers the outbox and, where the store keeps a copy on this

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 // Report is the figures of each check, and of all together.
@@ -16,6 +17,8 @@ type Report struct {
 	Since  time.Time `json:"since,omitzero"`
 	Checks []Figures `json:"checks"`
 	Total  Figures   `json:"total"`
+	// SavedOthers is what this person's passes have saved others. Only a team server knows it.
+	SavedOthers *api.Savings `json:"savedOthers,omitempty"`
 }
 
 // Figures is what happened to one check.

@@ -71,9 +71,7 @@ func (t *tx) withKeptBlobs(repo Repository, r check.Result) check.Result {
 	if !t.useBlob(repo, check.LogBlob, r.Log) {
 		r.Log = check.Blob{}
 	}
-	if !t.useBlob(repo, check.PartsBlob, r.Manifest()) {
-		r = r.WithManifest(check.Blob{})
-	}
+	t.useBlob(repo, check.PartsBlob, r.Manifest()) // one that is missing stays named, which shows that parts ran
 	return r
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/server/db"
@@ -63,7 +64,22 @@ func (d *DB) Lookup(ctx context.Context, c Caller, lookup api.Lookup) (Answer, e
 	if err := a.addWithdrawnSources(); err != nil {
 		return answer, err
 	}
-	return answer, a.addRecent()
+	if err := a.addRecent(); err != nil {
+		return answer, err
+	}
+	if lookup.Savings && c.UserID != 0 {
+		answer.Savings, err = a.savings(d.Now().AddDate(0, 0, -api.SavingsDays))
+	}
+	return answer, err
+}
+
+func (a asking) savings(since time.Time) (*api.Savings, error) {
+	savings, err := db.One(a, func(s *api.Savings) []any { return []any{&s.Skips, &s.SavedMS, &s.SkipsInCI} },
+		`SELECT count(*), CAST(coalesce(sum(s.saved_ms), 0) AS BIGINT), count(*) FILTER (WHERE s.kind = 'ci')
+		FROM results r JOIN skips s ON s.repo_id = r.repo_id AND s.pass_uid = r.uid
+		WHERE r.repo_id = $1 AND r.user_id = $2 AND r.passed AND r.received_at > $3 AND coalesce(s.user_id, 0) <> $2`,
+		a.repo.ID, a.caller.UserID, since.UnixMilli())
+	return &savings, err
 }
 
 // asking is one lookup, and its answer so far.

@@ -105,7 +105,7 @@ func (s *Store) attachments(letters []letter) ([]letter, map[string][]byte) {
 			l.segment.entries[0] = bare
 		}
 		for _, link := range l.segment.links {
-			if file, err := blob.In(s.blobs, check.PartsBlob).Read(link.link().manifest()); err == nil {
+			if file, err := blob.In(s.blobs, check.PartsBlob).Read(link.link().manifest()); err == nil && len(file) <= maxManifest {
 				files[manifestsPrefix+link.refName()] = file
 			}
 		}

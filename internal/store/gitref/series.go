@@ -32,11 +32,7 @@ type link struct {
 }
 
 func newLink(r check.Result, e entry) entry {
-	l := link{Kind: linkDetails, Key: r.Key, Failed: e.failed}
-	if manifest := r.Manifest(); manifest.Size <= maxManifest {
-		l.ManifestID = manifest.ID
-		l.ManifestSize = uint32(manifest.Size)
-	}
+	l := link{Kind: linkDetails, Key: r.Key, Failed: e.failed, ManifestID: r.Manifest().ID, ManifestSize: clamp(r.Manifest().Size)}
 	details, _ := binary.Append(nil, binary.BigEndian, l) // its fields have fixed sizes
 	return entry{key: shorten(r.Parts.Series), tag: e.tag, at: e.at, details: details}
 }

@@ -61,8 +61,9 @@ func (s *Store) upload(ctx context.Context, r check.Result) (_ check.Result, out
 	if !sharesLog || s.put(ctx, check.LogBlob, r.Log) != nil {
 		r.Log = check.Blob{}
 	}
-	if r.Manifest().Exists() && s.put(ctx, check.PartsBlob, r.Manifest()) != nil {
-		r = r.WithManifest(check.Blob{})
+	if r.Manifest().Exists() {
+		// It stays named if it doesn't arrive: for a failure, readers must know that some part failed.
+		_ = s.put(ctx, check.PartsBlob, r.Manifest())
 	}
 	return r, outputsErr
 }

@@ -79,3 +79,12 @@ func (s *Store) waitingSkips() (skips []api.Skip, forget func()) {
 		}
 	}
 }
+
+// Savings asks what this person's passes have saved others. It is nil where the server can't say.
+func (s *Store) Savings(ctx context.Context) (*api.Savings, error) {
+	answer, _, err := s.ask(ctx, api.Lookup{Keys: []check.Key{}, Savings: true})
+	if credential.SignedOut(err) {
+		return nil, nil
+	}
+	return answer.Savings, s.link.explain(err)
+}

@@ -35,6 +35,8 @@ type Lookup struct {
 	Series check.Key `json:"series,omitzero"`
 	// Sources asks which of these results are withdrawn. The caller holds a pass that reused their parts.
 	Sources []string `json:"sources,omitempty"`
+	// Savings asks what the caller's passes have saved others.
+	Savings bool `json:"savings,omitempty"`
 	// InCI asks for CI's policy on behalf of a job that signs in with an agent token.
 	InCI bool `json:"inCI,omitempty"`
 	// Skips are earlier skips that the server may not have heard of.
@@ -54,6 +56,19 @@ type Answer struct {
 	Policy          Policy   `json:"policy"`
 	// NoCI says that no CI is connected to the repository.
 	NoCI bool `json:"noCI,omitempty"`
+	// Savings is there if it was asked for, unless the caller is a CI job.
+	Savings *Savings `json:"savings,omitempty"`
+}
+
+// SavingsDays is how far back Savings goes.
+const SavingsDays = 30
+
+// Savings counts the skips of other people and of CI on the passes that one person, or their agents, recorded.
+type Savings struct {
+	Skips   int64 `json:"skips"`
+	SavedMS int64 `json:"savedMs"`
+	// SkipsInCI is how many of the skips were CI's.
+	SkipsInCI int64 `json:"skipsInCI"`
 }
 
 // Policy is the settings of a repository that no pull request can reach.
