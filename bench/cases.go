@@ -50,6 +50,8 @@ while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
 		return r.script(name)
 	case "restore":
 		return r.restore()
+	case "learn":
+		return r.learn()
 	case "pipe":
 		return r.print("| cat >/dev/null")
 	case "file":

@@ -12,11 +12,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/condition/files"
 	"github.com/hushrun/hushrun/internal/condition/installed"
 	"github.com/hushrun/hushrun/internal/condition/program"
 	"github.com/hushrun/hushrun/internal/condition/variable"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/safely"
 	"github.com/hushrun/hushrun/internal/tool"
@@ -36,6 +38,7 @@ func ForCI(env []string) bool {
 type Machine struct {
 	// Root is the repository's root, and Dir the check's folder from there, with slashes.
 	Root, Dir string
+	Tree      *source.Worktree
 	Env       []string
 	Cache     cache.Dir
 	InCI      bool
@@ -51,6 +54,7 @@ func (m Machine) Here(ctx context.Context, startsNothing bool) check.Surrounding
 		Predicted: startsNothing,
 		Runtime:   func(recorded check.Version) check.Reading { return seriesHere(finder, recorded) },
 		Variable:  variable.Reader(m.Root, m.Env),
+		File:      files.Reader(m.disk()),
 		Packages: func(recorded check.Packages) check.Reading {
 			which := check.Packages{Language: recorded.Language, Dir: recorded.Dir, Route: recorded.Route, Only: recorded.Only}
 			return installs.Get(which, func() check.Reading { return installed.Find(finder, which).Reading })
@@ -69,6 +73,8 @@ func (m Machine) Here(ctx context.Context, startsNothing bool) check.Surrounding
 	}
 	return here
 }
+
+func (m Machine) disk() files.Disk { return files.Disk{Root: m.Root, Tree: m.Tree, Cache: m.Cache} }
 
 func (m Machine) finder(ctx context.Context) *program.Finder {
 	return &program.Finder{Context: ctx, Root: m.Root, Dir: m.Dir, Env: m.Env, Cache: m.Cache}

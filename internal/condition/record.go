@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/condition/files"
 	"github.com/hushrun/hushrun/internal/condition/installed"
 	"github.com/hushrun/hushrun/internal/condition/program"
 	"github.com/hushrun/hushrun/internal/condition/variable"
@@ -35,6 +36,10 @@ type Check struct {
 	Settings config.Settings
 	// JobVariables are those that its CI jobs set, and Pinned the tools whose versions they fix.
 	JobVariables, Pinned []string
+	// Named are the ignored files and folders that its words name.
+	Named []string
+	// WatchAll asks for every file that it opens, tracked ones too.
+	WatchAll bool
 }
 
 // Ending is what a run has shown.
@@ -42,7 +47,7 @@ type Ending struct {
 	// Output is what it printed, if OutputSeen.
 	Output     []byte
 	OutputSeen bool
-	// Opened are the files of its scope that a watch saw opened, if Watched.
+	// Opened are the files of its scope that a watch saw opened, if Watched. Finish fills them in.
 	Opened  []string
 	Watched bool
 	// Inner are the runs inside it.
@@ -58,6 +63,9 @@ type Inner struct {
 
 // Recording finds out the conditions of one run, beside it.
 type Recording struct {
+	// Files follows the files that the run opens.
+	Files *files.Learner
+
 	check  Check
 	finder *program.Finder
 	plan   plan
@@ -76,6 +84,11 @@ func Start(ctx context.Context, c Check) *Recording {
 	r := &Recording{check: c, finder: c.finder(ctx), treeRead: make(chan struct{}), before: map[check.Packages]installed.Summary{}}
 	r.plan = makePlan(r.finder, c.Args)
 	r.caches = findInnerCaches(c.Machine, r.plan)
+	r.Files = files.Start(files.Run{
+		Disk: c.disk(), Args: c.Args, Dir: c.Dir, Walk: r.plan.walk, Files: c.Files, Named: c.Named,
+		Covered: slices.Concat(c.Settings.InputFiles, c.Settings.Outputs, c.Settings.Ignore.Files),
+		Verify:  c.Settings.Verify, Tracked: c.WatchAll || r.WantsOpened(),
+	})
 	r.wait = safely.Start(func() error {
 		blobs := r.readTree()
 		var work safely.Group
@@ -100,8 +113,11 @@ func (r *Recording) readTree() (blobs map[string]string) {
 	return r.check.Files.Blobs()
 }
 
-// Detach returns once the recording no longer looks at the scanned tree.
-func (r *Recording) Detach() { <-r.treeRead }
+// Detach ends the watch, and returns once the recording no longer looks at the scanned tree.
+func (r *Recording) Detach() {
+	<-r.treeRead
+	r.Files.Stop()
+}
 
 // Env returns the environment for the command.
 func (r *Recording) Env() []string { return r.caches.env }
@@ -122,12 +138,13 @@ func (r *Recording) WantsOutput() bool {
 	})
 }
 
-// Finish returns the run's conditions, without its ignored files. No file of the scope may have changed since Start.
+// Finish returns the run's conditions. No file of the scope may have changed since Start.
 // An error means that they aren't known.
 func (r *Recording) Finish(end Ending) (*check.Conditions, error) {
 	if err := r.wait(); err != nil {
 		return nil, err
 	}
+	end.Opened, end.Watched = r.Files.Opened()
 	c := r.newConditions()
 	inner := gather(end.Inner, c.Salt)
 	finder := r.finder
@@ -138,6 +155,9 @@ func (r *Recording) Finish(end Ending) (*check.Conditions, error) {
 	r.stamps(finder, c, inner.Stamps)
 	c.Stays = slices.Concat(c.Stays, r.settings.stays, r.caches.stays(end), inner.Stays)
 	if err := errors.Join(r.packages(finder, c, inner.Packages), r.variables(c, end, inner)); err != nil {
+		return nil, err
+	}
+	if err := r.Files.Finish(c, inner.Files); err != nil {
 		return nil, err
 	}
 	tidy(c)
@@ -176,6 +196,10 @@ func gather(runs []Inner, salt string) *check.Conditions {
 		c.Versions = slices.Clone(c.Versions)
 		for i, v := range c.Versions {
 			c.Versions[i].Route.Dir = strings.TrimSuffix(moved(v.Route.Dir), "/")
+		}
+		c.Files = slices.Clone(c.Files)
+		for i, file := range c.Files {
+			c.Files[i].Path = moved(".") + file.Path
 		}
 		c.Packages = slices.Clone(c.Packages)
 		for i, p := range c.Packages {

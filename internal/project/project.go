@@ -24,6 +24,7 @@ import (
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/store/remote"
 	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/sys/watch"
 )
 
 // Project is a repository as this process sees it.
@@ -108,7 +109,7 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 			p.Close()
 		}
 	}()
-	p.FS = os.DirFS(p.Repo.Root)
+	p.FS = watch.FS(p.Repo.Root)
 	if options.Rev != "" {
 		if options.Scan {
 			p.FilesErr = p.Files.Scan(ctx) // first, since the commit then shares its directories

@@ -30,6 +30,11 @@ func newMatcher(globs []string) matcher {
 	return m
 }
 
+// InGlobs reports whether one of the globs matches a path or a folder above it.
+func InGlobs(globs []string, name string) bool {
+	return len(globs) > 0 && filter{include: newMatcher(globs)}.at(name).include.all
+}
+
 func (m *matcher) add(segments []string) {
 	if len(segments) == 0 {
 		m.all = true

@@ -212,6 +212,14 @@ func (s *Selection) Holds(change Change) bool {
 	return s.filter.at(parent).holds(name, change.mode)
 }
 
+// HoldsFile reports whether a file of the tree is among the scope's. Unlike Has, it is free for the whole tree.
+func (s *Selection) HoldsFile(file string) bool { return s.filter.holdsAll() || s.Has(file) }
+
+// HoldsWhole reports whether the scope holds everything in a folder and below it.
+func (s *Selection) HoldsWhole(folder string) bool {
+	return s.filter.at(path.Clean("/" + folder)).holdsAll()
+}
+
 // Files returns the paths of the files, links and submodules.
 func (s *Selection) Files() (paths []string) {
 	s.root.walk("", func(path string, _ *entry) { paths = append(paths, path) })

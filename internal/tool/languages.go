@@ -16,6 +16,8 @@ type Language struct {
 	WholeWorkspace Flags
 	// Sources are extensions. The first is the usual one.
 	Sources []string
+	// Discovered are patterns for the names of the source files that its tools pick up though nothing imports them.
+	Discovered []string
 	// Settings are parts of the names of the files that its tools look for, in a project and above it.
 	Settings []string
 }
@@ -31,6 +33,7 @@ var (
 			".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro", ".mdx",
 			".css", ".scss", ".sass", ".less", ".html",
 		},
+		Discovered: list{"*.test.*", "*.spec.*"},
 		Settings: list{
 			".config.", ".workspace.", "eslintrc", "babelrc", "prettierrc", "stylelintrc", "mocharc", "swcrc", "oxlintrc",
 			"biome.json", "deno.json", "bunfig", ".pnpmfile", ".env",
@@ -38,7 +41,8 @@ var (
 	}
 	GoSource = &Language{
 		Name: "go", Manifests: list{"go.mod", "go.work"}, Workspace: "go.work", WholeWorkspace: Flags{"all", "work"},
-		Sources: list{".go", ".s", ".c", ".h", ".cc", ".cpp"},
+		Sources:    list{".go", ".s", ".c", ".h", ".cc", ".cpp"},
+		Discovered: list{"*.go"},
 	}
 	RustSource = &Language{
 		Name: "rust", Manifests: list{"Cargo.toml"}, Workspace: "Cargo.toml", Sources: list{".rs"},
@@ -47,6 +51,7 @@ var (
 	}
 	PythonSource = &Language{
 		Name: "python", Manifests: list{"pyproject.toml", "setup.py"}, Workspace: "uv.lock", Sources: list{".py", ".pyi", ".ipynb"},
+		Discovered:     list{"conftest.py", "test_*.py", "*_test.py", "local_settings.py"},
 		WholeWorkspace: Flags{"--all-packages", "--package"},
 		Settings: list{
 			"conftest.py", "pytest.ini", "tox.ini", "setup.cfg", "mypy.ini", "ruff.toml", "pyrightconfig", "ty.toml", "pylintrc",

@@ -37,7 +37,8 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 	if err != nil {
 		return changedFiles{}, err
 	}
-	if len(changes) == 0 && len(before.Spec.Inputs) == 0 {
+	ignored := r.recording.Files.Rewritten()
+	if len(changes) == 0 && len(ignored) == 0 && len(before.Spec.Inputs) == 0 {
 		return changedFiles{}, nil
 	}
 	after, err := p.Keys.Make(r.call, &p.Files.Tree, r.env)
@@ -66,7 +67,7 @@ func (r *run) changedFiles(ctx context.Context) (changedFiles, error) {
 	if len(switched) > 0 && !p.Here.InCI() { // however often that happens, it isn't the check's doing
 		return changedFiles{paths: switched, switched: true}, nil
 	}
-	touched = slices.Concat(touched, changed, rewritten(before.InputFiles, after.InputFiles))
+	touched = slices.Concat(touched, changed, ignored, rewritten(before.InputFiles, after.InputFiles))
 	if len(touched) == 0 || p.Here.InCI() { // nobody edits files in CI
 		return changedFiles{}, nil
 	}

@@ -9,10 +9,11 @@ import (
 )
 
 // startRecording begins to find out the run's conditions, just before the command.
-func (r *run) startRecording(ctx context.Context) {
+func (r *run) startRecording(ctx context.Context, named []string) {
 	p := r.project
 	r.recording = condition.Start(ctx, condition.Check{
 		Machine: p.Machine(r.check), Repository: p.Name, Args: r.call.Args, Files: r.check.Files, Settings: r.check.Settings,
+		Named: named,
 	})
 }
 

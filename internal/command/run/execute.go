@@ -51,7 +51,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 			why = message.WontCount(wontCount)
 		}
 		r.out.Say("%s", message.Running(r.call.Name, why))
-		r.startRecording(ctx)
+		r.startRecording(ctx, done.survey.Ignored)
 		r.startKeeping()
 		r.leavesScope = r.verifyScope()
 		return nil

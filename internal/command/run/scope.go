@@ -7,6 +7,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/condition/imports"
+	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/safely"
 )
@@ -33,7 +34,11 @@ func (r *run) verifyScope() func() string {
 	return sync.OnceValue(func() string {
 		if err := wait(); err != nil {
 			return err.Error()
-		} else if why == "" {
+		}
+		if opened := r.recording.Files.BeyondScope(); len(opened) > 0 {
+			return message.OpenedBeyondScope(opened, settings.Scope)
+		}
+		if why == "" {
 			return ""
 		}
 		return fmt.Sprintf("it may read more than scope %s holds: %s. To widen the scope, run %s init", settings.Scope, why, p.Program())

@@ -22,10 +22,12 @@ type findings struct {
 	doubt string
 	dirs  []string
 	named []named
+	// ignored are the ignored files and folders that are named, from the root.
+	ignored []string
 	// seen holds the paths that have been judged, or that a command only writes.
 	seen map[string]bool
-	// acted says that some command has done more than print, and built that one has brought build output up to date.
-	acted, built bool
+	// acted says that some command has done more than print.
+	acted bool
 }
 
 func (c Check) follow(terminal bool) *findings {
@@ -48,9 +50,6 @@ func (c Check) follow(terminal bool) *findings {
 			f.readNames(own, dir)
 		}
 		f.steps(followed)
-	}
-	if f.built { // cd build && make
-		f.named = slices.DeleteFunc(f.named, func(n named) bool { return n.ignored && n.before.IsDir() })
 	}
 	return f
 }
@@ -107,9 +106,6 @@ func (f *findings) steps(followed []walk.Program) {
 			f.doubt = cmp.Or(f.doubt, f.lintsOnlyNew(c.Dir, c.Words))
 		}
 		f.acted = f.acted || role != walk.Neutral
-		buildsFirst := p.Tool.Updates || p.Tool.Tasks != nil && p.Tool.Tasks.Scripts
-		movesFiles := p.Tool.Operands == tool.WritesOperands || p.Tool.Operands == tool.WritesLast
-		f.built = f.built || buildsFirst || (role == walk.Builds || role == walk.Compiles) && !movesFiles
 	}
 }
 

@@ -15,8 +15,6 @@ import (
 var (
 	// installed holds tools and packages, which no key covers.
 	installed = []string{modules, "site-packages", ".venv", "venv", ".tox", ".nox", "vendor", ".yarn"}
-	// built holds what an earlier command made of the code, which may be older than it.
-	built = []string{"dist", "build", "target", "out"}
 	// An option or variable with one of these in its name takes a file that says what is checked.
 	settingNames = []string{"config", "rcfile", "settings", "env-file", "env_file", "dotenv", "manifest", "project"}
 	// With one of these, it says what to leave alone.
@@ -30,11 +28,10 @@ var (
 	patternOptions = []string{"-path", "-ipath", "-wholename", "-name", "-regex"}
 )
 
-// named is an existing file or directory that a command names, and that the key doesn't cover.
+// named is an existing file or directory outside the repository that a command names.
 type named struct {
-	file    string
-	before  fs.FileInfo
-	ignored bool
+	file   string
+	before fs.FileInfo
 	// mayBeOutput says that it is one if the run writes it.
 	mayBeOutput bool
 	clause      string
@@ -135,18 +132,20 @@ func (f *findings) judge(m mention, file string) {
 	}
 	info, err := os.Stat(file)
 	switch {
-	case err != nil, passesThrough(name, installed...), covers(f.Inputs, name), covers(f.Outputs, name), inside && f.built:
-		return
-	case info.IsDir() && !f.isInputFolder(m, file), !info.IsDir() && (!info.Mode().IsRegular() || !isInputFile(m, name, inside)):
-		return
+	case err != nil, passesThrough(name, installed...), covers(f.Inputs, name), covers(f.Outputs, name):
+	case info.IsDir() && !f.isInputFolder(m, file), !info.IsDir() && !info.Mode().IsRegular():
+	case inside && topFolder(name) != ".git":
+		f.seen[file] = true
+		f.ignored = append(f.ignored, name)
+	// Any other file outside is like a tool or a variable: the check's owner declares it, if it matters.
+	case info.IsDir() || name == ".git/HEAD" || tool.HoldsAny(strings.ToLower(m.option), settingNames...):
+		f.seen[file] = true
+		clause := "it names " + m.Text + ", which is outside the repository"
+		if inside {
+			clause = "it names " + name + ", which is git's own"
+		}
+		f.named = append(f.named, named{file: file, before: info, mayBeOutput: m.option != "" || f.acted, clause: clause})
 	}
-	n := named{file: file, before: info, ignored: inside, mayBeOutput: m.option != "" || f.acted}
-	n.clause = "it names " + m.Text + ", which is outside the repository"
-	if inside {
-		n.clause = "it names " + name + ", which git ignores. List it in the check's inputs"
-	}
-	f.seen[file] = true
-	f.named = append(f.named, n)
 }
 
 // isInputFolder goes by words, since a check may write in a directory that it reads, and leave old files in one that it writes.
@@ -160,10 +159,4 @@ func (f *findings) isInputFolder(m mention, dir string) bool {
 		return false
 	}
 	return !slices.Contains([]string{"/tmp", filepath.Clean(os.TempDir()), f.home()}, dir)
-}
-
-// isInputFile knows settings and build output. Any other file outside the key
-// is like a tool or a variable: the check's owner declares it, if it matters.
-func isInputFile(m mention, name string, inside bool) bool {
-	return tool.HoldsAny(strings.ToLower(m.option), settingNames...) || inside && (passesThrough(name, built...) || name == ".git/HEAD")
 }

@@ -1,6 +1,6 @@
 // Package outside finds what a check reaches that its key doesn't cover: files
-// outside the repository, ignored files that it names, and git's history by way
-// of a script. It starts nothing, and each finding is a clause for a line.
+// outside the repository, and git's history by way of a script.
+// It starts nothing, and each finding is a clause for a line.
 //
 // Most of that follows from the files and words in the key. It is enough then
 // that no pass is ever recorded, so only a run looks for it, with Survey. What
@@ -42,15 +42,17 @@ type Survey struct {
 	// Doubt says why the run can leave no result, or is empty.
 	Doubt string
 	// Dirs is where its commands start, and is absolute. The first is its own.
-	Dirs  []string
-	check Check
-	named []named
+	Dirs []string
+	// Ignored are the ignored files and folders that its words name. They become conditions.
+	Ignored []string
+	check   Check
+	named   []named
 }
 
 // Survey looks at a check that is about to run. terminal says that its stdin is one.
 func (c Check) Survey(terminal bool) Survey {
 	found := c.follow(terminal)
-	return Survey{Doubt: cmp.Or(found.doubt, c.dependency()), Dirs: found.dirs, check: c, named: found.named}
+	return Survey{Doubt: cmp.Or(found.doubt, c.dependency()), Dirs: found.dirs, Ignored: found.ignored, check: c, named: found.named}
 }
 
 // After says why the run that has just ended can leave no result, or is empty.

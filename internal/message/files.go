@@ -1,0 +1,11 @@
+package message
+
+import "fmt"
+
+// OpenedBeyondScope says why a pass can't stand for a verified scope.
+func OpenedBeyondScope(files []string, scope string) string {
+	if scope == "" {
+		return fmt.Sprintf("it opened %s, which its exclude leaves out", List(files))
+	}
+	return fmt.Sprintf("it opened %s, which scope %s leaves out", List(files), scope)
+}

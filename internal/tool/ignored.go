@@ -1,0 +1,85 @@
+package tool
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Dotenv are the files of variables that runners and frameworks load in a test, unasked.
+var Dotenv = list{".env", ".env.local", ".env.test", ".env.test.local"}
+
+// Bytecode is the folder of the compiled modules that Python opens in place of their source.
+const Bytecode = "__pycache__"
+
+// InstallMarkers show that an ignored folder holds installed packages, whatever its name:
+// a virtualenv, a conda environment, or the vendor folder of Composer, Go or Bundler.
+var InstallMarkers = list{"pyvenv.cfg", "conda-meta", "autoload.php", "modules.txt", "bundle/ruby"}
+
+// bookkeeping are patterns for the names of what tools keep in a working tree, besides the caches in the table.
+var bookkeeping = list{
+	// Installed packages, and what chooses them or a runtime. Those have conditions of their own.
+	"node_modules", "site-packages", "__pypackages__", "*.egg-info", "*.dist-info", ".eggs", ".yarn", ".pnp.*", ".pnpm-store", ".pixi",
+	"Pods", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "pdm.lock",
+	".python-version", ".node-version", ".nvmrc", ".tool-versions", ".pdm-python", ".direnv", ".devenv",
+	// Caches of tools that the table doesn't have.
+	".*cache*", ".dart_tool", ".terraform", "bootsnap",
+	// Reports.
+	".coverage", ".coverage.*", ".nyc_output", "lcov-report", "lcov.info", "htmlcov", "playwright-report", "test-results",
+	// Editors, agents, git and the system.
+	".idea", ".vscode", ".vs", ".history", ".claude", ".cursor", ".aider*", ".*.sw?", "*~",
+	".git", ".gitignore", ".husky", ".DS_Store", "Thumbs.db",
+}
+
+// everyCache holds the table's caches whose names can mean nothing else, as .pytest_cache can't and build can.
+var everyCache = sync.OnceValue(func() (names []string) {
+	for t := range All() {
+		names = append(names, t.Caches...)
+	}
+	for _, runtime := range Runtimes {
+		names = append(names, runtime.Caches...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.ContainsAny(name, "._") })
+})
+
+// IsBookkeeping reports whether an ignored file or folder of this name is some tool's own, and so no input of a check.
+func IsBookkeeping(name string) bool {
+	return MatchesAny(bookkeeping, name) || MatchesAny(everyCache(), name)
+}
+
+// IsScratch reports whether a path suggests a cache, a log or a report. That is enough for a file that its reader also writes.
+func IsScratch(file string) bool {
+	return HoldsAny(strings.ToLower(file), "cache", ".log", "logs/", "coverage", "report", "tmp/", "temp/", ".lock", ".pid")
+}
+
+// MatchesAny reports whether a name matches one of the patterns, as path.Match has them.
+func MatchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		if first := pattern[0]; first != '*' && (name == "" || first != name[0]) { // as nearly always
+			return false
+		}
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
+
+// WithoutLogins returns the lines of an .npmrc that can change a check. Most such files only say where packages come from.
+func WithoutLogins(npmrc string) (kept []string) {
+	for line := range strings.Lines(strings.TrimPrefix(npmrc, "\ufeff")) {
+		line = strings.TrimSpace(line)
+		key, _, _ := strings.Cut(line, "=")
+		if line != "" && !strings.ContainsAny(line[:1], "#;/") && !HoldsAny(key, "registry", "auth", "email", "proxy") {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+// Sweeps reports whether it opens each file of its kind that it finds, needed or not.
+func (t *Tool) Sweeps() bool {
+	return t.Is("jest", "eslint", "prettier", "stylelint", "gofmt", "flake8")
+}
+
+// Incremental reports whether a warm cache of its own keeps it from opening the source that it depends on.
+func (t *Tool) Incremental() bool { return t.Is("mypy", "cargo", "tsc") }
