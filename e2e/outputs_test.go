@@ -3,12 +3,9 @@
 package e2e
 
 import (
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/hushrun/hushrun/e2e/harness"
 	"github.com/hushrun/hushrun/internal/git/gittest"
@@ -16,14 +13,7 @@ import (
 
 func TestOutputs(t *testing.T) {
 	// With an empty build cache, go test would compile the standard library first.
-	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	harness.Scripts(t, "testdata/outputs", func(env *testscript.Env) error {
-		env.Setenv("GOCACHE", strings.TrimSpace(string(buildCache)))
-		return nil
-	})
+	harness.Scripts(t, "testdata/outputs", shareBuildCache(t))
 }
 
 func TestOutputIsPassedOnAsItComes(t *testing.T) {
