@@ -100,7 +100,9 @@ func (c *innerCaches) addBySign(m Machine, s step, inner *tool.InnerCache) {
 	if !ownOptions {
 		options = tool.Setting(inner.OffVariable, c.env)
 	}
-	if inner.Off.In(s.Own) || inner.Off.In(strings.Fields(options)) {
+	// Given no package, go test runs the one in its folder, and never from the cache.
+	namesNoPackage := s.Tool.Is("go") && !slices.ContainsFunc(s.Own[2:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	if namesNoPackage || inner.Off.In(s.Own) || inner.Off.In(strings.Fields(options)) {
 		return
 	}
 	if ForCI(m.Env) && !ownOptions {

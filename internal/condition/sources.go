@@ -30,11 +30,13 @@ func searchSources(c Check, p plan, blobs map[string]string) *sources {
 		if each.Kind == walk.Followed || each.Role == walk.Neutral || each.Role == walk.Prepares || each.Tool.Runs == tool.RunsNothing {
 			continue
 		}
-		s.search.Add(s.settingsOf(each)...)
-		if runsSource(each) {
-			s.running = append(s.running, each)
-			s.addCode(each)
+		if !runsSource(each) {
+			s.search.AddSettings(s.settingsOf(each)...)
+			continue
 		}
+		s.running = append(s.running, each)
+		s.search.Add(s.settingsOf(each)...)
+		s.addCode(each)
 	}
 	return s
 }

@@ -86,18 +86,41 @@ func (s *Search) Add(files ...string) {
 			continue
 		}
 		s.reached[file] = true
-		found, err := s.library.factsOf(file)
-		if !errors.Is(err, fs.ErrNotExist) { // that shows as a change of files
-			s.err = cmp.Or(s.err, err)
-		}
-		s.take(found)
-		for _, mention := range found.mentions {
+		for _, mention := range s.read(file).mentions {
 			waiting = append(waiting, s.follow(file, mention)...)
 		}
 		if syntaxOf(file) == golang {
 			waiting = append(waiting, s.inFolder(path.Dir(file), golang)...)
 		}
 	}
+}
+
+// AddSettings adds the settings of a tool that runs no source, with what they import. The other files that they name are only looked at.
+func (s *Search) AddSettings(files ...string) {
+	for _, file := range files {
+		if !s.Has(file) || syntaxOf(file) == unread {
+			continue
+		}
+		for _, mention := range s.read(file).mentions {
+			if isRelative(mention) {
+				imported, _ := s.atPath(path.Join(path.Dir(file), mention), syntaxOf(file), false, false)
+				s.Add(imported...)
+			}
+		}
+	}
+}
+
+func isRelative(mention string) bool {
+	return mention == "." || mention == ".." || strings.HasPrefix(mention, "./") || strings.HasPrefix(mention, "../")
+}
+
+func (s *Search) read(file string) facts {
+	found, err := s.library.factsOf(file)
+	if !errors.Is(err, fs.ErrNotExist) { // that shows as a change of files
+		s.err = cmp.Or(s.err, err)
+	}
+	s.take(found)
+	return found
 }
 
 // AddModule adds what a name on Python's command line may mean.
@@ -125,7 +148,7 @@ func (s *Search) follow(from, mention string) (files []string) {
 	}
 	// Settings name folders to say what a tool looks at or leaves out, and not to load them.
 	folders := syntaxOf(from) != manifest && (kind != javaScript || !tool.JavaScript.IsSettings(from))
-	if mention == "." || mention == ".." || strings.HasPrefix(mention, "./") || strings.HasPrefix(mention, "../") {
+	if isRelative(mention) {
 		if files, found := s.atPath(path.Join(path.Dir(from), mention), kind, strings.HasSuffix(mention, "/"), folders); found {
 			return files
 		}
