@@ -182,5 +182,5 @@ func TestWithoutANetworkTheStepsAreWrapped(t *testing.T) {
 	m.ok(`sed -i.old 's|"lib":|"absent": "1.0.0", &|' package.json; rm package.json.old; git commit -qam dependency`)
 	m.set("npm_config_registry=" + gone.URL)
 	m.says(m.init("--from", shared("release")), "The next plan leaves package.json alone")
-	m.ok("git diff --exit-code package.json package-lock.json; grep -q 'hushrun run test -- npm run test' .github/workflows/ci.yml")
+	m.ok("git diff --exit-code package.json package-lock.json; grep -q 'hushrun run -- npm run test' .github/workflows/ci.yml")
 }

@@ -40,6 +40,8 @@ type Check struct {
 	Named []string
 	// WatchAll asks for every file that it opens, tracked ones too.
 	WatchAll bool
+	// Unwatched says that the check runs after the recording has ended, where no watch would see it.
+	Unwatched bool
 }
 
 // Ending is what a run has shown.
@@ -87,7 +89,7 @@ func Start(ctx context.Context, c Check) *Recording {
 	r.Files = files.Start(files.Run{
 		Disk: c.disk(), Args: c.Args, Dir: c.Dir, Walk: r.plan.walk, Files: c.Files, Named: c.Named,
 		Covered: slices.Concat(c.Settings.InputFiles, c.Settings.Outputs, c.Settings.Ignore.Files),
-		Verify:  c.Settings.Verify, Tracked: c.WatchAll || r.WantsOpened(),
+		Verify:  c.Settings.Verify, Tracked: c.WatchAll || r.WantsOpened(), Unwatched: c.Unwatched,
 	})
 	r.wait = safely.Start(func() error {
 		blobs := r.readTree()

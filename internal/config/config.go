@@ -52,8 +52,10 @@ type Check struct {
 	InputEnv   []string
 	InputFiles []string // globs
 	Outputs    []string // globs
-	MaxAge     time.Duration
-	Ignore     Ignore
+	// OutputsOptional lets a run that wrote none of its outputs be recorded.
+	OutputsOptional bool
+	MaxAge          time.Duration
+	Ignore          Ignore
 }
 
 // Ignore names the variables and the ignored files that the user knows to be no conditions of a check.
@@ -77,12 +79,13 @@ type Settings struct {
 	// OwnRule is true when the check itself has a counts_from, even "anywhere".
 	OwnRule bool
 	// Anywhere is true when the counts_from that applies is the word "anywhere".
-	Anywhere   bool
-	Ignore     Ignore
-	Deployment bool
-	InputEnv   []string
-	InputFiles []string // globs
-	Outputs    []string // globs
+	Anywhere        bool
+	Ignore          Ignore
+	Deployment      bool
+	InputEnv        []string
+	InputFiles      []string // globs
+	Outputs         []string // globs
+	OutputsOptional bool
 	// MaxAge is never zero: it is check.DefaultMaxAge unless the file says otherwise.
 	MaxAge time.Duration
 }
@@ -102,19 +105,20 @@ func (c *Config) Resolve(name, scope string) (Settings, error) {
 	k := c.Checks[name]
 	countsFrom := cmp.Or(k.CountsFrom, s.CountsFrom, c.CountsFrom)
 	return Settings{
-		Scope:      scope,
-		Include:    s.Include,
-		Exclude:    slices.Concat(c.Exclude, s.Exclude, k.Exclude),
-		Verify:     s.Verify,
-		Rule:       *cmp.Or(countsFrom, new(rule.Rule)),
-		Anywhere:   countsFrom != nil && countsFrom.IsZero(),
-		Ignore:     k.Ignore,
-		OwnRule:    k.CountsFrom != nil,
-		Deployment: k.Deployment,
-		InputEnv:   k.InputEnv,
-		InputFiles: k.InputFiles,
-		Outputs:    k.Outputs,
-		MaxAge:     cmp.Or(k.MaxAge, check.DefaultMaxAge),
+		Scope:           scope,
+		Include:         s.Include,
+		Exclude:         slices.Concat(c.Exclude, s.Exclude, k.Exclude),
+		Verify:          s.Verify,
+		Rule:            *cmp.Or(countsFrom, new(rule.Rule)),
+		Anywhere:        countsFrom != nil && countsFrom.IsZero(),
+		Ignore:          k.Ignore,
+		OwnRule:         k.CountsFrom != nil,
+		Deployment:      k.Deployment,
+		InputEnv:        k.InputEnv,
+		InputFiles:      k.InputFiles,
+		Outputs:         k.Outputs,
+		OutputsOptional: k.OutputsOptional,
+		MaxAge:          cmp.Or(k.MaxAge, check.DefaultMaxAge),
 	}, nil
 }
 

@@ -83,6 +83,7 @@ func (f *file) check(c *Check) decoder {
 			field{"files", list(&c.Ignore.Files, parseGlob)},
 		)},
 		field{"outputs", list(&c.Outputs, parseGlob)},
+		field{"outputs_optional", boolean(&c.OutputsOptional)},
 		field{"max_age", text(&c.MaxAge, parseDuration)},
 	)
 }

@@ -30,7 +30,9 @@ func (p *Project) Obtain(ctx context.Context, key check.Key, kind check.BlobKind
 // Outputs returns the outputs that a check declares, in the working tree as last scanned.
 func (p *Project) Outputs(c *keyed.Check) outputs.Declared {
 	code := p.Files.Select(source.Scope{})
-	return outputs.Declared{Repo: p.Repo, Globs: c.Settings.Outputs, IsCode: code.Has, Notes: p.Cache.Sub("placed")}
+	return outputs.Declared{
+		Repo: p.Repo, Globs: c.Settings.Outputs, Optional: c.Settings.OutputsOptional, IsCode: code.Has, Notes: p.Cache.Sub("placed"),
+	}
 }
 
 // CheckoutID stands for this working tree in the journal, which all clones of a repository share.

@@ -35,6 +35,7 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"deno"}, Runtime: Deno, Language: JavaScript, Interpreter: true, NamedByVerb: true,
 		Subcommands: []Subcommand{
+			{Names: list{"coverage"}, Kind: Filter},
 			{Names: list{"test"}, Kind: TestRunner, Tidy: true}, {Names: list{"lint", "check"}, Kind: Linter, Tidy: true},
 			{Names: list{"fmt"}, Kind: Formatter, Tidy: true}, {Names: list{"install"}, Lockfile: "deno.lock"},
 		},
@@ -224,7 +225,17 @@ var javaScriptTools = []Tool{
 		Names: list{"rush"}, Runtime: Node, Reads: ReadsRepository, History: Flags{"change"},
 		Filters: Flags{"--to", "-t", "--to-except", "-T", "--from", "-f", "--only", "-o", "--impacted-by", "-i", "--impacted-by-except", "-I"},
 	},
-	{Names: list{"wireit", "concurrently"}, Runtime: Node, Kind: TaskRunner},
+	{Names: list{"wireit"}, Runtime: Node, Kind: TaskRunner},
+	{
+		Names: list{"concurrently", "conc"}, Runtime: Node, Kind: TaskRunner,
+		Parallel: &Parallel{
+			Valued: list{
+				"-n", "--names", "-c", "--prefix-colors", "-p", "--prefix", "-l", "--prefix-length", "-m", "--max-processes", "--hide",
+				"-t", "--timestamp-format",
+			},
+			Harmless: list{"--kill-others-on-fail", "-g", "--group", "-r", "--raw", "--timings", "--no-color", "--color", "--pad-prefix"},
+		},
+	},
 	{Names: list{"changeset"}, Runtime: Node, Kind: Publisher, History: Flags{"status"}},
 	{Names: list{"nodemon", "tsc-watch", "chokidar", "onchange"}, Runtime: Node, Watch: always},
 }

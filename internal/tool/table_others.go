@@ -159,6 +159,7 @@ var otherTools = []Tool{
 		Settings: list{".yamllint*"}, UserSettings: list{"~/.config/yamllint/config"}, FallsBack: true,
 	},
 	{Names: list{"hadolint", "typos", "codespell"}, Kind: Linter, Tidy: true},
+	{Names: list{"reuse"}, Subcommands: []Subcommand{{Names: list{"lint"}, Kind: Linter, Tidy: true}}},
 	{Names: list{"dprint"}, Kind: Rewriter, Tidy: true},
-	{Names: list{"php-cs-fixer", "rector", "swiftformat", "clang-format", "shfmt", "yapf", "taplo"}, Kind: Rewriter},
+	{Names: list{"php-cs-fixer", "rector", "swiftformat", "clang-format", "shfmt", "yapf", "taplo", "stylua"}, Kind: Rewriter},
 }

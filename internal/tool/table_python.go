@@ -28,7 +28,7 @@ var pythonTools = []Tool{
 	{
 		Names: list{"uv"}, UsesProjectEnvironment: true,
 		Language: PythonSource, Reads: ReadsLanguage, Picks: runOrTest, PicksFor: forPython,
-		Launcher: &shell.Launcher{Verbs: list{"run"}, Valued: uvValued},
+		Launcher: &shell.Launcher{Verbs: list{"run", "tool run"}, Valued: uvValued},
 		Subcommands: []Subcommand{
 			{Names: list{"python", "venv"}, Kind: Setup}, {Names: list{"sync"}, Kind: Installer, Lockfile: "uv.lock"},
 			{Names: list{"pip install"}, Kind: Installer, Requirements: true}, {Names: list{"pip"}, Kind: Installer},
@@ -40,7 +40,10 @@ var pythonTools = []Tool{
 	{
 		Names: list{"poetry"}, UsesProjectEnvironment: true,
 		Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
-		Subcommands: []Subcommand{{Names: list{"install", "sync"}, Kind: Installer, Lockfile: "poetry.lock"}},
+		Subcommands: []Subcommand{
+			{Names: list{"install", "sync"}, Kind: Installer, Lockfile: "poetry.lock"}, {Names: list{"check"}, Kind: Linter, Tidy: true},
+			{Names: list{"show"}, Kind: Printer},
+		},
 	},
 	{
 		Names: list{"pdm"}, UsesProjectEnvironment: true,

@@ -49,6 +49,10 @@ type Tool struct {
 	UsesProjectEnvironment bool
 	// Launcher is set if it starts a program that it provides, as npx does.
 	Launcher *shell.Launcher
+	// Parallel is set if its arguments are commands that it runs side by side.
+	Parallel *Parallel
+	// Pure says that it prints only what its arguments and the files that they name decide.
+	Pure bool
 	// Tasks is set if its arguments name tasks.
 	Tasks *Tasks
 
@@ -125,6 +129,12 @@ type Tasks struct {
 	Compiles bool
 	// Scripts says that its tasks are the scripts of a workspace's packages.
 	Scripts bool
+}
+
+// Parallel lists the options with which such a tool still runs every command to its end, or fails.
+type Parallel struct {
+	// Valued take a value, and Harmless take none.
+	Valued, Harmless []string
 }
 
 // NoTask stands for a call that names no task.

@@ -140,7 +140,7 @@ func (t *Traits) readNested(args []string) {
 
 // readStarted finds a known tool among the arguments of one that may start it, as in xargs git log or php vendor/bin/pint --diff.
 func (t *Traits) readStarted(program string, args []string) {
-	if own := Named(program); !own.Starts && !own.Interpreter && !own.Is("xargs") {
+	if own := Named(program); !own.Starts && !own.Interpreter {
 		return
 	}
 	for i, arg := range args {

@@ -103,7 +103,7 @@ func (l *Leg) origins(call Call) []*walk.Command {
 	if call.Gate {
 		span, _ := l.gated(call.Name) // Catalog.Gate refuses one that is written wrongly
 		span.Leg = l
-		return slices.DeleteFunc(span.Commands(), func(c *walk.Command) bool { return !isWork(c.Step) })
+		return span.starts()
 	}
 	var found []*walk.Command
 	for _, c := range l.Commands {

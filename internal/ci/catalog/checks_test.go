@@ -196,7 +196,8 @@ func TestCommandsKnowWhereTheyAreWritten(t *testing.T) {
 			if c.Line == nil || c.Words[0] == "echo" {
 				continue
 			}
-			if offset, ok := c.Line.Offset(); ok {
+			if from, ok := c.Line.Written(); ok {
+				offset, _, _ := c.Line.Source.Span(from, from+1)
 				got = append(got, c.Line.Source.File.Text[offset:][:5])
 			}
 		}

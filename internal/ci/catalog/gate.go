@@ -93,6 +93,12 @@ func (s Span) Commands() []*walk.Command {
 	return slices.DeleteFunc(slices.Clone(s.Leg.Commands), func(c *walk.Command) bool { return !inside[c.Step] })
 }
 
+// starts returns the first command of each step, which shows what the step is given.
+func (s Span) starts() []*walk.Command {
+	commands := slices.DeleteFunc(s.Commands(), func(c *walk.Command) bool { return !isWork(c.Step) })
+	return slices.CompactFunc(commands, func(a, b *walk.Command) bool { return a.Step == b.Step })
+}
+
 // later returns the steps that run after the span, less the gates' own.
 func (s Span) later() Span {
 	after := Span{Leg: s.Leg, From: s.To, To: len(s.Leg.Steps)}

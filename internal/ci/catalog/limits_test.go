@@ -71,7 +71,7 @@ func FuzzFiles(f *testing.F) {
 				if command.Line == nil {
 					continue
 				}
-				if offset, ok := command.Line.Offset(); ok && offset >= len(command.Line.Source.File.Text) {
+				if offset, ok := command.Line.Written(); ok && offset >= len(command.Line.Source.Text) {
 					t.Errorf("%q is at %d", command.Words, offset)
 				}
 			}

@@ -103,20 +103,22 @@ func (c *Catalog) unsureAction(step *pipeline.Step) string {
 }
 
 // unsureCommand says why a command's result depends on more than the files. first is the span's first command.
+// What a script works out for itself is part of the check, as it is under hushrun run.
 func (s Span) unsureCommand(c, first *walk.Command) string {
 	if c.Kind == walk.Wrapped || c.Nested || !isWork(c.Step) { // a wrapped check is asked by itself
 		return ""
 	}
-	if strings.Contains(strings.Join(c.Words, ""), expr.Varying) {
-		return "gives " + quoted(c.Words[0]) + " a value that can change between runs"
+	if c.Line == nil && strings.Contains(strings.Join(c.Words, ""), expr.Varying) {
+		return "gives " + c.Words[0] + " a value that can change between runs"
 	}
 	// The gate's key has a variable as it is when the gate is asked.
 	for _, v := range c.Env() {
-		if atGate, _ := first.Lookup(v.Name); strings.Contains(v.Value, expr.Varying) && !walk.Harmless(v) && atGate != v.Value {
+		atGate, _ := first.Lookup(v.Name)
+		if c.Step != first.Step && strings.Contains(v.Value, expr.Varying) && !walk.Harmless(v) && atGate != v.Value {
 			return "sets " + variableName(v.Name) + " on the way to a value that can change between runs"
 		}
 	}
-	if why := tool.Read(c.Words, nil).NeverSkips; why != "" && c.Line != nil {
+	if why := tool.Read(c.Words, nil).NeverSkips; why != "" && c.Line != nil && !c.OnlyPrints() {
 		return "runs " + quoted(c.Words[0]) + ", and " + why
 	}
 	return ""

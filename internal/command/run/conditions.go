@@ -13,7 +13,7 @@ func (r *run) startRecording(ctx context.Context, named []string) {
 	p := r.project
 	r.recording = condition.Start(ctx, condition.Check{
 		Machine: p.Machine(r.check), Repository: p.Name, Args: r.call.Args, Files: r.check.Files, Settings: r.check.Settings,
-		Named: named,
+		Named: named, Unwatched: r.call.Gate,
 	})
 }
 

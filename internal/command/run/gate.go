@@ -99,7 +99,15 @@ func (r *run) leaveTicket(ctx context.Context) string {
 	if why := cmp.Or(measured.Unmet, r.unrecordedBefore(), r.untrusted(), done.survey.After(false), r.wrongInstall(done)); why != "" {
 		return why
 	}
-	data, err := json.Marshal(ticket{Result: r.result(done, measured.Tools), Args: r.call.Args, Files: r.check.Spec.Fingerprint})
+	r.startRecording(ctx, done.survey.Ignored)
+	r.recording.Detach()
+	conditions, why := r.conditions(done)
+	if why != "" {
+		return why
+	}
+	result := r.result(done, measured.Tools)
+	result.Conditions = conditions
+	data, err := json.Marshal(ticket{Result: result, Args: r.call.Args, Files: r.check.Spec.Fingerprint})
 	if err == nil {
 		err = os.WriteFile(r.ticketPath(), data, 0o600)
 	}

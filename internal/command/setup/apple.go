@@ -78,8 +78,7 @@ func (p *planner) onlyApple(scope string) bool {
 	}
 	for _, co := range p.inCI {
 		for _, c := range co.calls {
-			first := c.acts()[0]
-			isCheck := c.checks() || (first.Kind == walk.Runner || first.Kind == walk.Followed) && slices.ContainsFunc(first.Words, walk.NamesCheck)
+			isCheck := c.checks() || slices.ContainsFunc(c.acts(), mayHideCheck)
 			if isCheck && within(c) && (!is(c, "xcodebuild", "swift", "swiftlint") || !onMac(co.leg.Node)) {
 				return false
 			}
@@ -87,6 +86,12 @@ func (p *planner) onlyApple(scope string) bool {
 	}
 	return !slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.script() != nil }) &&
 		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && is(s.calls[0], "xcodebuild", "swift") })
+}
+
+// mayHideCheck reports whether a command starts make, tasks that can't be read, or a script that is named as a check.
+func mayHideCheck(a act) bool {
+	return a.Kind == walk.Runner || a.Line != nil && hasWord(a.Words, "make", "gmake") && a.Kind != walk.Inert ||
+		a.Kind == walk.Followed && slices.ContainsFunc(a.Words, walk.NamesCheck)
 }
 
 // handsOff reports whether a job calls another workflow, or uses a local action off a Mac.

@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
@@ -20,25 +24,41 @@ var usualScripts = []string{
 	"test", "lint", "check", "types", "typecheck", "type-check", "check-types", "test:unit", "test:types", "check:types", "format:check",
 }
 
+// position is a place in a scalar of YAML or JSON, or else the start of a step.
 type position struct {
-	file   string
-	offset int
+	file string
+	// node is where the scalar or step starts in the file, and from is an offset in the scalar's text.
+	node, from int
+	form       form
 }
+
+// form is how a site is wrapped.
+type form int
+
+const (
+	prefixed form = iota // hushrun run stands before its command
+	quoted               // hushrun run starts a shell for the whole statement
+	gated                // a step before it asks hushrun, and one after it records
+)
 
 // site is a written command, with every way in which it is reached. It is wrapped only if that suits them all.
 type site struct {
 	position
-	// from is where the command starts in the text of its source.
-	from  int
 	calls []*call
 	verdict
 	judged, chosen bool
+	// statement is set if the site is quoted.
+	statement statement
 	// env names the variables that must join its key.
 	env []string
 	// name is the check's. written says that the command has to give it.
 	name, scope string
 	written     bool
 }
+
+// keepsWholeTree reports whether no file may be left out of the site's key. A gate takes no
+// scope, and a generator's pass has to show that it changed no file anywhere.
+func (s *site) keepsWholeTree() bool { return s.form == gated || s.calls[0].generates() }
 
 // script returns the package whose script holds the site, or nil for a CI step.
 func (s *site) script() *npm.Package { return packageOf(s.calls[0]) }
@@ -58,6 +78,15 @@ func (p *planner) survey(files *catalog.Catalog) {
 		p.inCI = append(p.inCI, newCourse(p.scripts, leg, leg.Commands))
 	}
 	p.onChange = p.inCI[:len(onChange)]
+	for _, co := range p.inCI {
+		for i := range co.leg.Steps {
+			step := &co.leg.Steps[i]
+			p.setUp = p.setUp || step.Asks() != ""
+			if step.Runs != expr.No {
+				p.stepUses[step.Node] = append(p.stepUses[step.Node], stepUse{co, i})
+			}
+		}
+	}
 	p.packages = p.scripts.Packages.All()
 	for _, co := range p.inCI {
 		for _, a := range co.acts {
@@ -68,7 +97,8 @@ func (p *planner) survey(files *catalog.Catalog) {
 	}
 	for _, pkg := range p.packages {
 		for name := range pkg.Root.Get("scripts").Entries {
-			p.typed = append(p.typed, newCourse(p.scripts, nil, p.scripts.Typed(p.scripts.Packages.Manager(pkg.Dir).RunLine(pkg.Dir, name, nil))))
+			line := p.scripts.Packages.Manager(pkg.Dir).RunLine(pkg.Dir, name, nil)
+			p.typed = append(p.typed, newCourse(p.scripts, nil, p.scripts.Typed(line)))
 		}
 	}
 	for _, co := range slices.Concat(p.inCI, p.typed) {
@@ -81,25 +111,14 @@ func (p *planner) survey(files *catalog.Catalog) {
 	p.readOtherCallers()
 }
 
-func eachCall(calls []*call, visit func(*call)) {
-	for _, c := range calls {
-		visit(c)
-		eachCall(c.inner, visit)
-	}
-}
-
 func (p *planner) locate(c *call) {
-	offset, ok := c.Offset()
+	from, ok := c.Written()
 	if !ok {
 		return
 	}
-	at := position{c.Source.File.Path, offset}
+	at := position{file: c.Source.File.Path, node: c.Source.Start(), from: from}
 	if p.sites[at] == nil {
-		from := c.Words[0].Start
-		if c.Step != nil && c.Source == c.Step.Source {
-			from, _ = c.Step.Origin(from) // Offset has found it
-		}
-		p.sites[at] = &site{position: at, from: from}
+		p.sites[at] = &site{position: at}
 	}
 	c.site = p.sites[at]
 	c.site.calls = append(c.site.calls, c)
@@ -110,30 +129,48 @@ func (p *planner) choose() {
 	for range 2 { // the second time, what one leg left may be wrapped for another
 		clear(p.left)
 		for _, co := range p.onChange {
-			for _, c := range co.calls {
-				if id := idOf(co.leg); c.checks() {
-					p.left[id] = cmp.Or(p.left[id], p.pick(c))
-				}
-			}
+			p.chooseIn(co)
 		}
 	}
 	called := len(p.wraps) > 0 || p.setUp
+	// A task runner may keep from its tasks the variables by which hushrun knows the job.
+	rootOnly := called || npm.Exists(p.fsys, "turbo.json") || npm.Exists(p.fsys, "nx.json")
 	for _, co := range p.typed {
 		c := co.calls[0]
-		if len(c.inner) == 0 || !slices.Contains(usualScripts, c.inner[0].Via.Name) {
+		if len(c.inner) == 0 || c.inner[0].Via == nil || !slices.Contains(usualScripts, c.inner[0].Via.Name) {
 			continue
 		}
-		pkg := c.inner[0].Via.Package
-		// A task runner may keep from its tasks the variables by which hushrun knows the job.
-		if pkg.Dir != "." && (called || npm.Exists(p.fsys, "turbo.json") || npm.Exists(p.fsys, "nx.json")) {
+		script := c.inner[0].Via
+		if script.Package.Dir != "." && rootOnly {
 			continue
 		}
-		why := cmp.Or(p.cannotHold(pkg), c.unfit(), "it runs no check that hushrun knows")
-		if p.cannotHold(pkg) == "" && c.checks() {
+		why := cmp.Or(p.cannotHold(script.Package), c.unfit(), "it runs no check that hushrun knows")
+		if p.cannotHold(script.Package) == "" && c.checks() {
 			why = p.pickInside(c)
 		}
-		if why != "" && !slices.ContainsFunc(co.acts, func(a act) bool { return a.Kind == walk.Wrapped }) {
-			p.Scripts = append(p.Scripts, c.inner[0].Via.Name+" in "+pkg.Root.File.Path+": "+why)
+		if why != "" && !c.holdsWrapped() {
+			p.Scripts = append(p.Scripts, script.Name+" in "+script.Package.Root.File.Path+": "+why)
+		}
+	}
+}
+
+// chooseIn picks the sites of one leg, and notes why the first check that it leaves is left.
+func (p *planner) chooseIn(co *course) {
+	id := idOf(co.leg)
+	// A statement or step that is wrapped whole takes the other checks in it along, so those come first.
+	for _, c := range co.calls {
+		if c.checks() && c.sharesStreams() && !c.holdsWrapped() && !p.isCovered(c) {
+			p.left[id] = cmp.Or(p.left[id], p.pickCompound(c))
+		}
+	}
+	for _, c := range co.calls {
+		if c.checks() && !c.sharesStreams() && !p.isCovered(c) {
+			p.left[id] = cmp.Or(p.left[id], p.pick(c))
+		}
+	}
+	for i := range co.leg.Steps {
+		if p.checksThroughAction(co, i) {
+			p.left[id] = cmp.Or(p.left[id], p.pickStep(stepUse{co, i}))
 		}
 	}
 }
@@ -143,12 +180,27 @@ func (p *planner) pick(c *call) (why string) {
 	if c.wrapped() {
 		return ""
 	}
-	if c.acts()[0].Kind == walk.Followed && len(c.inner) > 0 && packageOf(c.inner[0]) != nil {
-		if why = p.pickInside(c); why == "" || c.Outer != nil {
+	// Elsewhere a generator's script is run for what it writes, so only this step may skip it.
+	if c.generates() {
+		return p.pickWhole(c)
+	}
+	if c.first().Kind == walk.Followed && len(c.inner) > 0 && packageOf(c.inner[0]) != nil {
+		why = p.pickInside(c)
+		if why == "" || c.Outer != nil {
 			return why
 		}
+		return p.pickWhole(c)
 	}
-	if slices.ContainsFunc(c.acts(), func(a act) bool { return a.Kind == walk.Wrapped }) {
+	why = p.pickWhole(c)
+	if why != "" && slices.ContainsFunc(c.inner, (*call).checks) && p.pickInside(c) == "" { // as where make starts a script
+		return ""
+	}
+	return why
+}
+
+// pickWhole wraps a call with all that it starts.
+func (p *planner) pickWhole(c *call) (why string) {
+	if c.holdsWrapped() {
 		return ""
 	}
 	if c.site == nil {
@@ -161,8 +213,10 @@ func (p *planner) pick(c *call) (why string) {
 	if why != "" && !c.site.chosen {
 		return why
 	}
-	if c.site.env = appendNew(c.site.env, keyed...); !c.site.chosen {
-		c.site.chosen, p.wraps = true, append(p.wraps, c.site)
+	c.site.env = appendNew(c.site.env, keyed...)
+	if !c.site.chosen {
+		c.site.chosen = true
+		p.wraps = append(p.wraps, c.site)
 	}
 	return ""
 }
@@ -172,7 +226,8 @@ func (p *planner) pickInside(c *call) (why string) {
 	for _, inner := range c.inner {
 		if inner.checks() {
 			reason := p.pick(inner)
-			some, why = some || reason == "", cmp.Or(why, reason)
+			some = some || reason == ""
+			why = cmp.Or(why, reason)
 		}
 	}
 	if some {
@@ -183,7 +238,8 @@ func (p *planner) pickInside(c *call) (why string) {
 
 // keyed returns the variables that must join a call's key for it to skip in its job, or why it never could.
 func (c *call) keyed() (names []string, why string) {
-	leg, first := c.course.leg, c.acts()[0]
+	leg := c.course.leg
+	first := c.first()
 	if leg == nil {
 		if tool.Read(first.Words, nil).WatchesAtTerminal {
 			return nil, first.String() + " watches"
@@ -214,8 +270,7 @@ func (c *call) keyed() (names []string, why string) {
 }
 
 func isVariableName(name string) bool {
-	return name != "" && !strings.HasPrefix(name, "HUSHRUN_") &&
-		!strings.ContainsFunc(strings.ToLower(name), func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	return syntax.ValidName(name) && !strings.HasPrefix(name, "HUSHRUN_")
 }
 
 // judge gives a site its verdict over every way of reaching it.
@@ -227,23 +282,13 @@ func (p *planner) judge(s *site) *site {
 	if pkg := s.script(); pkg != nil {
 		s.why = cmp.Or(p.cannotHold(pkg), p.runsUninstalled(s))
 	}
+	s.why = cmp.Or(s.why, p.differsInSomeLeg(s))
+	s.mayWriteNone = true
 	for _, c := range s.calls {
-		// A caller's own arguments, such as --fix, make another check, which hushrun judges as it runs.
-		if s.script() == nil || c.course.leg == nil && c.Outer.Outer == nil {
-			s.why = cmp.Or(s.why, c.unfit())
-		}
-		s.why, s.env = cmp.Or(s.why, p.cannotStart(c)), appendNew(s.env, c.assigned()...)
-		if c.underCoverage() {
-			if c.course.leg != nil { // there it would never count, and so nor would the coverage tool's run
-				s.why = cmp.Or(s.why, "CI runs it under a coverage tool")
-			}
-			continue
-		}
-		v := c.judge(func(later act) bool { return p.sparesAppleBuild(c, later) })
-		s.why, s.outputs, s.writes = cmp.Or(s.why, v.why), appendNew(s.outputs, v.outputs...), appendNew(s.writes, v.writes...)
+		p.judgeCall(s, c)
 	}
 	for _, c := range s.calls {
-		if s.outputs != nil && s.script() != nil && !slices.Equal(c.acts()[0].Words, s.calls[0].acts()[0].Words) {
+		if s.outputs != nil && s.script() != nil && !slices.Equal(c.first().Words, s.calls[0].first().Words) {
 			s.why = cmp.Or(s.why, "only some of its callers ask for a report")
 		}
 	}
@@ -255,12 +300,58 @@ func (p *planner) judge(s *site) *site {
 	return s
 }
 
+// judgeCall adds one way of reaching a site to its verdict.
+func (p *planner) judgeCall(s *site, c *call) {
+	// A caller's own arguments, such as --fix, make another check, which hushrun judges as it runs.
+	if s.script() == nil || c.course.leg == nil && c.Outer.Outer == nil {
+		s.why = cmp.Or(s.why, c.unfit())
+	}
+	if c.generates() && len(p.Config.Exclude) > 0 {
+		s.why = cmp.Or(s.why, "it may write files that "+config.FileName+" excludes")
+	}
+	s.why = cmp.Or(s.why, p.cannotStart(c))
+	s.env = appendNew(s.env, c.assigned()...)
+	if c.underCoverage() {
+		if c.course.leg != nil { // there it would never count, and so nor would the coverage tool's run
+			s.why = cmp.Or(s.why, "CI runs it under a coverage tool")
+		}
+		return
+	}
+	v := c.judge(func(later act) bool { return p.sparesAppleBuild(c, later) })
+	s.why = cmp.Or(s.why, v.why)
+	s.outputs = appendNew(s.outputs, v.outputs...)
+	s.writes = appendNew(s.writes, v.writes...)
+	s.mayWriteNone = s.mayWriteNone && (v.mayWriteNone || v.outputs == nil)
+}
+
+// differsInSomeLeg says so if an expression or a variable puts a command's start elsewhere in another leg.
+// There the words that init adds would land in the middle of a command.
+func (p *planner) differsInSomeLeg(s *site) string {
+	c := s.calls[0]
+	if s.form == gated || s.script() != nil || !strings.Contains(c.Source.Text[:s.from+1], "$") {
+		return ""
+	}
+	reached := map[*pipeline.Step]bool{}
+	for _, c := range s.calls {
+		reached[c.Step] = true
+	}
+	for _, use := range p.stepUses[c.Step.Node] {
+		if !reached[use.step()] {
+			return "an expression or a variable gives its command"
+		}
+	}
+	return ""
+}
+
 // probe returns a path that is ignored only if all that a glob covers is.
 func probe(glob string) string { return strings.NewReplacer("**/", "", "*", "x").Replace(glob) + "/x" }
 
 // assigned names the variables that scripts, or the command's own line, set for a call.
 func (c *call) assigned() (names []string) {
-	for _, v := range c.acts()[0].Env() {
+	if c.compound { // its assignments are among its words
+		return nil
+	}
+	for _, v := range c.first().Env() {
 		own := slices.ContainsFunc(c.Env, func(a shell.Assignment) bool { return a.Name == v.Name })
 		inWords := slices.ContainsFunc(c.Args(), func(word string) bool { return strings.HasPrefix(word, v.Name+"=") })
 		if (own || c.course.leg == nil && !inWords) && isVariableName(v.Name) && !walk.Harmless(v) {
@@ -272,7 +363,7 @@ func (c *call) assigned() (names []string) {
 
 // underCoverage reports whether a coverage tool starts the call. There it never skips.
 func (c *call) underCoverage() bool {
-	return slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
+	return slices.ContainsFunc(c.earlier(), func(a act) bool {
 		outer := c.Outer
 		for outer != nil && outer != a.Line {
 			outer = outer.Outer

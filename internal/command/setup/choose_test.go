@@ -15,12 +15,12 @@ func (f files) with(name, text string) files {
 
 func TestWrapsKnownCommands(t *testing.T) {
 	examples := map[string]example{}
-	for command, name := range map[string]string{
-		"go test -race $(go list ./...)": "go-test", "cargo +nightly clippy -- -D warnings": "cargo-clippy", "uv run --group dev pytest": "pytest",
-		"./mvnw -B clean verify": "mvnw-verify", "./gradlew :app:testDebugUnitTest": "gradlew-app-testdebugunittest", "bundle exec rake": "rake",
-		"vendor/bin/phpunit": "phpunit", "dotnet format --verify-no-changes": "dotnet-format", "tox -e py313,lint": "tox", "npx turbo run test lint": "turbo",
+	for _, command := range []string{
+		"go test -race $(go list ./...)", "cargo +nightly clippy -- -D warnings", "uv run --group dev pytest", "./mvnw -B clean verify",
+		"./gradlew :app:testDebugUnitTest", "bundle exec rake", "vendor/bin/phpunit", "dotnet format --verify-no-changes",
+		"tox -e py313,lint", "npx turbo run test lint",
 	} {
-		examples[command] = want(steps(command), "run: hushrun run "+name+" -- "+command+"\n", "name: Install hushrun", "wrapped test")
+		examples[command] = want(steps(command), "run: hushrun run -- "+command+"\n", "name: Install hushrun", "wrapped test")
 	}
 	tryEach(t, examples, nil)
 }
@@ -30,23 +30,23 @@ func TestLeavesAndSaysWhy(t *testing.T) {
 	for command, why := range map[string]string{
 		"npx eslint --fix .": "rewrites files", "npx jest --watch": "watches", "./gradlew test publish": "publishes", "npm audit": "live data",
 		"npx vitest run --changed": "git history", "npx playwright test --base-url=https://shop.example": "live data", "./frobnicate": "doesn't know",
-		"PATH=/opt/bin pytest": "PATH", "go test ./... | tee log": "reads its output", "cat list | pytest": "given input", "tox -e release": "publishes",
-		`test -z "$(gofmt -l .)"`: "reads its output", "${{ env.TOOL }} test": "doesn't know", "go mod tidy && git diff --exit-code": "the commands before it wrote",
+		"PATH=/opt/bin pytest": "PATH", "tox -e release": "publishes",
+		"${{ env.TOOL }} test": "doesn't know",
 	} {
-		examples[command] = want(steps(command), "left test: ", why, "!hushrun run go")
+		examples[command] = want(steps(command), "left test: ", why, nothing)
 	}
 	tryEach(t, examples, nil)
 }
 
 func TestFollowsTasks(t *testing.T) {
 	tryEach(t, map[string]example{
-		"make":            want(steps("make ci").with("Makefile", "ci: vet\n\tgo test ./...\nvet:\n\tgo vet ./...\n"), "hushrun run ci -- make ci"),
+		"make":            want(steps("make ci").with("Makefile", "ci: vet\n\tgo test ./...\nvet:\n\tgo vet ./...\n"), "hushrun run -- make ci"),
 		"make that ships": want(steps("make test").with("Makefile", "test:\n\tgo test ./...\n\tdocker push shop\n"), "left test: `docker push shop` publishes"),
 		"make that builds for a later step": want(steps("make test", "./smoke").with("Makefile", "test:\n\tgo build -o shop\n\tgo test ./...\n"),
 			"left test: ", "may need what it builds"),
 		"script that sets a variable": want(steps("./t.sh").with("t.sh", "pytest\necho A=1 >>$GITHUB_ENV\n"), "left test: it sets variables"),
-		"script":                      want(steps("sh ci/all.sh").with("ci/all.sh", "set -e\nruff check .\nmypy .\n"), "hushrun run all -- sh ci/all.sh"),
-		"just":                        want(steps("just ci").with("justfile", "ci: lint\n  cargo test\nlint:\n  @cargo clippy\n"), "hushrun run just-ci -- just ci"),
+		"script":                      want(steps("sh ci/all.sh").with("ci/all.sh", "set -e\nruff check .\nmypy .\n"), "hushrun run -- sh ci/all.sh"),
+		"just":                        want(steps("just ci").with("justfile", "ci: lint\n  cargo test\nlint:\n  @cargo clippy\n"), "hushrun run -- just ci"),
 		"just that fixes":             want(steps("just lint").with("justfile", "lint:\n  cargo fmt\n"), "left test: `just lint` rewrites"),
 		"task":                        want(steps("task ci").with("Taskfile.yml", "tasks:\n  ci: {cmds: [{task: vet}, go test ./...]}\n  vet: go vet ./...\n"), "-- task ci"),
 		"tox that fixes":              want(steps("tox -e lint").with("tox.ini", "[testenv:lint]\ncommands =\n  black .\n"), "left test: `tox -e lint` rewrites"),
@@ -68,7 +68,7 @@ func TestReports(t *testing.T) {
 		"on failure":    want(steps("npx vitest run", "uses: actions/upload-artifact@v4\nif: failure()\nwith: {path: report}"), "!outputs", "wrapped test"),
 		"unknown":       want(steps("go test ./...", codecov), "left test: a later step reads a report"),
 		"outside":       want(steps("go test -coverprofile=/tmp/c ./...", codecov), "left test: ", "outside the repository"),
-		"one of two":    want(steps("pytest a", "pytest --junitxml=j.xml b", "./read j.xml"), "run pytest -- pytest a", "pytest-2:\n    outputs: [j.xml]"),
+		"one of two":    want(steps("pytest a", "pytest --junitxml=j.xml b", "./read j.xml"), "run -- pytest a", "pytest-junitxml:\n    outputs: [j.xml]"),
 		"a kept build":  want(steps("./mvnw verify", "uses: actions/upload-artifact@v4\nwith: {path: target/shop.jar}"), "left test: the job keeps what it builds"),
 		"a tracked one": want(steps("go test -coverprofile=c.out ./...").with("c.out", ""), "left test: it may write c.out"),
 		"into a file": want(steps("go test -coverprofile=c.out ./...", codecov).with("hushrun.yaml", "checks:\n    lint: {max_age: 7d}"),
@@ -84,8 +84,8 @@ func TestPackageScripts(t *testing.T) {
 			`"eslint": "9",`+"\n    "+`"hushrun": "file:.hushrun"`, "!Install hushrun"),
 		"no install":   want(scripts(`"test": "node --test"`, "npm test"), "hushrun run -- node --test", "Install hushrun", "run: npm test"),
 		"production":   want(scripts(`"test": "node --test"`, "npm ci --omit=dev", "npm test"), "Install hushrun"),
-		"publishing":   want(scripts(`"test": "node --test", "prepublishOnly": "npm test"`, "npm test"), "hushrun run test -- npm test", "!devDependencies"),
-		"docker":       want(scripts(`"test": "jest"`, "npm ci", "npm test").with("Dockerfile", "RUN npm ci\n"), "hushrun run test -- npm test", "a Docker build"),
+		"publishing":   want(scripts(`"test": "node --test", "prepublishOnly": "npm test"`, "npm test"), "hushrun run -- npm test", "!devDependencies"),
+		"docker":       want(scripts(`"test": "jest"`, "npm ci", "npm test").with("Dockerfile", "RUN npm ci\n"), "hushrun run -- npm test", "a Docker build"),
 		"assignments":  want(scripts(`"test": "DB=a jest && DB=b jest"`, "npm ci", "npm test"), "DB=a hushrun run -- jest && DB=b hushrun run -- jest", "env: [DB]"),
 		"by a caller":  want(scripts(`"test": "jest", "slow": "SLOW=1 npm test"`, "npm ci", "npm test"), "env: [SLOW]"),
 		"under nyc":    want(scripts(`"test": "mocha", "ci": "nyc npm test"`, "npm ci", "npm run ci", "uses: coverallsapp/github-action@v2"), `"mocha", "ci": "hushrun run -- nyc npm test"`, "!-- mocha", "ci:\n    outputs: [.nyc_output, coverage]"),
@@ -109,9 +109,9 @@ func TestScopes(t *testing.T) {
 		return f
 	}
 	tryEach(t, map[string]example{
-		"side by side":   want(side(nil), "api:\n    exclude: [cli, web]", "cli:\n    exclude: [api, web]", "hushrun run --scope api go-test --"),
+		"side by side":   want(side(nil), "api:\n    exclude: [cli, web]", "cli:\n    exclude: [api, web]", "hushrun run --scope api --"),
 		"a dependency":   want(side(files{"cli/main.go": `import "example.com/api/client"`}), "cli:\n    exclude: [web]"),
-		"at two removes": want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "all: {}"),
+		"at two removes": want(side(files{"cli/main.go": `import "example.com/api"`, "api/a.go": `open("../web/package.json")`}), "!--scope cli", "api:\n    exclude: [cli]", "!all:"),
 		"a built path":   want(side(files{"api/a.go": `filepath.Join("..", name)`}), "!--scope api"),
 		"the root":       want(side(files{"api/go.mod": "module example.com/api\nreplace example.com => ../\n", ".gitignore": "x\n"}), "!--scope api"),
 		"an artifact": want(side(files{ci: workflow(job("api", "", "uses: actions/download-artifact@v5", "cd api && go vet"))}),
@@ -153,14 +153,14 @@ func TestAppleRule(t *testing.T) {
 		"in a scope": want(files{
 			ci:             workflow(job("ios", mac, "run: swift test\nworking-directory: ios"), job("api", "", "run: go test ./...\nworking-directory: api")),
 			"hushrun.yaml": "scopes:\n  ios:\n    include: [\"ios/**\"]\n  api:\n    include: [api]\n",
-		}, "  ios:\n    "+rule+" # hushrun\n    include", "--scope api go-test"),
+		}, "  ios:\n    "+rule+" # hushrun\n    include", "--scope api -- go test"),
 	}
 	for name, given := range map[string]files{
 		"a script of its own": then("./notify.rb").with("notify.rb", "#!/usr/bin/env ruby\n").with(".gitignore", ".build\n"),
 		"a lane":              then("fastlane scan"),
 		"an archive":          then("xcodebuild archive -scheme App"),
 	} {
-		examples["then "+name] = want(given, rule, "hushrun run swift-test")
+		examples["then "+name] = want(given, rule, "hushrun run -- swift test")
 	}
 	for name, given := range map[string]files{
 		"a script that uses the build": then("ruby smoke.rb").with("smoke.rb", "require 'lib'").with("lib.rb", "exec '.build/debug/app'"),
@@ -169,37 +169,39 @@ func TestAppleRule(t *testing.T) {
 		"a copy":                       then("cp .build/debug/app out"),
 		"a program from elsewhere":     then("frobnicate"),
 	} {
-		examples["then "+name] = want(given, "!"+rule, "!run swift-test", "may need what it builds")
+		examples["then "+name] = want(given, "!"+rule, "!run -- swift test", "may need what it builds")
 	}
 	examples["scan"] = want(files{ci: workflow(job("test", mac, "fastlane scan"))}, "fastlane/test_output")
 	examples["lane"] = want(files{ci: workflow(job("test", mac, "bundle exec fastlane test"))}, "a lane, which can do anything")
 	for name, given := range map[string]files{
-		"swiftlint alone": {ci: workflow(job("ios", mac, "swiftlint"))},
-		"fastlane":        {ci: workflow(job("ios", mac, "fastlane scan", "swiftlint"))},
-		"left":            {ci: workflow(app)},
-		"Node":            beside(job("web", mac, "npx jest")),
-		"make":            beside(job("more", mac, "make test")),
-		"a script":        beside("").with("package.json", manifest(`"lint": "eslint ."`)),
-		"Linux":           beside(job("linux", "", "swift test")),
-		"an expression":   beside(job("m", "runs-on: ${{ matrix.os }}\nstrategy: {matrix: {os: [macos-15]}}", "swift test")),
-		"labels":          beside(job("own", "runs-on: [macos-15]", "swift test")),
-		"a called one":    beside("  other:\n    uses: acme/ci/.github/workflows/x.yml@v1\n"),
-		"a local action":  beside(job("other", "", "uses: ./.github/actions/x")),
-		"GitLab":          beside("").with(".gitlab-ci.yml", "x:\n  script: [echo]\n"),
-		"anywhere":        beside("").with("hushrun.yaml", "counts_from: anywhere\n"),
-		"checks":          beside("").with("hushrun.yaml", "checks: {x: {max_age: 1d}}\n"),
-		"stages":          beside("").with("hushrun.yaml", "stages: {p: {require: [x]}}\n"),
+		"swiftlint alone":  {ci: workflow(job("ios", mac, "swiftlint"))},
+		"fastlane":         {ci: workflow(job("ios", mac, "fastlane scan", "swiftlint"))},
+		"left":             {ci: workflow(app)},
+		"Node":             beside(job("web", mac, "npx jest")),
+		"make":             beside(job("more", mac, "make test")),
+		"unread make":      {ci: workflow(job("ios", mac, "make ci", "swift test"))},
+		"make behind sudo": {ci: workflow(job("ios", mac, "sudo make test", "swift test"))},
+		"a script":         beside("").with("package.json", manifest(`"lint": "eslint ."`)),
+		"Linux":            beside(job("linux", "", "swift test")),
+		"an expression":    beside(job("m", "runs-on: ${{ matrix.os }}\nstrategy: {matrix: {os: [macos-15]}}", "swift test")),
+		"labels":           beside(job("own", "runs-on: [macos-15]", "swift test")),
+		"a called one":     beside("  other:\n    uses: acme/ci/.github/workflows/x.yml@v1\n"),
+		"a local action":   beside(job("other", "", "uses: ./.github/actions/x")),
+		"GitLab":           beside("").with(".gitlab-ci.yml", "x:\n  script: [echo]\n"),
+		"anywhere":         beside("").with("hushrun.yaml", "counts_from: anywhere\n"),
+		"checks":           beside("").with("hushrun.yaml", "checks: {x: {max_age: 1d}}\n"),
+		"stages":           beside("").with("hushrun.yaml", "stages: {p: {require: [x]}}\n"),
 	} {
 		examples[name] = want(given, "!"+rule, "!os: macos}")
 	}
 	tryEach(t, examples, nil)
 	tryEach(t, map[string]example{
-		"no origin":              want(beside(""), "!hushrun run swift", "left ios: with no origin"),
-		"no origin, one package": want(beside("").with("package.json", "{}"), "hushrun run swift-test", "by hand", "!version: 1"),
+		"no origin":              want(beside(""), "!hushrun run -- swift", "left ios: with no origin"),
+		"no origin, one package": want(beside("").with("package.json", "{}"), "hushrun run -- swift test", "by hand", "!version: 1"),
 	}, func(o *Options) { o.Repository = func() string { return "" } })
 
 	setUp := newFixture(t, beside(job("more", mac, "hushrun run x -- swift test --filter X")))
-	expect(t, setUp.plan().Report().Files[0].Diff, "hushrun run swift-test")
+	expect(t, setUp.plan().Report().Files[0].Diff, "hushrun run -- swift test")
 	if setUp.plan().Reasons["hushrun.yaml"] != nil {
 		t.Error("a repository that is set up got a rule")
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/packaging"
 )
@@ -29,35 +28,57 @@ func installs(step pipeline.Step) bool {
 	return strings.Contains(step.Script, imports.InstallSign) || strings.Contains(step.Uses, "hushrun")
 }
 
+func mayRunOnWindows(leg *catalog.Leg) bool {
+	labels := strings.Join(leg.Node.Get("runs-on").Strings(), " ")
+	return strings.HasPrefix(leg.Platform, "windows") || leg.Platform == "" && mentions(leg.Matrix+labels, "windows")
+}
+
 // cannotStart says why hushrun couldn't start a call in its job, or is empty.
 func (p *planner) cannotStart(c *call) string {
 	leg := c.course.leg
 	if leg == nil {
 		return ""
 	}
-	windows := strings.HasPrefix(leg.Platform, "windows") || leg.Platform == "" && mentions(leg.Matrix+strings.Join(leg.Node.Get("runs-on").Strings(), " "), "windows")
-	if program := c.Words[0].Text; windows && strings.Contains(program, "/") && !shell.Listed(".bat .cmd .exe", path.Ext(program)) && !slices.ContainsFunc([]string{".bat", ".cmd"}, func(suffix string) bool {
-		return npm.Exists(p.fsys, path.Join(c.Dir, program+suffix))
-	}) {
-		return "on Windows only the step's shell can start " + program
+	if !c.compound && mayRunOnWindows(leg) && p.needsShellOnWindows(c) {
+		return "on Windows only the step's shell can start " + c.Words[0].Text
 	}
-	if value, set := c.acts()[0].Lookup("PATH"); set && expr.Known(value) {
+	if value, set := c.first().Lookup("PATH"); set && expr.Known(value) {
 		return "its PATH wouldn't hold hushrun"
 	}
-	if p.provided(c) {
+	switch {
+	case p.provided(c):
 		return ""
-	}
-	file := c.Step.Node.File.Path
-	switch _, _, ok := p.before(c.Step.Node); {
-	case leg.Provider == place.GitLab && mentions(strings.Join(leg.Node.Get("tags").Strings(), " "), "windows win32 win64 powershell"),
-		windows && slices.Contains(leg.Node.Get("runs-on").Strings(), "self-hosted"):
-		return "hushrun's install lines need a POSIX shell"
 	case c.Step.Shell == "cmd":
 		return "cmd wouldn't go on after hushrun's stand-in"
+	case c.Source.Anchored:
+		return noPlaceToInstall
+	}
+	return p.cannotInstall(leg, c.Step)
+}
+
+// needsShellOnWindows reports whether a call starts, by its path, a script that has no twin for cmd.
+func (p *planner) needsShellOnWindows(c *call) bool {
+	program := c.Words[0].Text
+	hasTwin := func(suffix string) bool { return npm.Exists(p.fsys, path.Join(c.Dir, program+suffix)) }
+	isNative := slices.Contains([]string{".bat", ".cmd", ".exe"}, path.Ext(program))
+	return strings.Contains(program, "/") && !isNative && !hasTwin(".bat") && !hasTwin(".cmd")
+}
+
+const noPlaceToInstall = "hushrun's install step can't be added to YAML of this shape"
+
+// cannotInstall says why hushrun can't be installed ahead of a step, or is empty.
+func (p *planner) cannotInstall(leg *catalog.Leg, step *pipeline.Step) string {
+	file := step.Node.File.Path
+	tags := strings.Join(leg.Node.Get("tags").Strings(), " ")
+	_, _, hasPlace := p.before(step.Node)
+	switch {
+	case leg.Provider == place.GitLab && mentions(tags, "windows", "win32", "win64", "powershell"),
+		mayRunOnWindows(leg) && slices.Contains(leg.Node.Get("runs-on").Strings(), "self-hosted"):
+		return "hushrun's install lines need a POSIX shell"
 	case leg.Provider == place.GitHub && !strings.HasPrefix(file, ".github/"):
 		return "other repositories may use the action in " + file
-	case !ok, c.Source.Anchored, leg.Provider == place.GitHub && c.Step.Node.Anchored:
-		return "hushrun's install step can't be added to YAML of this shape"
+	case !hasPlace, leg.Provider == place.GitHub && step.Node.Anchored:
+		return noPlaceToInstall
 	}
 	return ""
 }
@@ -95,16 +116,10 @@ func (p *planner) writeCI() {
 	reached := false
 	var wrappedLegs []*catalog.Leg
 	for i, co := range p.inCI {
-		var wrapped bool
-		var needs *pipeline.Step
-		eachCall(co.calls, func(c *call) {
-			chosen := c.site != nil && c.site.chosen
-			if wrapped = wrapped || chosen || c.wrapped(); needs == nil && (chosen && !p.provided(c) || p.mayReachScript(c)) {
-				needs = c.Step
-			}
-		})
-		if needs != nil && !slices.ContainsFunc(co.leg.Steps[:stepIndex(co.leg, needs)], installs) {
-			if item, holder, ok := p.before(needs.Node); ok && (added[holder] == nil || item.Start() < added[holder].Start()) {
+		wrapped := co.hasWrap()
+		if step := p.firstToNeedHushrun(co); step != nil {
+			item, holder, ok := p.before(step)
+			if ok && (added[holder] == nil || item.Start() < added[holder].Start()) {
 				added[holder] = item
 			}
 		}
@@ -126,6 +141,27 @@ func (p *planner) writeCI() {
 		p.note("CI has nowhere to get hushrun from, so it will run these checks bare. " +
 			"To let it skip, add a remote named origin and a backend, and run `hushrun init` again.")
 	}
+}
+
+// firstToNeedHushrun returns the step of a leg ahead of which hushrun has to be installed, or nil.
+func (p *planner) firstToNeedHushrun(co *course) *document.Node {
+	first := len(co.leg.Steps)
+	eachCall(slices.Concat(co.calls, co.compounds), func(c *call) {
+		if c.site != nil && c.site.chosen && !p.provided(c) || !c.compound && p.mayReachScript(c) {
+			first = min(first, stepIndex(co.leg, c.Step))
+		}
+	})
+	start := p.gateStart(co.leg)
+	if start != nil {
+		first = min(first, stepIndex(co.leg, start))
+	}
+	switch {
+	case first == len(co.leg.Steps), slices.ContainsFunc(co.leg.Steps[:first], installs):
+		return nil
+	case start == &co.leg.Steps[first]:
+		return start.Written
+	}
+	return co.leg.Steps[first].Node
 }
 
 func stepIndex(leg *catalog.Leg, step *pipeline.Step) int {
@@ -197,7 +233,7 @@ func (p *planner) keepsInstall(step pipeline.Step) bool {
 // renewInstall points the install steps that init wrote at a new source.
 func (p *planner) renewInstall(leg *catalog.Leg) {
 	i := slices.IndexFunc(leg.Steps, isOwnInstall)
-	if i < 0 {
+	if i < 0 || p.moved[leg.Steps[i].Node] {
 		return
 	}
 	if p.keepsInstall(leg.Steps[i]) {

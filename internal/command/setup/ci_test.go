@@ -45,21 +45,21 @@ func TestLegsAreToldApart(t *testing.T) {
 func TestNewFilesSuitTheRepositorysChecks(t *testing.T) {
 	tryEach(t, map[string]example{
 		"licence": want(jobWith("").with(".golangci.yml", "# Copyright Acme\nversion: 2\n"), "# Copyright Acme\n\n# Written by hushrun init"),
-		"knip":    want(steps("npm ci", "npm test").with("package.json", manifest(`"test": "jest", "unused": "knip"`)), "hushrun run test -- npm test", "!devDependencies"),
+		"knip":    want(steps("npm ci", "npm test").with("package.json", manifest(`"test": "jest", "unused": "knip"`)), "hushrun run -- npm test", "!devDependencies"),
 	}, func(o *Options) { o.Backend.Kind = config.GitBackend })
 }
 
 func TestGitLab(t *testing.T) {
 	tryEach(t, map[string]example{
 		"template": want(files{gitlab: ".t:\n  script:\n    - cd a\n    - pytest\na: {extends: .t}\nb: {extends: .t}\n"},
-			".hushrun-install: &hushrun", "    - cd a\n    - *hushrun # hushrun\n    - hushrun run pytest -- pytest\n", "wrapped a", "wrapped b"),
-		"flow":      want(files{gitlab: "test:\n  script: [pytest]\n"}, "[*hushrun, hushrun run pytest -- pytest]", "wrapped test"),
+			".hushrun-install: &hushrun", "    - cd a\n    - *hushrun # hushrun\n    - hushrun run -- pytest\n", "wrapped a", "wrapped b"),
+		"flow":      want(files{gitlab: "test:\n  script: [pytest]\n"}, "[*hushrun, hushrun run -- pytest]", "wrapped test"),
 		"artifacts": want(files{gitlab: "test:\n  script: [pytest]\n  artifacts: {reports: {junit: r.xml}}\n"}, "outputs: [r.xml]"),
 		"Windows":   want(files{gitlab: "test:\n  tags: [saas-windows]\n  script: [pytest]\n"}, "left test: ", "POSIX"),
 		"yamllint":  want(files{gitlab: "---\nlint:\n  script: [yamllint .]\n"}, "# yamllint disable rule:line-length\n---\n.hushrun-install"),
 	}, nil)
 	plan := newFixture(t, files{gitlab: "test:\n  script: |\n    cd a\n    pytest\n"}).plan()
-	expect(t, string(*plan.Changes[0].After), "  script:\n  - *hushrun # hushrun\n  - |\n    cd a\n    hushrun run pytest -- pytest\n")
+	expect(t, string(*plan.Changes[0].After), "  script:\n  - *hushrun # hushrun\n  - |\n    cd a\n    hushrun run -- pytest\n")
 }
 
 func TestCredentialTakesNoPermissionAway(t *testing.T) {
@@ -132,7 +132,7 @@ func TestLayoutDoesNotMatter(t *testing.T) {
 				given[name] = [...]string{strings.ReplaceAll(text, "\n", "\r\n"), "\ufeff" + text, strings.TrimRight(text, "\r\n"), strings.ReplaceAll(text, "\n  ", "\n    ")}[change]
 			}
 		}
-		if plan, _ := newFixture(t, given).roundTrip(); !reflect.DeepEqual(plan.Jobs, []Job{{ci, "test", true, "go-vet"}, {ci, "web", true, "test"}}) || t.Failed() {
+		if plan, _ := newFixture(t, given).roundTrip(); !reflect.DeepEqual(plan.Jobs, []Job{{ci, "test", true, "go", false}, {ci, "web", true, "test", false}}) || t.Failed() {
 			r.Fatalf("got %v", plan.Jobs)
 		}
 	})

@@ -58,9 +58,13 @@ func (p *planner) newConfig() string {
 
 // checkEntries returns the settings that the wraps need, by check.
 func (p *planner) checkEntries() (entries []edit.Entry) {
-	env, outputs := map[string][]string{}, map[string][]string{}
+	env := map[string][]string{}
+	outputs := map[string][]string{}
+	mayWriteNone := map[string]bool{}
 	for _, s := range p.wraps {
-		env[s.name], outputs[s.name] = appendNew(env[s.name], s.env...), s.outputs
+		env[s.name] = appendNew(env[s.name], s.env...)
+		outputs[s.name] = s.outputs
+		mayWriteNone[s.name] = s.mayWriteNone
 		for _, glob := range slices.Concat(s.outputs, s.writes) {
 			if glob != "" {
 				p.ignore(glob)
@@ -75,6 +79,9 @@ func (p *planner) checkEntries() (entries []edit.Entry) {
 		}
 		if outputs[name] != nil {
 			own = append(own, edit.Entry{Key: "outputs", Value: list(outputs[name])})
+			if mayWriteNone[name] {
+				own = append(own, edit.Entry{Key: "outputs_optional", Value: "true"})
+			}
 			p.explain(config.FileName, "a skip of %s puts back %s, for the steps after it", name, strings.Join(outputs[name], ", "))
 		}
 		if own != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/message"
-	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
@@ -21,11 +20,21 @@ type Job struct {
 	Wrapped bool `json:"wrapped"`
 	// Why names the wrapped checks, and says why any other is left.
 	Why string `json:"why"`
+	// Whole says that a gate can skip its set-up too.
+	Whole bool `json:"whole"`
 }
 
 type jobID struct{ file, key string }
 
 func idOf(leg *catalog.Leg) jobID { return jobID{leg.Node.File.Path, leg.Key} }
+
+// skipping is what the edited files let one job skip.
+type skipping struct {
+	checks []string
+	whole  bool
+	// never says why a wrapped check can't skip, and notWhole why the job's gate can't.
+	never, notWhole string
+}
 
 // verify reads the files as the plan leaves them, as run and ready will, and lists
 // the jobs from that. problems is how many files couldn't be read before.
@@ -38,74 +47,118 @@ func (p *planner) verify(problems int) error {
 	if err = cmp.Or(p.draft.Prove(), err); err != nil {
 		return fmt.Errorf("init can't edit the files as they are laid out, so it changed nothing: afterwards, %s", err.Error())
 	}
-	skips, never := map[jobID][]string{}, map[jobID]string{}
+	jobs := map[jobID]skipping{}
+	p.readChecks(after, settings, jobs)
+	readGates(after, jobs)
+	for id, job := range jobs {
+		if job.notWhole != "" && !job.whole {
+			p.notWhole[id] = job.notWhole
+		}
+	}
+	p.listJobs(jobs)
+	return nil
+}
+
+// readChecks adds the wrapped checks that each job can skip.
+func (p *planner) readChecks(after *catalog.Catalog, settings *config.Config, jobs map[jobID]skipping) {
+	planned := map[string]*site{}
+	for _, s := range p.wraps {
+		planned[s.name] = s
+	}
 	for _, c := range after.Checks(catalog.Push{}) {
-		if c.Command != "" && !tool.Fixes(c.Args) && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.name == c.Name }) {
+		s := planned[c.Name]
+		// A caller may add --fix to a wrapped script.
+		if tool.Fixes(c.Args) && slices.ContainsFunc(c.Sites, func(site catalog.Site) bool { return !comparesWithGit(site.Leg) }) {
+			continue
+		}
+		if c.Command != "" && s != nil {
 			p.Commands = appendNew(p.Commands, c.Command)
 		}
 		own := settings.Checks[c.Name]
 		needs := catalog.Needs{OwnRule: own.CountsFrom != nil, KeyedEnv: slices.Concat(own.InputEnv, tool.HiddenVariables())}
 		for _, site := range c.Sites {
-			id := idOf(site.Leg)
-			if slices.Contains(skips[id], c.Name) || tool.Fixes(c.Args) { // a caller may add --fix to a wrapped script
+			job := jobs[idOf(site.Leg)]
+			if slices.Contains(job.checks, c.Name) {
 				continue
 			}
 			switch asker, err := site.Asker(needs); {
 			case err != nil:
-				never[id] = err.Error()
+				job.never = err.Error()
 			case asker.MustRun.Exists():
-				never[id] = "it can never skip: " + message.Cause(asker.MustRun)
+				job.never = "it can never skip: " + message.Cause(asker.MustRun)
 			default:
-				skips[id] = append(skips[id], c.Name)
+				job.checks = append(job.checks, c.Name)
 			}
+			jobs[idOf(site.Leg)] = job
 		}
 	}
-	for _, co := range p.onChange {
-		id := idOf(co.leg)
-		why := cmp.Or(p.left[id], never[id])
-		if names := skips[id]; names != nil {
-			why = strings.TrimSuffix(strings.Join(names, ", ")+"; another check is left: "+why, "; another check is left: ")
-		}
-		why = cmp.Or(why, co.otherCheck())
-		if why != "" && !slices.ContainsFunc(p.Jobs, func(j Job) bool { return j.File == id.file && j.Job == id.key }) {
-			p.Jobs = append(p.Jobs, Job{id.file, id.key, skips[id] != nil, why})
-		}
-	}
-	slices.SortStableFunc(p.Jobs, func(a, b Job) int { return strings.Compare(a.File, b.File) })
-	return nil
 }
 
-// otherCheck says why a job with no known check is left, if it checks something all the same.
-func (co *course) otherCheck() string {
-	named := walk.NamesCheck(co.leg.Key)
-	var firstUnfit string
-	for _, c := range co.calls {
-		first, why := c.acts()[0], c.unfit()
-		starts := (first.Kind == walk.Followed || first.Kind == walk.Runner || mentions(first.words[0], "mvn", "gradle", "fastlane")) &&
-			slices.ContainsFunc(first.Words, func(word string) bool { return word != "" && word[0] != '-' && walk.SoundsLikeCheck(word) })
-		if starts && first.role == walk.Builds {
-			why = cmp.Or(why, first.String()+" builds as well as checks")
-		}
-		if first.role == walk.Asserts && first.tool.Is("git") {
-			why = cmp.Or(why, first.String()+" checks what the commands before it wrote")
-		}
-		if why != "" && (starts || first.Kind == walk.Check && (first.role != walk.Asserts || hasWord(first.words, "--exit-code")) ||
-			first.role == walk.Live && !mentions(first.words[0], "curl", "wget")) {
-			return why
-		}
-		firstUnfit = cmp.Or(why, firstUnfit)
-	}
-	for _, a := range co.acts {
-		switch {
-		case a.Line != nil, a.Step == nil:
-		case a.Step.Uses != "" && mentions(a.Step.Uses, "lint", "pre-commit", "clippy", "ruff", "typos", "spell"):
-			return "it checks through the action " + a.Step.Uses + ", which isn't a command"
-		case a.Step.Unread != "" && named:
-			return "it " + a.Step.Unread
+// comparesWithGit reports whether a job asks git what it has changed.
+func comparesWithGit(leg *catalog.Leg) bool {
+	for _, c := range leg.Commands {
+		if c.Words[0] == "git" && tool.Read(c.Words, nil).Index == tool.Uncommitted && !hasWord(c.Words, "add") {
+			return true
 		}
 	}
-	if named {
-		return firstUnfit
+	return false
+}
+
+// readGates adds the gates that can skip in each job.
+func readGates(after *catalog.Catalog, jobs map[jobID]skipping) {
+	legs, _ := after.Survey()
+	for _, leg := range legs {
+		job := jobs[idOf(leg)]
+		for i := range leg.Steps {
+			name := leg.Steps[i].Asks()
+			if name == "" {
+				continue
+			}
+			isWhole := name == wholeJobGate(leg)
+			switch _, err := after.GateOf(leg, name); {
+			case err != nil && isWhole:
+				job.notWhole = err.Error()
+			case err != nil:
+				job.never = "it can never skip: " + err.Error()
+			case isWhole:
+				job.whole = true
+			default:
+				job.checks = appendNew(job.checks, name)
+			}
+		}
+		jobs[idOf(leg)] = job
 	}
-	return ""
+}
+
+// listJobs lists every job that checks something, wrapped or not.
+func (p *planner) listJobs(jobs map[jobID]skipping) {
+	listed := map[jobID]bool{}
+	for _, co := range p.onChange {
+		id := idOf(co.leg)
+		if listed[id] {
+			continue
+		}
+		job := jobs[id]
+		why := cmp.Or(p.left[id], job.never)
+		if job.checks != nil {
+			why = strings.Join(job.checks, ", ") + clauseAfter("; another check is left: ", why) +
+				clauseAfter("; its set-up always runs: ", p.notWhole[id])
+		}
+		if job.whole {
+			why += "; the whole job can skip"
+		}
+		if why = cmp.Or(why, p.otherCheck(co)); why != "" {
+			listed[id] = true
+			p.Jobs = append(p.Jobs, Job{File: id.file, Job: id.key, Wrapped: job.checks != nil, Why: why, Whole: job.whole})
+		}
+	}
+	p.Jobs = append(p.Jobs, p.foreignChecks()...)
+	slices.SortStableFunc(p.Jobs, func(a, b Job) int { return strings.Compare(a.File, b.File) })
+}
+
+func clauseAfter(lead, clause string) string {
+	if clause == "" {
+		return ""
+	}
+	return lead + clause
 }

@@ -43,6 +43,8 @@ type Options struct {
 	CIWrite bool
 	// NoPackage leaves package.json files as they are.
 	NoPackage bool
+	// WholeJobs gates every step of each job that only sets up and checks.
+	WholeJobs bool
 	// Binary is the running hushrun, for the hook.
 	Binary string
 }
@@ -83,6 +85,7 @@ type planner struct {
 	ctx     context.Context //nolint:containedctx // A planner lives for one call.
 	fsys    fs.FS
 	draft   *edit.Draft
+	files   *catalog.Catalog
 	scripts *walk.Reader
 	ignorer *git.Ignorer
 	// setUp says that some command is wrapped already.
@@ -100,6 +103,12 @@ type planner struct {
 	// usesPackage and stepReadsPin say who needs the folder .hushrun, and jobPlatforms where.
 	usesPackage, stepReadsPin bool
 	jobPlatforms              []string
+	// stepUses lists the legs that run each written step.
+	stepUses map[*document.Node][]stepUse
+	gates    []gate
+	// notWhole says why a job gets no gate around its set-up, and moved holds the install steps that move ahead of one.
+	notWhole map[jobID]string
+	moved    map[*document.Node]bool
 	// elsewhere is what Dockerfiles and other CI systems' files hold.
 	docker, elsewhere string
 	settings          []edit.Entry
@@ -109,12 +118,24 @@ type planner struct {
 
 // Make plans the set-up of a repository. It changes nothing.
 func Make(ctx context.Context, options Options) (*Plan, error) {
+	notWhole := map[jobID]string{}
+	plan, err := draw(ctx, options, notWhole)
+	// Only the edited files show whether a job's gate could ever skip. Plan again without those that couldn't.
+	if err == nil && options.WholeJobs && len(notWhole) > 0 {
+		return draw(ctx, options, notWhole)
+	}
+	return plan, err
+}
+
+// draw makes a plan. It gates no job in notWhole, and adds to it those that should have no gate.
+func draw(ctx context.Context, options Options, notWhole map[jobID]string) (*Plan, error) {
 	fsys := os.DirFS(options.Repo.Root)
 	files := catalog.Load(fsys)
 	p := &planner{
 		Plan: &Plan{options: options, Reasons: map[string][]string{}}, Options: options,
 		ctx: ctx, fsys: fsys, draft: edit.NewDraft(fsys), scripts: files.Scripts(), ignorer: options.Repo.NewIgnorer(),
 		sites: map[position]*site{}, left: map[jobID]string{}, homes: map[string]*home{}, documents: map[string]*document.Node{},
+		files: files, stepUses: map[*document.Node][]stepUse{}, notWhole: notWhole, moved: map[*document.Node]bool{},
 	}
 	defer p.ignorer.Close()
 	p.usesAppleBuild = sync.OnceValue(p.searchAppleBuild)
@@ -132,7 +153,11 @@ func Make(ctx context.Context, options Options) (*Plan, error) {
 		if err := p.writePackages(); err != nil {
 			return nil, err
 		}
+		if p.WholeJobs {
+			p.chooseWholeJobs()
+		}
 		p.writeCI()
+		p.writeGates()
 		if err := p.writePin(); err != nil {
 			return nil, err
 		}

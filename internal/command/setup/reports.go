@@ -12,7 +12,8 @@ import (
 )
 
 func isReport(name string) bool {
-	return mentions(name, "cover", "lcov", "junit", "report", "result", "jacoco", "surefire", "screenshot", "snapshot", "video", "trace", "log", ".trx", ".xml", ".sarif", ".out", ".json")
+	return mentions(name, "cover", "lcov", "junit", "report", "result", "jacoco", "surefire", "screenshot", "snapshot", "video", "trace",
+		"log", ".trx", ".xml", ".sarif", ".out", ".json")
 }
 
 // mayRead reports whether a command may read files that a test wrote.
@@ -23,25 +24,48 @@ func (a act) mayRead() bool {
 // readsReports reports whether a command is there to read or upload what a check reported.
 func (a act) readsReports() bool {
 	return a.mayRead() && !a.role.Checks() && a.role != walk.Prepares && !strings.Contains(a.words[0], "-artifact") &&
-		mentions(strings.Join(a.words, " "), "cover", "codecov", "lcov", "junit", "report", "sonar", "jacoco", "codeclimate", "test-result", "test-summary", "nyc")
+		mentions(strings.Join(a.words, " "), "cover", "codecov", "lcov", "junit", "report", "sonar", "jacoco", "codeclimate",
+			"test-result", "test-summary", "nyc")
 }
 
 // uploads returns the paths, from the root, that the job keeps after a call that passed.
 func (c *call) uploads() (paths []string) {
 	for _, a := range c.later() {
-		if a.Line != nil || a.Step == nil || !a.readsReports() && !strings.Contains(a.words[0], "upload-") {
-			continue
-		}
-		for _, input := range a.Step.With {
-			if slices.Contains([]string{"path", "paths", "file", "files", "directory", "path-to-lcov", "report_paths", "sarif_file"}, input.Name) {
-				paths = append(paths, strings.FieldsFunc(input.Value, func(r rune) bool { return r == '\n' || r == ',' })...)
-			}
-		}
+		paths = append(paths, a.uploads()...)
 	}
 	if leg := c.course.leg; leg != nil {
 		paths = append(paths, leg.Artifacts...)
 	}
 	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasPrefix(strings.TrimSpace(name), "!") })
+}
+
+// uploads returns the paths that an action is told to keep or to read reports from.
+func (a act) uploads() (paths []string) {
+	if a.Line != nil || a.Step == nil || !a.readsReports() && !strings.Contains(a.words[0], "upload-") {
+		return nil
+	}
+	for _, name := range []string{"path", "paths", "file", "files", "directory", "path-to-lcov", "report_paths", "sarif_file"} {
+		value, _ := a.Step.Input(name)
+		paths = append(paths, strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == ',' })...)
+	}
+	return paths
+}
+
+// captures returns the files into which a command's output goes.
+func (a act) captures() (files []string) {
+	if a.Line == nil {
+		return nil
+	}
+	if a.Line.Writes() {
+		files = append(files, strings.Trim(a.Line.Output, `"';)`))
+	}
+	if a.tool.Is("tee") {
+		files = append(files, a.words[1:]...)
+	}
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return strings.HasPrefix(file, "-") || strings.HasPrefix(file, "/dev/") || isSummary(file)
+	})
+	return within(a.Line.Dir, files)
 }
 
 // named returns the reports that a command's words ask for, and those that its configuration may.
@@ -94,14 +118,25 @@ func within(dir string, names []string) (globs []string) {
 
 // reports finds the files that a skip has to put back.
 func (c *call) reports() (v verdict) {
-	var usual []string
+	var asked, usual []string
 	tests := false
 	for _, a := range c.acts() {
+		if a.generates { // what it writes is for git to compare
+			continue
+		}
+		if a.Line != c.Line || c.compound {
+			v.writes = appendNew(v.writes, a.captures()...)
+		}
 		if a.role.Checks() || a.Kind == walk.Other {
 			sure, maybe := a.named()
-			v.writes, usual, tests = append(v.writes, sure...), append(usual, maybe...), tests || a.role == walk.Tests || a.role == walk.Compiles
+			asked = append(asked, sure...)
+			usual = append(usual, maybe...)
+			tests = tests || a.role == walk.Tests || a.role == walk.Compiles
 		}
 	}
+	v.writes = appendNew(v.writes, asked...)
+	// If every reader names its files, a skip that puts back just what the run left there misleads none.
+	v.mayWriteNone = asked == nil && !slices.ContainsFunc(c.later(), func(a act) bool { return a.readsReports() && a.uploads() == nil })
 	uploads := within(".", c.uploads())
 	read := slices.ContainsFunc(c.later(), act.readsReports)
 	reported := slices.DeleteFunc(slices.Clone(uploads), func(glob string) bool { return glob != "" && !isReport(glob) })
@@ -110,6 +145,9 @@ func (c *call) reports() (v verdict) {
 		v.outputs = slices.Clone(v.writes)
 		if tests {
 			v.outputs = append(v.outputs, reported...)
+		}
+		if read && asked == nil { // the report may be another file than those that hold its output
+			v.outputs = append(v.outputs, usual...)
 		}
 	case !tests:
 		v.outputs = slices.DeleteFunc(reported, func(glob string) bool { return !c.mayWrite(glob) })
@@ -130,7 +168,7 @@ func (c *call) reports() (v verdict) {
 // mayWrite reports whether a linter may be what writes a kept file: its words name the file, or the job has no other check.
 func (c *call) mayWrite(glob string) bool {
 	names := func(a act) bool { return strings.Contains(strings.Join(a.Words, " "), path.Base(glob)) }
-	return slices.ContainsFunc(c.acts(), names) || !slices.ContainsFunc(slices.Concat(c.course.acts[:c.from], c.later()), isCheck)
+	return slices.ContainsFunc(c.acts(), names) || !slices.ContainsFunc(slices.Concat(c.earlier(), c.later()), isCheck)
 }
 
 // onFailure reports whether a kept path holds only what helps with a failure, so that a skip needn't bring it back.
@@ -141,7 +179,7 @@ func onFailure(glob string) bool {
 // anotherReports reports whether the job's reports are all accounted for by another of its checks.
 func (c *call) anotherReports(uploads []string) bool {
 	var written []string
-	for _, a := range slices.Concat(c.course.acts[:c.from], c.later()) {
+	for _, a := range slices.Concat(c.earlier(), c.later()) {
 		if a.Line != nil {
 			sure, _ := a.named()
 			written = append(written, sure...)

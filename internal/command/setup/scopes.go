@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -19,8 +18,6 @@ import (
 )
 
 const (
-	// wholeScope is the name of the scope that holds every file.
-	wholeScope = "all"
 	// maxDoubts is how many reasons for keeping the whole tree a plan gives.
 	maxDoubts = 8
 )
@@ -41,12 +38,13 @@ func (p *planner) declaredScope(c *call) (found string) {
 // chooseScopes gives each check of a monorepo a scope without the projects that it can't use.
 func (p *planner) chooseScopes() {
 	p.widenScopes()
-	if len(p.Config.Scopes) > 1 {
-		for _, s := range p.wraps {
+	wraps := slices.DeleteFunc(slices.Clone(p.wraps), (*site).keepsWholeTree)
+	if len(p.Config.Scopes) > 0 {
+		for _, s := range wraps {
 			s.scope = p.declaredScope(s.calls[0])
 		}
 	}
-	if len(p.Config.Scopes) > 0 || p.setUp || len(p.wraps) == 0 {
+	if len(p.Config.Scopes) > 0 || p.setUp || len(wraps) == 0 {
 		return
 	}
 	graph := p.graph()
@@ -55,14 +53,14 @@ func (p *planner) chooseScopes() {
 	}
 	scopes := map[string][]string{}
 	var doubts []string
-	for _, s := range p.wraps {
-		// One command has one scope in every job, so that hushrun sees when several run it.
-		set, first := graph.NewSet(p.scripts), s.calls[0].firstCheck()
-		for _, other := range p.wraps {
+	// One command has one scope in every job, so that hushrun sees when several run it.
+	for _, same := range byCommand(wraps) {
+		s := same[0]
+		set := graph.NewSet(p.scripts)
+		first := s.calls[0].firstCheck()
+		for _, other := range same {
 			for _, c := range other.calls {
-				if s.sameCommand(other) {
-					set.AddCall(commandsOf(c.course.acts[:c.from]), commandsOf(c.acts()))
-				}
+				set.AddCall(commandsOf(c.earlier()), commandsOf(c.acts()))
 			}
 		}
 		excluded, why := set.Unused()
@@ -73,16 +71,14 @@ func (p *planner) chooseScopes() {
 			}
 			continue
 		}
-		taken := func() bool {
-			return s.scope == wholeScope || scopes[s.scope] != nil && !slices.Equal(scopes[s.scope], excluded)
+		name := check.DeriveName(set.Name(first.Command), "")
+		name = firstFree([]string{name, name + " " + s.descriptiveName()}, func(name string) bool {
+			return scopes[name] == nil || slices.Equal(scopes[name], excluded)
+		})
+		scopes[name] = excluded
+		for _, other := range same {
+			other.scope = name
 		}
-		if s.scope = check.DeriveName(set.Name(first.Command), ""); taken() {
-			s.scope = check.DeriveName(s.scope+" "+s.usualName(), "")
-		}
-		for base, n := s.scope, 2; taken(); n++ {
-			s.scope = fmt.Sprintf("%.55s-%d", base, n)
-		}
-		scopes[s.scope] = excluded
 	}
 	p.writeScopes(scopes)
 }
@@ -93,17 +89,9 @@ func (p *planner) writeScopes(scopes map[string][]string) {
 		entries = append(entries, edit.Entry{Key: name, Entries: []edit.Entry{{Key: "exclude", Value: list(scopes[name])}, {Key: "verify", Value: "true"}}})
 		p.explain(config.FileName, "scope %s leaves out %s: nothing that its checks read leads there", name, strings.Join(scopes[name], ", "))
 	}
-	if len(entries) == 1 { // a file's only scope would be that of every check
-		entries = append(entries, edit.Entry{Key: wholeScope, Value: "{}"})
-	}
 	if entries != nil {
 		p.settings = append(p.settings, edit.Entry{Key: "scopes", Entries: entries})
 	}
-}
-
-func (s *site) sameCommand(other *site) bool {
-	a, b := s.calls[0].acts()[0], other.calls[0].acts()[0]
-	return a.Dir == b.Dir && slices.Equal(a.Words, b.Words) && s.script() == other.script()
 }
 
 func (c *call) firstCheck() act { return c.acts()[max(0, slices.IndexFunc(c.acts(), isCheck))] }

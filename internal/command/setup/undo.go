@@ -78,6 +78,9 @@ func takeOut(draft *edit.Draft, name string) {
 		return
 	}
 	wraps := regexp.MustCompile(`(npx )?\bhushrun run( --scope [a-z][a-z0-9_-]*)?( [a-z][a-z0-9_-]*)? -- `)
+	if strings.Contains(before, "steps.hushrun-") {
+		before = withoutGateConditions(draft, name)
+	}
 	text := regexp.MustCompile(`(?m)(\r?\n# hushrun\r?\n[^\r\n]*)+\z|^(\x{feff}?)# hushrun\r?\n.*\n`).ReplaceAllString(before, "$2")
 	switch {
 	case name == agentsFile:
@@ -90,7 +93,8 @@ func takeOut(draft *edit.Draft, name string) {
 		inFlow := regexp.MustCompile(`\*hushrun, |HUSHRUN_VARIANT: ("[^"]*toJSON[^"]*"|'[^']*toJSON[^']*'), `)
 		text = inFlow.ReplaceAllString(edit.WithoutMarked(text), "")
 		text = strings.NewReplacer(wasRead, "read", wasFalse, "false").Replace(text)
-		text = wraps.ReplaceAllString(text, "")
+		statements := regexp.MustCompile(wraps.String() + `(?:ba)?sh(?: -o pipefail)? -c (?:'(?P<a>[^']*[|<>$][^']*)'|"(?P<b>[^"]*[|<>][^"]*)")`)
+		text = wraps.ReplaceAllString(statements.ReplaceAllString(text, "${a}${b}"), "")
 	}
 	if text == "" {
 		draft.Write(name, nil)

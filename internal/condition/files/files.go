@@ -51,6 +51,8 @@ type Run struct {
 	Verify bool
 	// Tracked asks for every file that it opens, and not only the ignored ones.
 	Tracked bool
+	// Unwatched has the files inferred, as where there is no watch.
+	Unwatched bool
 }
 
 // Learner follows one run.
@@ -76,7 +78,7 @@ func Start(run Run) *Learner {
 	l := &Learner{run: run, traits: traitsOf(run.Walk), started: time.Now(), searching: func() error { return nil }}
 	l.ignored = slices.DeleteFunc(run.Tree.Ignored(), func(found source.Ignored) bool { return l.leavesOut(found.Path, found.Type.IsDir()) })
 	slices.SortFunc(l.ignored, func(a, b source.Ignored) int { return cmp.Compare(a.Path, b.Path) })
-	if os.Getenv("HUSHRUN_WATCH") != "off" {
+	if !run.Unwatched && os.Getenv("HUSHRUN_WATCH") != "off" {
 		l.watch, _ = watch.Start(l.plan()) // without one, the files are inferred
 	}
 	l.search = sync.OnceValue(l.searchCode)

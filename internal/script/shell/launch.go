@@ -7,7 +7,7 @@ import (
 
 // Launcher says how a program starts another that is named in its arguments, as npx, uv run and python -m do.
 type Launcher struct {
-	// Verbs are the subcommands that launch. With none, it always does.
+	// Verbs are the subcommands that launch, of one word or two. With none, it always does.
 	Verbs []string
 	// Scripts says that the word after run, or a word that is no verb, names a package script, or else a program.
 	Scripts bool
@@ -77,6 +77,10 @@ func (l *Launcher) arguments(args []Word) (given []option, command []Word, certa
 		return given, rest, true
 	}
 	certain = slices.Contains(l.Verbs, rest[0].Text)
+	if len(rest) > 1 && slices.Contains(l.Verbs, rest[0].Text+" "+rest[1].Text) {
+		certain = true
+		rest = rest[1:]
+	}
 	switch {
 	case certain || l.Scripts && rest[0].Text == "run":
 		more, command := options(rest[1:], l.Valued...)

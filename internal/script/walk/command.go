@@ -43,6 +43,8 @@ func (t *walker) command(words []string, s scope) {
 		t.make(words, s)
 	case isOneOf(program, "npm-run-all", "run-s", "run-p"):
 		t.runAll(words, s)
+	case tool.Named(program).Parallel != nil:
+		t.concurrently(words, s)
 	case kind != Other:
 		t.note(kind, words, s)
 		if kind == Runner && t.thorough {
@@ -107,7 +109,7 @@ func launched(words []string, every bool) []string {
 	case program == "corepack" && isOneOf(words[1], "pnpm", "yarn"),
 		program == "sudo" && isOneOf(words[1], "apt-get", "apt", "install", "mv", "tar", "corepack", "npm", "xcode-select"):
 		return words[1:]
-	case !isOneOf(program, "uvx", "pipx", "hatch"): // these choose an environment that no lockfile pins
+	case !isOneOf(program, "uvx", "pipx", "hatch") && !runsVerb(words, "uv", "tool"): // these choose an environment that no lockfile pins
 		own := slices.IndexFunc(words[1:], func(w string) bool {
 			return !isOneOf(w, "run", "exec", "-m", "--", "--frozen", "--locked", "--no-sync", "-q", "--quiet")
 		})

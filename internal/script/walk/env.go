@@ -121,6 +121,7 @@ func (s *scope) expand(w shell.Word, strict bool) string {
 	}
 	text, size := s.withPlaces(w.Text), 0
 	substitutes := strings.Contains(text, "$(") || strings.Contains(text, "`")
+	fromFiles := substitutes && onlyReadsFiles(text)
 	text = os.Expand(text, func(reference string) string {
 		name := reference[:strings.IndexAny(reference+":", ":-#%/[+=?")]
 		value := unknown(pipeline.Inherited(name))
@@ -136,10 +137,28 @@ func (s *scope) expand(w shell.Word, strict bool) string {
 		}
 		return value
 	})
+	if fromFiles {
+		return expr.Marks(text + expr.Opaque)
+	}
 	if substitutes {
 		return expr.Marks(text + unknown(expr.Varying))
 	}
 	return text
+}
+
+// onlyReadsFiles reports whether a word's substitutions just pick text out of the repository's
+// files, as $(cat .nvmrc) does. Such a value can't change while no file does.
+func onlyReadsFiles(word string) bool {
+	script, err := shell.Parse(`: "` + word + `"`)
+	if err != nil || len(script.Commands) < 2 {
+		return false
+	}
+	leaves := func(w shell.Word) bool {
+		return strings.HasPrefix(w.Text, "/") || strings.HasPrefix(w.Text, "~") || strings.Contains(w.Text, "../")
+	}
+	return !slices.ContainsFunc(script.Commands[:len(script.Commands)-1], func(c shell.Command) bool {
+		return !tool.Named(c.Program()).Pure || slices.ContainsFunc(slices.Concat(c.Words, c.Reads), leaves)
+	})
 }
 
 // withPlaces fills in the usual ways to name a directory of the repository.

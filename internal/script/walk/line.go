@@ -33,21 +33,23 @@ func (l *Line) Writes() bool {
 	return l.Output != "" && !isOneOf(strings.TrimRight(l.Output, ";)"), "/dev/null", "/dev/stderr", "&1", "&2")
 }
 
-// Offset returns where in Source's file the line's first word is written. ok
-// is false where an expression gave that word.
-func (l *Line) Offset() (offset int, ok bool) {
-	if l.Source == nil || len(l.Words) == 0 {
-		return 0, false
-	}
-	from := l.Words[0].Start
+// Origin maps an offset in the script that holds the line to one in Source's text.
+// ok is false inside what an expression gave.
+func (l *Line) Origin(offset int) (written int, ok bool) {
 	if l.Step != nil && l.Source == l.Step.Source {
-		if from, ok = l.Step.Origin(from); !ok {
-			return 0, false
-		}
+		return l.Step.Origin(offset)
 	}
-	if from >= len(l.Source.Text) || l.Source.Text[from] == '$' {
+	return offset, l.Source != nil
+}
+
+// Written returns where in Source's text the line's first word starts. That may be at an expression or a variable.
+func (l *Line) Written() (from int, ok bool) {
+	if len(l.Words) == 0 {
 		return 0, false
 	}
-	offset, _, ok = l.Source.Span(from, from+1)
-	return offset, ok
+	if from, ok = l.Origin(l.Words[0].Start); !ok || from >= len(l.Source.Text) {
+		return 0, false
+	}
+	_, _, ok = l.Source.Span(from, from+1)
+	return from, ok
 }

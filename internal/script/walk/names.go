@@ -14,7 +14,7 @@ var (
 	likelyCheckWords = []string{
 		"testing", "unittest", "unittests", "pytest", "doctest", "doctests", "specs", "linting", "linter", "validate", "typing", "mypy",
 		"pyright", "clippy", "rubocop", "eslint", "phpstan", "phpunit", "psalm", "ruff", "flake", "e2e", "integration", "cov", "cover",
-		"coverage", "richtest", "checkstyle", "detekt",
+		"coverage", "richtest", "checkstyle", "detekt", "spellcheck", "shellcheck", "codespell", "typos", "linters", "lints",
 	}
 	liveWords = []string{
 		"smoke", "live", "staging", "audit", "links", "linkcheck", "outdated", "fuzz", "perf", "bench", "benchmark", "benchmarks",
@@ -65,7 +65,8 @@ func roleOfName(name string) Role {
 		}
 		spaced.WriteRune(r)
 	}
-	parts := strings.FieldsFunc(strings.ToLower(spaced.String()), func(r rune) bool { return !unicode.IsLetter(r) && r != '2' })
+	words := strings.NewReplacer("pre-commit", "lint", "pre_commit", "lint", "precommit", "lint").Replace(strings.ToLower(spaced.String()))
+	parts := strings.FieldsFunc(words, func(r rune) bool { return !unicode.IsLetter(r) && r != '2' })
 	has := func(words ...string) bool { return hasAny(parts, words...) }
 	checks := has(checkWords...) || has(likelyCheckWords...)
 	switch {

@@ -77,7 +77,7 @@ func behindLaunchers(words []string) []string {
 	if started := tool.Started(words); len(started) > 1 && started[len(started)-2].Launcher && len(started[len(started)-1].Words) > 0 {
 		words = started[len(started)-1].Args()
 	}
-	if len(words) > 2 && strings.HasPrefix(words[1], "+") { // cargo +nightly
+	if len(words) > 2 && (strings.HasPrefix(words[1], "+") || words[1] == "--no-pager") { // as in cargo +nightly
 		words = slices.Delete(slices.Clone(words), 1, 2)
 	}
 	if !expr.Known(words[0]) { // in ${PREFIX}ruff, the variable is a folder

@@ -35,12 +35,9 @@ func (r Role) Checks() bool { return Lints <= r && r <= Compiles }
 
 // roleOf says what a command is for, and returns the words of the program that does it.
 func (r *Reader) roleOf(words []string, c *Command) (Role, []string) {
-	if use := tool.Find(words); use.Starts && use.Kind != tool.TestRunner {
-		for i, word := range words[1:] {
-			inner := append([]string{strings.TrimSuffix(word, ".js")}, words[i+2:]...)
-			if role := r.known(inner, c); role.Checks() || role == Fixer && !strings.HasPrefix(word, "-") {
-				return role, inner
-			}
+	for _, inner := range mayStart(words) {
+		if role := r.known(inner, c); role.Checks() || role == Fixer && !strings.HasPrefix(inner[0], "-") {
+			return role, inner
 		}
 	}
 	role := r.known(words, c)
@@ -56,12 +53,36 @@ func (r *Reader) roleOf(words []string, c *Command) (Role, []string) {
 	return role, words
 }
 
+// mayStart returns the ends of a command's words that could be a command which it starts.
+func mayStart(words []string) (commands [][]string) {
+	use := tool.Find(words)
+	if !use.Starts || use.Kind == tool.TestRunner || hasAny(words, "install", "create", "add") {
+		return nil
+	}
+	from := 1
+	if runs(words, "find") {
+		from = 1 + slices.IndexFunc(words, func(word string) bool { return isOneOf(word, "-exec", "-execdir") })
+	}
+	for i := from; i > 0 && i < len(words); i++ {
+		word := words[i]
+		commands = append(commands, append([]string{strings.TrimSuffix(word, ".js")}, words[i+1:]...))
+		// After its own options, sudo starts the next word whatever it is: in sudo mv typos bin, that is mv.
+		mayBeValue := strings.HasPrefix(words[i-1], "-") && tool.Named(word).Names == nil
+		if use.General && !mayBeValue && word != "env" && !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+			break
+		}
+	}
+	return commands
+}
+
 // known judges a command by the table of tools.
 func (r *Reader) known(words []string, c *Command) Role {
 	use := tool.Find(words)
 	switch {
 	case use.Kind == tool.Publisher:
 		return Publisher
+	case use.Is("curl", "wget") && slices.ContainsFunc(words, isRelease):
+		return Prepares
 	case use.Kind == tool.Live, use.Kind == tool.TestRunner && use.Timed.In(words):
 		return Live
 	case tool.Fixes(words):
@@ -100,6 +121,11 @@ func (r *Reader) known(words []string, c *Command) Role {
 		return Prepares
 	}
 	return r.ofTasks(use.Tool, words, c.Dir)
+}
+
+// isRelease reports whether a word is the address of a file of one release, which doesn't change.
+func isRelease(word string) bool {
+	return strings.HasPrefix(word, "https://") && strings.Contains(word, "/releases/download/")
 }
 
 func editsInPlace(word string) bool {

@@ -111,7 +111,7 @@ func parseIndex(index []byte, stored int64) (frames []frame, err error) {
 		frames = append(frames, f)
 		offset += f.stored
 	}
-	if err == nil && (offset != stored || count == 0) {
+	if err == nil && offset != stored {
 		err = errMalformed
 	}
 	return frames, err

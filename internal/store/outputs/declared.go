@@ -22,6 +22,8 @@ import (
 type Declared struct {
 	Repo  git.Repo
 	Globs []string
+	// Optional says that a run may write none of them.
+	Optional bool
 	// IsCode reports whether a path is a file, link or submodule of the whole tree's fingerprint.
 	IsCode func(path string) bool
 	// Notes is a folder for what a restore learns for the next.

@@ -39,7 +39,8 @@ func newTree(t *testing.T) (Declared, blob.Store) {
 	must(t, os.WriteFile(filepath.Join(root, ".gitignore"), []byte("out\nlogs\n"), 0o644))
 	repo, _ := git.At(root)
 	isCode := func(path string) bool { return path == "out/tracked" || path == "out/submodule" }
-	return Declared{repo, []string{"out", "notes"}, isCode, cache.Dir(t.TempDir())}, blob.In(cache.Dir(t.TempDir()), check.OutputsBlob)
+	d := Declared{Repo: repo, Globs: []string{"out", "notes"}, IsCode: isCode, Notes: cache.Dir(t.TempDir())}
+	return d, blob.In(cache.Dir(t.TempDir()), check.OutputsBlob)
 }
 
 func listing(dir string) (paths []string) {

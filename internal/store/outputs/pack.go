@@ -62,7 +62,7 @@ func (d Declared) Keep(ctx context.Context, before Survey, store blob.Store) (ch
 		}
 	}
 	switch {
-	case len(files) == 0:
+	case len(files) == 0 && !d.Optional:
 		err = fmt.Errorf("it wrote no ignored file that matches %s", strings.Join(d.Globs, " or "))
 	case len(files) > maxFiles:
 		err = errTooMany

@@ -36,6 +36,9 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 	for _, f := range frames {
 		files = append(files, f.files...)
 	}
+	if err == nil && files == nil && !d.Optional {
+		err = errMalformed
+	}
 	if err == nil {
 		err = d.admit(files)
 	}

@@ -104,6 +104,13 @@ func (d *Draft) PutAfter(item *document.Node, yaml string) {
 	d.add(item.File.Path, splice{start: end, end: end, text: linesAt(item.File.Text, end, asItem(dash, yaml)), order: nextItem})
 }
 
+// Remove takes an item out of a block list.
+func (d *Draft) Remove(item *document.Node) {
+	d.meaningOf(item).removed = true
+	start, _, _ := itemLine(item)
+	d.Splice(item.File.Path, start, itemEnd(item), "")
+}
+
 // asItem writes YAML as a marked item of a block list.
 func asItem(dash, yaml string) string {
 	first, rest, _ := strings.Cut(yaml, "\n")

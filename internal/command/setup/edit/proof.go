@@ -32,6 +32,8 @@ type meaning struct {
 	before, after []string
 	// becomesList says that a scalar becomes the last item of a list.
 	becomesList bool
+	// removed says that an item leaves its list.
+	removed bool
 }
 
 func (d *Draft) meaningOf(n *document.Node) *meaning {
@@ -105,6 +107,7 @@ func (e *expectation) edited(n *document.Node) *document.Node {
 		around := e.of(item)
 		items := slices.Concat(e.parsed(around.before), []*document.Node{e.edited(item)}, e.parsed(around.after))
 		switch {
+		case around.removed:
 		case n.Is(document.List):
 			copied.Items = append(copied.Items, items...)
 		case around.becomesList:

@@ -1,0 +1,114 @@
+package setup
+
+// The plan lists every job that checks something. These find the ones in which init saw no check to wrap.
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/script/walk"
+)
+
+// otherCheck says why a job with no known check is left, if it checks something all the same.
+func (p *planner) otherCheck(co *course) string {
+	var lastUnfit string
+	for _, c := range co.calls {
+		why := c.unfit()
+		if c.first().role == walk.Builds && c.startsCheck() {
+			why = cmp.Or(why, c.first().String()+" builds as well as checks")
+		}
+		if c.checks() {
+			why = cmp.Or(why, c.first().String()+" is left as it is")
+		}
+		if why != "" && (c.checks() || c.looksLikeCheck()) {
+			return why
+		}
+		if c.works() {
+			lastUnfit = cmp.Or(why, lastUnfit)
+		}
+	}
+	for i, a := range co.acts {
+		switch {
+		case co.failsOnChanges(i):
+			return a.String() + " checks what the commands before it wrote"
+		case a.Line != nil, a.Step == nil:
+		case a.Step.Unread != "" && (soundsLikeCheck(a.Step.Node.Get("name").String()) || co.namedAsCheck()):
+			return "it " + a.Step.Unread
+		case a.Step.Uses != "" && a.Kind != walk.Setup && a.Kind != walk.Inert && co.hasCheckout() && namesCheckingAction(a.Step):
+			return "it checks through the action " + a.Step.Uses + ", which hushrun doesn't know to be a plain check"
+		}
+	}
+	if co.namedAsCheck() && co.hasCheckout() {
+		return lastUnfit
+	}
+	return ""
+}
+
+// startsCheck reports whether a call gives a script or task runner the name of a check.
+func (c *call) startsCheck() bool {
+	first := c.first()
+	startsTasks := first.Kind == walk.Followed || first.Kind == walk.Runner || first.tool.Tasks != nil || first.tool.Is("fastlane")
+	return startsTasks && slices.ContainsFunc(first.Words, func(word string) bool {
+		return !strings.HasPrefix(word, "-") && walk.SoundsLikeCheck(word)
+	})
+}
+
+// looksLikeCheck reports whether a call that can't be wrapped is a check by its words, or by its step's name.
+func (c *call) looksLikeCheck() bool {
+	first := c.first()
+	switch {
+	case c.startsCheck(), first.Kind == walk.Check && (first.role != walk.Asserts || hasWord(first.words, "--exit-code")):
+		return true
+	case first.role == walk.Live:
+		return !first.tool.Is("curl") && (first.tool.Names != nil || mentions(first.words[0], "test", "check", "lint"))
+	}
+	return first.role >= walk.Unknown && first.role != walk.Publisher && c.course.hasCheckout() && c.namedAsTest()
+}
+
+func (co *course) hasCheckout() bool {
+	return co.leg.Provider != place.GitHub || slices.ContainsFunc(co.leg.Steps, isCheckout)
+}
+
+// namedAsCheck reports whether a job's key or name is that of a check.
+func (co *course) namedAsCheck() bool {
+	return soundsLikeCheck(co.leg.Key) || soundsLikeCheck(co.leg.Node.Get("name").String())
+}
+
+// soundsLikeCheck judges the name of a job or a step. "Check" alone is as often a question, as in check-changes.
+func soundsLikeCheck(name string) bool {
+	onlyAsks := mentions(name, "change", "label", "permission", "skip", "secret", "should", "release", "version")
+	return (walk.NamesCheck(name) || walk.SoundsLikeCheck(name)) && (!onlyAsks || mentions(name, "test", "lint"))
+}
+
+func namesCheckingAction(step *pipeline.Step) bool {
+	if mentions(step.Uses, "report", "upload", "publish", "summary", "comment", "setup", "cache") {
+		return false
+	}
+	name := step.Uses[strings.IndexByte(step.Uses, '/')+1:]
+	byStep := walk.SoundsLikeCheck(step.Node.Get("name").String()) && mentions(step.Node.Get("name").String(), "lint", "test")
+	return mentions(step.Uses, "lint", "pre-commit", "clippy", "ruff", "spell", "prettier", "fmt", "cypress") ||
+		walk.SoundsLikeCheck(name) && mentions(name, "test", "format") || byStep && !mentions(name, "docker")
+}
+
+// foreignChecks lists the jobs that hand their checks to another repository's workflow.
+func (p *planner) foreignChecks() (jobs []Job) {
+	files, _ := fs.Glob(p.fsys, ".github/workflows/*.y*ml") // the pattern is valid
+	for _, file := range files {
+		root := p.document(file)
+		if !hasWord(keysOf(root.Get("on")), "push", "pull_request") {
+			continue
+		}
+		for key, job := range root.Get("jobs").Entries {
+			uses, _, _ := strings.Cut(job.Get("uses").String(), "@")
+			_, isLocal := pipeline.LocalPath(uses)
+			if uses != "" && !isLocal && (soundsLikeCheck(key) || soundsLikeCheck(stem(uses)) || stem(uses) == "ci") {
+				jobs = append(jobs, Job{File: file, Job: key, Why: "it calls " + uses + ", which is in another repository"})
+			}
+		}
+	}
+	return jobs
+}

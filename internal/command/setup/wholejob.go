@@ -1,0 +1,163 @@
+package setup
+
+// With --whole-jobs, one gate right after the checkout holds all the other steps of a job. The job
+// still runs and ends green, so a required status is reported as it always was.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/manifest/document"
+	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
+)
+
+// wholeJobPrefix starts the name of a whole job's gate.
+const wholeJobPrefix = "job-"
+
+// chooseWholeJobs plans a gate for each job that only sets up and checks, and notes why any other check job gets none.
+func (p *planner) chooseWholeJobs() {
+	legsOf := map[jobID][]*course{}
+	for _, co := range p.inCI {
+		legsOf[idOf(co.leg)] = append(legsOf[idOf(co.leg)], co)
+	}
+	planned := map[*document.Node]bool{}
+	for _, co := range p.onChange {
+		id := idOf(co.leg)
+		list := co.leg.Node.Get("steps")
+		if !co.hasWrap() || wholeJobGate(co.leg) != "" || p.notWhole[id] != "" || planned[list] {
+			continue
+		}
+		g, why := p.wholeJob(legsOf[id])
+		if why != "" {
+			p.notWhole[id] = why
+			continue
+		}
+		planned[list] = true
+		p.gates = append(p.gates, g)
+		p.explain(id.file, "job %s skips its set-up too, behind a gate", id.key)
+		for _, step := range co.leg.Steps {
+			if isOwnInstall(step) && slices.Index(list.Items, step.Node) > g.first { // the gate needs it sooner
+				p.moved[step.Node] = true
+				p.draft.Remove(step.Node)
+			}
+		}
+	}
+}
+
+// hasWrap reports whether a course reaches a check that is wrapped or gated, now or by the plan.
+func (co *course) hasWrap() bool {
+	found := slices.ContainsFunc(co.leg.Steps, func(step pipeline.Step) bool { return step.Asks() != "" })
+	eachCall(slices.Concat(co.calls, co.compounds), func(c *call) {
+		found = found || c.wrapped() || c.site != nil && c.site.chosen
+	})
+	return found
+}
+
+// wholeJobGate returns the name of the gate that holds a whole job, or "".
+func wholeJobGate(leg *catalog.Leg) string {
+	for i := range leg.Steps {
+		if name := leg.Steps[i].Asks(); strings.HasPrefix(name, wholeJobPrefix) {
+			return name
+		}
+	}
+	return ""
+}
+
+// wholeJob returns the gate for a job, given its legs on every event, or why it can have none.
+func (p *planner) wholeJob(legs []*course) (g gate, why string) {
+	leg := legs[0].leg
+	if leg.Provider != place.GitHub {
+		return g, "gates work only on GitHub"
+	}
+	list := leg.Node.Get("steps")
+	g = gate{name: firstFree([]string{wholeJobPrefix + leg.Key}, func(string) bool { return true }), list: list, wholeJob: true}
+	for _, step := range leg.Steps {
+		at := slices.Index(list.Items, step.Written)
+		if isCheckout(step) && g.first == 0 || installs(step) && at == g.first && at > 0 {
+			g.first = at + 1
+		}
+	}
+	g.last = len(list.Items) - 1
+	if g.first == 0 || g.first > g.last || list.Anchored || slices.ContainsFunc(list.Items[g.first:], func(n *document.Node) bool { return !canGate(n) }) {
+		return g, "a gate can't be added to its steps as they are laid out"
+	}
+	if leg.Node.Get("environment").Set() {
+		return g, "it deploys to an environment"
+	}
+	worth := false
+	for _, co := range legs {
+		for _, a := range co.acts {
+			if slices.Index(list.Items, a.Step.Written) < g.first || a.Nested || installs(*a.Step) {
+				continue
+			}
+			why = cmp.Or(why, p.doesMore(a), p.cannotInstall(co.leg, a.Step))
+			worth = worth || !a.role.Checks() && a.Kind != walk.Inert && a.Kind != walk.Followed && a.Kind != walk.Check
+		}
+	}
+	if !worth {
+		why = cmp.Or(why, "it sets nothing up")
+	}
+	return g, cmp.Or(why, p.handsOnACache(leg))
+}
+
+// doesMore says what a command does besides setting up and checking, or is empty.
+func (p *planner) doesMore(a act) string {
+	if a.Line == nil {
+		if acts := p.actionActs(a.Step); acts != nil {
+			return (&call{Line: &walk.Line{}, course: &course{}, compound: true, amountsTo: acts}).unfit()
+		}
+		setsUp := a.Kind == walk.Setup || a.Kind == walk.Inert || mentions(a.words[0], "actions/cache", "download-artifact") ||
+			mentions(a.words[0], "setup", "install") && !namesToken(a.Step.Node)
+		if !setsUp {
+			return "it also uses " + a.words[0]
+		}
+		return ""
+	}
+	if a.Kind == walk.Wrapped || a.role == walk.Unknown && a.setsUp() {
+		return ""
+	}
+	return a.unfit([]string{"CI=true"})
+}
+
+// setsUp reports whether a command that hushrun doesn't know says that it installs, builds or prepares a database.
+func (a act) setsUp() bool {
+	verbs := strings.Join(a.words[:min(4, len(a.words))], " ")
+	installer := a.tool.Is("apt", "brew") || a.tool.Kind == tool.Installer
+	return installer || mentions(verbs, " install", " build", " generate", " compile", " setup", "db:") && !a.tool.Is("docker", "terraform")
+}
+
+// handsOnACache says so if a job that waits for this one may restore what this one caches.
+func (p *planner) handsOnACache(leg *catalog.Leg) string {
+	caches := func(leg *catalog.Leg) bool {
+		return slices.ContainsFunc(leg.Steps, func(step pipeline.Step) bool { return strings.HasPrefix(step.Uses, "actions/cache") })
+	}
+	if !caches(leg) {
+		return ""
+	}
+	for _, co := range p.inCI {
+		if other := co.leg; other.Node.File == leg.Node.File && slices.Contains(other.Node.Get("needs").Strings(), leg.Key) && caches(other) {
+			return "job " + other.Key + " may restore what it caches"
+		}
+	}
+	return ""
+}
+
+// gateStart returns the step ahead of which a leg's planned gate for the whole job goes, or nil.
+func (p *planner) gateStart(leg *catalog.Leg) *pipeline.Step {
+	for _, g := range p.gates {
+		if !g.wholeJob || g.list != leg.Node.Get("steps") {
+			continue
+		}
+		for i := range leg.Steps {
+			if leg.Steps[i].Written == g.list.Items[g.first] {
+				return &leg.Steps[i]
+			}
+		}
+	}
+	return nil
+}
