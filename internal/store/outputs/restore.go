@@ -36,7 +36,10 @@ func (d Declared) Restore(ctx context.Context, store blob.Store, b check.Blob) (
 	for _, f := range frames {
 		files = append(files, f.files...)
 	}
-	if err == nil && files == nil && !d.Optional {
+	if err == nil && files == nil && d.Optional {
+		return 0, blob.Verify(bundle, b)
+	}
+	if err == nil && files == nil {
 		err = errMalformed
 	}
 	if err == nil {
