@@ -85,7 +85,7 @@ func (r routes) time(name string, work func()) { r.each(name, tries, func() func
 func reports() [][2]string {
 	return [][2]string{
 		{"overview", "/o/acme?days=90"}, {"flaky", "/o/acme/flaky?days=90"}, {"trust", "/o/acme/trust?days=90"},
-		{"repository", busy + "?days=90"}, {"check", busy + "/checks/check-0?days=90"},
+		{"saved", "/o/acme/saved?days=90"}, {"repository", busy + "?days=90"}, {"check", busy + "/checks/check-0?days=90"},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -19,16 +20,17 @@ import (
 	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
-// flaws lists what makes a page hard to use: it or a table scrolls sideways, or a control has no name.
+// flaws lists what makes a page hard to use: it or a table scrolls sideways, a control has no name, or a form isn't safe to send twice.
 const flaws = `[
   ...[document.documentElement, ...document.querySelectorAll(".table")].filter(e => e.scrollWidth > e.clientWidth + 1),
   ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].filter(e => !e.labels.length && !e.ariaLabel),
+  ...[...document.querySelectorAll("form[method=post]:not([action^='/sign'])")].filter(e => !e.elements.once),
 ].map(e => e.outerHTML.slice(0, 100))`
 
 // look checks the open page, wide and narrow. With dir, it saves screenshots there, light and dark.
 func (b tab) look(dir, name string) {
 	b.t.Helper()
-	for _, width := range []int64{1280, 375} {
+	for _, width := range []int64{375, 1280} {
 		b.do(chromedp.EmulateViewport(width, 760))
 		if found := evaluate[[]string](b, flaws); len(found) > 0 {
 			b.t.Errorf("%s, %d wide: %q", name, width, found)
@@ -48,9 +50,12 @@ func (b tab) look(dir, name string) {
 	}
 }
 
-// TestEveryPageFits saves its screenshots, of a busier team, in the folder that HUSHRUN_TEST_SCREENSHOTS names.
+// screenshots is the folder to save screenshots in, or empty.
+func screenshots() string { return os.Getenv("HUSHRUN_TEST_SCREENSHOTS") }
+
+// TestEveryPageFits shows a busier team where it saves screenshots.
 func TestEveryPageFits(t *testing.T) {
-	s, dir, perDay := st.Start(t, st.SQLite), os.Getenv("HUSHRUN_TEST_SCREENSHOTS"), 1
+	s, dir, perDay := st.Start(t, st.SQLite), screenshots(), 1
 	if dir != "" {
 		perDay = 14
 	}
@@ -80,7 +85,7 @@ func TestEveryPageFits(t *testing.T) {
 		{"repository", repo}, {"settings", repo + "/settings"}, {"check", repo + "/checks/e2e?days=7"}, {"pass", owner.LatestResult(repo)},
 		{"failure", owner.Get("/o/acme/trust").Find(`class="status failed" href="([^"]+)"`)},
 		{"members", "/o/acme/members"}, {"audit", "/o/acme/audit"}, {"account", "/account"}, {"orgs", "/orgs"}, {"device", "/device?code=" + grant.UserCode},
-		{"contents", "/docs"}, {"manual", "/docs/self-hosting"},
+		{"saved", "/o/acme/saved"}, {"org-settings", "/o/acme/settings"}, {"not-found", "/nothing"}, {"contents", "/docs"}, {"manual", "/docs/self-hosting"},
 	} {
 		visit(page[0], page[1])
 	}
@@ -89,12 +94,30 @@ func TestEveryPageFits(t *testing.T) {
 	for name, path := range map[string]string{"overview": "", "flaky": "/flaky", "trust": "/trust", "repository": "/repositories/4", "check": "/repositories/4/checks/" + strings.Repeat("w", 63)} {
 		visit("long-"+name, "/o/acme"+path)
 	}
+	joinWithALongAddress(t, owner)
+	s.Drain()
+	for _, name := range []string{"members", "audit", "tokens", "saved"} {
+		visit("long-"+name, "/o/acme/"+name)
+	}
+	b.open("/o/acme/members")
+	b.press("Change the role of web-developer")
+	b.look(dir, "role")
 	b.open("/o/acme/tokens")
 	b.fill("name", "reviewer")
 	b.follow("Create token")
 	b.look(dir, "tokens")
 	b.do(chromedp.Click(chromedp.CSS(`[aria-label="Revoke reviewer"]`)))
 	b.look(dir, "revoke")
+}
+
+// joinWithALongAddress adds an admin whose name and address are long and unbroken, and who appears in every list of people.
+func joinWithALongAddress(t *testing.T, owner st.Browser) {
+	admin := st.Join(t, owner.Invitation("admin"), strings.Repeat("w", 240))
+	admin.Invitation("member")
+	laptop := admin.Login()
+	laptop.Agent(t, st.Org, api.TokenRequest{})
+	skip := api.Skip{ID: "long", Name: "test", Pass: "long", Saved: time.Hour}
+	st.Check(t, laptop.ReportSkips(t.Context(), st.Org, api.SkipReport{Repository: st.Repository, Skips: []api.Skip{skip}}))
 }
 
 // recordLongNames records a flaky check, in a new repository, with every name long and unbroken.

@@ -30,6 +30,7 @@ type clone struct {
 func newClone(t *testing.T, s *st.Server, variables ...string) clone {
 	home := t.TempDir()
 	c := clone{t, filepath.Join(home, "shop"), append(harness.Env(home), variables...)}
+	c.env = append(c.env, trustingVariable(t))
 	st.Check(t, os.MkdirAll(filepath.Join(c.dir, ".github", "workflows"), 0o755))
 	for name, text := range map[string]string{
 		"hushrun.yaml":             "version: 1\nrepository: " + st.Repository + "\nbackend: " + s.Config.Origin + "/o/acme\n",
@@ -78,7 +79,7 @@ func (c clone) login(b tab) {
 	first, _ := lines.ReadString('\n')
 	b.open(regexp.MustCompile(`http\S+`).FindString(first))
 	b.follow("Approve")
-	b.sees("is signed in")
+	b.awaits("is signed in")
 	_, _ = io.Copy(io.Discard, lines)
 	st.Check(c.t, cmd.Wait())
 }

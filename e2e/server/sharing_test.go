@@ -135,7 +135,7 @@ func TestAMachineThatIsShutOutKeepsNoPassThatItShared(t *testing.T) {
 	revoked.runs()
 	revoked.exits(0, "run", "lint", "--", "check")
 	m.owner.Post(fmt.Sprintf("/o/acme/machines/%d/revoke", holder.ID)).OK()
-	find(t, revoked.runs(), "an admin revoked this machine")
+	find(t, revoked.runs(), "this machine was revoked")
 	revoked.skips() // on the pass that it has just made, and shared with nobody
 
 	signedOut.runs()

@@ -44,7 +44,7 @@ func parseYAML(data []byte) (*Config, error) {
 func (f *file) top() decoder {
 	return object(
 		field{"version", version},
-		field{"repository", text(&f.Repository, parseRepository)},
+		field{"repository", text(&f.Repository, ParseRepository)},
 		field{"backend", text(&f.Backend, ParseBackend)},
 		field{"counts_from", f.rule(&f.CountsFrom)},
 		field{"exclude", list(&f.Exclude, parseGlob)},

@@ -118,8 +118,8 @@ func parseKind(text string) (bool, error) {
 	return text == "deployment", nil
 }
 
-// parseRepository doesn't repeat the text: a pasted remote may hold a password.
-func parseRepository(text string) (string, error) {
+// ParseRepository checks a repository's name. It doesn't repeat the text: a pasted remote may hold a password.
+func ParseRepository(text string) (string, error) {
 	parts := strings.Split(text, "/")
 	invalid := func(part string) bool { return !consistsOf(part, lower+upper+digits+"-._~:+%") }
 	if len(parts) < 2 || slices.ContainsFunc(parts, invalid) || strings.HasSuffix(text, ".git") {

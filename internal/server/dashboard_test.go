@@ -183,7 +183,7 @@ func TestLongListsOfPeopleAndTokensComeInPagesAndCanBeSearched(t *testing.T) {
 	for i := range state.PageSize + 1 {
 		secret, inviteErr := m.DB.Invite(t.Context(), member, state.RoleMember, "")
 		_, userErr := m.DB.CreateUser(t.Context(), state.User{Email: fmt.Sprint(i, "@example.com"), Name: fmt.Sprintf("Élève-%02d", i)}, secret)
-		_, err := m.DB.CreateToken(t.Context(), member, rand.Text(), api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", state.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
+		_, err := m.DB.CreateToken(t.Context(), member, state.Caller{}, rand.Text(), api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", state.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
 		st.Check(t, errors.Join(inviteErr, userErr, err))
 	}
 	for _, path := range []string{"/o/acme/members", "/o/acme/tokens"} {

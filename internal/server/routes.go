@@ -12,6 +12,8 @@ import (
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
+const apiPath = "/api/"
+
 //go:embed openapi.yaml
 var description []byte
 
@@ -34,6 +36,11 @@ func (s *Server) apiRoutes() map[string]http.Handler {
 		"PUT /api/v1/orgs/{org}/blobs/{repository}/{kind}/{hash}": http.HandlerFunc(s.putBlob),
 		"GET /api/v1/orgs/{org}/blobs/{repository}/{kind}/{hash}": http.HandlerFunc(s.getBlob),
 	}
+}
+
+func (s *Server) noSuchRoute(w http.ResponseWriter, r *http.Request) {
+	s.reply(w, r, nil, api.Refuse(api.NotFound, "the API has no route %s %s", r.Method, r.URL.EscapedPath()).
+		Advise("Its routes are in /api/v1/openapi.yaml"))
 }
 
 func describe(w http.ResponseWriter, _ *http.Request) {
@@ -94,13 +101,13 @@ func (s *Server) listTokens(c *call, _ none) (api.TokenList, error) {
 }
 
 func (s *Server) createToken(c *call, in api.TokenRequest) (api.Issued, error) {
-	return s.state.CreateToken(c.Context(), c.member, api.NewToken(check.Agent, s.config.Origin), in)
+	return s.state.CreateToken(c.Context(), c.member, c.caller, api.NewToken(check.Agent, s.config.Origin), in)
 }
 
 func (s *Server) revokeToken(c *call, _ none) (api.Revoked, error) {
 	id, _ := strconv.ParseInt(c.PathValue("id"), 10, 64) // no token has the ID 0
-	withdrawn, err := s.state.Revoke(c.Context(), c.member, check.Agent, id)
-	return api.Revoked{Withdrawn: withdrawn}, err
+	revoked, err := s.state.Revoke(c.Context(), c.member, check.Agent, id)
+	return api.Revoked{Withdrawn: revoked.Passes}, err
 }
 
 func (s *Server) connect(c *call, in api.Connection) (none, error) {

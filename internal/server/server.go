@@ -49,6 +49,7 @@ type Server struct {
 	state  *state.DB
 	log    *slog.Logger
 	ci     *auth.CI
+	pages  *web.Site
 	mux    *http.ServeMux
 	// patterns is every route, so that a test can prove that it has tried them all.
 	patterns []string
@@ -82,7 +83,7 @@ func New(config Config, database *state.DB, log *slog.Logger) (*Server, error) {
 			return nil, err
 		}
 	}
-	pages, err := web.Routes(site)
+	s.pages, err = web.New(site)
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +91,14 @@ func New(config Config, database *state.DB, log *slog.Logger) (*Server, error) {
 		"GET /healthz":                http.HandlerFunc(s.health),
 		"GET " + release.DownloadPath: release.Handler(config.Release, config.Origin),
 	}
-	for _, routes := range []map[string]http.Handler{pages, s.apiRoutes(), open} {
+	for _, routes := range []map[string]http.Handler{s.pages.Routes(), s.apiRoutes(), open} {
 		for pattern, handler := range routes {
 			s.mux.Handle(pattern, handler)
 			s.patterns = append(s.patterns, pattern)
 		}
 	}
+	s.mux.Handle("/", s.pages.Elsewhere())
+	s.mux.HandleFunc(apiPath, s.noSuchRoute)
 	s.registry = prometheus.NewRegistry()
 	s.durations = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "hushrun_request_duration_seconds", Help: "Time taken to answer requests.",
@@ -121,7 +124,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 	}
 	if err := s.admit(r, address); err != nil {
-		s.reply(answer, r, nil, err)
+		s.refuse(answer, r, err)
 	} else {
 		s.mux.ServeHTTP(answer, r)
 	}
@@ -144,6 +147,15 @@ func (s *Server) admit(r *http.Request, address string) error {
 		return nil
 	}
 	return s.requests.Allow(address)
+}
+
+// refuse answers a program with JSON, and a person with a page.
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	if strings.HasPrefix(r.URL.Path, apiPath) {
+		s.reply(w, r, nil, err)
+	} else {
+		s.pages.Refuse(w, r, err)
+	}
 }
 
 type recorder struct {
@@ -171,7 +183,8 @@ func (s *Server) Sweep(ctx context.Context, retention time.Duration) {
 	for {
 		deleted, err := s.state.Sweep(ctx, retention)
 		blobs, blobsErr := s.state.SweepBlobs(ctx, retention, s.config.Objects.Delete)
-		switch err := errors.Join(err, blobsErr); {
+		discardedErr := s.state.SweepDiscarded(ctx, s.config.Objects.Delete)
+		switch err := errors.Join(err, blobsErr, discardedErr); {
 		case err != nil && !errors.Is(err, context.Canceled):
 			s.log.Error("retention failed", "error", err)
 		case deleted+blobs > 0:

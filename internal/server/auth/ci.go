@@ -53,6 +53,37 @@ func NewCI(database *state.DB, origin string, issuers []string) (*CI, error) {
 // Issuers lists the trusted issuers.
 func (c *CI) Issuers() []string { return slices.Sorted(maps.Keys(c.issuers)) }
 
+// Own returns the trusted issuer of the host that a repository is on, or "" if there is none.
+func (c *CI) Own(repository string) string {
+	host, _, _ := strings.Cut(repository, "/")
+	for _, issuer := range c.Issuers() {
+		site := issuer
+		if c.issuers[issuer].system == place.GitHub {
+			site = gitHubSite(issuer)
+		}
+		if u, _ := url.Parse(site); u.Hostname() == host { // newProvider parsed it
+			return issuer
+		}
+	}
+	return ""
+}
+
+// Foreign reports whether an issuer is known to belong to another host than a repository. Its jobs could only be a mirror's.
+func (c *CI) Foreign(issuer, repository string) bool {
+	if own := c.Own(repository); own != "" {
+		return issuer != own
+	}
+	system := c.issuers[issuer].system
+	host, _, _ := strings.Cut(repository, "/")
+	return host == "github.com" && system == place.GitLab || host == "gitlab.com" && system == place.GitHub
+}
+
+// Check refuses an issuer that isn't trusted.
+func (c *CI) Check(issuer string) error {
+	_, err := c.trusted(issuer)
+	return err
+}
+
 func (c *CI) trusted(issuer string) (ciIssuer, error) {
 	found, ok := c.issuers[issuer]
 	if !ok {
@@ -64,7 +95,7 @@ func (c *CI) trusted(issuer string) (ciIssuer, error) {
 
 // Connect pins a repository to a CI of a trusted issuer.
 func (c *CI) Connect(ctx context.Context, m state.Member, connection api.Connection) error {
-	if _, err := c.trusted(connection.Issuer); err != nil {
+	if err := c.Check(connection.Issuer); err != nil {
 		return err
 	}
 	return c.state.Connect(ctx, m, connection)

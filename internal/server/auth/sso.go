@@ -37,15 +37,19 @@ func NewAttempt() Attempt {
 	return Attempt{oauth2.GenerateVerifier(), oauth2.GenerateVerifier(), oauth2.GenerateVerifier()}
 }
 
-// URL returns the provider's page for an attempt.
-func (s *SSO) URL(ctx context.Context, a Attempt) (string, error) {
+// URL returns the provider's page for an attempt. With afresh, the provider is asked not to use a session that it has.
+func (s *SSO) URL(ctx context.Context, a Attempt, afresh bool) (string, error) {
 	found, err := s.discover(ctx)
 	if err != nil {
 		return "", err
 	}
 	client := s.client
 	client.Endpoint = found.Endpoint()
-	return client.AuthCodeURL(a.State, oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier)), nil
+	options := []oauth2.AuthCodeOption{oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier)}
+	if afresh {
+		options = append(options, oauth2.SetAuthURLParam("prompt", "login"))
+	}
+	return client.AuthCodeURL(a.State, options...), nil
 }
 
 // Finish returns the person whom the provider vouches for, without an ID.

@@ -43,6 +43,8 @@ type Page struct {
 	// Sections are its headings of the second level.
 	Sections       []Section
 	Previous, Next *Page
+
+	passages []passage
 }
 
 // Section is a heading that can be linked to.
@@ -101,6 +103,7 @@ func render(markdown goldmark.Markdown, name string) (*Page, error) {
 			relink(node)
 		}
 	}
+	page.passages = passages(document, source)
 	var html bytes.Buffer
 	err = markdown.Renderer().Render(&html, source, document)
 	page.HTML = template.HTML(html.String()) // goldmark escapes text, and leaves raw HTML out

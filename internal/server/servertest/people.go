@@ -77,6 +77,14 @@ func (b Browser) Post(path string, form ...string) Page {
 	return b.Do(b.Request(http.MethodPost, path, form...))
 }
 
+// Follow opens the page that an answer leads to, if it leads to one.
+func (b Browser) Follow(p Page) Page {
+	if location := p.Header.Get("Location"); location != "" {
+		return b.Get(location)
+	}
+	return p
+}
+
 // Refused reports whether the answer is an error, or a demand to sign in.
 func (p Page) Refused() bool {
 	return p.Status >= http.StatusBadRequest || strings.HasPrefix(p.Header.Get("Location"), "/signin")
@@ -142,14 +150,14 @@ func Found(t testing.TB, firstLink string) Browser {
 // Invitation returns a new link that joins acme.
 func (b Browser) Invitation(role string) string {
 	b.T.Helper()
-	return b.Post("/o/acme/invitations", "role", role, "note", "a test").OK().Find(`<pre>(http\S+)</pre>`)
+	return b.Follow(b.Post("/o/acme/invitations", "role", role, "note", "a test").OK()).Find(`<pre>(http\S+)</pre>`)
 }
 
 // Connect adds a repository to acme, connects it to a CI, and returns its page's path.
 func (b Browser) Connect(repository, issuer, id string) string {
 	b.T.Helper()
 	path := strings.TrimSuffix(b.Post("/o/acme/repositories", "name", repository).OK().Header.Get("Location"), "/settings")
-	b.Post(path+"/connect", "issuer", issuer, "id", id, "branch", "main").OK()
+	b.Post(path+"/connect", "issuer", issuer, "id", id, "branch", "main", "confirm", issuer+" "+id).OK()
 	return path
 }
 

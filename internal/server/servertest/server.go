@@ -113,6 +113,12 @@ func (s *Server) Use(t testing.TB, location string) {
 	s.SQL = database
 	s.DB = state.New(database)
 	s.DB.Now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
+	s.Restart(t)
+}
+
+// Restart makes the server follow its Config anew.
+func (s *Server) Restart(t testing.TB) {
+	t.Helper()
 	handler, err := server.New(s.Config, s.DB, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 	Check(t, err)
 	s.handler.Store(handler)

@@ -96,7 +96,7 @@ func (c Caller) admit(org string, now time.Time) error {
 	case !now.Before(c.ExpiresAt):
 		return api.Refuse(api.BadToken, "the token expired on %s", c.ExpiresAt.Format(time.DateOnly)).Advise("%s", renewal(c.Kind))
 	case c.barred:
-		return api.Refuse(api.BadToken, "an admin revoked this machine").Advise("%s", renewal(c.Kind))
+		return api.Refuse(api.BadToken, "this machine was revoked").Advise("%s", renewal(c.Kind))
 	case c.admitted || org == "":
 		return nil
 	case c.Kind == check.Person:
@@ -120,9 +120,13 @@ func renewal(kind check.RunnerKind) string {
 func (t *tx) readmit(c Caller) error {
 	t.lockOrg(c.OrgID)
 	t.Exec(`UPDATE credentials SET recorded_at = $1 WHERE id = $2`, t.now.UnixMilli(), c.ID)
+	return t.stillAdmitted(c)
+}
+
+func (t *tx) stillAdmitted(c Caller) error {
 	current, err := db.One(t, callerFields, selectCaller+`o.id = $2 WHERE c.id = $1`, c.ID, c.OrgID)
 	if err != nil {
-		return err
+		return db.OrElse(err, api.Refuse(api.BadToken, "the token was deleted"))
 	}
 	return current.admit("the organization", t.now)
 }
@@ -200,7 +204,13 @@ func (d *DB) Identity(ctx context.Context, c Caller) (api.Identity, error) {
 // SignOut ends a token at its holder's wish. Its passes still count.
 func (d *DB) SignOut(ctx context.Context, c Caller) error {
 	return d.changeAccess(ctx, func(t *tx) error {
-		t.Exec(`UPDATE credentials SET state = 'signed out' WHERE id = $1 AND state = 'active'`, c.ID)
-		return nil
+		memberships, err := t.lockMemberships(c.UserID)
+		ended := t.Exec(`UPDATE credentials SET state = 'signed out' WHERE id = $1 AND state = 'active'`, c.ID)
+		if ended > 0 && c.Kind == check.Person {
+			for _, m := range memberships {
+				t.audit(m, "machine.signout", "%s (%d)", c.Name, c.ID)
+			}
+		}
+		return err
 	})
 }

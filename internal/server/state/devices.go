@@ -18,11 +18,14 @@ const (
 	machineLife = 366 * 24 * time.Hour
 )
 
-// Device is a sign-in from a terminal that waits for approval.
+// Device is a sign-in from a terminal.
 type Device struct {
 	UserCode string
 	// Machine and Org are the terminal's own word. Address is where it called from.
 	Machine, Org, Address string
+	// ApprovedAt is zero until someone approves. Collected says that the terminal has had its token since.
+	ApprovedAt time.Time
+	Collected  bool
 }
 
 // newUserCode returns eight consonants, which spell no word: 34 bits.
@@ -72,24 +75,43 @@ func unknownCode() error {
 	return api.Refuse(api.NotFound, "no sign-in is waiting with that code").Advise("Check the code, or run hushrun login again")
 }
 
-const waitingDevice = `user_code = $1 AND expires_at > $2 AND approved_by IS NULL`
-
-// Device finds a sign-in that waits for approval.
-func (d *DB) Device(ctx context.Context, userCode string) (Device, error) {
-	device, err := db.One(d.sql.Read(ctx), func(v *Device) []any { return []any{&v.UserCode, &v.Machine, &v.Org, &v.Address} },
-		`SELECT user_code, machine, org, address FROM devices WHERE `+waitingDevice, normalCode(userCode), d.Now().UnixMilli())
+func (d *DB) deviceWhere(ctx context.Context, userCode, condition string, args ...any) (Device, error) {
+	fields := func(v *Device) []any {
+		return []any{&v.UserCode, &v.Machine, &v.Org, &v.Address, db.Millis(&v.ApprovedAt), &v.Collected}
+	}
+	device, err := db.One(d.sql.Read(ctx), fields, `SELECT user_code, machine, org, address, approved_at, collected FROM devices
+		WHERE user_code = $1 AND expires_at > $2 AND `+condition, append([]any{normalCode(userCode), d.Now().UnixMilli()}, args...)...)
 	return device, db.OrElse(err, unknownCode())
 }
 
-// AnswerDevice approves a sign-in as user, or denies it.
-func (d *DB) AnswerDevice(ctx context.Context, user User, userCode string, approve bool) error {
-	return d.changeAccess(ctx, func(t *tx) error {
-		answered := t.Exec(`UPDATE devices SET approved_by = $3 WHERE `+waitingDevice, normalCode(userCode), t.now.UnixMilli(), user.ID)
-		if answered == 0 {
+// WaitingDevice finds a sign-in that waits for approval.
+func (d *DB) WaitingDevice(ctx context.Context, userCode string) (Device, error) {
+	return d.deviceWhere(ctx, userCode, `approved_by IS NULL`)
+}
+
+// ApprovedDevice finds a sign-in that user has approved.
+func (d *DB) ApprovedDevice(ctx context.Context, user User, userCode string) (Device, error) {
+	return d.deviceWhere(ctx, userCode, `approved_by = $3`, user.ID)
+}
+
+// ApproveDevice approves a sign-in as user.
+func (d *DB) ApproveDevice(ctx context.Context, user User, device Device) error {
+	return d.write(ctx, func(t *tx) error {
+		approved := t.Exec(`UPDATE devices SET approved_by = $1, approved_at = $2 WHERE user_code = $3 AND coalesce(approved_by, $1) = $1`,
+			user.ID, t.now.UnixMilli(), device.UserCode)
+		if approved == 0 {
 			return unknownCode()
 		}
-		if !approve {
-			t.Exec(`DELETE FROM devices WHERE user_code = $1`, normalCode(userCode))
+		return nil
+	})
+}
+
+// DenyDevice ends a sign-in whose terminal has no token yet.
+func (d *DB) DenyDevice(ctx context.Context, device Device) error {
+	return d.write(ctx, func(t *tx) error {
+		denied := t.Exec(`DELETE FROM devices WHERE user_code = $1 AND NOT collected`, device.UserCode)
+		if denied == 0 {
+			return unknownCode()
 		}
 		return nil
 	})
@@ -108,13 +130,22 @@ func (d *DB) ClaimDevice(ctx context.Context, deviceCode, token string) (issued 
 		return issued, api.Refuse(api.Pending, "the sign-in isn't approved yet")
 	}
 	err = d.changeAccess(ctx, func(t *tx) error {
-		c, err := db.One(t, func(c *Caller) []any { return []any{&c.PublicKey, &c.Name, &c.UserID} },
-			`DELETE FROM devices WHERE hash = $1 RETURNING public_key, machine, approved_by`, hash(deviceCode))
+		var address string
+		c, err := db.One(t, func(c *Caller) []any { return []any{&c.PublicKey, &c.Name, &c.UserID, &address} },
+			`UPDATE devices SET collected = TRUE WHERE hash = $1 AND NOT collected RETURNING public_key, machine, approved_by, address`,
+			hash(deviceCode))
 		if err != nil {
 			return db.OrElse(err, gone)
 		}
+		memberships, err := t.lockMemberships(c.UserID)
+		if err != nil {
+			return err
+		}
 		c.Kind = check.Person
 		issued, err = t.issue(token, c, machineLife)
+		for _, m := range memberships {
+			t.audit(m, "machine.signin", "%s (%d), from %s", c.Name, issued.ID, address)
+		}
 		return err
 	})
 	return issued, err

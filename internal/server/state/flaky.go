@@ -9,7 +9,7 @@ import (
 )
 
 // compare marks what the new result r shows of the earlier results on the same code, and of itself.
-func (t *tx) compare(repo Repository, r check.Result, earlier []Entry) {
+func (t *tx) compare(repo Repository, r check.Result, earlier []Entry) error {
 	opposed := slices.DeleteFunc(slices.Clone(earlier), func(e Entry) bool { return !check.Flaky([]check.Result{e.Result}, r) })
 	if r.Outcome == check.Passed {
 		for _, failure := range opposed {
@@ -17,19 +17,33 @@ func (t *tx) compare(repo Repository, r check.Result, earlier []Entry) {
 				t.mark(repo, failure, true, "")
 			}
 		}
-		return
+		return nil
+	}
+	if r.Parts != nil && len(r.Parts.Contradicted) > 0 {
+		t.Exec(`UPDATE results SET contradicts_parts = TRUE WHERE repo_id = $1 AND uid = $2`, repo.ID, r.ID)
 	}
 	contradicts := r.WouldSkip
 	if contradicts == "" && len(opposed) > 0 {
 		contradicts = opposed[len(opposed)-1].ID
 	}
-	// Each pass is contradicted once, unless another skip would have rested on it.
-	if r.WouldSkip == "" && slices.ContainsFunc(earlier, func(e Entry) bool { return e.Contradicts == contradicts }) {
-		contradicts = ""
+	if contradicts != "" {
+		counted, err := t.isContradicted(repo, contradicts)
+		if err != nil {
+			return err
+		}
+		if counted { // however many runs contradict a pass, it counts once
+			contradicts = ""
+		}
 	}
 	if len(opposed) > 0 || contradicts != "" {
 		t.mark(repo, Entry{Result: r, ReceivedAt: t.now}, len(opposed) > 0, contradicts)
 	}
+	return nil
+}
+
+func (t *tx) isContradicted(repo Repository, pass string) (bool, error) {
+	return db.One(t, db.Column[bool], // the first test picks the small index
+		`SELECT EXISTS (SELECT 1 FROM results WHERE contradicts <> '' AND repo_id = $1 AND contradicts = $2)`, repo.ID, pass)
 }
 
 // mark counts a failure on the day that it arrived, beside its run.
@@ -45,7 +59,7 @@ func (t *tx) mark(repo Repository, failure Entry, flaky bool, contradicts string
 	}
 	t.Exec(`UPDATE results SET flaky = $1, contradicts = $2 WHERE repo_id = $3 AND uid = $4`,
 		flaky, failure.Contradicts, repo.ID, failure.ID)
-	t.tally(repo, failure.ReceivedAt, failure.Name, failure.By.Kind, add)
+	t.tally(repo, failure.ReceivedAt, failure.Result, add)
 }
 
 // FlakyCheck is a check that passed and failed on the same code.
@@ -88,4 +102,12 @@ func (d *DB) Contradictions(ctx context.Context, m Member, before int64) ([]Cont
 		FROM results x JOIN repositories r ON r.id = x.repo_id LEFT JOIN results p ON p.repo_id = x.repo_id AND p.uid = x.contradicts
 		WHERE x.id IN (SELECT id FROM results WHERE `+inOrg+` AND contradicts <> '' AND id + 0 < $2 ORDER BY id + 0 DESC LIMIT $3)
 		ORDER BY x.id DESC`, m.OrgID, before, PageSize) // "+ 0" keeps planners to the small index, and off the table's own
+}
+
+// ContradictedParts returns a page of the whole runs that failed a part which would have been reused, as Contradictions does.
+func (d *DB) ContradictedParts(ctx context.Context, m Member, before int64) ([]Contradiction, error) {
+	fields := func(c *Contradiction) []any { return append(entryFields(&c.Failure), &c.RepoID, &c.Repository) }
+	return db.All(d.sql.Read(ctx), fields, `SELECT `+entryColumns+`, r.id, r.name FROM results x JOIN repositories r ON r.id = x.repo_id
+		WHERE x.id IN (SELECT id FROM results WHERE `+inOrg+` AND contradicts_parts AND id + 0 < $2 ORDER BY id + 0 DESC LIMIT $3)
+		ORDER BY x.id DESC`, m.OrgID, before, PageSize)
 }

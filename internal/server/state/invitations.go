@@ -118,3 +118,15 @@ func (t *tx) accept(user User, secret string) error {
 	t.audit(Member{User: user, OrgID: i.OrgID}, "member.join", "as %s, by the invitation for %s", i.Role, i.Note)
 	return nil
 }
+
+// cancelInvitationsBeyond ends the open invitations that m made and could no longer make.
+// They would be a way back to the role that m had.
+func (t *tx) cancelInvitationsBeyond(m Member) (cancelled int64) {
+	for _, role := range Roles() {
+		if !m.Manages(role) {
+			cancelled += t.Exec(`DELETE FROM invitations WHERE org_id = $1 AND created_by = $2 AND role = $3 AND expires_at > $4`,
+				m.OrgID, m.ID, role, t.now.UnixMilli())
+		}
+	}
+	return cancelled
+}

@@ -1,14 +1,13 @@
 package state
 
 import (
+	"cmp"
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/hushrun/hushrun/internal/server/db"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
-
-const maxOrgName = 40
 
 // Role is what a member may do.
 type Role string
@@ -20,10 +19,11 @@ const (
 	RoleOwner  Role = "owner"
 )
 
+// Roles lists the roles, from the least to the most.
+func Roles() []Role { return []Role{RoleMember, RoleAdmin, RoleOwner} }
+
 // rank is 0 for anything that isn't a role.
-func (r Role) rank() int {
-	return map[Role]int{RoleMember: 1, RoleAdmin: 2, RoleOwner: 3}[r]
-}
+func (r Role) rank() int { return slices.Index(Roles(), r) + 1 }
 
 // Member is a person in one organization. Methods that take one reach nothing
 // outside that organization.
@@ -49,6 +49,16 @@ func (m Member) needAdmin() error {
 	return nil
 }
 
+// Owner reports whether m is an owner.
+func (m Member) Owner() bool { return m.Role == RoleOwner }
+
+func (m Member) needOwner() error {
+	if !m.Owner() {
+		return api.Refuse(api.Forbidden, "only an owner of %s can do that", m.Org)
+	}
+	return nil
+}
+
 const selectMembers = `SELECT ` + userColumns + `, o.id, o.name, m.role
 	FROM members m JOIN users u ON u.id = m.user_id JOIN orgs o ON o.id = m.org_id `
 
@@ -56,7 +66,8 @@ func memberFields(m *Member) []any { return append(userFields(&m.User), &m.OrgID
 
 // notMember doesn't say whether the organization exists.
 func notMember(org string) error {
-	return api.Refuse(api.NotFound, "this account isn't a member of %s", label(org)).Advise("Ask one of its admins for an invitation")
+	return api.Refuse(api.NotFound, "this account isn't a member of %s", label(org)).
+		Advise("Check its name, or ask one of its admins for an invitation")
 }
 
 // Member returns a user's place in an organization.
@@ -102,21 +113,29 @@ func (t *tx) member(orgID, userID int64) (Member, error) {
 	return db.One(t, memberFields, selectMembers+`WHERE o.id = $1 AND u.id = $2`, orgID, userID)
 }
 
-// CreateOrg makes an organization that user owns.
-func (d *DB) CreateOrg(ctx context.Context, user User, name string) (Member, error) {
-	m := Member{User: user, Org: strings.ToLower(strings.TrimSpace(name)), Role: RoleOwner}
-	if m.Org == "" || len(m.Org) > maxOrgName || strings.Trim(m.Org, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-		return m, api.Refuse(api.Invalid, "an organization's name is up to %d of a-z, 0-9, _ and -", maxOrgName)
+// CreateOrg makes an organization that user owns, unless they own one of that name already.
+func (d *DB) CreateOrg(ctx context.Context, user User, typed string) (Member, error) {
+	name, err := orgName(typed)
+	if err != nil {
+		return Member{}, err
 	}
-	err := d.changeAccess(ctx, func(t *tx) (err error) {
+	m := Member{User: user, Org: name, Role: RoleOwner}
+	err = d.changeAccess(ctx, func(t *tx) error {
+		own, err := db.All(t, memberFields, selectMembers+`WHERE u.id = $1 AND o.name = $2 AND m.role = 'owner'`, user.ID, name)
+		if len(own) > 0 {
+			m = own[0]
+			return nil
+		}
+		if err := cmp.Or(err, t.claimOrgName(user, name)); err != nil {
+			return err
+		}
 		m.OrgID, err = db.One(t, db.Column[int64],
-			`INSERT INTO orgs (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id`, m.Org, t.now.UnixMilli())
+			`INSERT INTO orgs (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id`, name, t.now.UnixMilli())
 		if err != nil {
-			return db.OrElse(err, api.Refuse(api.Conflict, "the name %s is taken", m.Org).
-				Advise("If that is your team, ask one of its admins for an invitation"))
+			return db.OrElse(err, nameTaken(name))
 		}
 		t.Exec(`INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3)`, m.OrgID, m.ID, m.Role)
-		t.audit(m, "organization.create", "%s", m.Org)
+		t.audit(m, "organization.create", "%s", name)
 		return nil
 	})
 	return m, err
@@ -136,23 +155,28 @@ func (d *DB) changeMember(ctx context.Context, m Member, userID int64, mayBeSelf
 		if err := change(t, m, other); err != nil {
 			return err
 		}
-		// Their open invitations would be a way back to the role that they had.
-		t.Exec(`DELETE FROM invitations WHERE org_id = $1 AND created_by = $2`, m.OrgID, userID)
 		_, err = db.One(t, db.Column[int64], `SELECT user_id FROM members WHERE org_id = $1 AND role = 'owner'`, m.OrgID)
 		return db.OrElse(err, api.Refuse(api.Conflict, "%s would have no owner", m.Org).Advise("Make someone else an owner first"))
 	})
 }
 
-// SetRole changes a member's role.
-func (d *DB) SetRole(ctx context.Context, m Member, userID int64, role Role) error {
-	return d.changeMember(ctx, m, userID, false, func(t *tx, m, other Member) error {
+// SetRole changes a member's role. It returns how many of their open invitations that cancelled.
+func (d *DB) SetRole(ctx context.Context, m Member, userID int64, role Role) (cancelled int64, err error) {
+	err = d.changeMember(ctx, m, userID, false, func(t *tx, m, other Member) error {
+		before := other.Role
 		if !m.Manages(role) {
 			return cantGrant(role)
 		}
+		if role == before {
+			return nil
+		}
+		other.Role = role
 		t.Exec(`UPDATE members SET role = $1 WHERE org_id = $2 AND user_id = $3`, role, m.OrgID, userID)
-		t.audit(m, "member.role", "%s, from %s to %s", other.Email, other.Role, role)
+		cancelled = t.cancelInvitationsBeyond(other)
+		t.audit(m, "member.role", "%s, from %s to %s; invitations cancelled: %d", other.Email, before, role, cancelled)
 		return nil
 	})
+	return cancelled, err
 }
 
 func cantGrant(role Role) error {
@@ -164,9 +188,20 @@ func cantGrant(role Role) error {
 func (d *DB) RemoveMember(ctx context.Context, m Member, userID int64) error {
 	return d.changeMember(ctx, m, userID, true, func(t *tx, m, other Member) error {
 		t.Exec(`DELETE FROM members WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
+		other.Role = ""
+		cancelled := t.cancelInvitationsBeyond(other)
 		t.Exec(`UPDATE credentials SET state = 'revoked' WHERE org_id = $1 AND user_id = $2`, m.OrgID, userID)
 		withdrawn := t.withdraw(m.OrgID, `credential_id IN (SELECT id FROM credentials WHERE user_id = $2)`, userID)
-		t.audit(m, "member.remove", "%s; passes withdrawn: %d", other.Email, withdrawn)
+		t.audit(m, "member.remove", "%s; passes withdrawn: %d; invitations cancelled: %d", other.Email, withdrawn, cancelled)
 		return nil
 	})
+}
+
+// lockMemberships locks each organization of a person. It comes before locking a token's row, as in recording.
+func (t *tx) lockMemberships(userID int64) ([]Member, error) {
+	memberships, err := db.All(t, memberFields, selectMembers+`WHERE u.id = $1 ORDER BY o.id`, userID)
+	for _, m := range memberships {
+		t.lockOrg(m.OrgID)
+	}
+	return memberships, err
 }

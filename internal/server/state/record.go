@@ -45,11 +45,11 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		passed := r.Outcome == check.Passed
 		commit, runURL := c.links(s.Commit, s.RunURL)
 		added := t.Exec(`INSERT INTO results (repo_id, uid, check_key, name, passed, kind, user_id, credential_id, on_default_branch,
-				standing, received_at, duration_ms, would_skip, command, commit_id, run_url, body)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) ON CONFLICT DO NOTHING`,
+				standing, received_at, duration_ms, would_skip, command, commit_id, run_url, body, uncommitted)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) ON CONFLICT DO NOTHING`,
 			repo.ID, r.ID, r.Key[:], r.Name, passed, r.By.Kind, db.Optional(c.UserID), c.ID, c.onDefaultBranch(repo),
 			standing, t.now.UnixMilli(), r.Duration.Milliseconds(), r.WouldSkip,
-			api.Printable(s.Command, api.MaxCommand), commit, runURL, toJSON(r))
+			api.Printable(s.Command, api.MaxCommand), commit, runURL, toJSON(r), s.Uncommitted)
 		if added == 0 {
 			return nil
 		}
@@ -61,8 +61,10 @@ func (d *DB) Record(ctx context.Context, c Caller, s api.Submission) error {
 		}
 		t.Exec(`INSERT INTO monthly_usage (org_id, month, results) VALUES ($1, $2, 1)
 			ON CONFLICT (org_id, month) DO UPDATE SET results = monthly_usage.results + 1`, c.OrgID, month(t.now))
-		t.tally(repo, t.now, r.Name, r.By.Kind, totalsOf(r))
-		t.compare(repo, r, earlier)
+		t.countRun(repo, c, r)
+		if err := t.compare(repo, r, earlier); err != nil {
+			return err
+		}
 		t.supersede(append(earlier, Entry{Result: r, Standing: standing, onDefaultBranch: c.onDefaultBranch(repo)}))
 		return nil
 	})
@@ -172,11 +174,16 @@ func (d *DB) RecordSkips(ctx context.Context, c Caller, report api.SkipReport) e
 			saved := min(max(s.Saved, 0), maxDuration).Milliseconds()
 			commit, runURL := c.links(s.Commit, s.RunURL)
 			added := t.Exec(`INSERT INTO skips (repo_id, uid, check_key, name, pass_uid, kind, runner, user_id,
-					skipped_at, saved_ms, commit_id, run_url)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
-				repo.ID, s.ID, s.Key[:], s.Name, s.Pass, by.Kind, by.Name, db.Optional(c.UserID), s.At.UnixMilli(), saved, commit, runURL)
+					skipped_at, saved_ms, commit_id, run_url, uncommitted)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT DO NOTHING`,
+				repo.ID, s.ID, s.Key[:], s.Name, s.Pass, by.Kind, by.Name, db.Optional(c.UserID), s.At.UnixMilli(), saved, commit, runURL,
+				s.Uncommitted)
 			if added > 0 {
-				t.tally(repo, s.At, s.Name, by.Kind, Totals{Skips: 1, SavedMS: saved})
+				t.countSaving(repo, c, by, s.Name, s.At, Totals{Skips: 1, SavedMS: saved})
+			}
+			if added > 0 && commit != "" && !s.Uncommitted {
+				t.Exec(`UPDATE results SET matched_commit = $1 WHERE repo_id = $2 AND uid = $3 AND uncommitted AND matched_commit = ''`,
+					commit, repo.ID, s.Pass)
 			}
 		}
 		return nil

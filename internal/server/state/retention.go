@@ -26,6 +26,7 @@ func (d *DB) Sweep(ctx context.Context, retention time.Duration) (deleted int64,
 		{"invitations", "id", `expires_at < $1`, now},
 		{"sessions", "hash", `expires_at < $1`, now},
 		{"devices", "hash", `expires_at < $1`, now},
+		{"sent_forms", "hash", `expires_at < $1`, now},
 		{"nonces", "hash", `expires_at < $1`, now},
 	} {
 		for batch := int64(sweepBatch); batch == sweepBatch; deleted += batch {

@@ -86,15 +86,21 @@ func (t *tx) withdraw(orgID int64, condition string, value int64) int64 {
 		AND (SELECT org_id FROM repositories r WHERE r.id = repo_id) = $1`, orgID, value)
 }
 
-// Withdraw stops one pass from counting.
-func (d *DB) Withdraw(ctx context.Context, m Member, seq int64) error {
+// Withdraw stops one pass of a repository from counting or, with all, every pass of the same key.
+func (d *DB) Withdraw(ctx context.Context, m Member, repo Repository, seq int64, all bool) error {
 	return d.administer(ctx, m, func(t *tx) error {
-		if t.withdraw(m.OrgID, `id = $2`, seq) == 0 {
-			return api.Refuse(api.NotFound, "there is no such pass, or it no longer counts")
+		pass, err := db.One(t, entryFields, selectEntries+`WHERE repo_id = $1 AND id = $2 AND passed`, repo.ID, seq)
+		if err != nil {
+			return db.OrElse(err, api.Refuse(api.NotFound, "there is no such pass"))
 		}
-		detail, err := db.One(t, db.Column[string], `SELECT x.name || ' in ' || r.name || ', result ' || x.uid
-			FROM results x JOIN repositories r ON r.id = x.repo_id WHERE x.id = $1`, seq)
-		t.audit(m, "result.withdraw", "%s", detail)
-		return err
+		condition := `id = $2`
+		if all {
+			condition = `(repo_id, check_key) = (SELECT repo_id, check_key FROM results WHERE id = $2)`
+		}
+		withdrawn := t.withdraw(m.OrgID, condition, seq)
+		if withdrawn > 0 {
+			t.audit(m, "result.withdraw", "%s in %s, result %s; passes withdrawn: %d", pass.Name, repo.Name, pass.ID, withdrawn)
+		}
+		return nil
 	})
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
-// CreateToken makes token an agent token that belongs to m.
-func (d *DB) CreateToken(ctx context.Context, m Member, token string, r api.TokenRequest) (issued api.Issued, err error) {
+// CreateToken makes token an agent token that belongs to m. machine is where it is made, or zero for the Tokens page.
+func (d *DB) CreateToken(ctx context.Context, m Member, machine Caller, token string, r api.TokenRequest) (issued api.Issued, err error) {
 	c := Caller{Kind: check.Agent, Name: label(r.Name), PublicKey: r.PublicKey, UserID: m.ID, OrgID: m.OrgID, ReadOnly: r.ReadOnly}
 	if c.Name == "" {
 		return issued, api.Refuse(api.Invalid, "a token needs a name")
@@ -20,6 +20,11 @@ func (d *DB) CreateToken(ctx context.Context, m Member, token string, r api.Toke
 		return issued, api.Refuse(api.Invalid, "a token lasts from 1 to %d days", api.MaxTokenDays)
 	}
 	err = d.act(ctx, m, func(t *tx, m Member) (err error) {
+		if machine.ID != 0 { // it may have been revoked while it waited for the lock
+			if err := t.stillAdmitted(machine); err != nil {
+				return err
+			}
+		}
 		var repo Repository
 		if r.Repository != "" {
 			repo, err = t.repository(m.OrgID, r.Repository)
@@ -32,6 +37,7 @@ func (d *DB) CreateToken(ctx context.Context, m Member, token string, r api.Toke
 		if err != nil {
 			return err
 		}
+		t.Exec(`UPDATE credentials SET made_on = $1 WHERE id = $2`, machine.ID, issued.ID)
 		t.audit(m, "token.create", "%s (%d), for %s, %d days, read-only %t", c.Name, issued.ID, cmp.Or(repo.Name, "all repositories"),
 			r.Days, r.ReadOnly)
 		return nil
@@ -61,26 +67,45 @@ func (d *DB) Tokens(ctx context.Context, m Member, kind check.RunnerKind) ([]api
 	return append([]api.TokenInfo{}, tokens...), err
 }
 
+// Revoked says what revoking did besides.
+type Revoked struct {
+	// Tokens counts the agent tokens that went with a machine, and Passes the passes withdrawn.
+	Tokens, Passes int64
+}
+
 // Revoke ends an agent token, or for check.Person a machine's place in this one
 // organization, and withdraws its passes there.
-func (d *DB) Revoke(ctx context.Context, m Member, kind check.RunnerKind, id int64) (withdrawn int64, err error) {
+func (d *DB) Revoke(ctx context.Context, m Member, kind check.RunnerKind, id int64) (revoked Revoked, err error) {
 	err = d.act(ctx, m, func(t *tx, m Member) error {
 		found, err := db.One(t, tokenFields, selectRevocable+`AND c.id = $6`, t.now.UnixMilli(), m.OrgID, kind, m.ID, m.Admin(), id)
 		if err != nil {
 			return db.OrElse(err, api.Refuse(api.NotFound, "%s has no token %d that you may revoke", m.Org, id))
 		}
-		action := "token.revoke"
 		if kind == check.Person {
-			action = "machine.revoke"
 			t.Exec(`INSERT INTO barred_machines (org_id, credential_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, m.OrgID, id)
-		} else {
-			t.Exec(`UPDATE credentials SET state = 'revoked' WHERE id = $1`, id)
+			revoked = t.cutOffMachine(m, id, found.Name, found.Owner)
+			return nil
 		}
-		withdrawn = t.withdraw(m.OrgID, `credential_id = $2`, id)
-		t.audit(m, action, "%s (%d) of %s; passes withdrawn: %d", found.Name, id, found.Owner, withdrawn)
+		t.Exec(`UPDATE credentials SET state = 'revoked' WHERE id = $1`, id)
+		revoked.Passes = t.withdraw(m.OrgID, `credential_id = $2`, id)
+		t.audit(m, "token.revoke", "%s (%d) of %s; passes withdrawn: %d", found.Name, id, found.Owner, revoked.Passes)
 		return nil
 	})
-	return withdrawn, err
+	return revoked, err
+}
+
+// madeOnMachine selects the agent tokens of the organization $1 that the machine $2 made. Where
+// a token's machine wasn't kept, it may have been any that its owner had signed in by then.
+const madeOnMachine = `SELECT a.id FROM credentials a JOIN credentials machine ON machine.id = $2 AND machine.user_id = a.user_id
+	WHERE a.org_id = $1 AND a.kind = 'agent' AND (a.made_on = machine.id OR a.made_on IS NULL AND a.id > machine.id)`
+
+// cutOffMachine revokes the agent tokens that a machine made in m's organization, and withdraws their passes and its own.
+func (t *tx) cutOffMachine(m Member, id int64, name, owner string) (revoked Revoked) {
+	revoked.Tokens = t.Exec(`UPDATE credentials SET state = 'revoked' WHERE state <> 'revoked' AND id IN (`+madeOnMachine+`)`, m.OrgID, id)
+	revoked.Passes = t.withdraw(m.OrgID, `credential_id IN (SELECT CAST($2 AS BIGINT) UNION `+madeOnMachine+`)`, id)
+	t.audit(m, "machine.revoke", "%s (%d) of %s; agent tokens revoked: %d; passes withdrawn: %d",
+		name, id, owner, revoked.Tokens, revoked.Passes)
+	return revoked
 }
 
 // OwnMachines lists the machines that a person signed in from.
@@ -89,15 +114,12 @@ func (d *DB) OwnMachines(ctx context.Context, user User) ([]api.TokenInfo, error
 		d.Now().UnixMilli(), 0, user.ID)
 }
 
-// RevokeOwnMachine ends a machine's token, and withdraws its passes in every organization.
-func (d *DB) RevokeOwnMachine(ctx context.Context, user User, id int64) error {
-	return d.changeAccess(ctx, func(t *tx) error {
-		memberships, err := db.All(t, memberFields, selectMembers+`WHERE u.id = $1 ORDER BY o.id`, user.ID)
+// RevokeOwnMachine ends a machine's token, and cuts it off in every organization.
+func (d *DB) RevokeOwnMachine(ctx context.Context, user User, id int64) (revoked Revoked, err error) {
+	err = d.changeAccess(ctx, func(t *tx) error {
+		memberships, err := t.lockMemberships(user.ID)
 		if err != nil {
 			return err
-		}
-		for _, m := range memberships { // before the token's row, as recording locks them
-			t.lockOrg(m.OrgID)
 		}
 		name, err := db.One(t, db.Column[string],
 			`UPDATE credentials SET state = 'revoked' WHERE id = $1 AND user_id = $2 AND kind = 'person' RETURNING name`, id, user.ID)
@@ -105,9 +127,11 @@ func (d *DB) RevokeOwnMachine(ctx context.Context, user User, id int64) error {
 			return db.OrElse(err, api.Refuse(api.NotFound, "you have no such machine"))
 		}
 		for _, m := range memberships {
-			withdrawn := t.withdraw(m.OrgID, `credential_id = $2`, id)
-			t.audit(m, "machine.revoke", "%s (%d) of %s; passes withdrawn: %d", name, id, user.Name, withdrawn)
+			here := t.cutOffMachine(m, id, name, user.Name)
+			revoked.Tokens += here.Tokens
+			revoked.Passes += here.Passes
 		}
 		return nil
 	})
+	return revoked, err
 }

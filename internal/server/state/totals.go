@@ -14,7 +14,8 @@ import (
 // Totals adds up runs and skips.
 type Totals struct {
 	Passes, Failures, RunMS int64
-	Skips, SavedMS          int64
+	// SavedMS is the time of the skips, and of the parts that runs reused.
+	Skips, SavedMS int64
 	// WouldSkips are the runs made in place of a skip, in shadow mode or as CI's
 	// re-runs. They took WouldSaveMS, and WrongSkips of them failed.
 	WouldSkips, WouldSaveMS, WrongSkips int64
@@ -67,7 +68,7 @@ func (s Totals) Calls() int64 { return s.Runs() + s.Skips }
 func (s Totals) Confirmed() int64 { return s.WouldSkips - s.WrongSkips }
 
 // InShadow reports whether every skip was run instead.
-func (s Totals) InShadow() bool { return s.WouldSkips > 0 && s.Skips == 0 }
+func (s Totals) InShadow() bool { return s.WouldSkips > 0 && s.Skips == 0 && s.SavedMS == 0 }
 
 func totalsOf(r check.Result) Totals {
 	totals := Totals{Passes: 1, RunMS: r.Duration.Milliseconds()}
@@ -97,19 +98,40 @@ func (d *DB) Today() Day { return day(d.Now()) }
 
 func (d Day) week() int64 { return int64(d) / 7 }
 
-// tally adds to the totals of a check, its repository and its organization.
-func (t *tx) tally(repo Repository, at time.Time, name string, kind check.RunnerKind, add Totals) {
-	into := func(table, key string, values ...any) {
+// tally adds to the totals of r's check, its repository and its organization.
+func (t *tx) tally(repo Repository, at time.Time, r check.Result, add Totals) {
+	into := func(add Totals, table, key string, values ...any) {
 		args := append(add.after(), values...)
 		t.Exec(`INSERT INTO `+table+` AS a (`+totalColumns+`, `+key+`) VALUES (`+db.Marks(1, len(args))+`)
 			ON CONFLICT (`+key+`) DO UPDATE SET `+totalUpdates, args...)
 	}
 	on := day(at)
-	into("org_activity", "org_id, day, kind", repo.orgID, int64(on), kind)
-	into("repository_activity", "repo_id, day, kind", repo.ID, int64(on), kind)
-	into("activity", "repo_id, day, name, kind", repo.ID, int64(on), name, kind)
-	into("repository_weeks", "repo_id, week", repo.ID, on.week())
-	into("check_weeks", "repo_id, week, name", repo.ID, on.week(), name)
+	into(add, "activity", "repo_id, day, name, kind", repo.ID, int64(on), r.Name, r.By.Kind)
+	into(add, "check_weeks", "repo_id, week, name", repo.ID, on.week(), r.Name)
+	once := add.besideOuterRun(r.Nesting)
+	into(once, "org_activity", "org_id, day, kind", repo.orgID, int64(on), r.By.Kind)
+	into(once, "repository_activity", "repo_id, day, kind", repo.ID, int64(on), r.By.Kind)
+	into(once, "repository_weeks", "repo_id, week", repo.ID, on.week())
+}
+
+// besideOuterRun leaves out the time of a nested run that the run around it counts too.
+func (s Totals) besideOuterRun(nesting check.Nesting) Totals {
+	if nesting != "" {
+		s.RunMS = 0
+		s.WastedMS = 0
+	}
+	if nesting == check.NestedInRetest {
+		s.WouldSaveMS = 0
+	}
+	return s
+}
+
+// countRun adds a new result to the totals.
+func (t *tx) countRun(repo Repository, c Caller, r check.Result) {
+	t.tally(repo, t.now, r, totalsOf(r))
+	if r.Parts != nil && r.Parts.Saved > 0 {
+		t.countSaving(repo, c, r.By, r.Name, t.now, Totals{SavedMS: min(r.Parts.Saved, maxDuration).Milliseconds()})
+	}
 }
 
 // DayTotals is what one kind of runner did on one day.

@@ -85,13 +85,26 @@ func (d *DB) UserBySession(ctx context.Context, secret string) (User, error) {
 		hash(secret), d.Now().UnixMilli())
 }
 
-// LinkSubject lets an OpenID Connect identity sign in to an account.
+// LinkSubject lets an OpenID Connect identity sign in to an account. It never replaces another.
 func (d *DB) LinkSubject(ctx context.Context, user User, subject string) error {
-	return d.changeAccess(ctx, func(t *tx) error {
-		if t.Exec(`UPDATE users SET oidc_subject = $1 WHERE id = $2
-			AND NOT EXISTS (SELECT 1 FROM users WHERE oidc_subject = $1 AND id <> $2)`, subject, user.ID) == 0 {
-			return api.Refuse(api.Conflict, "that identity is linked to another account")
+	return d.write(ctx, func(t *tx) error {
+		linked := t.Exec(`UPDATE users SET oidc_subject = $1 WHERE id = $2 AND coalesce(oidc_subject, $1) = $1
+			AND NOT EXISTS (SELECT 1 FROM users WHERE oidc_subject = $1 AND id <> $2)`, subject, user.ID)
+		switch {
+		case linked > 0:
+			return nil
+		case user.Subject != "":
+			return api.Refuse(api.Conflict, "this account is linked to another identity").Advise("Unlink that one first")
 		}
+		return api.Refuse(api.Conflict, "that identity is linked to another account")
+	})
+}
+
+// UnlinkSubject stops an account's OpenID Connect identity from signing in, and signs every browser out of the account.
+func (d *DB) UnlinkSubject(ctx context.Context, user User) error {
+	return d.write(ctx, func(t *tx) error {
+		t.Exec(`UPDATE users SET oidc_subject = NULL WHERE id = $1`, user.ID)
+		t.Exec(`DELETE FROM sessions WHERE user_id = $1`, user.ID)
 		return nil
 	})
 }

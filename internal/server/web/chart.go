@@ -188,15 +188,15 @@ const stripRuns = 20
 // strip is a check's newest runs, newest first.
 type strip []state.Run
 
-// Path draws the passes or the failures as upright lines, as tall as they were long, with the newest on the right.
-func (s strip) Path(passed bool) string {
+// Path draws the runs that end as "passed", "failed" or "void" as upright lines, as tall as they were long, with the newest on the right.
+func (s strip) Path(ending string) string {
 	var longest int64 = 1
 	for _, r := range s {
 		longest = max(longest, r.DurationMS)
 	}
 	var path strings.Builder
 	for i, r := range s {
-		if r.Passed == passed {
+		if r.Ending() == ending {
 			fmt.Fprintf(&path, "M%d 20v-%d", (stripRuns-i)*6-3, 4+16*r.DurationMS/longest)
 		}
 	}
@@ -205,6 +205,6 @@ func (s strip) Path(passed bool) string {
 
 // Summary says in words what the strip shows.
 func (s strip) Summary() string {
-	failed := slices.DeleteFunc(slices.Clone(s), func(r state.Run) bool { return r.Passed })
+	failed := slices.DeleteFunc(slices.Clone(s), func(r state.Run) bool { return r.Outcome == check.Passed })
 	return fmt.Sprintf("%d of the last %d failed", len(failed), len(s))
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"crypto/rand"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -14,24 +15,27 @@ import (
 	"github.com/hushrun/hushrun/internal/message"
 )
 
-func (s *site) functions() template.FuncMap {
+func (s *Site) functions() template.FuncMap {
 	return template.FuncMap{
-		"date":     func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
-		"moment":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
-		"ago":      func(t time.Time) string { return message.Ago(t, s.DB.Now()) },
-		"duration": func(d time.Duration) string { return millis(d.Milliseconds()) },
-		"millis":   millis,
-		"mean":     func(sum, count int64) int64 { return sum / max(count, 1) },
-		"number":   humanize.Comma,
-		"count":    count,
-		"percent":  percent,
-		"share":    func(part, whole int64) string { return fmt.Sprintf("%.1f%%", min(share(part, whole), 100)) },
-		"join":     func(words []string) string { return strings.Join(words, ", ") },
-		"short":    func(commit string) string { return commit[:min(len(commit), 7)] },
-		"inert":    message.Inert,
-		"kind":     kindName,
-		"where":    where,
-		"host":     host,
+		"date":       func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
+		"moment":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
+		"ago":        func(t time.Time) string { return message.Ago(t, s.DB.Now()) },
+		"duration":   func(d time.Duration) string { return millis(d.Milliseconds()) },
+		"millis":     millis,
+		"mean":       func(sum, count int64) int64 { return sum / max(count, 1) },
+		"number":     humanize.Comma,
+		"count":      count,
+		"percent":    percent,
+		"share":      func(part, whole int64) string { return fmt.Sprintf("%.1f%%", min(share(part, whole), 100)) },
+		"join":       func(words []string) string { return strings.Join(words, ", ") },
+		"short":      func(commit string) string { return commit[:min(len(commit), 7)] },
+		"inert":      message.Inert,
+		"kind":       kindName,
+		"where":      where,
+		"host":       host,
+		"random":     rand.Text,
+		"conditions": message.Conditions,
+		"conflict":   message.Conflict,
 	}
 }
 

@@ -47,20 +47,20 @@ func (p *page) SameDays() string {
 	return "?days=" + strconv.Itoa(p.Days())
 }
 
-func (s *site) since(p *page) state.Day { return s.DB.Today() - state.Day(p.Days()) + 1 }
+func (s *Site) since(p *page) state.Day { return s.DB.Today() - state.Day(p.Days()) + 1 }
 
 // with returns the address of this page's first part, with parameters changed.
 // They are given as names and values in turn.
 func (p *page) with(changes ...string) string {
 	query := url.Values{}
-	for _, name := range []string{"days", "show", "by", "find"} {
+	for _, name := range []string{"days", "show", "by", "find", "code"} {
 		query.Set(name, p.FormValue(name))
 	}
 	for change := range slices.Chunk(changes, 2) {
 		query.Set(change[0], change[1])
 	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	return (&url.URL{Path: p.path, RawQuery: query.Encode()}).String()
+	return strings.TrimSuffix(p.path+"?"+query.Encode(), "?")
 }
 
 // choice is one link of a switch.
@@ -106,12 +106,32 @@ func (p *page) below(name string) int64 {
 	return math.MaxInt64
 }
 
-// older pages a list that starts below the parameter "before".
-func older[T any](p *page, list []T, id func(T) int64) pager {
-	if len(list) < state.PageSize {
-		return p.pager(false, "before", "")
+// shortList is how many rows a list starts with that isn't its page's subject.
+const shortList = 10
+
+// span says which rows of such a list to read, by the parameter that pages it. It has one more than is shown.
+func (p *page) span(name string) state.Span {
+	if p.Form.Has(name) {
+		return state.Span{Before: p.below(name), Limit: state.PageSize + 1}
 	}
-	return p.pager(true, "before", strconv.FormatInt(id(list[len(list)-1]), 10))
+	return state.Span{Before: math.MaxInt64, Limit: shortList + 1}
+}
+
+// spanned returns the rows to show of those that span picked. The list's element has the parameter's name as its id.
+func spanned[T any](p *page, name string, list []T, id func(T) int64) ([]T, pager) {
+	shown := p.span(name).Limit - 1
+	if len(list) <= shown {
+		return list, p.pager(false, name, "").at(name)
+	}
+	return list[:shown], p.pager(true, name, strconv.FormatInt(id(list[shown-1]), 10)).at(name)
+}
+
+// older pages a list that starts below the named parameter.
+func older[T any](p *page, name string, list []T, id func(T) int64) pager {
+	if len(list) < state.PageSize {
+		return p.pager(false, name, "")
+	}
+	return p.pager(true, name, strconv.FormatInt(id(list[len(list)-1]), 10))
 }
 
 // offset reads, from a parameter, where a ranked list starts.

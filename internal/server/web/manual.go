@@ -1,6 +1,7 @@
 package web
 
 import (
+	"io/fs"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,20 +21,23 @@ func (p *page) wantsMarkdown() bool {
 	return goautoneg.Negotiate(p.Header.Get("Accept"), []string{"text/html", markdownType}) == markdownType
 }
 
-func (s *site) contentsPage(p *page) error {
+func (s *Site) contentsPage(p *page) error {
 	if p.wantsMarkdown() {
 		return s.contentsMarkdown(p)
 	}
-	return s.render(p, "contents", s.manual)
+	return s.render(p, "contents", struct {
+		Parts   []manual.Part
+		Matches []manual.Match
+	}{s.manual.Parts, s.manual.Search(p.FormValue("find"))})
 }
 
-func (s *site) contentsMarkdown(p *page) error {
+func (s *Site) contentsMarkdown(p *page) error {
 	return p.send(markdownType, s.manual.Index(s.Origin))
 }
 
-func (s *site) manualPage(p *page) error {
+func (s *Site) manualPage(p *page) error {
 	file := p.PathValue("page")
-	if strings.HasSuffix(file, ".png") {
+	if _, err := fs.Stat(docs.Files, file); err == nil && strings.HasSuffix(file, ".png") {
 		http.ServeFileFS(p.w, p.Request, docs.Files, file)
 		return nil
 	}
@@ -53,5 +57,5 @@ func (s *site) manualPage(p *page) error {
 	}{s.manual.Pages[i], s.manual.Parts})
 }
 
-func (s *site) llmsIndex(p *page) error { return p.send("text/plain", s.manual.Index(s.Origin)) }
-func (s *site) llmsFull(p *page) error  { return p.send("text/plain", s.manual.Full(s.Origin)) }
+func (s *Site) llmsIndex(p *page) error { return p.send("text/plain", s.manual.Index(s.Origin)) }
+func (s *Site) llmsFull(p *page) error  { return p.send("text/plain", s.manual.Full(s.Origin)) }

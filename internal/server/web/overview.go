@@ -9,7 +9,7 @@ import (
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
-func (s *site) orgPeriod(p *page) (period, error) {
+func (s *Site) orgPeriod(p *page) (period, error) {
 	since := s.since(p)
 	rows, err := s.DB.OrgDays(p.Context(), p.Member, since)
 	return newPeriod(rows, since, p.Days()), err
@@ -18,22 +18,22 @@ func (s *site) orgPeriod(p *page) (period, error) {
 type repositoryRow struct {
 	state.Repository
 	state.Totals
+	CI ciStatus
 }
 
 // repositoryRows lists the repositories, with those that saved the most first.
-func (s *site) repositoryRows(p *page) ([]repositoryRow, error) {
+func (s *Site) repositoryRows(p *page) ([]repositoryRow, error) {
 	repositories, err := s.DB.Repositories(p.Context(), p.Member)
 	totals, totalsErr := s.DB.RepositoryTotals(p.Context(), p.Member, s.since(p))
 	rows := make([]repositoryRow, len(repositories))
 	for i, repo := range repositories {
-		rows[i] = repositoryRow{repo, totals[repo.ID]}
+		rows[i] = repositoryRow{repo, totals[repo.ID], s.ciStatus(repo)}
 	}
 	slices.SortStableFunc(rows, func(a, b repositoryRow) int { return cmp.Compare(b.SavedMS, a.SavedMS) })
 	return rows, errors.Join(err, totalsErr)
 }
 
-func (s *site) orgPage(p *page) error {
-	p.path = p.Org()
+func (s *Site) orgPage(p *page) error {
 	days, daysErr := s.orgPeriod(p)
 	repositories, reposErr := s.repositoryRows(p)
 	usage, usageErr := s.DB.Usage(p.Context(), p.Member)
@@ -55,7 +55,27 @@ func (s *site) orgPage(p *page) error {
 	}{days, repositories, more, usage.Results, usage.Limit, usage.Full(), started, signedIn, s.Origin + p.Org()})
 }
 
-func (s *site) flakyPage(p *page) error {
+func (s *Site) savedPage(p *page) error {
+	runners, err := s.DB.Runners(p.Context(), p.Member, s.since(p))
+	if err != nil {
+		return err
+	}
+	var view struct {
+		Runners []state.RunnerTotals
+		// TotalMS is everyone's time, and MostMS the first one's.
+		TotalMS, MostMS int64
+		Pager           pager
+	}
+	for _, r := range runners {
+		view.TotalMS += r.SavedMS
+		view.MostMS = max(view.MostMS, r.SavedMS)
+	}
+	runners = sought(p, runners, func(r state.RunnerTotals) string { return r.By.Name + " " + r.Email })
+	view.Runners, view.Pager = ranked(p, "from", runners)
+	return s.render(p, "saved", view)
+}
+
+func (s *Site) flakyPage(p *page) error {
 	checks, err := s.DB.FlakyChecks(p.Context(), p.Member, s.since(p), p.offset("from"))
 	if err != nil {
 		return err
@@ -66,23 +86,33 @@ func (s *site) flakyPage(p *page) error {
 	}{checks, p.lower("from", len(checks) == state.PageSize)})
 }
 
-func (s *site) trustPage(p *page) error {
+func (s *Site) trustPage(p *page) error {
 	days, daysErr := s.orgPeriod(p)
 	repositories, reposErr := s.repositoryRows(p)
-	contradictions, err := s.DB.Contradictions(p.Context(), p.Member, p.below("before"))
-	if err := errors.Join(daysErr, reposErr, err); err != nil {
+	passes, passesErr := s.DB.Contradictions(p.Context(), p.Member, p.below("before"))
+	parts, partsErr := s.DB.ContradictedParts(p.Context(), p.Member, p.below("parts"))
+	if err := errors.Join(daysErr, reposErr, passesErr, partsErr); err != nil {
 		return err
 	}
-	since := s.since(p).Start()
-	contradictions = slices.DeleteFunc(contradictions, func(c state.Contradiction) bool { return c.Failure.ReceivedAt.Before(since) })
+	var view struct {
+		Period                                  period
+		Repositories                            []repositoryRow
+		Passes, Parts                           []state.Contradiction
+		MoreRepositories, MorePasses, MoreParts pager
+	}
+	view.Period = days
+
 	repositories = slices.DeleteFunc(repositories, func(r repositoryRow) bool { return r.WouldSkips == 0 && r.Policy.RerunPercent == 0 })
 	slices.SortStableFunc(repositories, func(a, b repositoryRow) int { return cmp.Compare(b.WrongSkips, a.WrongSkips) })
-	repositories, more := ranked(p, "from", repositories)
-	olderOnes := older(p, contradictions, func(c state.Contradiction) int64 { return c.Failure.Seq })
-	return s.render(p, "trust", struct {
-		Period                  period
-		Repositories            []repositoryRow
-		Contradictions          []state.Contradiction
-		MoreRepositories, Pager pager
-	}{days, repositories, contradictions, more.at("repositories"), olderOnes})
+	view.Repositories, view.MoreRepositories = ranked(p, "from", repositories)
+	view.MoreRepositories.Anchor = "repositories"
+
+	since := s.since(p).Start()
+	tooOld := func(c state.Contradiction) bool { return c.Failure.ReceivedAt.Before(since) }
+	seq := func(c state.Contradiction) int64 { return c.Failure.Seq }
+	view.Passes = slices.DeleteFunc(passes, tooOld)
+	view.MorePasses = older(p, "before", view.Passes, seq)
+	view.Parts = slices.DeleteFunc(parts, tooOld)
+	view.MoreParts = older(p, "parts", view.Parts, seq).at("parts")
+	return s.render(p, "trust", view)
 }

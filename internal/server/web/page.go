@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -43,48 +44,58 @@ type page struct {
 	answer []byte
 	// Problem is why the form that was just sent was refused.
 	Problem *api.Error
+	// status, if set, takes the place of Problem's or of 200.
+	status int
+	// Notice is what the form that led here did.
+	Notice notice
 }
 
 type handler func(*page) error
 
 // view serves a page.
-func (s *site) view(needs access, show handler) http.Handler { return s.form(needs, show, nil) }
-
-// form serves an action. If it is refused, retry shows the form again with the reason.
-func (s *site) form(needs access, act, retry handler) http.Handler {
+func (s *Site) view(needs access, show handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("Referrer-Policy", "same-origin")
-		w.Header().Set("Cache-Control", "no-store")
-		p := &page{Request: r, w: w, path: r.URL.Path}
-		err := s.admit(p, needs)
+		p := newPage(w, r)
+		err := s.read(p)
 		if err == nil {
-			err = act(p)
-			if retry != nil && errors.As(err, &p.Problem) {
-				err = retry(p)
-			}
+			err = s.admit(p, needs)
 		}
-		s.fail(p, err)
-		_, _ = w.Write(p.answer) // nobody is left to tell
+		if err == nil {
+			err = show(p)
+		}
+		s.finish(p, err)
 	})
 }
 
-// report serves a page that adds up an organization's results. Few are made at
+// Refuse answers a request with a page that says why it wasn't served.
+func (s *Site) Refuse(w http.ResponseWriter, r *http.Request, err error) {
+	s.finish(newPage(w, r), err)
+}
+
+func newPage(w http.ResponseWriter, r *http.Request) *page {
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Referrer-Policy", "same-origin")
+	w.Header().Set("Cache-Control", "no-store")
+	return &page{Request: r, w: w, path: r.URL.EscapedPath()}
+}
+
+// inTurn is for a page that adds up an organization's results. Few are made at
 // once, so that they leave lookups half of the cores and of the connections.
-func (s *site) report(show handler) http.Handler {
-	return s.view(member, func(p *page) error {
+func (s *Site) inTurn(show handler) handler {
+	return func(p *page) error {
 		s.turns <- struct{}{}
 		defer func() { <-s.turns }()
 		if p.Context().Err() != nil {
 			return nil //nolint:nilerr // The browser left while it waited.
 		}
 		return show(p)
-	})
+	}
 }
 
 var errSignIn = errors.New("nobody is signed in")
 
-func (s *site) admit(p *page, needs access) (err error) {
+// read reads a request's form, and finds who is signed in.
+func (s *Site) read(p *page) (err error) {
 	if s.crossOrigin.Check(p.Request) != nil {
 		return api.Refuse(api.Forbidden, "this form was sent from another site")
 	}
@@ -99,10 +110,15 @@ func (s *site) admit(p *page, needs access) (err error) {
 	}
 	if secret := s.cookie(p, sessionCookie); secret != "" {
 		p.User, err = s.DB.UserBySession(p.Context(), secret)
-		if err != nil && !api.Is(err, api.NotFound) {
-			return err
-		}
 	}
+	if api.Is(err, api.NotFound) { // the session has ended
+		return nil
+	}
+	return err
+}
+
+// admit checks access, and finds the organization and the repository in the path.
+func (s *Site) admit(p *page, needs access) (err error) {
 	switch {
 	case needs != anyone && p.User.ID == 0:
 		return errSignIn
@@ -111,30 +127,38 @@ func (s *site) admit(p *page, needs access) (err error) {
 		if err == nil && p.PathValue("repo") != "" {
 			p.Repo, err = s.DB.Repository(p.Context(), p.Member, p.id("repo"))
 		}
-		return err
 	}
-	return nil
+	return err
 }
 
-// fail ends a request that err stopped. A fault is logged, and not shown.
-func (s *site) fail(p *page, err error) {
+// finish writes a request's answer, or else what stopped it. A fault is logged, and not shown.
+func (s *Site) finish(p *page, err error) {
 	switch {
 	case err == nil:
-		return
 	case errors.Is(err, errSignIn) && p.Method == http.MethodPost:
-		err = p.redirect("/signin")
+		s.leaveNotice(p, "/signin", notice{Text: "Your session had ended, so nothing was done. Sign in, and try again."})
+		_ = p.redirect("/signin?next=" + url.QueryEscape(p.with()))
 	case errors.Is(err, errSignIn):
-		err = p.redirect("/signin?next=" + url.QueryEscape(p.URL.RequestURI()))
-	case errors.As(err, &p.Problem):
-		err = s.render(p, "message", notice{Title: http.StatusText(p.Problem.Code.Status())})
+		_ = p.redirect("/signin?next=" + url.QueryEscape(p.URL.RequestURI()))
+	default:
+		if !errors.As(err, &p.Problem) {
+			s.Log.Error("request failed", "route", p.Pattern, "error", err)
+			p.Problem = api.Refuse(api.Unavailable, "the server has a fault, which is in its log")
+		}
+		if err := s.render(p, "message", http.StatusText(p.statusCode())); err != nil {
+			s.Log.Error("showing a refusal failed", "error", err)
+			p.w.WriteHeader(p.statusCode())
+		}
 	}
-	if err != nil {
-		s.Log.Error("request failed", "route", p.Pattern, "error", err)
-		http.Error(p.w, "The server has a fault, which is in its log.", http.StatusServiceUnavailable)
-	}
+	_, _ = p.w.Write(p.answer) // nobody is left to tell
 }
 
-type notice struct{ Title, Text string }
+func (p *page) statusCode() int {
+	if p.status == 0 && p.Problem != nil {
+		return p.Problem.Code.Status()
+	}
+	return cmp.Or(p.status, http.StatusOK)
+}
 
 func (p *page) redirect(to string) error {
 	http.Redirect(p.w, p.Request, to, http.StatusSeeOther)
@@ -156,14 +180,14 @@ func (p *page) id(name string) int64 {
 }
 
 // cookieName takes, over HTTPS, the prefix that keeps sibling hosts from setting it.
-func (s *site) cookieName(name string) string {
+func (s *Site) cookieName(name string) string {
 	if strings.HasPrefix(s.Origin, "https:") {
 		return "__Host-" + name
 	}
 	return name
 }
 
-func (s *site) cookie(p *page, name string) string {
+func (s *Site) cookie(p *page, name string) string {
 	cookie, err := p.Cookie(s.cookieName(name))
 	if err != nil {
 		return ""
@@ -172,7 +196,7 @@ func (s *site) cookie(p *page, name string) string {
 }
 
 // setCookie sets a cookie, or with a negative life deletes it.
-func (s *site) setCookie(p *page, name, value string, life time.Duration) {
+func (s *Site) setCookie(p *page, name, value string, life time.Duration) {
 	http.SetCookie(p.w, &http.Cookie{
 		Name: s.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
 		Secure: s.cookieName(name) != name, HttpOnly: true, SameSite: http.SameSiteLaxMode,

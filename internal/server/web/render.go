@@ -15,7 +15,7 @@ import (
 // templates holds each file of templates/pages, joined to the layout and the parts.
 type templates map[string]*template.Template
 
-func (s *site) parseTemplates() (templates, error) {
+func (s *Site) parseTemplates() (templates, error) {
 	pages, err := fs.Glob(files, "templates/pages/*.html")
 	parsed := templates{}
 	for _, file := range pages {
@@ -29,7 +29,8 @@ func (s *site) parseTemplates() (templates, error) {
 }
 
 // render writes a page, whose template finds data as .Data.
-func (s *site) render(p *page, name string, data any) error {
+func (s *Site) render(p *page, name string, data any) error {
+	p.Notice = s.takeNotice(p)
 	var html bytes.Buffer
 	if err := s.templates[name].Execute(&html, struct {
 		*page
@@ -43,9 +44,7 @@ func (s *site) render(p *page, name string, data any) error {
 
 func (p *page) send(mediaType string, text []byte) error {
 	p.w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
-	if p.Problem != nil {
-		p.w.WriteHeader(p.Problem.Code.Status())
-	}
+	p.w.WriteHeader(p.statusCode())
 	p.answer = text
 	return nil
 }
