@@ -49,9 +49,9 @@ const (
 	// These make a CI job take only its own passes.
 	JobDiffers         // Detail says what Job has or does that can't be compared
 	JobNotFound        // Detail says why the job isn't in the CI files
-	OtherJob           // Job runs the same check
-	UnreadWorkflow     // Detail is a workflow that may run the same check
 	UnlistedVariable   // Detail names a variable that Job is given and no file sets
 	PartialCheckout    // Detail is what Job checks out
 	ServerReusesOnlyCI // the team server's setting
+	ReusesOnlyCI       // Detail is the value of ci_reuses
+	ChangesTrackedFile // Detail is a file that Job writes before the check
 )

@@ -37,7 +37,8 @@ type JobNeeds struct {
 	// Runtimes are the versions that the job names, such as "22.x". They stand in
 	// for a runtime that is absent or unknown, for CI's passes too.
 	Runtimes []Version
-	// Pinned are the tools that the check starts and that the job installs in a given version.
+	// Pinned are the tools that the check starts and that the job installs in a given version, and the runtimes
+	// that tell its legs apart. An empty version only asks for a recorded series, which is then compared as any other.
 	Pinned []Version
 	// Variables are those that the job sets.
 	Variables []string
@@ -45,6 +46,15 @@ type JobNeeds struct {
 	Packages []Language
 	// Watched says that the job builds, generates or downloads something before the check.
 	Watched bool
+	// Files are ignored files that the job sets the check up with, such as a copied .env.
+	Files []string
+	// System is the job's, as "linux" or "linux/arm64", where other legs have another.
+	System string
+}
+
+// AllowsPlatform reports whether a pass from a platform such as linux/arm64 is from the job's System.
+func (j JobNeeds) AllowsPlatform(platform string) bool {
+	return j.System == "" || strings.HasPrefix(platform+"/", j.System+"/")
 }
 
 // Reading is what is known of one thing in the surroundings. The zero Reading is unknown.
@@ -96,6 +106,7 @@ const (
 	FileConflict     ConflictKind = "file"
 	ProgramConflict  ConflictKind = "program"
 	SettingsConflict ConflictKind = "settings"
+	SystemConflict   ConflictKind = "system"
 	StaysConflict    ConflictKind = "stays"       // the pass counts only where it ran
 	NotWatched       ConflictKind = "not-watched" // the job needs a pass whose ignored files were watched
 	NoConditions     ConflictKind = "no-conditions"
@@ -143,7 +154,7 @@ func Conflicts(pass Result, at Place, here Surroundings) []Conflict {
 		c.stamps()
 	}
 	if intoCI {
-		c.jobNeeds()
+		c.jobNeeds(pass.Platform)
 	}
 	return c.conflicts
 }
@@ -208,7 +219,7 @@ func (c *comparison) runtimes() {
 			conflict.Difference = Changed
 			conflict.Here = now.Value
 		case isNamed && versionWithin(named, recorded.Series):
-		case isNamed && isVersionNumber(named) && !versionWithin(recorded.Series, named):
+		case isNamed && !MayBe(named, recorded.Series):
 			conflict.Difference = Changed
 			conflict.Here = named
 		case isNamed, now.State == Unknown: // a name such as "lts/*" could be any series
@@ -269,21 +280,35 @@ func (c *comparison) stamps() {
 }
 
 // jobNeeds finds the differences of a job that the pass can't be compared on.
-func (c *comparison) jobNeeds() {
+func (c *comparison) jobNeeds(platform string) {
 	job := c.here.Job
+	if !job.AllowsPlatform(platform) {
+		c.add(Conflict{Kind: SystemConflict, Pass: platform, Here: job.System})
+	}
+	for _, path := range job.Files {
+		covers := func(f IgnoredFile) bool {
+			return strings.HasPrefix(f.Path+"/", path+"/") || strings.HasSuffix(f.Path, "/") && strings.HasPrefix(path, f.Path)
+		}
+		if !slices.ContainsFunc(c.pass.Files, covers) {
+			c.add(Conflict{Kind: FileConflict, Name: path, Difference: NotRecorded})
+		}
+	}
 	for _, pinned := range job.Pinned {
 		conflict := Conflict{Kind: ToolConflict, Name: pinned.Name, Here: pinned.Version}
 		recorded, isRecorded := versionOf(c.pass.Versions, pinned.Name)
+		if pinned.Version == "" {
+			isRecorded = slices.ContainsFunc(c.pass.Versions, func(v Version) bool { return v.Name == pinned.Name && v.Series != "" })
+		}
 		if !isRecorded {
 			conflict.Difference = NotRecorded
-		} else if !versionWithin(recorded, pinned.Version) {
+		} else if pinned.Version != "" && !versionWithin(recorded, pinned.Version) {
 			conflict.Difference = Changed
 			conflict.Pass = recorded
 		}
 		c.addIfDifferent(conflict)
 	}
 	for _, name := range job.Variables {
-		if !c.pass.HasVariable(name) {
+		if !c.pass.HasVariable(name) || slices.Contains(c.pass.Set, SetVariable{Name: name}) { // the job's value is no secret, so that was another
 			c.add(Conflict{Kind: VariableConflict, Name: name, Difference: NotRecorded})
 		}
 	}
@@ -313,6 +338,11 @@ func plainVersion(version string) string {
 // versionWithin reports whether version is the same as family or one of its releases, as 22.11.0 is of 22.
 func versionWithin(version, family string) bool {
 	return strings.HasPrefix(plainVersion(version)+".", plainVersion(family)+".")
+}
+
+// MayBe reports whether a version as a job names it, such as 22.x or lts/*, may be of a series. Any may be of an empty one.
+func MayBe(named, series string) bool {
+	return series == "" || !isVersionNumber(plainVersion(named)) || versionWithin(named, series) || versionWithin(series, named)
 }
 
 func isVersionNumber(version string) bool {

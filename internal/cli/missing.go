@@ -17,34 +17,45 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 	if err != nil {
 		return err
 	}
-	report, err := ready.Assess(ctx, ready.Options{Filters: true})
-	if err != nil {
-		a.exit.Code = exitUsage // as for `ready`
-		return err
+	// A pass can show that a job needs another run, or that it needs none, so the question is asked again after each round.
+	var done, failed []string
+	var report *ready.Report
+	for {
+		if report, err = ready.Assess(ctx, ready.Options{Filters: true, NoSync: done != nil}); err != nil {
+			a.exit.Code = exitUsage // as for `ready`
+			return err
+		}
+		commands := report.NextCommands(done)
+		if commands == nil {
+			break
+		}
+		runner := ready.Runner{Root: repo.Root, Jobs: jobs, Stdout: a.stdout, Out: a.out, Progress: term.IsTerminal(2)}
+		failures, interrupted, err := runner.Run(ctx, commands)
+		if interrupted != nil {
+			a.exit = *interrupted
+			a.exit.Code = max(a.exit.Code, exitFailed)
+		}
+		if interrupted != nil || err != nil {
+			return err
+		}
+		done = append(done, commands...)
+		failed = append(failed, failures...)
 	}
-	runner := ready.Runner{Root: repo.Root, Jobs: jobs, Stdout: a.stdout, Out: a.out, Progress: term.IsTerminal(2)}
-	failed, interrupted, err := runner.Run(ctx, report.Commands())
-	if interrupted != nil {
-		a.exit = *interrupted
-		a.exit.Code = max(a.exit.Code, exitFailed)
+	if len(failed) > 0 {
+		return fmt.Errorf("failed: %s", message.List(failed))
 	}
-	if interrupted != nil || err != nil {
-		return err
-	}
-	missing := report.In(ready.Missing)
-	for _, c := range missing {
-		if c.Run == "" {
+	for _, c := range report.Checks {
+		if c.State == ready.Missing && c.Run == "" {
 			a.out.Say("%s wasn't run: %s", c.Label(), c.Why)
 			a.exit.Code = exitFailed
+		} else if c.State == ready.CI {
+			a.out.Say("CI will run %s: %s", c.Label(), c.Why)
 		}
 	}
-	switch {
-	case len(failed) > 0:
-		return fmt.Errorf("failed: %s", message.List(failed))
-	case len(missing) == 0:
+	if a.exit.Code == 0 && done == nil {
 		a.out.Say("no check is missing")
-	case a.exit.Code == 0:
-		a.out.Say("%s passed", message.Count(len(missing), "missing check"))
+	} else if a.exit.Code == 0 {
+		a.out.Say("%s passed", message.Count(len(done), "missing check"))
 	}
 	// What gets pushed is a commit, for which these passes may not count.
 	switch head, err := ready.Assess(ctx, ready.Options{Rev: "HEAD", NoSync: true}); {

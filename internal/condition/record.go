@@ -34,14 +34,15 @@ type Check struct {
 	// Files is those of its scope.
 	Files    *source.Selection
 	Settings config.Settings
-	// JobVariables are those that its CI jobs set, and Pinned the tools whose versions they fix.
-	JobVariables, Pinned []string
 	// Named are the ignored files and folders that its words name.
 	Named []string
 	// WatchAll asks for every file that it opens, tracked ones too.
 	WatchAll bool
 	// Unwatched says that the check runs after the recording has ended, where no watch would see it.
 	Unwatched bool
+	// JobsNeed gives the variables that its CI jobs set, as NAME=value, and the tools and runtimes whose versions they fix.
+	// It may be slow, and may be nil.
+	JobsNeed func() (variables, tools []string)
 }
 
 // Ending is what a run has shown.
@@ -73,6 +74,8 @@ type Recording struct {
 	plan   plan
 	caches innerCaches
 
+	jobVariables, pinned []string
+
 	treeRead  chan struct{}
 	wait      func() error
 	sources   *sources
@@ -95,6 +98,9 @@ func Start(ctx context.Context, c Check) *Recording {
 		blobs := r.readTree()
 		var work safely.Group
 		work.Go(func() { r.sources = searchSources(c, r.plan, blobs) })
+		if c.JobsNeed != nil {
+			r.jobVariables, r.pinned = c.JobsNeed()
+		}
 		r.settings = findUserSettings(r.finder, r.plan)
 		// The finder keeps what these find, so Finish has it at once.
 		r.versions(r.finder, nil)
@@ -223,9 +229,15 @@ func (r *Recording) versions(finder *program.Finder, inner []check.Version) (ver
 		if s.runtime != nil && !r.check.Settings.Rule.Names(s.runtime.Name) {
 			wanted = append(wanted, check.Version{Name: s.runtime.Name, Route: s.route})
 		}
-		name := check.ProgramName(s.Own[0])
-		if slices.Contains(r.check.Pinned, name) && tool.RuntimeNamed(name) == nil && expr.Known(s.Own[0]) {
-			if reading := finder.ToolVersion(s.dir, s.Own[0]); reading.State == check.Present && reading.Value != program.NoVersion {
+	}
+	for _, name := range r.pinned {
+		runtime := tool.RuntimeNamed(name)
+		switch {
+		case slices.ContainsFunc(wanted, func(v check.Version) bool { return v.Name == name }):
+		case runtime != nil && !r.check.Settings.Rule.Names(name):
+			wanted = append(wanted, check.Version{Name: name, Route: check.Route{Dir: r.check.Dir}})
+		default:
+			if reading := r.pinnedVersion(finder, name, runtime); reading.State == check.Present && reading.Value != program.NoVersion {
 				versions = append(versions, check.Version{Name: name, Version: reading.Value})
 			}
 		}
@@ -251,6 +263,19 @@ func (r *Recording) versions(finder *program.Finder, inner []check.Version) (ver
 		}
 	}
 	return versions, stays
+}
+
+// pinnedVersion asks for a version that only a CI job will compare: of the program as the check names it, or else of the one on PATH.
+func (r *Recording) pinnedVersion(finder *program.Finder, name string, runtime *tool.Runtime) check.Reading {
+	if runtime != nil {
+		return finder.Version(runtime, check.Route{Dir: r.check.Dir})
+	}
+	for _, s := range r.plan.steps {
+		if check.ProgramName(s.Own[0]) == name && expr.Known(s.Own[0]) {
+			return finder.ToolVersion(s.dir, s.Own[0])
+		}
+	}
+	return finder.ToolVersion(r.check.Dir, name)
 }
 
 func sameRuntime(a, b check.Version) bool {
@@ -381,10 +406,20 @@ func (r *Recording) variables(c *check.Conditions, end Ending, inner *check.Cond
 	if err != nil {
 		return fmt.Errorf("the variables that its code names can't be found: %w", err)
 	}
-	names = slices.Concat(names, inner.Unset, r.check.JobVariables)
+	names = append(names, inner.Unset...)
+	for _, pair := range r.jobVariables {
+		name, _, _ := strings.Cut(pair, "=")
+		names = append(names, name)
+	}
 	for _, v := range inner.Set {
 		names = append(names, v.Name)
 	}
 	variable.Record(c, names, read)
+	// A value that the CI files spell out is no secret, whatever it looks like.
+	for i, v := range c.Set {
+		if value := read(v.Name).Value; slices.Contains(r.jobVariables, v.Name+"="+value) {
+			c.Set[i].Digest = c.Digest(v.Name, value)
+		}
+	}
 	return nil
 }

@@ -26,6 +26,7 @@ type Config struct {
 	Repository string
 	Backend    Backend
 	Shadow     bool
+	CIReuses   Reuse
 	Exclude    []string
 	// CountsFrom, here and below, is nil where the file says nothing, and points
 	// to the zero rule where it says "anywhere".
@@ -48,6 +49,7 @@ type Check struct {
 	// Deployment is true for a check of a live system, which never skips.
 	Deployment bool
 	CountsFrom *rule.Rule
+	CIReuses   Reuse
 	Exclude    []string // globs
 	InputEnv   []string
 	InputFiles []string // globs
@@ -86,6 +88,8 @@ type Settings struct {
 	InputFiles      []string // globs
 	Outputs         []string // globs
 	OutputsOptional bool
+	// CIReuses is never zero.
+	CIReuses Reuse
 	// MaxAge is never zero: it is check.DefaultMaxAge unless the file says otherwise.
 	MaxAge time.Duration
 }
@@ -118,6 +122,7 @@ func (c *Config) Resolve(name, scope string) (Settings, error) {
 		InputFiles:      k.InputFiles,
 		Outputs:         k.Outputs,
 		OutputsOptional: k.OutputsOptional,
+		CIReuses:        cmp.Or(k.CIReuses, c.CIReuses, ReuseAll),
 		MaxAge:          cmp.Or(k.MaxAge, check.DefaultMaxAge),
 	}, nil
 }

@@ -73,7 +73,7 @@ func TestResolve(t *testing.T) {
 		}},
 	} {
 		got, err := c.Resolve(tc.name, tc.scope)
-		tc.want.Rule = got.Rule
+		tc.want.Rule, tc.want.CIReuses = got.Rule, ReuseAll
 		tc.want.Anywhere = tc.want.OwnRule && tc.rule == ""
 		if err != nil || got.Rule.String() != tc.rule || !reflect.DeepEqual(got, tc.want) {
 			t.Errorf("Resolve(%q, %q) = %+v, %v", tc.name, tc.scope, got, err)

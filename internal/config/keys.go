@@ -49,6 +49,7 @@ func (f *file) top() decoder {
 		field{"counts_from", f.rule(&f.CountsFrom)},
 		field{"exclude", list(&f.Exclude, parseGlob)},
 		field{"shadow", boolean(&f.Shadow)},
+		field{"ci_reuses", text(&f.CIReuses, parseReuse)},
 		field{"scopes", named(&f.Scopes, f.scope)},
 		field{"checks", named(&f.Checks, f.check)},
 		field{"stages", named(&f.Stages, stage)},
@@ -84,6 +85,7 @@ func (f *file) check(c *Check) decoder {
 		)},
 		field{"outputs", list(&c.Outputs, parseGlob)},
 		field{"outputs_optional", boolean(&c.OutputsOptional)},
+		field{"ci_reuses", text(&c.CIReuses, parseReuse)},
 		field{"max_age", text(&c.MaxAge, parseDuration)},
 	)
 }

@@ -31,11 +31,11 @@ var causes = [...]string{
 	check.OutputsNeedAStep:   "only its own step can put its outputs back",
 	check.JobDiffers:         "job JOB DETAIL",
 	check.JobNotFound:        "DETAIL",
-	check.OtherJob:           "job JOB runs this check too",
-	check.UnreadWorkflow:     "DETAIL can't be read, and may run this check too",
 	check.UnlistedVariable:   "job JOB is given DETAIL, which no file sets: unset it, or list it in the check's inputs",
 	check.PartialCheckout:    "job JOB checks out DETAIL, so it has other code than this",
 	check.ServerReusesOnlyCI: "CI reuses only CI's results",
+	check.ReusesOnlyCI:       "hushrun.yaml says ci_reuses: DETAIL",
+	check.ChangesTrackedFile: "job JOB changes DETAIL first, so it has other code than this",
 }
 
 // Cause gives a cause as a clause. It is empty for none.

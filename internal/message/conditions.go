@@ -28,6 +28,8 @@ func Conflict(c check.Conflict) string {
 	switch c.Kind {
 	case check.StaysConflict:
 		return "its pass counts only where it ran, because " + Stay(check.Stay{Reason: c.Stay, Name: c.Name})
+	case check.SystemConflict:
+		return fmt.Sprintf("its pass was on %s, and this leg is the one for %s", c.Pass, c.Here)
 	case check.NotWatched:
 		return "the job builds or downloads files first, and its pass can't say which ignored files it read"
 	case check.NoConditions:
@@ -69,6 +71,8 @@ func versionConflict(c check.Conflict) string {
 		return fmt.Sprintf("only the job can tell whether it has %s %s", c.Name, c.Pass)
 	case c.Difference == check.NotKnown:
 		return fmt.Sprintf("its pass was on %s %s, and which this is can't be told", c.Name, c.Pass)
+	case c.Difference == check.NotRecorded && c.Here == "":
+		return fmt.Sprintf("its legs differ in %s, and its pass didn't record a version", c.Name)
 	case c.Difference == check.NotRecorded:
 		return fmt.Sprintf("the job pins %s %s, and its pass didn't record a version", c.Name, c.Here)
 	case c.Kind == check.ToolConflict:

@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/project/keyed"
+	"github.com/hushrun/hushrun/internal/sys/watch"
 )
 
 // Machine returns this machine, as a check would run on it.
@@ -14,11 +16,33 @@ func (p *Project) Machine(c *keyed.Check) condition.Machine {
 }
 
 // surroundings returns what the conditions of a check's passes are compared with, or nil where they aren't.
-func (p *Project) surroundings(c *keyed.Check, history []check.Result, request Request) *check.Surroundings {
-	if len(history) == 0 || request.For != ThisProcess && request.For != Laptop {
+func (p *Project) surroundings(c *keyed.Check, history []check.Result, request Request, job catalog.Prepared) *check.Surroundings {
+	if len(history) == 0 || request.For == Stage || request.For == FutureJob && request.Site == nil {
 		return nil
 	}
-	// Asking a program has its own time limit, and a signal ends this process.
-	here := p.Machine(c).Here(context.Background(), request.For == Laptop)
+	var here check.Surroundings
+	if request.For == FutureJob {
+		here = predicted(request.Site, job, history)
+	} else { // asking a program has its own time limit, and a signal ends this process
+		here = p.Machine(c).Here(context.Background(), request.For == Laptop)
+	}
+	if request.BeforeSetup {
+		here = afterSetup(here, c, job, history)
+	}
+	here.Job = job.Compare
 	return new(condition.Excuse(here, c.Settings))
+}
+
+// JobsNeed says what a run of the check must record for its CI jobs' sake. It may be called while the check runs.
+func (p *Project) JobsNeed(c *keyed.Check) (variables, tools []string) {
+	needs := c.Needs()
+	if !p.Here.InCI() {
+		return catalog.Load(watch.FS(p.Repo.Root)).ToRecord(c.Call, needs)
+	}
+	needs.OnlyCI = true
+	terms, _ := p.Catalog.Running(p.Here, c.Env, c.Call, needs) // Decide has asked the same, so no file is read again
+	if needs.OwnRule {
+		return nil, nil
+	}
+	return terms.Values, nil
 }

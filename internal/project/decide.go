@@ -12,6 +12,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/condition/outside"
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/sys/safely"
@@ -37,6 +38,10 @@ type Request struct {
 	For Viewpoint
 	// Site is the FutureJob. It is nil on a CI whose files hushrun doesn't read.
 	Site *catalog.Site
+	// OnDefaultBranch says that a push to the default branch will start it.
+	OnDefaultBranch bool
+	// BeforeSetup says that ThisProcess asks ahead of the job's steps, so that what is on the machine now says little.
+	BeforeSetup bool
 	// Repeat is how often the running CI job has called this key before.
 	Repeat int
 	// MustRun and OwnPassesOnly are causes that only the command can see, such as input on stdin.
@@ -47,22 +52,31 @@ type Request struct {
 // command asks here, so that none promises a skip that another won't take.
 // An error means that the CI job can't be told from another: it may neither skip nor record.
 func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request) (check.Decision, error) {
-	asker, err := p.asker(c, history, request)
+	terms, err := p.terms(c, history, request)
 	if err != nil {
 		return check.Decision{}, err
 	}
+	asker := terms.Asker
 	asker.Place.Repeat = request.Repeat
 	asker.MustRun = cmp.Or(p.mustRun(c, asker.Place, request), asker.MustRun)
 	asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, request.OwnPassesOnly)
-	isJob := request.For == FutureJob || asker.Place.InCI()
-	if isJob && p.Server != nil && p.Server.Policy().CIOnlyFor(c.Name) {
-		asker.OwnPassesOnly = check.Cause{Kind: check.ServerReusesOnlyCI}
+	if request.BeforeSetup && terms.Compare.Watched {
+		asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, check.Cause{Kind: check.JobDiffers, Job: asker.Place.Job, Detail: terms.Build + " first"})
+	}
+	if request.For == FutureJob || asker.Place.InCI() {
+		asker.OwnPassesOnly = cmp.Or(p.reusesOnlyCI(c, request), asker.OwnPassesOnly)
+	}
+	// A server knows who really recorded a pass. Where the job isn't known, neither is the place that would keep others out.
+	if kind := asker.OwnPassesOnly.Kind; kind == check.ServerReusesOnlyCI || kind == check.ReusesOnlyCI && !asker.Place.InCI() {
 		history = slices.DeleteFunc(slices.Clone(history), func(r check.Result) bool {
 			return r.Outcome == check.Passed && r.By.Kind != check.CI
 		})
 	}
+	if !asker.Place.InCI() && request.For != FutureJob && request.For != Stage && condition.ForCI(c.Env) {
+		history = p.fitForJobs(c, history)
+	}
 	question := check.Question{Asker: asker, Now: time.Now(), MaxAge: c.Settings.MaxAge, NeedsOutputs: len(c.Settings.Outputs) > 0}
-	question.Here = p.surroundings(c, history, request)
+	question.Here = p.surroundings(c, history, request, terms.Prepared)
 	decision := check.Decision{Question: question, Verdict: check.Decide(history, question)}
 	if decision.Skip() && request.For == ThisProcess {
 		if cause := p.retest(decision.Result); cause.Exists() {
@@ -73,18 +87,20 @@ func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request
 	return decision, nil
 }
 
-// asker says which passes the viewpoint takes. It reads the CI files only for a CI job.
-func (p *Project) asker(c *keyed.Check, history []check.Result, request Request) (check.Asker, error) {
+// terms says which passes the viewpoint takes. It reads the CI files only for a CI job.
+func (p *Project) terms(c *keyed.Check, history []check.Result, request Request) (catalog.Terms, error) {
 	needs := c.Needs()
 	switch {
 	case request.For == ThisProcess:
 		needs.OnlyCI = !slices.ContainsFunc(history, func(r check.Result) bool { return !r.Place.InCI() })
 		return p.Catalog.Running(p.Here, os.Environ(), c.Call, needs)
 	case request.Site != nil:
-		asker, err := request.Site.Asker(needs)
-		return asLastSeen(asker, history), err
+		needs.NoOwnResults = !slices.ContainsFunc(history, func(r check.Result) bool { return r.Place.Job == request.Site.Leg.Job })
+		terms, err := request.Site.Terms(needs)
+		terms.Asker = asLastSeen(terms.Asker, history)
+		return terms, err
 	}
-	return check.Asker{}, nil
+	return catalog.Terms{}, nil
 }
 
 // mustRun returns the first cause, apart from those in the CI files, for which no pass is taken.

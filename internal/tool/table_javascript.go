@@ -45,6 +45,7 @@ var javaScriptTools = []Tool{
 		Names: list{"npm"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions,
 		Launcher: &shell.Launcher{Verbs: list{"exec", "x"}, Valued: npmValued},
 		Subcommands: []Subcommand{
+			{Names: list{"ls", "list", "view", "explain"}, Kind: Printer}, {Names: list{"rebuild"}, Kind: Setup},
 			{Names: list{"install", "i"}, Kind: Installer}, {Names: list{"publish"}, Kind: Publisher}, {Names: list{"audit"}, Kind: Live, Tidy: true},
 		},
 		Settings: list{".npmrc"}, UserSettings: list{"~/.npmrc"}, Narrowing: npmNarrowing, Variables: npmVariables,

@@ -23,7 +23,9 @@ var pythonTools = []Tool{
 	},
 	{
 		Names: list{"pip", "pip3"}, Runtime: Python, Language: PythonSource, Kind: Installer, Reads: ReadsLanguage,
-		Subcommands: []Subcommand{{Names: list{"install"}, Kind: Installer, Requirements: true}},
+		Subcommands: []Subcommand{
+			{Names: list{"list", "freeze", "show"}, Kind: Printer}, {Names: list{"install"}, Kind: Installer, Requirements: true},
+		},
 	},
 	{
 		Names: list{"uv"}, UsesProjectEnvironment: true,
@@ -42,7 +44,7 @@ var pythonTools = []Tool{
 		Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
 		Subcommands: []Subcommand{
 			{Names: list{"install", "sync"}, Kind: Installer, Lockfile: "poetry.lock"}, {Names: list{"check"}, Kind: Linter, Tidy: true},
-			{Names: list{"show"}, Kind: Printer},
+			{Names: list{"config", "env"}, Kind: Setup}, {Names: list{"show"}, Kind: Printer},
 		},
 	},
 	{

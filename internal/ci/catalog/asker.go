@@ -14,6 +14,12 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
+// Terms says which passes a job takes for a call, and what it must compare to take one from outside CI.
+type Terms struct {
+	check.Asker
+	Prepared
+}
+
 // withoutFiles is the asker outside CI, and on a CI whose files
 // hushrun doesn't read. ok is false where the files must be read.
 func withoutFiles(here place.Here) (asker check.Asker, ok bool) {
@@ -31,20 +37,34 @@ func withoutFiles(here place.Here) (asker check.Asker, ok bool) {
 // call's environment, or nil for what the files alone predict. The error is for
 // a job that can't be told from another, and says what to add: such a run must
 // neither skip nor be recorded.
-func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs) (check.Asker, error) {
+func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs) (Terms, error) {
+	// Legs that only a variable in the key tells apart share a place, and this process shows which it is.
+	hasOwnValues := func(s candidate) bool {
+		return !slices.ContainsFunc(needs.KeyedEnv, func(name string) bool {
+			written, _ := s.commands[0].Lookup(name)
+			actual, _ := shell.LookupEnv(env, name)
+			return written != actual && expr.Known(written)
+		})
+	}
+	return c.terms(here, env, call, needs, c.find, hasOwnValues)
+}
+
+// terms is Running, with the ways to find a job's legs and to tell which of them is meant.
+func (c *Catalog) terms(here place.Here, env []string, call Call, needs Needs, find func(query) []*Leg, meant func(candidate) bool) (Terms, error) {
 	asker, ok := withoutFiles(here)
 	if ok {
-		return asker, nil
+		return Terms{Asker: asker}, nil
 	}
-	legs, err := c.legsOf(here)
+	legs, err := legsOf(here, find)
 	if err != nil {
-		return check.Asker{}, err
+		return Terms{}, err
 	} else if len(legs) == 0 {
-		return c.unread(asker, here, env, needs)
+		asker, err = c.unread(asker, here, env, needs)
+		return Terms{Asker: asker}, err
 	}
 	candidates, err := identify(here, candidatesOf(legs, call), needs)
 	if err != nil {
-		return check.Asker{}, err
+		return Terms{}, err
 	}
 	var setup []string
 	var commands []*walk.Command
@@ -59,18 +79,23 @@ func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs)
 				asker.MustRun = cmp.Or(asker.MustRun, s.cause(check.JobVaries, clause))
 			}
 		}
-		if !asker.OwnPassesOnly.Exists() {
-			asker.OwnPassesOnly = c.ownPassesOnly(here, s, call, needs)
-		}
+	}
+	candidates = narrow(candidates, meant)
+	prepared, cause := c.fromOutside(here, candidates[0], call, needs)
+	asker.OwnPassesOnly = cause
+	if len(candidates) > 1 {
+		asker.OwnPassesOnly = cmp.Or(cause, legs[0].cause(check.JobDiffers, "has legs that only their variables tell apart"))
 	}
 	given := unwritten(here, env, commands, needs)
 	if i := slices.IndexFunc(given, steers); i >= 0 && !needs.OwnRule {
 		name, _, _ := strings.Cut(given[i], "=")
 		asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, legs[0].cause(check.UnlistedVariable, name))
 	}
-	asker.Setup = setupOf(setup, given)
+	if !needs.NoOwnResults {
+		asker.Setup = setupOf(setup, given)
+	}
 	asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, asker.MustRun)
-	return asker, nil
+	return Terms{asker, prepared}, nil
 }
 
 // unread is the asker of a job that isn't in the files.

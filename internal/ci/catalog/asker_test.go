@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/release"
 )
@@ -28,21 +27,22 @@ func TestWhatAnEarlierStepMeans(t *testing.T) {
 		`run: echo "${{ github.sha }}" >> "$GITHUB_STEP_SUMMARY"`:                       "plain",
 		"run: export MODE=fast":                                                         "plain",
 		"run: npm run build\nif: failure()":                                             "plain",
-		"run: npm run build":                                                            "not plain: runs `tsc` before",
-		"run: hushrun run build -- tsc":                                                 "not plain: runs build before",
-		"run: npm install react@next":                                                   "not plain: unlocked install",
-		"run: pnpm install":                                                             "not plain: unlocked install",
-		"run: pip install -r requirements.txt":                                          "not plain: pip install",
-		"run: sudo apt-get install -y tmux":                                             "not plain: apt-get install",
-		"run: echo A=1 > .env":                                                          "not plain: writes .env",
-		"run: 'if then ('":                                                              "not plain: can't read",
-		"run: print(1)\nshell: python":                                                  "not plain: a step in python",
-		"uses: actions/download-artifact@v4":                                            "not plain: downloads an artifact",
-		"uses: actions/cache@v4\nwith: {path: dist, key: a}":                            "not plain: from a cache",
-		"uses: acme/anything@v1":                                                        "not plain: uses acme/anything",
-		"parallel: [{run: npm ci}]":                                                     "not plain: doesn't know",
-		"run: echo MODE=fast >> $GITHUB_ENV":                                            "not plain: sets MODE",
-		"run: |\n  {\n    echo CI=1\n    echo MODE=fast\n  } >> \"$GITHUB_ENV\"":        "not plain: sets MODE",
+		"run: npm run build":                                                            "compares: watched",
+		"run: hushrun run build -- tsc":                                                 "compares: watched",
+		"run: npm install react@next":                                                   "compares: JavaScript",
+		"run: pnpm install":                                                             "compares: JavaScript",
+		"run: pip install -r requirements.txt":                                          "plain",
+		"run: sudo apt-get install -y tmux":                                             "plain",
+		"run: echo A=1 > .env":                                                          "compares: watched .env",
+		"run: 'if then ('":                                                              "own: can't read",
+		"run: print(1)\nshell: python":                                                  "own: a step in python",
+		"uses: actions/download-artifact@v4":                                            "compares: watched",
+		"uses: actions/cache@v4\nwith: {path: dist, key: a}":                            "compares: watched",
+		"uses: acme/anything@v1":                                                        "own: uses acme/anything",
+		"parallel: [{run: npm ci}]":                                                     "plain",
+		"together: [{run: npm ci}]":                                                     "own: doesn't know",
+		"run: echo MODE=fast >> $GITHUB_ENV":                                            "compares: MODE",
+		"run: |\n  {\n    echo CI=1\n    echo MODE=fast\n  } >> \"$GITHUB_ENV\"":        "compares: MODE",
 		`run: echo "MODE=$(date)" >> $GITHUB_ENV`:                                       "never: sets MODE",
 		"run: cat settings >> $GITHUB_ENV":                                              "never: sets a variable",
 		"run: echo MODE=fast | tee -a $GITHUB_ENV":                                      "never: sets a variable",
@@ -52,14 +52,14 @@ func TestWhatAnEarlierStepMeans(t *testing.T) {
 		"run: ./configure\nenv: {FLAGS: '${{ vars.FLAGS }}'}":                           "never: FLAGS",
 		"uses: actions/setup-node@v5\nwith: {node-version: '${{ needs.a.outputs.v }}'}": "never: can change",
 		"run: |\n  cat > .env <<END\n  A=${{ vars.A }}\n  END":                          "never: can change",
-		"run: npm test": "not plain: more than once",
+		"run: npm test": "own: more than once",
 		"run: uv run --frozen python3.13 -m pytest":                                       "plain",
-		"run: uv run --with x pytest":                                                     "not plain: runs `uv run`",
+		"run: uv run --with x pytest":                                                     "compares: watched",
 		"run: hushrun run build -- tsc ${{ vars.FLAGS }}":                                 "never: can change",
 		"run: test $GITHUB_BASE_REF || exit 0; echo MODE=a >> $GITHUB_ENV":                "never: sets MODE",
 		"run: echo $(go env GOPATH)/bin >> $GITHUB_PATH":                                  "plain",
 		"run: echo /opt/${{ vars.NODE }}/bin >> $GITHUB_PATH":                             "never: extends PATH",
-		"run: pipx run ruff check":                                                        "not plain: runs `pipx run ruff`",
+		"run: pipx run ruff check":                                                        "compares: watched",
 		"run: ./configure $GITHUB_REF_NAME":                                               "never: can change",
 		"run: echo $GITHUB_EVENT_NAME > .env":                                             "never: can change",
 		"run: if [ ${{ github.event_name }} = push ]; then cp full .env; fi":              "never: runs `cp full .env` in some runs only",
@@ -71,7 +71,7 @@ func TestWhatAnEarlierStepMeans(t *testing.T) {
 		"run: test $GITHUB_BASE_REF || exit 1; npm ci":                                    "plain",
 		"run: if [ $GITHUB_BASE_REF ]; then echo pull; fi; npm ci":                        "plain",
 		"run: echo ${{ github.sha }} && npm ci":                                           "plain",
-		"run: if [ $RUNNER_OS = Linux ]; then ./seed; fi":                                 "not plain: runs `./seed`",
+		"run: if [ $RUNNER_OS = Linux ]; then ./seed; fi":                                 "own: runs `./seed`",
 		"uses: actions/download-artifact@v4\nwith: {run-id: 1}":                           "never: another run",
 		"uses: dawidd6/action-download-artifact@v9":                                       "never: another run",
 		"uses: actions/checkout@v5\nwith: {path: src}\nif: github.event_name == 'delete'": "plain",
@@ -92,42 +92,42 @@ func TestWhatTheCheckIsGiven(t *testing.T) {
 	}{
 		{"env: {CI: true, FORCE_COLOR: 1, NEXT_TELEMETRY_DISABLED: 1, HUSHRUN_TOKEN: '${{ secrets.T }}'}", "run: npm test", Needs{}, "plain"},
 		{"env: {NODE_OPTIONS: --max-old-space-size=4096}", "run: npm test", Needs{}, "plain"},
-		{"env: {NODE_OPTIONS: --require=./x.js}", "run: npm test", Needs{}, "not plain: NODE_OPTIONS"},
-		{"services: {postgres: {image: 'postgres:17'}}", "run: npm test", Needs{}, "not plain: job test has a postgres service"},
+		{"env: {NODE_OPTIONS: --require=./x.js}", "run: npm test", Needs{}, "compares: NODE_OPTIONS"},
+		{"services: {postgres: {image: 'postgres:17'}}", "run: npm test", Needs{}, "own: job test has a postgres service"},
 		{"services: {postgres: {image: 'postgres:17'}}", "run: npm test", Needs{OwnRule: true}, "plain"},
 		{"services: {postgres: {image: '${{ vars.IMAGE }}'}}", "run: npm test", Needs{}, "never: container"},
-		{"container: node:22", "run: npm test", Needs{}, "not plain: container"},
-		{"env: {MODE: fast}", "run: npm test", Needs{}, "not plain: sets MODE"},
+		{"container: node:22", "run: npm test", Needs{}, "plain"},
+		{"env: {MODE: fast}", "run: npm test", Needs{}, "compares: MODE"},
 		{"env: {MODE: fast}", "run: npm test", keyed, "plain"},
-		{"", "run: npm test\nenv: {KEY: '${{ secrets.KEY }}'}", Needs{}, "not plain: secret in KEY"},
-		{"", "run: npm test\nenv: {KEY: '${{ github.token }}'}", Needs{}, "not plain: secret in KEY"},
-		{"", "run: MODE=fast npm test", Needs{}, "not plain: sets MODE"},
-		{"", "run: env MODE=fast sh -c 'npm test'", Needs{}, "not plain: sets MODE"},
-		{"", "run: export MODE=fast; npm test", Needs{}, "not plain: sets MODE"},
-		{"", "run: set -a; MODE=fast; npm test", Needs{}, "not plain: sets MODE"},
+		{"", "run: npm test\nenv: {KEY: '${{ secrets.KEY }}'}", Needs{}, "own: secret in KEY"},
+		{"", "run: npm test\nenv: {KEY: '${{ github.token }}'}", Needs{}, "own: secret in KEY"},
+		{"", "run: MODE=fast npm test", Needs{}, "compares: MODE"},
+		{"", "run: env MODE=fast sh -c 'npm test'", Needs{}, "compares: MODE"},
+		{"", "run: export MODE=fast; npm test", Needs{}, "compares: MODE"},
+		{"", "run: set -a; MODE=fast; npm test", Needs{}, "compares: MODE"},
 		{"", "run: MODE=fast; npm test", Needs{}, "plain"},
 		{"", "run: (export MODE=fast); (cd docs); npm test", Needs{}, "plain"},
 		{"", "run: |\n  (cat <<'END'\n  a)\n  END\n  cd docs)\n  npm test", Needs{}, "plain"},
 		{"", "run: if [ $A ]; then MODE=a npm test; else npm test; fi", Needs{}, "never: other variables"},
 		{"", "run: if [ $A ]; then MODE=a npm test; else npm test; fi", keyed, "plain"},
-		{"", "run: npm test --coverage", Needs{}, "not plain: npm_config_coverage"},
+		{"", "run: npm test --coverage", Needs{}, "compares: npm_config_coverage"},
 		{"", "run: MODE=$GITHUB_REF_NAME npm test", Needs{}, "never: sets MODE"},
 		{"env: {MODE: '${{ vars.MODE }}'}", "run: npm test", Needs{OwnRule: true}, "never: sets MODE"},
 		{"env: {MODE: '${{ inputs.mode }}'}", "run: npm test", keyed, "plain"},
 		{`env: {MODE: "${{ github.event_name == 'push' && 'full' || 'quick' }}"}`, "run: npm test", Needs{}, "never: sets MODE"},
 		{"env: {FORCE_COLOR: '${{ vars.COLOR }}'}", "run: npm test", Needs{}, "plain"},
-		{"", "run: for i in 1 2; do npm test; done", Needs{}, "not plain: more than once"},
-		{"", "run: set MODE=fast&& npm test\nshell: cmd", Needs{}, "not plain: sets MODE"},
+		{"", "run: for i in 1 2; do npm test; done", Needs{}, "own: more than once"},
+		{"", "run: set MODE=fast&& npm test\nshell: cmd", Needs{}, "compares: MODE"},
 		{"environment: staging", "run: npm test", Needs{}, "plain"},
 		{"environment: {name: a, url: '${{ steps.a.outputs.url }}'}", "run: npm test", Needs{}, "plain"},
 		{"environment: ${{ github.ref_name }}", "run: npm test", Needs{}, "never: environment"},
-		{"", "run: xvfb-run npm test", Needs{}, "not plain: xvfb-run"},
-		{"", "run: node ci.js", Needs{OwnRule: true}, "not plain: can't read"},
+		{"", "run: xvfb-run npm test", Needs{}, "plain"},
+		{"", "run: node ci.js", Needs{OwnRule: true}, "own: can't read"},
 		{"", "run: node ci.js\nenv: {MODE: '${{ vars.MODE }}'}", Needs{}, "never: sets MODE"},
 		{"", "run: npx turbo run test", Needs{}, "plain"},
 		{"", "run: just ci", Needs{}, "plain"},
-		{"", "run: just MODE=fast test", Needs{}, "not plain: can't read"},
-		{"", "run: if ($true) { $env:MODE = 'fast'; npm test }\nshell: pwsh", Needs{}, "not plain: can't read"},
+		{"", "run: just MODE=fast test", Needs{}, "own: can't read"},
+		{"", "run: if ($true) { $env:MODE = 'fast'; npm test }\nshell: pwsh", Needs{}, "own: can't read"},
 		{"", "run: system('npm test', '${{ vars.A }}')\nshell: perl {0}", Needs{}, "never: can change"},
 		{"strategy: {matrix: {node: [22]}}", "run: npm test", Needs{}, "plain"},
 		{"strategy: {matrix: {node: [22, 24]}}", "run: npm test", Needs{}, "error: HUSHRUN_VARIANT: ${{ toJSON(matrix) }}"},
@@ -138,7 +138,7 @@ func TestWhatTheCheckIsGiven(t *testing.T) {
 		{"strategy: {matrix: {node: [22, 24]}}", "run: npm test\nif: matrix.node == 24", Needs{}, "plain"},
 		{"strategy: {matrix: {n: [test, other]}}", "run: hushrun run ${{ matrix.n }} -- vitest run", Needs{}, "plain"},
 		{"strategy: {matrix: {n: [test, other], os: [a, b]}}", "run: hushrun run ${{ matrix.n }} -- vitest run", Needs{}, "error: can't be told apart"},
-		{"strategy: {matrix: {m: [a, b]}}", "run: npm test\nenv: {MODE: '${{ matrix.m }}'}", keyed, "plain"},
+		{"strategy: {matrix: {m: [a, b]}}", "run: npm test\nenv: {MODE: '${{ matrix.m }}'}", keyed, "own: only their variables"},
 		{"strategy: {matrix: '${{ fromJSON(needs.a.outputs.m) }}'}", "run: npm test", Needs{}, "error: can't be told apart"},
 	} {
 		t.Run(c.job+" "+c.step, func(t *testing.T) {
@@ -158,7 +158,7 @@ func TestLegsNeverShare(t *testing.T) {
 		fsys := repo(ci, workflow("strategy: {matrix: "+matrix+"}\nenv: {HUSHRUN_VARIANT: '${{ toJSON(matrix) }}'}", "run: npm test"))
 		node22 := askerOf(t, fsys, withVariant(onPush("test"), `{"node": 22}`))
 		node24 := askerOf(t, fsys, withVariant(onPush("test"), `{"node": 24}`))
-		if takes(node24, node22) || takes(node24, check.Asker{}) || !takes(node24, node24) {
+		if takes(node24, node22) || !takes(node24, node24) {
 			t.Errorf("%s: Node 22 has %+v, and 24 has %+v", matrix, node22, node24)
 		}
 	}
@@ -175,31 +175,31 @@ func TestAVariantMustCoverEveryAxis(t *testing.T) {
 func TestJobsNeverShare(t *testing.T) {
 	fsys := repo(ci, workflow("", "run: npm test")+"  windows:\n    runs-on: windows-latest\n    steps: [{run: npm test}]\n")
 	linux, windows := askerOf(t, fsys, onPush("test")), askerOf(t, fsys, onPush("windows"))
-	if takes(windows, linux) || takes(windows, check.Asker{}) || takes(linux, check.Asker{}) || !takes(linux, linux) {
+	if takes(windows, linux) || !takes(linux, linux) {
 		t.Errorf("Linux has %+v, and Windows has %+v", linux, windows)
 	}
 }
 
 func TestOtherPlacesCountOnlyForThisEvent(t *testing.T) {
 	for on, want := range map[string]string{
-		"push":                                        "not plain: job other in more.yml runs this check too",
-		"{push: {branches: ['ma*']}}":                 "not plain: too",
-		"{push: {paths: [src/**]}}":                   "not plain: too",
+		"push":                                        "compares: linux",
+		"{push: {branches: ['ma*']}}":                 "compares: linux",
+		"{push: {paths: [src/**]}}":                   "compares: linux",
 		"{push: {branches: ['**', '!main']}}":         "plain",
 		"{push: {branches-ignore: [main]}}":           "plain",
 		"{push: {tags: ['v[0-9]+.*']}}":               "plain",
 		"[pull_request, workflow_dispatch, schedule]": "plain",
-		"[push": "not plain: more.yml can't be read",
+		"[push": "compares: linux",
 	} {
-		fsys := repo(ci, workflow("", "run: npm test"), ".github/workflows/more.yml", "on: "+on+"\njobs: {other: {steps: [{run: npm t}]}}")
+		fsys := repo(ci, workflow("", "run: npm test"), ".github/workflows/more.yml", "on: "+on+"\njobs: {other: {runs-on: windows-latest, steps: [{run: npm t}]}}")
 		t.Run(on, func(t *testing.T) { expect(t, askerOf(t, fsys, onPush("test")), nil, want) })
 	}
 }
 
 func TestAnUnreadWrapperIsAPlace(t *testing.T) {
 	for _, steps := range [][2]string{{"just ci", "just ci"}, {"npm test", "npx turbo run web#test"}, {"make check", "npm test"}} {
-		fsys := repo(ci, workflow("", "run: "+steps[0])+"  other:\n    steps: [{run: '"+steps[1]+"'}]\n")
-		expect(t, askerOf(t, fsys, onPush("test")), nil, "not plain: job other in ci.yml runs this check too")
+		fsys := repo(ci, workflow("", "run: "+steps[0])+"  other:\n    runs-on: macos-latest\n    steps: [{run: '"+steps[1]+"'}]\n")
+		expect(t, askerOf(t, fsys, onPush("test")), nil, "compares: linux")
 	}
 }
 
@@ -236,7 +236,7 @@ func TestBothWaysToNameThisRepository(t *testing.T) {
 }
 
 func TestAChangedJobDropsItsPasses(t *testing.T) {
-	asker := func(action, script string) check.Asker {
+	asker := func(action, script string) Terms {
 		return askerOf(t, repo(ci, workflow("", "uses: ./setup", "run: sh prepare.sh", "run: npm test"),
 			"setup/action.yml", "runs: {using: composite, steps: [{run: "+action+"}]}", "prepare.sh", script), onPush("test"))
 	}
@@ -259,7 +259,7 @@ func TestAJobThatIsNotFound(t *testing.T) {
 	asker, err := c.Running(onPush("absent"), nil, npmTest(), Needs{})
 	expect(t, asker, err, "error: set HUSHRUN_VARIANT")
 	asker, err = c.Running(withVariant(onPush("absent"), "a"), nil, npmTest(), Needs{})
-	expect(t, asker, err, "not plain: can't find job")
+	expect(t, asker, err, "own: can't find job")
 }
 
 func TestCalledWorkflowsAndActions(t *testing.T) {
@@ -280,7 +280,7 @@ func TestCalledWorkflowsAndActions(t *testing.T) {
 		{caller("a", ""), "", "", "plain"},
 		{caller("a", "with: {node: '${{ vars.NODE }}'}"), "", "", "never: can change"},
 		{two, "", "", "error: HUSHRUN_VARIANT: ${{ toJSON(inputs) }} to its env in .github/workflows/unit.yml"},
-		{two, "HUSHRUN_VARIANT: '${{ toJSON(inputs) }}'", `{"node":22}`, "not plain: job b / unit in ci.yml runs this check too"},
+		{two, "HUSHRUN_VARIANT: '${{ toJSON(inputs) }}'", `{"node":22}`, "compares: node@22"},
 		{caller("a", "strategy: {matrix: {n: [1, 2]}}"), "", "", "error: callers"},
 	} {
 		asker, err := Load(repo(files(c.callers, c.env)...)).Running(withVariant(onPush("unit"), c.variant), nil, npmTest(), Needs{})
@@ -293,36 +293,36 @@ func TestCalledWorkflowsAndActions(t *testing.T) {
 }
 
 func TestGitLab(t *testing.T) {
-	const test, other = "test: {script: [npm ci, npm test]}\n", "other:\n  script: npm test\n  "
+	const test, other = "test: {script: [npm ci, npm test]}\n", "other:\n  tags: [windows]\n  script: npm test\n  "
 	for _, c := range []struct{ file, job, want string }{
 		{"image: node:22\ncache: {paths: [.npm]}\nvariables: {npm_config_cache: $CI_PROJECT_DIR/.npm}\n" + test, "test", "plain"},
-		{"default: {services: ['postgres:17']}\n" + test, "test", "not plain: has a postgres service"},
+		{"default: {services: ['postgres:17']}\n" + test, "test", "own: has a postgres service"},
 		{"default: {services: [postgres]}\ntest: {script: npm test, inherit: {default: false}}", "test", "plain"},
-		{"default: {before_script: [export MODE=a]}\n" + test, "test", "not plain: sets MODE"},
-		{".a: {variables: {MODE: a}}\n.b: {extends: .a}\ntest: {extends: [.b], script: npm test}", "test", "not plain: sets MODE"},
-		{".a: &a {services: [redis]}\ntest: {<<: *a, script: npm test}", "test", "not plain: redis"},
+		{"default: {before_script: [export MODE=a]}\n" + test, "test", "compares: MODE"},
+		{".a: {variables: {MODE: a}}\n.b: {extends: .a}\ntest: {extends: [.b], script: npm test}", "test", "compares: MODE"},
+		{".a: &a {services: [redis]}\ntest: {<<: *a, script: npm test}", "test", "own: redis"},
 		{".a: {script: [cd docs, cd ..]}\ntest: {script: [!reference [.a, script], npm test]}", "test", "plain"},
-		{"include: [{local: /ci/*.yml}]\ntest: {extends: .shared, script: npm test}", "test", "not plain: sets SHARED"},
-		{"include: [{project: a/b, file: c.yml}]\n" + test, "test", "not plain: depends on a/b"},
+		{"include: [{local: /ci/*.yml}]\ntest: {extends: .shared, script: npm test}", "test", "compares: SHARED"},
+		{"include: [{project: a/b, file: c.yml}]\n" + test, "test", "own: depends on a/b"},
 		{"include: [{local: ci/shared.yml, rules: [{if: $A}]}]\n" + test, "test", "never: in some runs only"},
-		{"build: {stage: build, script: x, artifacts: {paths: [dist]}}\n" + test, "test", "not plain: artifacts of build"},
+		{"build: {stage: build, script: x, artifacts: {paths: [dist]}}\n" + test, "test", "compares: watched"},
 		{"build: {stage: build, script: x, artifacts: {paths: [dist]}}\ntest: {script: npm test, needs: []}", "test", "plain"},
 		{"build: {stage: build, script: x, artifacts: {reports: {dotenv: e}}}\n" + test, "test", "never: variables from build"},
 		{"test: {script: npm test, variables: {MODE: $CI_COMMIT_BRANCH}}", "test", "never: sets MODE"},
 		{"test: {script: npm test, rules: [{if: $A, variables: {MODE: a}}, {when: always}]}", "test", "never: sets MODE"},
 		{"test: {script: npm test, image: $IMAGE}", "test", "never: image"},
 		{"test: {script: npm test, id_tokens: {HUSHRUN_ID_TOKEN: {aud: x}}}", "test", "plain"},
-		{"test: {script: $RUN, variables: {RUN: npm test}}", "test", "not plain: sets RUN"},
-		{"test: {script: npm test, parallel: 2}", "test 2/2", "not plain: CI_NODE_INDEX"},
-		{"test: {script: npm test, image: 'node:$NODE_VERSION', parallel: {matrix: [{NODE_VERSION: [22, 24]}]}}", "test: [24]", "not plain: test: [22] runs this check too"},
+		{"test: {script: $RUN, variables: {RUN: npm test}}", "test", "compares: RUN"},
+		{"test: {script: npm test, parallel: 2}", "test 2/2", "own: one shard"},
+		{"test: {script: npm test, image: 'node:$NODE_VERSION', parallel: {matrix: [{NODE_VERSION: [22, 24]}]}}", "test: [24]", "compares: node@24"},
 		{test + other + "only: [tags, main]", "test", "plain"},
 		{test + other + "except: [/^top/]", "test", "plain"},
 		{test + other + "when: manual", "test", "plain"},
 		{test + other + `rules: [{if: '$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_PIPELINE_SOURCE =~ /^merge/'}]`, "test", "plain"},
-		{test + other + "rules: [{if: $CI_COMMIT_TAG, when: never}, {changes: [a]}]", "test", "not plain: other runs this check too"},
+		{test + other + "rules: [{if: $CI_COMMIT_TAG, when: never}, {changes: [a]}]", "test", "compares: linux"},
 		{"test: {script: npm test, needs: [{project: a/b, job: build, ref: main, artifacts: true}]}", "test", "never: another pipeline"},
 		{"build: {stage: build, script: x $CI_COMMIT_BRANCH, artifacts: {paths: [dist]}}\n" + test, "test", "never: artifacts of job build, which runs"},
-		{test, "absent", "not plain: can't find"},
+		{test, "absent", "own: can't find"},
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			fsys := repo(".gitlab-ci.yml", c.file, "ci/shared.yml", ".shared: {variables: {SHARED: 1}}")
@@ -372,7 +372,7 @@ func TestOurOwnInstallersAreSetUp(t *testing.T) {
 func TestOtherWorkflowsAreReadOnlyForAPassFromOutside(t *testing.T) {
 	c := Load(repo(ci, workflow("", "run: npm test"), ".github/workflows/bad.yml", "on: [push"))
 	asker, err := c.Running(onPush("test"), nil, npmTest(), Needs{OnlyCI: true})
-	if expect(t, asker, err, "not plain"); c.pipelines.Problems.List() != nil {
+	if expect(t, asker, err, "own"); c.pipelines.Problems.List() != nil {
 		t.Error("another workflow was read")
 	}
 }

@@ -27,13 +27,17 @@ type Call struct {
 
 // Needs is what hushrun.yaml and the results so far say of a check.
 type Needs struct {
-	// OnlyCI says that it has no pass from outside CI. Whether a job is plain
+	// OnlyCI says that it has no pass from outside CI. Whether a job takes one
 	// then makes no difference, so the other workflows aren't read.
 	OnlyCI bool
 	// OwnRule says that the check has its own counts_from.
 	OwnRule bool
 	// KeyedEnv names the variables that join the check's key when they are set.
 	KeyedEnv []string
+	// IgnoredEnv names those that the user calls harmless.
+	IgnoredEnv []string
+	// NoOwnResults says that the job has no result for the check, so that no Setup is needed to predict it.
+	NoOwnResults bool
 }
 
 // Variable is a variable that the repository's files set for a call.
@@ -41,6 +45,8 @@ type Variable struct {
 	Name, Value string
 	// Known is false when only the running job can tell the value.
 	Known bool
+	// FromProvider says that GitHub or GitLab sets it, and no file.
+	FromProvider bool
 }
 
 // callOf returns the call that a wrapped command makes.
@@ -61,7 +67,7 @@ func (c Call) id() string {
 func variablesOf(c *walk.Command) []Variable {
 	var env []Variable
 	for _, v := range c.Env() {
-		env = append(env, Variable{expr.Show(v.Name), expr.Show(v.Value), expr.Known(v.Name + v.Value)})
+		env = append(env, Variable{Name: expr.Show(v.Name), Value: expr.Show(v.Value), Known: expr.Known(v.Name + v.Value)})
 	}
 	return env
 }
@@ -76,6 +82,12 @@ func mayBe(c *walk.Command, call Call) bool {
 	first := slices.IndexFunc(c.Args, func(arg string) bool { return !expr.Known(arg) })
 	if first < 0 {
 		return slices.Equal(c.Args, call.Args)
+	}
+	// What is written before a word's first variable or wildcard starts what it becomes.
+	if start := c.Args[first][:strings.IndexAny(c.Args[first], "*?[{~"+expr.Marks(c.Args[first]))]; start != "" {
+		if first >= len(call.Args) || !strings.HasPrefix(call.Args[first], start) {
+			return false
+		}
 	}
 	last := len(c.Args)
 	for expr.Known(c.Args[last-1]) {
@@ -121,6 +133,10 @@ func (l *Leg) ofKind(kind walk.Kind) []*walk.Command {
 
 func (n Needs) keys(name string) bool {
 	return slices.ContainsFunc(n.KeyedEnv, func(keyed string) bool { return shell.SameName(keyed, name) })
+}
+
+func (n Needs) ignores(name string) bool {
+	return slices.ContainsFunc(n.IgnoredEnv, func(ignored string) bool { return shell.SameName(ignored, name) })
 }
 
 // keyedApart reports whether the calls that two sets of commands make are sure

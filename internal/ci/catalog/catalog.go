@@ -23,6 +23,11 @@ type Catalog struct {
 	pipelines *pipeline.Reader
 	scripts   *walk.Reader
 	legs      safely.Once[query, []*Leg]
+	byJob     safely.Once[query, map[string][]*Leg]
+	effects   safely.Once[*Leg, []walk.Effect]
+	events    safely.Once[string, *event]
+	toRecord  safely.Once[string, [2][]string]
+	summaries safely.Once[summaryKey, *rivals]
 }
 
 // Leg is one leg of a job, and all that it does.
@@ -54,6 +59,25 @@ func (c *Catalog) find(q query) []*Leg {
 		}
 		return c.started(q.event)
 	})
+}
+
+// findAmongAll is find for one job, by whoever will ask for the other jobs too: it reads the file once for them all.
+func (c *Catalog) findAmongAll(q query) []*Leg {
+	job := q.job
+	q.job = ""
+	return c.byJob.Get(q, func() map[string][]*Leg {
+		var legs []*pipeline.Leg
+		if q.provider == place.GitLab {
+			legs = c.pipelines.GitLab(q.workflow, q.event)
+		} else {
+			legs = c.pipelines.Workflow(q.workflow, "", q.event)
+		}
+		byJob := map[string][]*Leg{}
+		for _, leg := range c.traced(legs) {
+			byJob[leg.Job] = append(byJob[leg.Job], leg)
+		}
+		return byJob
+	})[job]
 }
 
 // started reads and traces the workflows that an event starts, on every core.

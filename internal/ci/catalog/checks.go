@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
@@ -82,11 +81,33 @@ type Site struct {
 	needs   string
 }
 
-// Asker is what (*Catalog).Running will give in that job, as far as files tell. Its platform is
+// Terms is what (*Catalog).Running will give in that job, as far as files tell. Its platform is
 // empty where the runner's label doesn't tell it.
-func (s Site) Asker(needs Needs) (check.Asker, error) {
-	return s.catalog.Running(s.here, nil, s.call, needs)
+func (s Site) Terms(needs Needs) (Terms, error) {
+	isOwn := func(other candidate) bool { return other.Identity == s.Leg.Identity }
+	return s.catalog.terms(s.here, nil, s.call, needs, s.catalog.findAmongAll, isOwn)
 }
+
+// Variable returns a variable as the call will have it: from the job's files, or from GitHub or GitLab itself.
+func (s Site) Variable(name string) (v Variable, set bool) {
+	if i := slices.IndexFunc(s.Env, func(v Variable) bool { return shell.SameName(v.Name, name) }); i >= 0 {
+		return s.Env[i], true
+	}
+	value, set := place.Predefined(s.Leg.Provider, name)
+	return Variable{Name: name, Value: value, Known: value != "", FromProvider: true}, set
+}
+
+// SetByCommand reports whether the check's Command gives a variable the job's value by itself, as a package script may.
+func (s Site) SetByCommand(command, name string) bool {
+	want, _ := s.command.Lookup(name)
+	return slices.ContainsFunc(s.catalog.scripts.Typed(command), func(c *walk.Command) bool {
+		value, set := c.Lookup(name)
+		return c.Kind == walk.Wrapped && callOf(c).id() == s.call.id() && set && value == want
+	})
+}
+
+// OnPush reports whether a push starts the job, and not a pull request.
+func (s Site) OnPush() bool { return s.here.Event == "push" }
 
 // Job names the job as FILE:JOB, by the file that defines it.
 func (s Site) Job() string { return s.Leg.Node.File.Path + ":" + s.Leg.Key }
@@ -106,7 +127,7 @@ func (c *Catalog) site(leg *Leg, event pipeline.Event, command *walk.Command, ca
 	variant, _ := candidate{leg, []*walk.Command{command}}.variant()
 	return Site{
 		Label: leg.Label, Leg: leg, Env: variablesOf(command), Checkout: command.Checkout,
-		catalog: c, call: call, command: command, needs: leg.about(cmp.Or(command.Needs, secret(command))),
+		catalog: c, call: call, command: command, needs: leg.about(cmp.Or(command.Needs, secret(command, Needs{}))),
 		here: place.Here{
 			Provider: leg.Provider, Workflow: leg.Workflow, Job: leg.Job, Variant: expr.Show(variant), Platform: leg.Platform,
 			Event: event.Name, Ref: event.Ref, HeadRef: event.HeadRef, BaseRef: event.BaseRef, DefaultBranch: event.DefaultBranch,
@@ -134,13 +155,44 @@ func (c *Catalog) NeedsCI(call Call) string {
 	return found.NeedsCI()
 }
 
+// ToRecord lists the variables, as NAME=value, and the tools that a run of a call must record,
+// for the jobs that make it to be able to take its pass.
+func (c *Catalog) ToRecord(call Call, needs Needs) (variables, tools []string) {
+	found := c.toRecord.Get(call.id(), func() [2][]string {
+		variables, tools := c.findToRecord(call, needs)
+		return [2][]string{variables, tools}
+	})
+	return found[0], found[1]
+}
+
+func (c *Catalog) findToRecord(call Call, needs Needs) (variables, tools []string) {
+	needs.NoOwnResults = true
+	for _, q := range (Push{}).queries() {
+		started := c.event(q)
+		for _, leg := range slices.Concat(started.byName[call.Name], started.anyName) {
+			for _, command := range leg.origins(call) {
+				terms, err := c.site(leg, q.event, command, call).Terms(needs)
+				if err != nil || terms.OwnPassesOnly.Exists() {
+					continue
+				}
+				variables = append(variables, terms.Values...)
+				for _, pinned := range terms.Compare.Pinned {
+					tools = append(tools, pinned.Name)
+				}
+			}
+		}
+	}
+	slices.Sort(variables)
+	slices.Sort(tools)
+	return slices.Compact(variables), slices.Compact(tools)
+}
+
 // Checks lists the wrapped checks that CI would run for a push, in the order
 // written, and then those that no CI file calls.
 func (c *Catalog) Checks(push Push) []Check {
 	var checks []Check
 	at := map[string]int{}
-	add := func(command *walk.Command) *Check {
-		call := callOf(command)
+	add := func(command *walk.Command, call Call) *Check {
 		i, ok := at[call.id()]
 		if !ok {
 			i, at[call.id()] = len(checks), len(checks)
@@ -157,7 +209,7 @@ func (c *Catalog) Checks(push Push) []Check {
 			}
 			for _, command := range leg.Commands {
 				for _, wrapped := range reached(command, local) {
-					found := add(wrapped)
+					found := add(wrapped, c.expanded(wrapped, leg))
 					found.Sites = append(found.Sites, c.site(leg, q.event, command, found.Call))
 				}
 			}
@@ -165,7 +217,7 @@ func (c *Catalog) Checks(push Push) []Check {
 	}
 	for _, command := range local {
 		if _, listed := at[callOf(command).id()]; !listed && !c.called(command) {
-			add(command).Uncalled = true
+			add(command, callOf(command)).Uncalled = true
 		}
 	}
 	return checks

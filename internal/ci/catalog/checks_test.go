@@ -132,13 +132,14 @@ func TestSitesPredictTheRunningJob(t *testing.T) {
 		}), 0, 3).Draw(t, "steps")
 		fsys := repo(ci, workflow("strategy: {matrix: {node: ["+strings.Join(nodes, ", ")+"]}}\nenv: {"+variant+"}", append(steps, "run: npm test")...))
 		type answer struct {
-			check.Asker
-			failed bool
+			asker   check.Asker
+			compare check.JobNeeds
+			failed  bool
 		}
 		var predicted, actual []answer
 		for _, site := range Load(fsys).Checks(topic())[0].Sites {
-			asker, err := site.Asker(Needs{})
-			predicted = append(predicted, answer{asker, err != nil})
+			asker, err := site.Terms(Needs{})
+			predicted = append(predicted, answer{asker.Asker, asker.Compare, err != nil})
 		}
 		for _, event := range []map[string]string{
 			{"GITHUB_EVENT_NAME": "push", "GITHUB_REF": "refs/heads/topic"},
@@ -152,10 +153,10 @@ func TestSitesPredictTheRunningJob(t *testing.T) {
 				here := place.Detect(func(name string) string { return event[name] }, false)
 				here.Platform = "linux/amd64"
 				asker, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
-				actual = append(actual, answer{asker, err != nil})
+				actual = append(actual, answer{asker.Asker, asker.Compare, err != nil})
 			}
 		}
-		if !slices.Equal(predicted, actual) {
+		if fmt.Sprint(predicted) != fmt.Sprint(actual) {
 			t.Fatalf("predicted %+v\nactual    %+v", predicted, actual)
 		}
 	})
@@ -177,7 +178,7 @@ func TestJob(t *testing.T) {
 		c := Load(repo(ci, workflow("", "uses: actions/checkout@v5", "id: ask\nrun: hushrun ready --job", "uses: actions/setup-node@v5"+guard,
 			"run: npm test\nenv: {CI: 1}"+guard, step)))
 		calls, other, err := c.Job(onPush("test"))
-		if err != nil || other != want || calls[0].id() != npmTest().id() || !slices.Equal(calls[0].Env, []Variable{{"CI", "1", true}}) {
+		if err != nil || other != want || calls[0].id() != npmTest().id() || !slices.Equal(calls[0].Env, []Variable{{Name: "CI", Value: "1", Known: true}}) {
 			t.Errorf("%q: got %+v, %q, %v; want %q", step, calls, other, err, want)
 		}
 	}

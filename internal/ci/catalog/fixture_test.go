@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -47,7 +48,7 @@ func onGitLab(job string) place.Here {
 	return place.Here{Provider: place.GitLab, Workflow: ".gitlab-ci.yml", Job: job, Platform: "linux/amd64", Event: "push", Ref: "refs/heads/topic", DefaultBranch: "main"}
 }
 
-func askerOf(t *testing.T, fsys fstest.MapFS, here place.Here) check.Asker {
+func askerOf(t *testing.T, fsys fstest.MapFS, here place.Here) Terms {
 	t.Helper()
 	asker, err := Load(fsys).Running(here, nil, npmTest(), Needs{})
 	if err != nil {
@@ -57,14 +58,14 @@ func askerOf(t *testing.T, fsys fstest.MapFS, here place.Here) check.Asker {
 }
 
 // takes reports whether asker skips on a pass that was recorded with the other asker.
-func takes(asker, recorded check.Asker) bool {
+func takes(asker, recorded Terms) bool {
 	now := time.Now()
 	pass := check.Result{Outcome: check.Passed, At: now, Place: recorded.Place, Setup: recorded.Setup}
-	return check.Decide([]check.Result{pass}, check.Question{Asker: asker, Now: now, MaxAge: time.Hour}).Skip()
+	return check.Decide([]check.Result{pass}, check.Question{Asker: asker.Asker, Now: now, MaxAge: time.Hour}).Skip()
 }
 
-// expect compares an asker with "plain", or with "not plain: ", "never: " or "error: " and part of the reason.
-func expect(t *testing.T, asker check.Asker, err error, want string) {
+// expect compares a job's terms with "plain", or with "compares: ", "own: ", "never: " or "error: " and part of the reason.
+func expect(t *testing.T, asker Terms, err error, want string) {
 	t.Helper()
 	got := "plain"
 	switch {
@@ -73,9 +74,29 @@ func expect(t *testing.T, asker check.Asker, err error, want string) {
 	case asker.MustRun.Exists():
 		got = "never: " + message.Cause(asker.MustRun)
 	case asker.OwnPassesOnly.Exists():
-		got = "not plain: " + message.Cause(asker.OwnPassesOnly)
+		got = "own: " + message.Cause(asker.OwnPassesOnly)
+	case compared(asker.Compare) != "":
+		got = "compares:" + compared(asker.Compare)
 	}
-	if kind, part, _ := strings.Cut(want, ": "); !strings.HasPrefix(got, kind) || !strings.Contains(got, part) {
+	if kind, part, _ := strings.Cut(want, ": "); !strings.HasPrefix(got, kind) || !strings.Contains(got, part) || kind == "compares" && got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+// compared lists what a pass from outside CI must have recorded.
+func compared(needs check.JobNeeds) (text string) {
+	add := func(present bool, value any) {
+		if present {
+			text += " " + strings.Trim(fmt.Sprint(value), "[]")
+		}
+	}
+	add(needs.System != "", needs.System)
+	for _, pinned := range needs.Pinned {
+		add(true, pinned.Name+"@"+pinned.Version)
+	}
+	add(len(needs.Variables) > 0, needs.Variables)
+	add(len(needs.Packages) > 0, needs.Packages)
+	add(needs.Watched, "watched")
+	add(len(needs.Files) > 0, needs.Files)
+	return text
 }

@@ -32,7 +32,7 @@ func (c *Catalog) Gate(here place.Here, name string) (Gate, error) {
 	if here.Provider != place.GitHub {
 		return Gate{}, errors.New("a gate works only in a job of GitHub Actions")
 	}
-	legs, err := c.legsOf(here)
+	legs, err := legsOf(here, c.find)
 	if err != nil {
 		return Gate{}, err
 	}

@@ -28,14 +28,14 @@ func eventOf(here place.Here) pipeline.Event {
 }
 
 // legsOf returns the legs that the running job's environment could mean. It has none for a job that isn't in the files.
-func (c *Catalog) legsOf(here place.Here) ([]*Leg, error) {
+func legsOf(here place.Here, find func(query) []*Leg) ([]*Leg, error) {
 	if here.Visiting() {
 		return nil, fmt.Errorf("this job belongs to %s, so the files of %s don't say what it changes", here.Repository, here.Origin)
 	}
 	if here.Job == "" {
 		return nil, nil
 	}
-	legs := narrow(c.find(query{here.Provider, here.Workflow, here.Job, eventOf(here)}), func(leg *Leg) bool { return leg.Runs })
+	legs := narrow(find(query{here.Provider, here.Workflow, here.Job, eventOf(here)}), func(leg *Leg) bool { return leg.Runs })
 	if len(legs) == 0 || legs[0].Foreign == nil {
 		return legs, nil
 	}

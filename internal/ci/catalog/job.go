@@ -25,7 +25,7 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 	if _, ok := withoutFiles(here); ok {
 		return nil, "", errors.New("only a job of GitHub Actions or GitLab CI can be read")
 	}
-	legs, err := c.legsOf(here)
+	legs, err := legsOf(here, c.find)
 	if err != nil {
 		return nil, "", err
 	}

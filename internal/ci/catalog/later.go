@@ -17,7 +17,7 @@ func (c *Catalog) MoreToCome(here place.Here, call Call, ended func(name string)
 	if _, ok := withoutFiles(here); ok {
 		return false
 	}
-	legs, err := c.legsOf(here)
+	legs, err := legsOf(here, c.find)
 	if err != nil || len(legs) == 0 {
 		return false
 	}

@@ -60,7 +60,7 @@ func FuzzFiles(f *testing.F) {
 		c.Problems()
 		for _, found := range c.Checks(topic()) {
 			for _, site := range found.Sites {
-				if asker, err := site.Asker(Needs{}); err == nil && !asker.Place.InCI() {
+				if asker, err := site.Terms(Needs{}); err == nil && !asker.Place.InCI() {
 					t.Errorf("%s has no place", site.Label)
 				}
 			}

@@ -7,12 +7,11 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-func runningWith(t *testing.T, fsys fstest.MapFS, here place.Here, needs Needs, env ...string) check.Asker {
+func runningWith(t *testing.T, fsys fstest.MapFS, here place.Here, needs Needs, env ...string) Terms {
 	t.Helper()
 	asker, err := Load(fsys).Running(here, append(env, "CI=true"), npmTest(), needs)
 	if err != nil {
@@ -57,7 +56,7 @@ func TestWhatAnActionExports(t *testing.T) {
 
 func TestARunWithoutItsSecretsIsAnother(t *testing.T) {
 	fsys := repo(ci, workflow("env: {KEY: '${{ secrets.KEY }}'}", "run: npm test"))
-	with := func(key string) check.Asker { return runningWith(t, fsys, onPush("test"), Needs{}, "KEY="+key) }
+	with := func(key string) Terms { return runningWith(t, fsys, onPush("test"), Needs{}, "KEY="+key) }
 	if takes(with("a"), with("")) || !takes(with("a"), with("b")) {
 		t.Error("a pass should count exactly while the secret is there")
 	}
@@ -70,12 +69,12 @@ func TestGitLabsOwnVariables(t *testing.T) {
 		"DB_PORT=tcp://10.0.0.1:5432", "DB_SERVICE_HOST=10.0.0.1", "SONAR_TOKEN=x", "HUSHRUN_ID_TOKEN=x", "HUSHTEST_EMPTY=",
 	}
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, usual...), nil, "plain")
-	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "HUSHTEST_MODE=b"), nil, "not plain: is given HUSHTEST_MODE, which no file sets")
+	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "HUSHTEST_MODE=b"), nil, "own: is given HUSHTEST_MODE, which no file sets")
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{KeyedEnv: []string{"HUSHTEST_MODE"}}, "HUSHTEST_MODE=b"), nil, "plain")
-	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c", "STRIPE_API_KEY=x"), nil, "not plain: is given STRIPE_API_KEY")
+	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c", "STRIPE_API_KEY=x"), nil, "own: is given STRIPE_API_KEY")
 	expect(t, runningWith(t, fsys, onGitLab("test"), Needs{}, "CHROME_BIN=/c"), nil, "plain")
 	for _, job := range []string{"test", "set", "absent"} {
-		with := func(mode string) check.Asker {
+		with := func(mode string) Terms {
 			return runningWith(t, fsys, onGitLab(job), Needs{}, "HUSHTEST_MODE="+mode)
 		}
 		if takes(with("b"), with("a")) || !takes(with("b"), with("b")) {
@@ -94,10 +93,10 @@ func TestJobsOfOtherRepositories(t *testing.T) {
 		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "}", "ci.yml", "plain"},
 		// From here on the running job is the other repository's.
 		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "}", "", "error: set HUSHRUN_VARIANT"},
-		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "}", "a", "not plain: can't find job"},
+		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "}", "a", "own: can't find job"},
 		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "with: {node: '${{ vars.NODE }}'}}", "a", "never: is called with a value that can change"},
 		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "strategy: {matrix: {n: [22, 24]}}, with: {node: '${{ matrix.n }}'}}", "a", "error: toJSON(inputs)"},
-		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "strategy: {matrix: {n: [22, 24]}}, with: {node: '${{ matrix.n }}'}}", `{"node": 22}`, "not plain: can't find job"},
+		{"env: {HUSHRUN_VARIANT: ci.yml}", call + "strategy: {matrix: {n: [22, 24]}}, with: {node: '${{ matrix.n }}'}}", `{"node": 22}`, "own: can't find job"},
 	} {
 		asker, err := Load(repo(ci, workflow(c.job, "run: npm test")+c.calls)).Running(withVariant(onPush("test"), c.variant), nil, npmTest(), Needs{})
 		expect(t, asker, err, c.want)
@@ -105,9 +104,9 @@ func TestJobsOfOtherRepositories(t *testing.T) {
 }
 
 func TestLegsOfAWorkflowThatALabelStarts(t *testing.T) {
-	text := workflow("strategy: {matrix: {os: [a, b]}}\nenv: {HUSHRUN_VARIANT: '${{ toJSON(matrix) }}'}", "run: npm test")
+	text := workflow("strategy: {matrix: {os: [a, b]}}\nenv: {HUSHRUN_VARIANT: '${{ toJSON(matrix) }}'}", "run: apt install ${{ matrix.os }}", "run: npm test")
 	fsys := repo(ci, strings.Replace(text, "[push, pull_request]", "{pull_request: {types: [labeled]}}", 1))
-	expect(t, askerOf(t, fsys, withVariant(onPullRequest("test"), `{"os": "a"}`)), nil, "not plain: job test (b) in ci.yml runs this check too")
+	expect(t, askerOf(t, fsys, withVariant(onPullRequest("test"), `{"os": "a"}`)), nil, "own: in another way in each leg")
 }
 
 func TestAnArtifactBringsItsJobsCourse(t *testing.T) {

@@ -279,18 +279,23 @@ func (w *workflowReader) leg(workflow *document.Node, f frame) *Leg {
 	if labels := job.Get("runs-on").List(); len(labels) == 1 {
 		leg.Platform, os = platformOf(expr.Text(valueOf(labels[0], f.contexts)))
 	}
+	leg.Runner = expr.JSON(valueOf(job.Get("runs-on"), f.contexts))
 	leg.Env = append(variables(workflow.Get("env"), f.contexts), variables(job.Get("env"), f.contexts)...)
 
 	container, services := valueOf(job.Get("container"), f.contexts), valueOf(job.Get("services"), f.contexts)
-	if expr.Truthy(container) != expr.No {
-		leg.Given = "runs in a container"
+	if settings, ok := container.(expr.Object); ok {
+		leg.Image = expr.Text(settings["image"])
+		if settings["env"] != nil || settings["options"] != nil || settings["volumes"] != nil {
+			leg.Given = "runs in a container with settings of its own"
+		}
+	} else if expr.Truthy(container) != expr.No {
+		leg.Image = expr.Text(container)
 	}
 	if expr.Truthy(services) != expr.No {
 		leg.Needs = "has a service"
 		if names := job.Get("services").Keys; len(names) > 0 {
 			leg.Needs = "has a " + names[0].Text + " service"
 		}
-		leg.Given = leg.Needs
 	}
 	for _, image := range append([]*document.Node{job.Get("container")}, job.Get("services").List()...) {
 		if variesBesidesCredentials(valueOf(image, f.contexts)) {

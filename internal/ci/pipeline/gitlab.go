@@ -41,7 +41,10 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 		for _, p := range parallelLegs(c.resolve(job.Get("parallel"))) {
 			leg := base
 			leg.Job, leg.Env = name+p.suffix, append(slices.Clip(base.Env), p.env...)
-			leg.Label, leg.Env = leg.Job, expandAll(leg.Env)
+			leg.Label = leg.Job
+			leg.Image = expandWith(leg.Env, imageName(c.setting(job, "image")))
+			leg.Runner = expandWith(leg.Env, leg.Runner)
+			leg.Env = expandAll(leg.Env)
 			leg.Runs = c.runs(job, ruleScope{event: event, env: leg.Env})
 			if c.hasChanges(job) {
 				leg.RunsFor = func(changed []string) bool {
@@ -171,6 +174,18 @@ func expandAll(env []Variable) []Variable {
 	return expanded
 }
 
+// expandWith fills in the variables that a text refers to.
+func expandWith(env []Variable, text string) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
+	return expandAll(append(slices.Clip(env), Variable{"", text}))[len(env)].Value
+}
+
+func imageName(image *document.Node) string {
+	return withoutInputs(cmp.Or(image.String(), image.Get("name").String()))
+}
+
 func (c *configuration) steps(job *document.Node) []Step {
 	var steps []Step
 	var paths []string
@@ -205,19 +220,18 @@ func (c *configuration) describe(leg *Leg, producers []string) {
 		images = append(images, services...)
 	}
 	for _, image := range images {
-		name := withoutInputs(cmp.Or(image.String(), image.Get("name").String()))
 		env := append(slices.Clip(leg.Env), parallelLegs(c.resolve(job.Get("parallel")))[0].env...)
-		if strings.ContainsAny(name, "$"+expr.Varying) && strings.Contains(expandAll(append(env, Variable{"", name}))[len(env)].Value, expr.Varying) {
+		if strings.Contains(expandWith(env, imageName(image)), expr.Varying) {
 			leg.Doubt = "has an image that can change between runs"
 		}
 	}
 	if c.doubt != "" {
 		leg.Doubt = "includes " + c.doubt + " in some runs only"
 	}
-	leg.Given = leg.Needs
+	leg.Runner = strings.Join(c.setting(job, "tags").Strings(), " ")
 	for _, name := range producers {
 		if c.downloads(job, name) {
-			leg.Given, leg.Producers = cmp.Or(leg.Given, "downloads the artifacts of "+name), append(leg.Producers, name)
+			leg.Producers = append(leg.Producers, name)
 			if c.setting(c.jobs[name], "artifacts").Get("reports", "dotenv").Set() {
 				leg.Doubt = "takes variables from " + name
 			}
@@ -229,7 +243,6 @@ func (c *configuration) describe(leg *Leg, producers []string) {
 		leg.Doubt = "downloads the artifacts of another pipeline"
 	}
 	switch {
-	case leg.Given != "":
 	case job.Get("environment").Set():
 		leg.Given = "has an environment's variables"
 	case c.unread != "":

@@ -6,6 +6,7 @@ package pipeline
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/script/expr"
@@ -58,17 +59,38 @@ type Leg struct {
 	Foreign []Foreign
 	// Platform is predicted from the runner's label, or is empty.
 	Platform string
-	Env      []Variable
-	Steps    []Step
+	// Runner is the labels or tags that choose its machine, and Image its container's image.
+	Runner, Image string
+	Env           []Variable
+	Steps         []Step
 	// Artifacts are the paths that a GitLab job keeps when it passes.
 	Artifacts []string
 	// Producers are the keys of the GitLab jobs whose artifacts it gets.
 	Producers []string
 	// The rest are clauses, such as "has a postgres service", or empty.
-	Given string // what the job is given that a laptop lacks
+	Given string // what the job is given that nobody can compare
 	Needs string // the same, where a check can't work without it
 	Doubt string // what may change between runs with no file changing
 	Does  string // what it does besides its steps
+}
+
+// System is the leg's Platform, or a guess from the words in its runner's labels. Labels that say nothing stand for themselves.
+func (l *Leg) System() string {
+	label, arch := strings.ToLower(l.Runner), "amd64"
+	if strings.Contains(label, "arm") || strings.Contains(label, "aarch64") {
+		arch = "arm64"
+	}
+	switch {
+	case l.Platform != "":
+		return l.Platform
+	case strings.Contains(label, "windows"):
+		return "windows/" + arch
+	case strings.Contains(label, "macos"):
+		return "darwin/arm64"
+	case label == "", l.Image != "", strings.Contains(label, "linux"), strings.Contains(label, "ubuntu"):
+		return "linux/" + arch
+	}
+	return label
 }
 
 // Foreign is one call of a workflow that can't be read, since it is in another repository or at another commit.

@@ -158,7 +158,7 @@ func (e *exam) checks(tree *source.Tree) {
 			e.find(Problem, c.Name+" passed, but wasn't recorded: "+note.Unrecorded, "remove that cause, such as by listing what it writes in .gitignore, and run it again")
 		}
 		for _, site := range c.Sites {
-			if _, err := site.Asker(s.Needs()); err != nil {
+			if _, err := site.Terms(s.Needs()); err != nil {
 				e.find(Problem, c.Name+" never skips in "+site.Label, err.Error())
 			}
 		}

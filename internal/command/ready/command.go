@@ -34,6 +34,9 @@ func (c changes) words() (words []string) {
 // before returns a line that runs a command with them.
 func (c changes) before(command string) string {
 	words := append([]string{"env"}, c.words()...)
+	if len(words) == 1 {
+		return command
+	}
 	if strings.HasPrefix(command, "(") { // it enters a directory first
 		return shell.Quote(append(words, "sh", "-c", command))
 	}
@@ -87,5 +90,5 @@ func readCommand(line, root string) (launch, error) {
 
 // environment returns the environment of a program that starts in l.dir.
 func (l *launch) environment() []string {
-	return changes{set: []string{"PWD=" + l.dir}}.apply(l.env)
+	return changes{set: []string{"PWD=" + l.dir, forCI}}.apply(l.env)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project/keyed"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 )
 
@@ -23,7 +22,7 @@ type item struct {
 	unknown string
 	// merged is the same for a pull request's merge, where that gives it another key.
 	merged *keyed.Check
-	// variables is what Command changes to match the sites, and env is this process's environment with those changes.
+	// variables is what a run here must change to match the sites, and env is this process's environment with those changes.
 	variables changes
 	env       []string
 	// unlike says why a run here would have another key, or is empty.
@@ -45,7 +44,7 @@ func (a *assessment) items(checks []catalog.Check) (items []*item) {
 		byRun := map[run]*item{}
 		for _, site := range c.Sites {
 			it := a.item(c, &site)
-			same := run{command: it.Command}
+			same := run{command: it.variables.before(it.Command)}
 			if it.keyed != nil {
 				same.key = it.keyed.Key
 			}
@@ -64,7 +63,7 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 	keys, it := a.project.Keys, &item{Check: c, env: os.Environ()}
 	it.Sites = nil
 	if c.Unknown {
-		it.unknown = "a variable or a glob decides its command, so only a run can tell its key"
+		it.unknown = "a variable or a glob decides its command, so only the job can tell whether a pass from here has the same words"
 		return it
 	}
 	here, err := keys.Make(c.Call, a.tree, it.env)
@@ -89,32 +88,30 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 		it.unknown = err.Error()
 		return it
 	}
-	a.imitate(it, check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs), jobEnv)
+	differing := check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs)
+	it.variables.imitate(site, differing)
+	terms, err := a.terms(site, it.keyed)
+	if err == nil && !cmp.Or(terms.OwnPassesOnly, a.otherCode(site, terms, it.keyed.Files)).Exists() && a.cantMatch(it.keyed, terms) == "" {
+		setByCommand := func(name string) bool { return site.SetByCommand(it.Command, name) }
+		it.variables.imitate(site, slices.DeleteFunc(slices.Clone(terms.Compare.Variables), setByCommand))
+	}
+	it.env = it.variables.apply(it.env)
+	if len(differing) == 0 {
+		return it
+	}
+	if here, err = keys.Make(c.Call, a.tree, it.env); err != nil {
+		it.unlike = err.Error()
+	} else if here.Key != it.keyed.Key {
+		it.unlike = "a run here differs from CI's in " + message.List(check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs))
+	}
 	return it
 }
 
-// imitate has an item's command give the named variables the values that they have in the job.
-func (a *assessment) imitate(it *item, names, jobEnv []string) {
-	if len(names) == 0 {
-		return
-	}
-	for _, name := range names {
-		if value, set := shell.LookupEnv(jobEnv, name); set {
-			it.variables.set = append(it.variables.set, name+"="+value)
-		} else {
-			it.variables.unset = append(it.variables.unset, name)
-		}
-	}
-	it.env = it.variables.apply(it.env)
-	here, err := a.project.Keys.Make(it.Call, a.tree, it.env)
-	switch {
-	case err != nil:
-		it.unlike = err.Error()
-	case here.Key != it.keyed.Key:
-		it.unlike = "a run here differs from CI's in " + message.List(check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs))
-	default:
-		it.Command = it.variables.before(it.Command)
-	}
+// terms returns what a site's files say of the passes that it takes from outside CI.
+func (a *assessment) terms(site *catalog.Site, c *keyed.Check) (catalog.Terms, error) {
+	needs := c.Needs()
+	needs.NoOwnResults = true
+	return site.Terms(needs)
 }
 
 // addMerge keys the items that a pull request will run on the merge.

@@ -39,7 +39,7 @@ func Job(ctx context.Context) (*Report, error) {
 	}
 	var passes []check.Result
 	for i, c := range checks {
-		var request project.Request
+		request := project.Request{BeforeSetup: true}
 		if slices.ContainsFunc(checks[:i], func(earlier *keyed.Check) bool { return earlier.Key == c.Key }) {
 			request.Repeat = 1
 		}

@@ -2,6 +2,7 @@ package ready
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,6 +22,10 @@ type answer struct {
 	state    State
 	why      string
 	decision check.Decision
+	// build is a clause for what it builds before the check, or is empty.
+	build string
+	// variables are those of a run here that would let it skip.
+	variables changes
 }
 
 // judge gives an item its state: missing while a run here would let one more job skip, and otherwise passed if any would.
@@ -33,10 +38,10 @@ func (a *assessment) judge(it *item) Check {
 	case a.options.Stage != "":
 		return a.judgeForStage(it)
 	}
-	here, _ := a.project.Decide(it.keyed, a.found[it.keyed.Key], project.Request{For: project.Laptop}) // only a CI job gets an error
+	here := a.runHere(it, it.variables)
 	obstacle := a.wontCount(it)
 	byState := map[State][]answer{}
-	for _, job := range a.askJobs(it, here, obstacle) {
+	for _, job := range a.askJobs(it, obstacle) {
 		byState[job.state] = append(byState[job.state], job)
 	}
 	waiting, skipping, running := byState[Missing], byState[Passed], byState[CI]
@@ -49,17 +54,26 @@ func (a *assessment) judge(it *item) Check {
 	case here.MustRun.Kind == check.FailedUnrecorded: // CI would skip on a pass that is in doubt
 		row = a.missing(it, message.Why(here), obstacle)
 	case len(waiting) > 0:
-		row = a.missing(it, waiting[0].why, "")
+		row = Check{State: Missing, Why: waiting[0].why, Run: waiting[0].variables.before(it.Command)}
+		if job := waiting[0]; job.build != "" {
+			a.builds[job.build] = append(a.builds[job.build], it.Name)
+		}
 	default:
 		row = a.passed(it, skipping[0].decision)
+		for _, job := range skipping {
+			if unsure := message.Conflicts(job.decision.Conflicts); unsure != "" && job.site != nil {
+				a.note(fmt.Sprintf("%s may still run in %s: %s", it.Name, job.site.Label, unsure))
+			}
+		}
 	}
 	row.Jobs = jobsOf(slices.Concat(waiting, skipping))
 	row.Runs = legsThatRun(running)
+	row.Conflicts = slices.Concat(waiting, skipping, running)[0].decision.Conflicts
 	return row
 }
 
-// askJobs predicts each leg that calls the check. here is what a run on this machine would do, and obstacle why it wouldn't count.
-func (a *assessment) askJobs(it *item, here check.Decision, obstacle string) []answer {
+// askJobs predicts each leg that calls the check. obstacle is why a run on this machine wouldn't count.
+func (a *assessment) askJobs(it *item, obstacle string) []answer {
 	var answers []answer
 	if len(it.Sites) == 0 {
 		answers = append(answers, a.askJob(it.keyed, nil))
@@ -81,7 +95,9 @@ func (a *assessment) askJobs(it *item, here check.Decision, obstacle string) []a
 		if job.state != Missing {
 			continue
 		}
-		if here.Skip() { // a run here would skip too, and so leave no new pass
+		variables, helps := a.newPass(it, job)
+		answers[i].variables = variables
+		if !helps {
 			answers[i].state = CI
 		} else if obstacle != "" {
 			answers[i].state = CI
@@ -95,9 +111,13 @@ func (a *assessment) askJobs(it *item, here check.Decision, obstacle string) []a
 
 func (a *assessment) askJob(c *keyed.Check, site *catalog.Site) answer {
 	request := project.Request{For: project.FutureJob, Site: site}
+	var terms catalog.Terms
 	if site != nil {
-		request.OwnPassesOnly = a.leavesOut(*site, c.Files)
+		terms, _ = a.terms(site, c) // Decide gives the same error
+		request.OwnPassesOnly = a.otherCode(site, terms, c.Files)
 	}
+	mayBeDefault := a.branch.name == a.branch.defaultBranch || a.branch.defaultBranch == "" || a.branch.name == ""
+	request.OnDefaultBranch = mayBeDefault && (site == nil || site.OnPush())
 	d, err := a.project.Decide(c, a.found[c.Key], request)
 	job := answer{site: site, state: CI, why: message.Why(d), decision: d}
 	switch {
@@ -109,8 +129,13 @@ func (a *assessment) askJob(c *keyed.Check, site *catalog.Site) answer {
 		job.why = "it failed in " + message.Who(d.Result) + ", which only its own pass clears"
 	case d.MustRun.Exists() || d.OwnPassesOnly.Exists():
 		job.why = message.Cause(cmp.Or(d.MustRun, d.OwnPassesOnly))
+	case a.cantMatch(c, terms) != "":
+		job.why = a.cantMatch(c, terms)
 	default:
 		job.state = Missing
+		if terms.Compare.Watched {
+			job.build = terms.Build
+		}
 	}
 	return job
 }
@@ -166,7 +191,7 @@ func (a *assessment) missing(it *item, why, obstacle string) Check {
 	if obstacle != "" {
 		return Check{State: Missing, Why: why + "; a run here wouldn't count: " + strings.TrimPrefix(obstacle, didntCount)}
 	}
-	return Check{State: Missing, Why: why, Run: it.Command}
+	return Check{State: Missing, Why: why, Run: it.variables.before(it.Command)}
 }
 
 func (a *assessment) passed(it *item, skip check.Decision) Check {

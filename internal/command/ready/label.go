@@ -3,14 +3,16 @@ package ready
 import (
 	"slices"
 	"strings"
-
-	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 // tellApart returns, for items that share a name, a text for each that says how it differs from the others.
 // It takes the first of their scopes, folders, words, variables and jobs that it needs.
 func tellApart(items []*item) []string {
 	shared := sharedWords(items)
+	ownWords := func(it *item, from, to int) string {
+		own := slices.DeleteFunc(slices.Clone(it.Args), func(word string) bool { return shared[word] })
+		return strings.Join(own[min(from, len(own)):min(to, len(own))], " ")
+	}
 	aspects := []func(*item) string{
 		func(it *item) string { return it.Scope },
 		func(it *item) string {
@@ -19,10 +21,9 @@ func tellApart(items []*item) []string {
 			}
 			return it.Dir
 		},
-		func(it *item) string {
-			return shell.Quote(slices.DeleteFunc(slices.Clone(it.Args), func(word string) bool { return shared[word] }))
-		},
-		func(it *item) string { return shell.Quote(it.variables.words()) },
+		func(it *item) string { return ownWords(it, 0, 2) },
+		func(it *item) string { return strings.Join(it.variables.words(), " ") },
+		func(it *item) string { return ownWords(it, 2, len(it.Args)) },
 		func(it *item) string {
 			if len(it.Sites) == 0 {
 				return ""

@@ -38,12 +38,13 @@ type Runner struct {
 // Run runs every command, and returns those that failed. The exit is that of a command that was interrupted, if one was.
 func (r *Runner) Run(ctx context.Context, commands []string) (failed []string, interrupted *proc.Exit, err error) {
 	// The commands find this hushrun where they have no other.
-	if self, err := os.Executable(); err == nil {
+	if self, err := os.Executable(); err == nil && !slices.Contains(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(self)) {
 		_ = os.Setenv("PATH", os.Getenv("PATH")+string(filepath.ListSeparator)+filepath.Dir(self))
 	}
 	if r.Jobs > 1 && len(commands) > 1 {
 		return r.together(ctx, commands)
 	}
+	defer func() { _ = os.Chdir(r.Root) }() // for whoever looks at the repository next
 	for i, command := range commands {
 		r.Out.Say("[%d/%d] %s", i+1, len(commands), command)
 		l, err := readCommand(command, r.Root)

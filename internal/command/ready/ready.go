@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
@@ -46,9 +47,12 @@ type assessment struct {
 	branch  branch
 	// needsMerge says that a job would skip on a pass from here, if the branch weren't behind.
 	needsMerge bool
-	found      store.Histories
+	// builds lists the missing checks by what their jobs build first.
+	builds map[string][]string
+	found  store.Histories
 	// unshared is why the shared store took no part, or nil.
 	unshared error
+	lastRuns func() map[string]func() *check.Conditions
 	// submodules and lfsFiles list the paths that a checkout has to ask for.
 	submodules, lfsFiles func() []string
 }
@@ -66,7 +70,8 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	defer p.Close()
-	a := &assessment{project: p, Report: &Report{Revision: worktree, Checks: []Check{}, Notes: []string{}, options: options}}
+	a := &assessment{project: p, builds: map[string][]string{}, Report: &Report{Revision: worktree, Checks: []Check{}, Notes: []string{}, options: options}}
+	a.lastRuns = sync.OnceValue(func() map[string]func() *check.Conditions { return lastRuns(ctx, p.Results.Local) })
 	a.submodules = sync.OnceValue(func() []string { return submodules(p.FS) })
 	a.lfsFiles = sync.OnceValue(func() []string { return repo.LFSFiles(ctx) })
 	if a.tree, err = p.Tree(ctx); err != nil {
@@ -86,7 +91,7 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	a.lookUp(ctx, items)
 	for _, item := range items {
 		row := a.judge(item)
-		row.Check = item.Name
+		row.Check, row.command = item.Name, item.Command
 		row.Jobs = append([]string{}, row.Jobs...) // a list in JSON, also when empty
 		a.Checks = append(a.Checks, row)
 	}
@@ -202,6 +207,10 @@ func (a *assessment) finish(ctx context.Context, items []*item) {
 	}
 	for i, item := range items {
 		a.Checks[i].Where = where[item]
+	}
+	for _, build := range slices.Sorted(maps.Keys(a.builds)) {
+		checks := message.List(slices.Compact(a.builds[build]))
+		a.note(fmt.Sprintf("CI %s before %s, and takes only a pass that read the same files. Do the same here first", build, checks))
 	}
 	slices.Sort(differing)
 	a.First = a.first(ctx, slices.Compact(differing))

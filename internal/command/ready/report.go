@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/message"
 )
@@ -30,10 +31,14 @@ type Check struct {
 	Jobs []string `json:"jobs"`
 	// Runs are the legs that run it whatever passes here.
 	Runs []Leg `json:"runsIn,omitempty"`
+	// Conflicts are the conditions of its pass that don't hold in a job, or that only the job can compare.
+	Conflicts []check.Conflict `json:"conflicts,omitempty"`
 	// Where tells checks of one name apart.
 	Where string `json:"where,omitempty"`
 	// mine says that whoever is asking recorded the pass.
 	mine bool
+	// command is Run without its variables.
+	command string
 }
 
 // Leg is one leg of a job that will run a check, and why.
@@ -71,6 +76,9 @@ type Report struct {
 	noted   map[string]bool
 }
 
+// widestLabel bounds the column of names, so that one long name doesn't push every reason out of sight.
+const widestLabel = 40
+
 const worktree = "worktree"
 
 // Subject names the code, as in "a0b1c2d".
@@ -84,6 +92,26 @@ func (r *Report) Subject() string {
 // In returns the checks in a state.
 func (r *Report) In(state State) []Check {
 	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.State != state })
+}
+
+// NextCommands returns the commands that aren't among those done, but only one of those that differ
+// in their variables alone. Its pass shows what this machine has, and that may rule the others out.
+func (r *Report) NextCommands(done []string) (commands []string) {
+	taken := map[string]bool{}
+	useful := map[string]bool{} // after a failure, a variant that no job takes has a command too
+	for _, c := range r.Checks {
+		useful[c.command] = useful[c.command] || c.Run != "" && len(c.Jobs) > 0
+	}
+	for _, c := range r.Checks {
+		if useful[c.command] && len(c.Jobs) == 0 {
+			continue
+		}
+		if c.Run != "" && !taken[c.command] && !slices.Contains(done, c.Run) {
+			taken[c.command] = true
+			commands = append(commands, c.Run)
+		}
+	}
+	return commands
 }
 
 // Commands returns what to run, each command once.
@@ -124,7 +152,7 @@ func (r *Report) Lines() []string { return append([]string{r.headline()}, r.deta
 func (r *Report) details() (text []string) {
 	width := 0
 	for _, c := range r.Checks {
-		width = max(width, len(c.Label()))
+		width = min(max(width, len(c.Label())), widestLabel)
 	}
 	for _, c := range r.Checks {
 		switch {
@@ -163,16 +191,22 @@ func (r *Report) details() (text []string) {
 
 // runsAnyway returns a line for each reason why some legs run a check that others can skip.
 func (c Check) runsAnyway() (text []string) {
-	var reasons []string
-	legs := map[string][]string{}
+	type group struct{ job, why string }
+	var groups []group
+	legs := map[group][]string{}
 	for _, leg := range c.Runs {
-		if legs[leg.Why] == nil {
-			reasons = append(reasons, leg.Why)
+		g := group{leg.Job, leg.Why}
+		if legs[g] == nil {
+			groups = append(groups, g)
 		}
-		legs[leg.Why] = append(legs[leg.Why], leg.Leg)
+		legs[g] = append(legs[g], leg.Leg)
 	}
-	for _, why := range reasons {
-		text = append(text, fmt.Sprintf("          it runs anyway in %s: %s", message.List(legs[why]), why))
+	for _, g := range groups {
+		where := legs[g][0]
+		if more := len(legs[g]) - 1; more > 0 {
+			where += " and " + message.Count(more, "more leg")
+		}
+		text = append(text, fmt.Sprintf("          it runs anyway in %s: %s", where, g.why))
 	}
 	return text
 }

@@ -14,6 +14,7 @@ func (r *run) startRecording(ctx context.Context, named []string) {
 	r.recording = condition.Start(ctx, condition.Check{
 		Machine: p.Machine(r.check), Repository: p.Name, Args: r.call.Args, Files: r.check.Files, Settings: r.check.Settings,
 		Named: named, Unwatched: r.call.Gate,
+		JobsNeed: func() (variables, tools []string) { return p.JobsNeed(r.check) },
 	})
 }
 

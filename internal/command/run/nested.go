@@ -21,7 +21,7 @@ func (r *run) tellOuter(result check.Result) {
 	counted := !c.NeverSkips().Exists() || c.Traits.OnlyForCoverage && !c.Settings.Deployment
 	r.outer.Tell(active.Report{
 		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
-		Conditions: condition.Binding(result.Conditions, c.Settings),
+		CIReuses: c.Settings.CIReuses, Conditions: condition.Binding(result.Conditions, c.Settings),
 	})
 }
 
@@ -33,6 +33,9 @@ func (r *run) cantVouchFor(inner active.Report) string {
 	}
 	if !r.comparesFilesOf(inner) {
 		return "files aren't all among its own"
+	}
+	if inner.CIReuses > r.check.Settings.CIReuses {
+		return "ci_reuses is stricter than its own"
 	}
 	if inner.MaxAge < r.check.Settings.MaxAge {
 		return "max_age is shorter than its own"

@@ -81,7 +81,7 @@ func (p *planner) readChecks(after *catalog.Catalog, settings *config.Config, jo
 			if slices.Contains(job.checks, c.Name) {
 				continue
 			}
-			switch asker, err := site.Asker(needs); {
+			switch asker, err := site.Terms(needs); {
 			case err != nil:
 				job.never = err.Error()
 			case asker.MustRun.Exists():

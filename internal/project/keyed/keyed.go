@@ -180,7 +180,10 @@ func (c *Check) Declared() []check.Input {
 
 // Needs returns what the catalog must know of the check to judge a job.
 func (c *Check) Needs() catalog.Needs {
-	return catalog.Needs{OwnRule: c.Settings.OwnRule, KeyedEnv: slices.Concat(c.Settings.InputEnv, tool.HiddenVariables())}
+	return catalog.Needs{
+		OwnRule: c.Settings.OwnRule, KeyedEnv: slices.Concat(c.Settings.InputEnv, tool.HiddenVariables()),
+		IgnoredEnv: c.Settings.Ignore.Env,
+	}
 }
 
 // NeverSkips says why the check itself takes no pass, wherever it runs.

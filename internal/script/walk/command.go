@@ -160,15 +160,11 @@ func (t *walker) hushrun(words []string, s scope) {
 		if c.Name = check.DeriveName(s.lifecycle, c.Args[0]); !expr.Known(s.lifecycle) || !expr.Known(check.ProgramName(c.Args[0])) && c.Name == check.DeriveName("", c.Args[0]) {
 			c.Name = expr.Opaque
 		}
-		// A laptop gets this name by running this script, and so does all that the script does first.
-		if s.via != nil && s.via.Package != nil && s.via.Name == s.lifecycle {
-			c.Given = s.via.given
-		}
+		c.NamedByScript = s.via != nil && s.via.Package != nil && s.via.Name == s.lifecycle
 	}
 	t.inside(c, s)
 	if namesBuild(c.Name) && !s.nested {
 		t.changes++
-		t.Given = cmp.Or(t.Given, "runs "+c.Name+" before this check")
 		t.doubt(c, "builds by", true)
 	}
 }

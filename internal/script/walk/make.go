@@ -60,7 +60,7 @@ func (t *walker) make(words []string, s scope) {
 	c := t.record(Followed, words, s)
 	t.read = append(t.read, m.Files...)
 	if m.Partial {
-		t.partial = true
+		t.partial, c.Unread = true, true
 		t.affect(c, "runs a Makefile that hushrun can't read in full")
 	}
 	run := making{t, m, []string{"make"}, map[string]bool{}}

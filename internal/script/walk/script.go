@@ -143,6 +143,7 @@ func (t *walker) simple(written *written, script string, base shell.Context, las
 			continue
 		}
 		if t.installsHushrun(words, own) {
+			line.Output = "" // it lies outside the repository
 			t.note(Inert, words, own)
 			continue
 		}
@@ -288,7 +289,7 @@ func isShellScript(file *document.File) bool {
 
 // enter returns the scope of a new shell that runs via.
 func (t *walker) enter(s scope, via *Via) scope {
-	via.given, via.Outer = t.Given, s.via
+	via.Outer = s.via
 	s.via, s.depth, s.params, s.exportAll, s.source = via, s.depth+1, nil, false, nil
 	return s
 }

@@ -51,6 +51,10 @@ type Command struct {
 	Name, Scope string
 	Force       bool
 	Args        []string
+	// NamedByScript says that a Wrapped command takes its name from the package script that holds it.
+	NamedByScript bool
+	// Unread says that a Followed command may also run what couldn't be read.
+	Unread bool
 	// Launched says that a package manager provides the program.
 	Launched bool
 	// Nested says that it runs inside a wrapped command.
@@ -68,9 +72,9 @@ type Command struct {
 
 // Before is what a job has done when it reaches a command.
 type Before struct {
-	// Given and Needs are as in pipeline.Leg.
-	Given, Needs string
-	Doubts       []Doubt
+	// Needs is as in pipeline.Leg.
+	Needs  string
+	Doubts []Doubt
 	// Course lists the conditional steps taken and the scripts followed.
 	Course []string
 	// Downloads names the artifacts that it has downloaded on GitHub. An empty name stands for all.
@@ -104,8 +108,6 @@ type Via struct {
 	DoesMore bool
 	// Outer is the script that started it, or nil.
 	Outer *Via
-
-	given string // Before.Given when it started
 }
 
 // Trace is what one leg does.
@@ -174,7 +176,7 @@ func (r *Reader) TypedIn(dir, line string) []*Command {
 func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 	t := &walker{Reader: r, left: maxCommands, jobEnv: bind(nil, leg.Env)}
 	t.Commands = make([]*Command, 0, len(leg.Steps))
-	t.Given, t.Needs, t.Does = leg.Given, leg.Needs, leg.Does
+	t.Needs, t.Does = leg.Needs, leg.Does
 	if leg.Provider == place.GitLab {
 		t.Checkout = Checkout{
 			Submodules: isOneOf(t.jobEnv.value("GIT_SUBMODULE_STRATEGY"), "normal", "recursive"), LFS: t.jobEnv.value("GIT_LFS_SKIP_SMUDGE") != "1",
@@ -281,9 +283,7 @@ func (t *walker) affect(c *Command, clause string) {
 	t.Unforeseen = true
 	t.effects++
 	t.changes++
-	if t.Does = cmp.Or(t.Does, clause); t.Given == "" {
-		t.Given = clause + " before this check"
-	}
+	t.Does = cmp.Or(t.Does, clause)
 	for via := c.Via; via != nil; via = via.Outer {
 		via.DoesMore = true
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/process"
@@ -43,8 +44,9 @@ type Report struct {
 	Root  string       `json:"root,omitempty"`
 	Scope source.Scope `json:"scope,omitzero"`
 	// Inputs is what joined its key from outside the files.
-	Inputs []check.Input `json:"inputs,omitempty"`
-	MaxAge time.Duration `json:"maxAge,omitempty"`
+	Inputs   []check.Input `json:"inputs,omitempty"`
+	MaxAge   time.Duration `json:"maxAge,omitempty"`
+	CIReuses config.Reuse  `json:"ciReuses,omitempty"`
 	// Conditions are those of its result, or of the pass that it skipped on.
 	Conditions *check.Conditions `json:"conditions,omitempty"`
 }
