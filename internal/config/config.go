@@ -51,6 +51,8 @@ type Check struct {
 	CountsFrom *rule.Rule
 	CIReuses   Reuse
 	Exclude    []string // globs
+	// Verify is true if a pass counts only while the check reads nothing that its Exclude leaves out.
+	Verify     bool
 	InputEnv   []string
 	InputFiles []string // globs
 	Outputs    []string // globs
@@ -76,8 +78,9 @@ type Settings struct {
 	// Scope is empty for the whole tree.
 	Scope            string
 	Include, Exclude []string
-	Verify           bool
-	Rule             rule.Rule
+	// Verify says that a pass counts only if the check reads no file that is in (*Config).MayRead and outside its own globs.
+	Verify bool
+	Rule   rule.Rule
 	// OwnRule is true when the check itself has a counts_from, even "anywhere".
 	OwnRule bool
 	// Anywhere is true when the counts_from that applies is the word "anywhere".
@@ -92,6 +95,20 @@ type Settings struct {
 	CIReuses Reuse
 	// MaxAge is never zero: it is check.DefaultMaxAge unless the file says otherwise.
 	MaxAge time.Duration
+}
+
+// MayRead returns the files that remain for a check once the user's word is taken for the globs that aren't verified.
+func (c *Config) MayRead(name, scope string) Scope {
+	s := c.Scopes[scope]
+	k := c.Checks[name]
+	files := Scope{Exclude: c.Exclude}
+	if !s.Verify {
+		files = Scope{Include: s.Include, Exclude: slices.Concat(c.Exclude, s.Exclude)}
+	}
+	if !k.Verify {
+		files.Exclude = slices.Concat(files.Exclude, k.Exclude)
+	}
+	return files
 }
 
 // Resolve returns the settings of the named check. An empty scope means the whole
@@ -112,7 +129,7 @@ func (c *Config) Resolve(name, scope string) (Settings, error) {
 		Scope:           scope,
 		Include:         s.Include,
 		Exclude:         slices.Concat(c.Exclude, s.Exclude, k.Exclude),
-		Verify:          s.Verify,
+		Verify:          s.Verify || k.Verify,
 		Rule:            *cmp.Or(countsFrom, new(rule.Rule)),
 		Anywhere:        countsFrom != nil && countsFrom.IsZero(),
 		Ignore:          k.Ignore,

@@ -75,6 +75,7 @@ func (f *file) check(c *Check) decoder {
 		field{"kind", text(&c.Deployment, parseKind)},
 		field{"counts_from", f.rule(&c.CountsFrom)},
 		field{"exclude", list(&c.Exclude, parseGlob)},
+		field{"verify", boolean(&c.Verify)},
 		field{"inputs", object(
 			field{"env", list(&c.InputEnv, parseVariable)},
 			field{"files", list(&c.InputFiles, parseGlob)},

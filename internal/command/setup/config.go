@@ -71,8 +71,9 @@ func (p *planner) checkEntries() (entries []edit.Entry) {
 			}
 		}
 	}
+	prose := p.excludeProse()
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		var own []edit.Entry
+		own := prose[name]
 		if env[name] != nil {
 			own = append(own, edit.Entry{Key: "inputs", Entries: []edit.Entry{{Key: "env", Value: list(env[name])}}})
 			p.explain(config.FileName, "%s depends on %s, which joins its key", name, strings.Join(env[name], ", "))

@@ -77,7 +77,7 @@ func (s *Set) Outside(holds func(name string) bool) string {
 }
 
 // MayLeave says how a call may read a file that isn't among those held, or is empty. root is the checkout's path.
-func (g *Graph) MayLeave(files *catalog.Catalog, root string, call catalog.Call, held []string) string {
+func (g *Graph) MayLeave(files *catalog.Catalog, root string, call catalog.Call, holds func(name string) bool) string {
 	args := make([]string, len(call.Args))
 	for i, arg := range call.Args {
 		args[i] = strings.ReplaceAll(arg, root, expr.Root)
@@ -90,8 +90,5 @@ func (g *Graph) MayLeave(files *catalog.Catalog, root string, call catalog.Call,
 		walks = append(walks, leg.Commands)
 	}
 	s.AddWrapped(walks, func(c *walk.Command) bool { return c.Name == call.Name && c.Scope == call.Scope && c.Dir == call.Dir })
-	return s.Outside(func(name string) bool {
-		_, found := slices.BinarySearch(held, name)
-		return found
-	})
+	return s.Outside(holds)
 }

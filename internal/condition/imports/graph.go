@@ -47,6 +47,7 @@ type Graph struct {
 	leads        map[string][]lead
 	textLeads    map[passage][]lead
 	links, texts map[string]string
+	folderEnds   map[string]bool
 	manifests    map[string]manifest.Manifest
 }
 

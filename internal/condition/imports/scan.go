@@ -106,8 +106,7 @@ func (g *Graph) scanAll(files []reading) {
 	}
 }
 
-// leadsOf returns what a file may make a check read. Several calls may run at once.
-func (g *Graph) leadsOf(name string) []lead {
+func (g *Graph) newScanner(name string) *scanner {
 	s := &scanner{Graph: g, from: name, dir: path.Dir(name), cwd: ".", language: tool.LanguageOf(name)}
 	s.code = s.language != nil || hasExtension(name, otherCode...)
 	if own := g.owner(name); own != nil {
@@ -120,6 +119,12 @@ func (g *Graph) leadsOf(name string) []lead {
 		s.cwd = s.dir
 	}
 	s.data = s.isData(name)
+	return s
+}
+
+// leadsOf returns what a file may make a check read. Several calls may run at once.
+func (g *Graph) leadsOf(name string) []lead {
+	s := g.newScanner(name)
 	text, err := g.read(name)
 	if path.Base(name) == "package.json" {
 		text = manifest.WithoutScripts(text)
