@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hushrun/hushrun"
+	"github.com/hushrun/hushrun/internal/command/ready"
 	"github.com/hushrun/hushrun/internal/command/setup"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/git"
@@ -114,6 +115,7 @@ func (r *initRun) carryOut(ctx context.Context, makePlan func() (*setup.Plan, er
 			return err
 		}
 		report.Applied = true
+		report.Commands = append([]string{}, plan.Commands...)
 	}
 	if *r.format == jsonFormat {
 		return printJSON(r.app, report)
@@ -152,15 +154,27 @@ func (r *initRun) apply(ctx context.Context, plan *setup.Plan) error {
 		return err
 	case r.undo:
 		r.out.Say("hushrun is taken out. Review the diff and commit it")
-	case len(plan.Commands) == 0:
-		r.out.Say("done. Review the diff and commit it")
 	default:
-		r.out.Say("done. Review the diff, run each of these once, and commit:")
-		for _, command := range plan.Commands {
-			r.out.Continue([]string{"  " + command})
-		}
+		r.advise(ctx, plan)
 	}
 	return nil
+}
+
+// advise ends with the commands that ready will ask for, and leaves those in the plan.
+func (r *initRun) advise(ctx context.Context, plan *setup.Plan) {
+	plan.Commands = nil
+	report, err := ready.Assess(ctx, ready.Options{NoSync: true})
+	if err == nil { // ready itself will say what is wrong
+		plan.Commands = report.Commands()
+	}
+	if plan.Commands == nil {
+		r.out.Say("done. Review the diff and commit it")
+		return
+	}
+	r.out.Say("done. Review the diff and commit it. Then %s run --missing runs these, for CI to skip them:", report.Program)
+	for _, command := range plan.Commands {
+		r.out.Continue([]string{"  " + command})
+	}
 }
 
 // choose settles the backend and the source.

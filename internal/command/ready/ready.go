@@ -81,6 +81,7 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	if p.Commit != nil {
 		a.Revision = cmp.Or(p.Commit.ID, a.Fingerprint)
 	}
+	a.Program = p.Program()
 	a.branch = pushed()
 	checks, err := a.list(catalog.Push{Branch: a.branch.name, DefaultBranch: a.branch.defaultBranch, Changed: a.changedFiles(ctx)})
 	if err != nil {

@@ -69,6 +69,8 @@ type Report struct {
 	First string `json:"first,omitempty"`
 	// Fingerprint is that of the whole tree.
 	Fingerprint string `json:"-"`
+	// Program is how a user calls hushrun here.
+	Program string `json:"-"`
 	// Unshared is the note that says why the shared store took no part, or is empty.
 	Unshared string `json:"-"`
 
