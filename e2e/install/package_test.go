@@ -31,7 +31,7 @@ jobs:
 
 // newProject writes and commits a JavaScript project that has one dependency, so that there is a lockfile.
 func (p manager) newProject(m *machine) {
-	m.write("test.js", `console.log("ran", 6 * 7)`)
+	m.write("test.js", `console.log("ran " + 6 * 7)`)
 	m.write("lib/package.json", `{"name": "lib", "version": "1.0.0"}`)
 	m.write("package.json", "{\n  \"name\": \"shop\","+p.pin()+"\n  \"scripts\": {\n    \"test\": \"node test.js\"\n  },\n  \"dependencies\": {\n    \"lib\": \"file:./lib\"\n  }\n}\n")
 	m.write(".github/workflows/ci.yml", fmt.Sprintf(npmWorkflow, p.program, p.frozen))

@@ -356,6 +356,7 @@ func TestOurOwnInstallersAreSetUp(t *testing.T) {
 	for _, source := range []release.Source{
 		{}, {Kind: release.Git, Location: "https://acme.example/tool.git"}, {Kind: release.Tarball, Location: "tools/a.tgz", Local: true},
 		{Kind: release.Tarball, Location: "https://acme.example/a.tgz"}, {Kind: release.Folder, Location: "https://acme.example/download"},
+		{Kind: release.Origin, Location: release.OriginName},
 	} {
 		cases = append(cases,
 			installing{onPush("test"), []string{ci, workflow("", "shell: "+release.GitHubShell+"\nrun: "+strconv.Quote(source.GitHubScript()), "run: npm test")}},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/release"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/tool"
 )
@@ -78,5 +79,6 @@ func (t *walker) installsHushrun(words []string, s scope) bool {
 	return runs(words, "mktemp", "mkdir", "echo", "chmod", "command", "exit", "[") ||
 		runs(words, "cp") && path.Base(words[len(words)-1]) == "hushrun" ||
 		runs(words, "sh") && hasAny(words, "--from") ||
+		runs(words, "sh") && len(words) == 3 && strings.Contains(words[1], release.InstallScript) ||
 		unpacks && s.dir == expr.Opaque
 }
