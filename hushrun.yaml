@@ -2,5 +2,5 @@
 version: 1
 backend: git
 checks:
-  vet: {counts_from: {go: "1.26"}}
-  test: {counts_from: {os: linux, go: "1.26"}}
+  vet: {counts_from: {go: "1.27"}}
+  test: {counts_from: {os: linux, go: "1.27"}}

@@ -22,4 +22,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with: {go-version-file: go.mod}
+      - uses: actions/setup-node@v6
+        with: {node-version: 26}
       - run: .ci/run

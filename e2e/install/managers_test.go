@@ -71,7 +71,6 @@ func (p manager) versions(t *testing.T, folders string) map[string]string {
 	dirs := map[string]string{}
 	for _, program := range toolsIn(folders, p.program) {
 		m := newMachine(t)
-		m.withNewestNode()
 		m.prependPath(filepath.Dir(program))
 		out, err := m.command("COREPACK_ENABLE_NETWORK=0 " + p.program + " --version").Output()
 		number := strings.TrimSpace(string(out))
@@ -85,12 +84,6 @@ func (p manager) versions(t *testing.T, folders string) map[string]string {
 	return dirs
 }
 
-// withNewestNode puts first the Node.js of HUSHRUN_TEST_TOOLS, which newer tools need.
-func (m *machine) withNewestNode() {
-	m.ok(`mkdir "$HOME/node"; ln -s "$1" "$HOME/node"`, tool(m.T, "node"))
-	m.prependPath(m.home + "/node")
-}
-
 // configure gives a machine the manager, and a registry that fails the test if it is asked for hushrun.
 func (p manager) configure(m *machine) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -100,7 +93,6 @@ func (p manager) configure(m *machine) {
 		http.NotFound(w, r)
 	}))
 	m.Cleanup(registry.Close)
-	m.withNewestNode()
 	m.prependPath(p.dir)
 	m.set(p.env...)
 	m.set("npm_config_registry=" + registry.URL)

@@ -95,8 +95,8 @@ func (r runner) run(laptop *machine, origin string, pullRequest bool, status int
 }
 
 func withRunnerTools(m *machine, r runner) {
-	m.withNewestNode()
-	m.ok(`ln -s "$1" "$HOME/node"`, tool(m.T, r.program))
+	m.ok(`mkdir "$HOME/runner"; ln -s "$1" "$HOME/runner"`, tool(m.T, r.program))
+	m.prependPath(m.home + "/runner")
 	m.set("npm_config_offline=true")
 }
 
