@@ -121,7 +121,8 @@ func (c innerCaches) stays(end Ending) (stays []check.Stay) {
 	}
 	for _, each := range c.bySign {
 		sign := each.cache.Used
-		if !end.OutputSeen || end.shows(sign.Text) || each.redirected && !end.shows(sign.Summary) {
+		mayBeUsed := !end.OutputSeen || end.shows(sign.Text) || each.redirected && !end.shows(sign.Summary)
+		if mayBeUsed && !end.Uncached {
 			used = append(used, each.cache)
 		}
 	}

@@ -138,7 +138,7 @@ func Excuse(here check.Surroundings, settings config.Settings) check.Surrounding
 	ignoresVariable := func(name string) bool { return slices.Contains(settings.Ignore.Env, name) }
 	here.Job.Variables = slices.DeleteFunc(slices.Clone(here.Job.Variables), ignoresVariable)
 	here.Variable = excuse(here.Variable, ignoresVariable)
-	here.File = excuse(here.File, func(file string) bool { return ignoresFile(settings, file) })
+	here.File = excuse(here.File, func(file string) bool { return IgnoresFile(settings, file) })
 	here.Runtime = excuse(here.Runtime, func(check.Version) bool { return settings.Anywhere })
 	here.Stamp = excuse(here.Stamp, func(stamp check.Stamp) bool {
 		return settings.Anywhere && stamp.Kind == check.Program && tool.Named(stamp.Name).Runtime != nil
@@ -158,7 +158,8 @@ func excuse[T any](read func(T) check.Reading, excused func(T) bool) func(T) che
 	}
 }
 
-func ignoresFile(settings config.Settings, file string) bool {
+// IgnoresFile reports whether the user has said that an ignored file is no condition of the check.
+func IgnoresFile(settings config.Settings, file string) bool {
 	return slices.ContainsFunc(settings.Ignore.Files, func(glob string) bool {
 		return doublestar.MatchUnvalidated(glob, path.Clean(file)) || doublestar.MatchUnvalidated(path.Join(glob, "**"), path.Clean(file))
 	})

@@ -57,7 +57,7 @@ func Binding(c *check.Conditions, settings config.Settings) *check.Conditions {
 	ignored := func(name string) bool { return slices.Contains(settings.Ignore.Env, name) }
 	binding.Unset = slices.DeleteFunc(slices.Clone(c.Unset), ignored)
 	binding.Set = slices.DeleteFunc(slices.Clone(c.Set), func(v check.SetVariable) bool { return ignored(v.Name) })
-	binding.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f check.IgnoredFile) bool { return ignoresFile(settings, f.Path) })
+	binding.Files = slices.DeleteFunc(slices.Clone(c.Files), func(f check.IgnoredFile) bool { return IgnoresFile(settings, f.Path) })
 	if settings.Anywhere {
 		binding.Versions = slices.DeleteFunc(slices.Clone(c.Versions), func(v check.Version) bool { return v.Series != "" })
 	}

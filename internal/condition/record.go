@@ -53,6 +53,10 @@ type Ending struct {
 	// Opened are the files of its scope that a watch saw opened, if Watched. Finish fills them in.
 	Opened  []string
 	Watched bool
+	// Variables are those that its tests were seen to read.
+	Variables []string
+	// Uncached says that go was kept from answering from its cache.
+	Uncached bool
 	// Inner are the runs inside it.
 	Inner []Inner
 }

@@ -235,6 +235,7 @@ func (s *sources) variables(end Ending, read func(string) check.Reading) ([]stri
 	}
 	s.search.Save()
 	names := append(found.Names, slices.DeleteFunc(found.Possible, func(name string) bool { return read(name).State != check.Present })...)
+	names = append(names, end.Variables...)
 	for _, each := range s.plan.steps {
 		names = append(names, each.Tool.Variables...)
 	}
