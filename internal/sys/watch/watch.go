@@ -19,7 +19,7 @@ type Plan struct {
 	Folders []string
 	// Trees are watched with every folder below them.
 	Trees []string
-	// LeaveOut reports whether a folder below one of Trees is of no interest. It is called concurrently.
+	// LeaveOut reports whether a folder below one of Trees is of no interest.
 	LeaveOut func(folder string) bool
 	// Links lead to files. To open one shows in no folder but its target's.
 	Links []string

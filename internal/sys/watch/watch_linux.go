@@ -47,7 +47,8 @@ func Start(plan Plan) (*Watch, error) {
 	if w.inotify, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
 		return nil, fmt.Errorf("can't start a watch: %w", err)
 	}
-	if err = w.add(slices.Concat(plan.Folders, below, plan.Links)); err == nil {
+	err = w.add(slices.Concat(plan.Folders, below, plan.Links))
+	if err == nil {
 		w.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
 	}
 	if err != nil {
@@ -62,15 +63,24 @@ func Start(plan Plan) (*Watch, error) {
 }
 
 func (w *Watch) add(names []string) error {
-	for _, name := range names {
-		id, err := unix.InotifyAddWatch(w.inotify, w.root+"/"+name, unix.IN_OPEN|reading|writing)
-		if isOutOfReach(err) {
-			continue
+	type outcome struct {
+		id  int
+		err error
+	}
+	outcomes := onEveryCore(names, func(share []string) (outcomes []outcome) {
+		for _, name := range share {
+			id, err := unix.InotifyAddWatch(w.inotify, w.root+"/"+name, unix.IN_OPEN|reading|writing)
+			outcomes = append(outcomes, outcome{id, err})
 		}
-		if err != nil {
-			return fmt.Errorf("can't watch %s: %w", name, err)
+		return outcomes
+	})
+	for i, added := range outcomes {
+		switch {
+		case added.err == nil:
+			w.paths[int32(added.id)] = append(w.paths[int32(added.id)], names[i])
+		case !isOutOfReach(added.err):
+			return fmt.Errorf("can't watch %s: %w", names[i], added.err)
 		}
-		w.paths[int32(id)] = append(w.paths[int32(id)], name)
 	}
 	return nil
 }
