@@ -100,11 +100,17 @@ const (
 
 // IgnoredFile is a file that git ignores.
 type IgnoredFile struct {
-	// Path is from the repository's root, with slashes. One that ends in a slash stands for a folder's files.
+	// Path is from the repository's root, with slashes. It may also be dist/ for a folder's files, dist/* for the
+	// names in it, web/**/.env for such ignored files at any depth, a tracked file outside the scope, or WholeTree.
 	Path string `json:"path"`
 	// Digest is empty for a file that was absent, and that the check would read if it were there.
 	Digest string `json:"digest,omitempty"`
+	// Optional says that the run only came across it, so that whoever lacks it may skip.
+	Optional bool `json:"optional,omitempty"`
 }
+
+// WholeTree is the IgnoredFile's path that stands for every file that isn't ignored, in the scope or not.
+const WholeTree = "./"
 
 // Learned says how a run's ignored files were found.
 type Learned string

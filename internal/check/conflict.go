@@ -264,6 +264,9 @@ func (c *comparison) packages(intoCI bool) {
 func (c *comparison) files() {
 	for _, recorded := range c.pass.Files {
 		difference := c.difference(recorded.Path, recorded.Digest, read(c.here.File, recorded.Path))
+		if recorded.Optional && difference == OnlyInPass {
+			continue
+		}
 		c.addIfDifferent(Conflict{Kind: FileConflict, Name: recorded.Path, Difference: difference})
 	}
 }

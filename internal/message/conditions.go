@@ -103,8 +103,13 @@ func inFolder(dir string) string {
 }
 
 func ignoredFile(path string) string {
-	if strings.HasSuffix(path, "/") {
-		return "the ignored folder " + path
+	switch folder, name, isPattern := strings.Cut(path, "**/"); {
+	case path == check.WholeTree:
+		return "the code outside its scope"
+	case isPattern:
+		return "an ignored file " + name + inFolder(strings.TrimSuffix(folder, "/"))
+	case strings.HasSuffix(path, "/"), strings.HasSuffix(path, "/*"):
+		return "the ignored folder " + strings.TrimSuffix(path, "*")
 	}
 	return "the ignored file " + path
 }

@@ -1,6 +1,10 @@
 package source
 
-import "github.com/hushrun/hushrun/internal/git/index"
+import (
+	"strings"
+
+	"github.com/hushrun/hushrun/internal/git/index"
+)
 
 // Named returns the paths of the files whose last name is wanted, at most depth directories down.
 func (s *Selection) Named(depth int, wanted func(name string) bool) (paths []string) {
@@ -17,6 +21,22 @@ func (s *Selection) Named(depth int, wanted func(name string) bool) (paths []str
 	}
 	search(s.root, "", depth)
 	return paths
+}
+
+// IDOf returns a text that changes whenever a file, a link or a submodule does or, for ".", any of them.
+func (t *Tree) IDOf(name string) (id string, found bool) {
+	if t.root == nil {
+		return "", false
+	}
+	s := t.root.sum
+	if name != "." {
+		e := t.lookup(strings.Split(name, "/"))
+		if e == nil || !e.leaf() {
+			return "", false
+		}
+		s = e.sum()
+	}
+	return hexOf(s.id + s.marks + s.filtered), true
 }
 
 // Leaving returns the links of a selection whose targets lie outside the repository.

@@ -24,12 +24,12 @@ var bookkeeping = list{
 	"Pods", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "pdm.lock",
 	".python-version", ".node-version", ".nvmrc", ".tool-versions", ".pdm-python", ".direnv", ".devenv",
 	// Caches of tools that the table doesn't have.
-	".*cache*", ".dart_tool", ".terraform", "bootsnap",
+	".*cache*", ".dart_tool", ".terraform", "bootsnap", "bazel-*",
 	// Reports.
 	".coverage", ".coverage.*", ".nyc_output", "lcov-report", "lcov.info", "htmlcov", "playwright-report", "test-results",
 	// Editors, agents, git and the system.
 	".idea", ".vscode", ".vs", ".history", ".claude", ".cursor", ".aider*", ".*.sw?", "*~",
-	".git", ".gitignore", ".husky", ".DS_Store", "Thumbs.db",
+	".git", ".worktrees", ".gitignore", ".husky", ".DS_Store", "Thumbs.db",
 }
 
 // everyCache holds the table's caches whose names can mean nothing else, as .pytest_cache can't and build can.
@@ -56,7 +56,7 @@ func IsScratch(file string) bool {
 // MatchesAny reports whether a name matches one of the patterns, as path.Match has them.
 func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if first := pattern[0]; first != '*' && (name == "" || first != name[0]) { // as nearly always
+		if pattern == "" || name == "" || pattern[0] != name[0] && !strings.ContainsAny(pattern[:1], `*?[\`) { // as nearly always
 			return false
 		}
 		matched, _ := path.Match(pattern, name)
@@ -75,11 +75,3 @@ func WithoutLogins(npmrc string) (kept []string) {
 	}
 	return kept
 }
-
-// Sweeps reports whether it opens each file of its kind that it finds, needed or not.
-func (t *Tool) Sweeps() bool {
-	return t.Is("jest", "eslint", "prettier", "stylelint", "gofmt", "flake8")
-}
-
-// Incremental reports whether a warm cache of its own keeps it from opening the source that it depends on.
-func (t *Tool) Incremental() bool { return t.Is("mypy", "cargo", "tsc") }

@@ -35,6 +35,7 @@ var goTools = []Tool{
 	{
 		Names: list{"gofmt", "gofumpt", "goimports"}, Runtime: Go, Language: GoSource, Kind: Linter, Runs: RunsNothing, Reads: ReadsLanguage,
 		Tidy: true, OneToolchain: true, Fix: Flags{"-w"},
+		Sweeps: true,
 	},
 	{
 		Names: list{"golangci-lint"}, Runtime: Go, Language: GoSource, Kind: Linter, Runs: RunsNothing, Reads: ReadsLanguage,

@@ -93,6 +93,7 @@ var javaScriptTools = []Tool{
 		OpensAllSources: true,
 		Settings:        list{"jest.config.*", "babel.config.*", ".babelrc*", ".swcrc", "tsconfig*.json"},
 		Reports:         coverage, ReportsWith: withCoverage,
+		Sweeps: true,
 	},
 	{
 		Names: list{"mocha"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
@@ -147,6 +148,7 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"tsc", "tsgo", "vue-tsc"}, Runtime: Node, Language: JavaScript, Kind: TypeScript, Runs: RunsNothing, Reads: ReadsLanguage,
 		Tidy: true, OneToolchain: true, Watch: Flags{"-w"}, Settings: list{"tsconfig*.json", "jsconfig.json"}, Caches: list{"*.tsbuildinfo"},
+		Incremental: true,
 	},
 	{
 		Names: list{"svelte-check"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsLanguage,
@@ -158,6 +160,7 @@ var javaScriptTools = []Tool{
 		Settings: list{"eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"}, UserSettings: list{"~/.eslintrc*"},
 		Caches: list{".eslintcache"}, FallsBack: true,
 		InnerCache: &InnerCache{Name: "eslint --cache", On: Flags{"--cache"}, File: ".eslintcache", FileOptions: cacheLocation},
+		Sweeps:     true,
 	},
 	{
 		Names: list{"prettier"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,
@@ -166,12 +169,14 @@ var javaScriptTools = []Tool{
 		InnerCache: &InnerCache{
 			Name: "prettier --cache", On: Flags{"--cache"}, File: "node_modules/.cache/prettier/.prettier-cache", FileOptions: cacheLocation,
 		},
+		Sweeps: true,
 	},
 	{
 		Names: list{"stylelint"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,
 		Tidy: true, OneToolchain: true, ReportOptions: Flags{"-o"},
 		Settings: list{"stylelint.config.*", ".stylelintrc*", ".stylelintignore"}, Caches: list{".stylelintcache"}, FallsBack: true,
 		InnerCache: &InnerCache{Name: "stylelint --cache", On: Flags{"--cache"}, File: ".stylelintcache", FileOptions: cacheLocation},
+		Sweeps:     true,
 	},
 	{
 		Names: list{"biome"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsNothing, Reads: ReadsWebFiles,

@@ -104,6 +104,7 @@ var pythonTools = []Tool{
 		Names: list{"mypy"}, Runtime: Python, Language: PythonSource, Kind: Linter, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
 		Settings: list{"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"}, UserSettings: list{"~/.config/mypy/config", "~/.mypy.ini"},
 		Caches: list{".mypy_cache"}, FallsBack: true, Variables: list{"MYPYPATH"},
+		Incremental: true,
 	},
 	{
 		Names: list{"pyright", "basedpyright"}, Runtime: Python, Language: PythonSource, Kind: Linter, Runs: RunsNothing, Reads: ReadsLanguage,
@@ -130,6 +131,7 @@ var pythonTools = []Tool{
 	{
 		Names: list{"flake8"}, Runtime: Python, Language: PythonSource, Kind: Linter, Runs: RunsSettings, Reads: ReadsLanguage,
 		Tidy: true, OneToolchain: true, Settings: list{".flake8", "setup.cfg", "tox.ini"},
+		Sweeps: true,
 	},
 	{
 		Names: list{"pylint"}, Runtime: Python, Language: PythonSource, Kind: Linter, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,

@@ -89,6 +89,10 @@ type Tool struct {
 	// FallsBack says that it takes all its rules from a folder above the repository, or from
 	// UserSettings, if the repository has none of Settings, and otherwise reads neither.
 	FallsBack bool
+	// Sweeps says that it opens each file of its kind that it finds, needed or not.
+	Sweeps bool
+	// Incremental says that, with a warm cache, it doesn't open the source that it depends on.
+	Incremental bool
 	// Caches are the files and folders in which it keeps its own state, as patterns for a name at any depth.
 	Caches []string
 	// InnerCache is set if it may answer from a cache that is known to miss inputs.

@@ -63,8 +63,12 @@ type Learner struct {
 	// ignored is what git ignored at the start, without caches, installs and the like.
 	ignored []source.Ignored
 
-	watch *watch.Watch
-	seen  watch.Seen
+	// leftOut remembers leavesOut's answers for folders.
+	leftOut safely.Once[string, bool]
+
+	company company
+	watch   *watch.Watch
+	seen    watch.Seen
 	// watched says that seen is all that was opened.
 	watched bool
 	// search reads the code, once. searching says that it began beside the command.
@@ -81,8 +85,9 @@ func Start(run Run) *Learner {
 	if !run.Unwatched && os.Getenv("HUSHRUN_WATCH") != "off" {
 		l.watch, _ = watch.Start(l.plan()) // without one, the files are inferred
 	}
+	l.company = join(run.Disk)
 	l.search = sync.OnceValue(l.searchCode)
-	if l.watch == nil || l.traits.hidden != nil || run.Tree.IgnoresCase() {
+	if l.watch == nil || l.traits.hidden != nil || l.traits.tests || run.Tree.IgnoresCase() {
 		l.searching = safely.Start(func() error {
 			l.search()
 			return nil
@@ -93,7 +98,13 @@ func Start(run Run) *Learner {
 
 // leavesOut reports whether an ignored file or folder can be no condition of this check.
 func (l *Learner) leavesOut(name string, isFolder bool) bool {
-	return l.run.isBookkeeping(name, isFolder) || tool.MatchesAny(l.traits.caches, path.Base(name)) || source.InGlobs(l.run.Covered, name)
+	judge := func() bool {
+		return l.run.isBookkeeping(name, isFolder) || tool.MatchesAny(l.traits.caches, path.Base(name)) || source.InGlobs(l.run.Covered, name)
+	}
+	if isFolder {
+		return l.leftOut.Get(name, judge)
+	}
+	return judge()
 }
 
 func (l *Learner) plan() watch.Plan {
@@ -137,6 +148,7 @@ func (l *Learner) leavesUnwatched(folder string) bool {
 func (l *Learner) Stop() {
 	l.stop.Do(func() {
 		_ = l.searching() // a panic comes again when its findings are asked for
+		l.company.leave()
 		if l.watch != nil {
 			seen, err := l.watch.Stop()
 			l.seen = seen
@@ -178,14 +190,11 @@ func (l *Learner) Finish(c *check.Conditions, inner []check.IgnoredFile) error {
 	for _, file := range inner {
 		there := l.run.filesAt(strings.TrimSuffix(strings.TrimSuffix(file.Path, namesIn), "/"))
 		if len(there) == 0 || slices.ContainsFunc(there, func(name string) bool { return !l.writtenByRun(name) }) {
-			paths[file.Path] = required
+			paths[file.Path] = max(paths[file.Path], needOf(file))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		if paths[name] == optional {
-			continue
-		}
-		condition := check.IgnoredFile{Path: name}
+		condition := check.IgnoredFile{Path: name, Optional: paths[name] == optional}
 		switch now := read(name); now.State {
 		case check.Unknown:
 			return fmt.Errorf("it rests on %s, which can't be read", name)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/condition/memo"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -22,6 +23,13 @@ const (
 	optional need = iota + 1 // the run only came across it, so whoever lacks it loses nothing
 	required
 )
+
+func needOf(file check.IgnoredFile) need {
+	if file.Optional {
+		return optional
+	}
+	return required
+}
 
 // inputs maps files to how they are needed. A path that ends in a slash is a whole folder.
 type inputs map[string]need
@@ -51,10 +59,20 @@ func (l *Learner) inputs(answeredFromCache bool) inputs {
 			found[name] = required
 		}
 	}
-	for _, file := range l.manifestsBeyondScope() {
+	for _, file := range slices.Concat(l.listedFolders(), l.conditionsBeyondScope()) {
 		found[file] = required
 	}
 	return found
+}
+
+// listedFolders returns conditions on the names in the ignored folders that were listed and that the code names.
+func (l *Learner) listedFolders() (conditions []string) {
+	for folder, use := range l.seen {
+		if use.Folder && use.Read && l.traits.runsSource && l.counts(folder) && slices.Contains(l.search().folders, folder) {
+			conditions = append(conditions, folder+namesIn)
+		}
+	}
+	return conditions
 }
 
 // readFiles returns the ignored files that the watch saw read, and that are still there.
@@ -68,9 +86,9 @@ func (l *Learner) readFiles() (files []string) {
 		if file != name && l.seen[file].Written || !l.counts(file) {
 			continue
 		}
-		// What a tool reads and then writes again is its own, if its name or an earlier run says so.
+		// What a tool reads and then writes again is its own, if it builds, or if the name or an earlier run says so.
 		top, _ := l.ignoredAbove(file)
-		if use.Written && file == name && (tool.IsScratch(file) || madeBefore[top.Path]) {
+		if use.Written && file == name && (l.traits.builds || tool.IsScratch(file) || madeBefore[top.Path]) {
 			continue
 		}
 		if info, err := os.Stat(l.run.abs(file)); err == nil && info.Mode().IsRegular() {
@@ -182,7 +200,7 @@ func (l *Learner) writtenByRun(file string) bool {
 func (l *Learner) Rewritten() (files []string) {
 	l.Stop()
 	for name, use := range l.seen {
-		if isRead(use) && use.Written && (isDotenv(name) || isCode(name) && !l.traits.sweeps) && l.counts(name) {
+		if isRead(use) && use.Written && (isDotenv(name) || isCode(name) && !l.traits.sweeps && !l.traits.builds) && l.counts(name) {
 			files = append(files, name)
 		}
 	}

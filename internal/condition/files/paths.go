@@ -8,14 +8,10 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/source"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// The path of a condition has one of four forms:
-//
-//	dist/a.js     one file
-//	dist/         every file below a folder
-//	dist/*        the names in a folder
-//	web/**/.env   the ignored files of that name, at any depth below web, whose own folder isn't ignored
+// The marks in the paths of conditions, which check.IgnoredFile explains.
 const (
 	namesIn  = "/*"
 	anyDepth = "**/"
@@ -50,7 +46,7 @@ func (l *Learner) conditionPaths(needed inputs) inputs {
 			delete(paths, name)
 		}
 	}
-	l.addAbsent(paths, needed)
+	l.addPatterns(paths, needed)
 	return paths
 }
 
@@ -108,19 +104,28 @@ func coveredByFolder(paths inputs, name string) bool {
 	return false
 }
 
-// addAbsent adds the files that the check would find by itself, so that one which appears later is noticed.
+// addPatterns adds the files that the check would find by itself, so that one which appears later is noticed.
 //
 // A pattern is left out if it matches a file that the run did without: the check doesn't look for that, it seems.
-func (l *Learner) addAbsent(paths, needed inputs) {
+func (l *Learner) addPatterns(paths, needed inputs) {
 	loose := l.run.looseFiles()
-	for _, name := range l.traits.findsByItself() {
-		pattern := path.Join(l.run.Dir, anyDepth+name)
+	add := func(folder, name string) (pattern string) {
+		pattern = path.Join(folder, anyDepth+name)
 		matches := matching(loose, pattern)
 		allNeeded := !slices.ContainsFunc(matches, func(file string) bool { return needed[file] != required })
 		saysMore := matches == nil || strings.Contains(name, "*") // than the matches' own conditions
 		if allNeeded && saysMore && !l.mayBeCovered(name) {
 			paths[pattern] = required
 		}
+		return pattern
+	}
+	for _, file := range loose { // a folder that was listed for one such file may get another
+		if paths[file] == required && l.seen[path.Dir(file)].Read && path.Ext(file) != "" && !isDotenv(file) && !isLog(file) {
+			add(path.Dir(file), "*"+path.Ext(file))
+		}
+	}
+	for _, name := range l.traits.findsByItself() {
+		pattern := add(l.run.Dir, name)
 		if !isDotenv(name) {
 			continue
 		}
@@ -151,7 +156,7 @@ func (l *Learner) mayBeCovered(pattern string) bool {
 // looseFiles returns the ignored files whose own folder isn't ignored.
 func (d Disk) looseFiles() (files []string) {
 	for _, found := range d.Tree.Ignored() {
-		if found.Type != fs.ModeDir && !d.isBookkeeping(found.Path, false) {
+		if found.Type != fs.ModeDir {
 			files = append(files, found.Path)
 		}
 	}
@@ -162,7 +167,8 @@ func (d Disk) looseFiles() (files []string) {
 func matching(files []string, pattern string) (matches []string) {
 	folder, name, _ := strings.Cut(pattern, anyDepth)
 	for _, file := range files {
-		if matched, _ := path.Match(name, path.Base(file)); matched && strings.HasPrefix(file, folder) {
+		base := path.Base(file)
+		if strings.HasPrefix(file, folder) && tool.MatchesAny([]string{name}, base) && !tool.IsBookkeeping(base) {
 			matches = append(matches, file)
 		}
 	}

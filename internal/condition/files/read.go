@@ -29,6 +29,12 @@ func Reader(d Disk) func(path string) check.Reading {
 	var readings safely.Once[string, check.Reading]
 	return func(name string) check.Reading {
 		return readings.Get(name, func() check.Reading {
+			if reading, isTracked := Tracked(&d.Tree.Tree, name); isTracked {
+				return reading
+			}
+			if name == check.WholeTree { // it hasn't been scanned
+				return check.Reading{}
+			}
 			if strings.Contains(name, anyDepth) {
 				return d.content(name, matching(loose(), name))
 			}
