@@ -5,6 +5,11 @@
 //	go run ./bench -repo PATH -turbo node_modules/@turbo/linux-64/bin/turbo
 //	go run ./bench -files 50000 -shape wide -cases skip,npm,hook
 //	go run ./bench -repo PATH -replay 100 -scopes PATH/hushrun.yaml
+//
+// Two subcommands measure parts on a real suite, which they really run:
+//
+//	go run ./bench history -repo PATH -- go test ./...
+//	go run ./bench breaks -repo PATH -n 25 -- go test ./...
 package main
 
 import (
@@ -15,9 +20,15 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/hushrun/hushrun/bench/suite"
 )
 
 func main() {
+	if len(os.Args) > 1 && (os.Args[1] == "history" || os.Args[1] == "breaks") {
+		suite.Main(os.Args[1], os.Args[2:])
+		return
+	}
 	sizes := flag.String("files", "1000,20000", "sizes of the trees to generate")
 	repo := flag.String("repo", "", "a repository to clone, in place of generated trees")
 	turbo := flag.String("turbo", "", "Turborepo's native binary")

@@ -110,7 +110,13 @@ func Decide(history []Result, q Question) Verdict {
 }
 
 // judge says whether the asker can take one pass. Conditions come last, since comparing them costs the most.
+// A pass that reused parts is worth no more than any run that they came from.
 func (q Question) judge(pass Result) Verdict {
+	for _, source := range pass.AsSources() {
+		if verdict := q.judge(source); !verdict.Skip() {
+			return verdict
+		}
+	}
 	verdict := Verdict{Reason: q.judgeRecord(pass), Result: pass}
 	if verdict.Skip() {
 		verdict.Conflicts = q.conflicts(pass)

@@ -133,6 +133,10 @@ func whatHappened(e local.Event) string {
 	switch when := message.Ago(e.At, time.Now()); {
 	case e.Kind == local.Skipped:
 		return fmt.Sprintf("%s skipped %s because it passed for %s", e.Name, when, cmp.Or(e.PassedBy, "someone"))
+	case e.Parts != nil && e.Parts.Ran == 0 && e.ExitCode == 0:
+		return fmt.Sprintf("%s skipped %s because no change reached its parts", e.Name, when)
+	case e.Parts != nil && e.ExitCode == 0:
+		return fmt.Sprintf("%s passed %s, running %d of %s", e.Name, when, e.Parts.Ran, message.Count(e.Parts.Ran+e.Parts.Reused, "part"))
 	case e.ExitCode != 0:
 		return fmt.Sprintf("%s failed %s (exit %d)", e.Name, when, e.ExitCode)
 	case e.Kind == local.Unrecorded:

@@ -56,8 +56,14 @@ func (a *app) printStats(report stats.Report) error {
 		}
 		fmt.Fprintln(table)
 	}
-	if err := table.Flush(); err != nil || report.Total.WouldSkip == 0 {
+	if err := table.Flush(); err != nil {
 		return err
+	}
+	if total := report.Total; total.PartsReused > 0 {
+		a.printf("Of that, %s came from reusing %s.", duration(total.PartsSavedMS), message.Count(total.PartsReused, "part"))
+	}
+	if report.Total.WouldSkip == 0 {
+		return nil
 	}
 	a.printf("In shadow mode %s would have been skipped, saving %s. Passes contradicted by a later run: %d.",
 		message.Count(report.Total.WouldSkip, "run"), duration(report.Total.WouldSaveMS), len(report.Total.Contradicted))

@@ -100,6 +100,9 @@ func (a *app) printExplanation(x why.Explanation, tellApart bool) {
 			a.printf("    %s", line)
 		}
 	}
+	if x.Parts != nil {
+		a.printParts(*x.Parts)
+	}
 	if x.Nearest == nil {
 		return
 	}
@@ -113,5 +116,25 @@ func (a *app) printExplanation(x why.Explanation, tellApart bool) {
 			break
 		}
 		a.printf("    %-8s %s", file.Change, file.Path)
+	}
+}
+
+func (a *app) printParts(parts why.Parts) {
+	const mostParts = 20
+	all := message.Count(len(parts.Running)+len(parts.Reused), parts.Noun)
+	switch {
+	case parts.Whole != "":
+		a.printf("  It would run whole, not in parts: %s", parts.Whole)
+	case len(parts.Running) == 0:
+		a.printf("  No change reaches its %s, so none would run.", all)
+	default:
+		a.printf("  It would run %d of %s:", len(parts.Running), all)
+	}
+	for i, part := range parts.Running {
+		if i == mostParts {
+			a.printf("    and %d more; --format json lists them all", len(parts.Running)-i)
+			break
+		}
+		a.printf("    %s: %s", part.Name, part.Why)
 	}
 }

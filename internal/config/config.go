@@ -31,9 +31,11 @@ type Config struct {
 	// CountsFrom, here and below, is nil where the file says nothing, and points
 	// to the zero rule where it says "anywhere".
 	CountsFrom *rule.Rule
-	Scopes     map[string]Scope
-	Checks     map[string]Check
-	Stages     map[string]Stage
+	// Parts says that checks run only the parts that a change can reach, unless their own setting differs.
+	Parts  bool
+	Scopes map[string]Scope
+	Checks map[string]Check
+	Stages map[string]Stage
 }
 
 // Scope is a part of the tree. With no Include it starts from the whole tree.
@@ -46,6 +48,8 @@ type Scope struct {
 
 // Check holds the settings of one check name, in every scope.
 type Check struct {
+	// Parts is nil where the file says nothing of it for this check.
+	Parts *bool
 	// Deployment is true for a check of a live system, which never skips.
 	Deployment bool
 	CountsFrom *rule.Rule
@@ -81,6 +85,7 @@ type Settings struct {
 	// Verify says that a pass counts only if the check reads no file that is in (*Config).MayRead and outside its own globs.
 	Verify bool
 	Rule   rule.Rule
+	Parts  bool
 	// OwnRule is true when the check itself has a counts_from, even "anywhere".
 	OwnRule bool
 	// Anywhere is true when the counts_from that applies is the word "anywhere".
@@ -141,6 +146,7 @@ func (c *Config) Resolve(name, scope string) (Settings, error) {
 		OutputsOptional: k.OutputsOptional,
 		CIReuses:        cmp.Or(k.CIReuses, c.CIReuses, ReuseAll),
 		MaxAge:          cmp.Or(k.MaxAge, check.DefaultMaxAge),
+		Parts:           *cmp.Or(k.Parts, &c.Parts),
 	}, nil
 }
 

@@ -50,6 +50,7 @@ func (f *file) top() decoder {
 		field{"exclude", list(&f.Exclude, parseGlob)},
 		field{"shadow", boolean(&f.Shadow)},
 		field{"ci_reuses", text(&f.CIReuses, parseReuse)},
+		field{"parts", boolean(&f.Parts)},
 		field{"scopes", named(&f.Scopes, f.scope)},
 		field{"checks", named(&f.Checks, f.check)},
 		field{"stages", named(&f.Stages, stage)},
@@ -76,6 +77,10 @@ func (f *file) check(c *Check) decoder {
 		field{"counts_from", f.rule(&c.CountsFrom)},
 		field{"exclude", list(&c.Exclude, parseGlob)},
 		field{"verify", boolean(&c.Verify)},
+		field{"parts", func(key, value *yaml.Node) error {
+			c.Parts = new(bool)
+			return boolean(c.Parts)(key, value)
+		}},
 		field{"inputs", object(
 			field{"env", list(&c.InputEnv, parseVariable)},
 			field{"files", list(&c.InputFiles, parseGlob)},

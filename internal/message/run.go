@@ -9,7 +9,7 @@ import (
 
 // Skipped is the line of a skip.
 func Skipped(name string, pass check.Result, now time.Time) string {
-	return fmt.Sprintf("%s skipped: this exact code passed %s, saving %s", name, Where(pass, now), Duration(pass.Duration))
+	return fmt.Sprintf("%s skipped: this exact code passed %s, saving %s", name, Where(pass, now), Duration(pass.WholeDuration()))
 }
 
 // Running is the line before a check runs.
@@ -38,7 +38,9 @@ func DryRun(name string, skips bool, why string) string {
 type Ending struct {
 	Name string
 	Took time.Duration
-	Code int
+	// Saved is how much longer it would have taken without reusing parts.
+	Saved time.Duration
+	Code  int
 	// Signal names the signal that ended the command, if one did.
 	Signal      string
 	Interrupted bool
@@ -60,6 +62,8 @@ func (e Ending) String() string {
 		line = fmt.Sprintf("%s failed in %s (signal: %s)", e.Name, took, e.Signal)
 	case e.Code != 0:
 		line = fmt.Sprintf("%s failed in %s (exit %d)", e.Name, took, e.Code)
+	case e.Saved > 0:
+		line += ", saving " + Duration(e.Saved)
 	}
 	switch {
 	case e.Unmet != "":

@@ -39,7 +39,7 @@ func (p *Project) Recent(ctx context.Context, c *keyed.Check) ([]check.Result, e
 // Skipped counts a skip, here and on a team server.
 func (p *Project) Skipped(ctx context.Context, c *keyed.Check, pass check.Result) {
 	p.Results.Local.Log(local.Event{
-		At: time.Now().UTC(), Name: c.Name, Key: c.Key, Kind: local.Skipped, Duration: pass.Duration, Call: c.Journaled(),
+		At: time.Now().UTC(), Name: c.Name, Key: c.Key, Kind: local.Skipped, Duration: pass.WholeDuration(), Call: c.Journaled(),
 		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: message.Who(pass),
 	})
 	if p.Server != nil {

@@ -13,7 +13,7 @@ func (r *run) startRecording(ctx context.Context, named []string) {
 	p := r.project
 	r.recording = condition.Start(ctx, condition.Check{
 		Machine: p.Machine(r.check), Repository: p.Name, Args: r.call.Args, Files: r.check.Files, Settings: r.check.Settings,
-		Named: named, Unwatched: r.call.Gate,
+		Named: named, Unwatched: r.call.Gate, WatchAll: r.check.Settings.Parts,
 		JobsNeed: func() (variables, tools []string) { return p.JobsNeed(r.check) },
 	})
 }
@@ -21,7 +21,7 @@ func (r *run) startRecording(ctx context.Context, named []string) {
 // conditions returns what the run rested on. A pass whose conditions aren't known can't be recorded, and why says so.
 // A failure counts without them.
 func (r *run) conditions(done finished) (conditions *check.Conditions, why string) {
-	conditions, err := r.recording.Finish(r.ending(done))
+	conditions, err := r.ownConditions(done)
 	if err == nil {
 		err = r.recording.Seal(conditions)
 	}

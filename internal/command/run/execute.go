@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/config/rule"
 	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/part/plan"
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/sys/proc"
 	"github.com/hushrun/hushrun/internal/sys/safely"
@@ -27,6 +28,7 @@ type finished struct {
 	// wrongInstall is how the installed packages differed from the lockfile before it ran.
 	wrongInstall string
 	survey       outside.Survey
+	parts        plan.Outcome
 }
 
 // execute runs the command, and records its result if that says something of the code.
@@ -46,12 +48,10 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		done.wrongInstall = r.wrongInstall(done)
 		r.input = r.input.Settled()
 		r.unrecorded = r.unrecordedBefore()
-		why := message.Why(r.decision)
-		if wontCount := cmp.Or(r.measure(ctx).Unmet, r.unrecorded, done.survey.Doubt, done.wrongInstall); wontCount != "" {
-			why = message.WontCount(wontCount)
-		}
-		r.out.Say("%s", message.Running(r.call.Name, why))
+		planned := r.planParts(ctx) // before the watch starts, since it reads files
 		r.startRecording(ctx, done.survey.Ignored)
+		r.prepareParts(ctx, planned, nest.Env(r.recording.Env()))
+		r.sayRunning(cmp.Or(r.measure(ctx).Unmet, r.unrecorded, done.survey.Doubt, done.wrongInstall))
 		r.startKeeping()
 		r.leavesScope = r.verifyScope()
 		return nil
@@ -63,7 +63,7 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 		return exit
 	}
 	start := time.Now()
-	done.exit = r.start(nest.Env(r.recording.Env()))
+	done.exit = r.startParts(nest.Env(r.recording.Env()))
 	done.took = time.Since(start)
 	if err := safely.Do(func() (err error) {
 		if done.nested, err = nest.Close(); err != nil {
@@ -118,11 +118,14 @@ func (r *run) finish(ctx context.Context, done finished) {
 		}
 		end.FilesChanged = len(changed.paths) > 0
 		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
+			done.parts = r.finishParts(done)
 			conditions, end.Unrecorded = r.conditions(done)
 		}
 		if end.Unmet == "" && end.Unrecorded == "" && !end.FilesChanged {
 			result := r.result(done, measured.Tools)
 			result.Conditions = conditions
+			result.Parts = done.parts.Parts
+			r.countParts(result.Parts, &end, &event)
 			end.Flaky = check.Flaky(r.history, result)
 			result.Log, result.NoLog = log()
 			end.Unrecorded = r.record(ctx, result)
@@ -133,7 +136,9 @@ func (r *run) finish(ctx context.Context, done finished) {
 			}
 		}
 	}
-	r.out.Say("%s", end)
+	if !r.reusesEverything() { // then the first line has said it all
+		r.out.Say("%s", end)
+	}
 	if end.FilesChanged && end.Unmet == "" {
 		r.out.Say("%s", changed.line())
 	}
@@ -144,5 +149,5 @@ func (r *run) finish(ctx context.Context, done finished) {
 	r.remember(&event)
 	event.Log, event.NoLog = log()
 	r.project.Results.Local.Log(event)
-	r.tellCI(string(outcomeOf(exit)), end.String())
+	r.tellCI(r.lineForCI(exit, end))
 }

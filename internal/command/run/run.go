@@ -13,6 +13,7 @@ import (
 	"github.com/hushrun/hushrun/internal/command/run/active"
 	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/part/plan"
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -35,6 +36,8 @@ type run struct {
 	history   []check.Result
 	decision  check.Decision
 	recording *condition.Recording
+	// parts is nil unless the check is split into parts.
+	parts *plan.Run
 	// unrecorded says why this run will leave no result, as far as that is known before it ends.
 	unrecorded string
 	// leavesScope waits for verifyScope's answer.
@@ -89,6 +92,9 @@ func Dry(ctx context.Context, call catalog.Call, out message.Printer) (skips boo
 func (r *run) close() {
 	_ = safely.Do(func() error {
 		r.claim.Release()
+		if r.parts != nil {
+			r.parts.Close()
+		}
 		if r.project != nil {
 			r.project.Close()
 		}
@@ -169,15 +175,15 @@ func (r *run) bare(cause string) proc.Exit {
 		r.outer.Tell(active.Report{Name: r.call.Name})
 		return nil
 	})
-	exit := r.start(r.env)
+	exit := r.start(r.call.Args, r.env)
 	if cause != "" {
 		r.tellCI(string(outcomeOf(exit)), line)
 	}
 	return exit
 }
 
-func (r *run) start(env []string) proc.Exit {
-	exit := proc.Run(proc.Command{Args: r.call.Args, Env: env, Recorder: r.recorder()})
+func (r *run) start(args, env []string) proc.Exit {
+	exit := proc.Run(proc.Command{Args: args, Env: env, Recorder: r.recorder()})
 	r.failed = exit.Code != 0
 	if exit.StartErr != nil {
 		r.out.Say("%s can't start %s: %v", r.call.Name, r.call.Args[0], exit.StartErr)

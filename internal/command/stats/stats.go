@@ -27,8 +27,11 @@ type Figures struct {
 	Runs     int    `json:"runs"`
 	Failures int    `json:"failures"`
 	Skips    int    `json:"skips"`
-	// SavedMS adds up how long the passes took that the skips rested on.
+	// SavedMS adds up how long the passes took that the skips rested on, and what reusing parts has saved.
 	SavedMS int64 `json:"savedMs"`
+	// PartsReused counts the parts that didn't have to run, and PartsSavedMS is their share of SavedMS.
+	PartsReused  int   `json:"partsReused"`
+	PartsSavedMS int64 `json:"partsSavedMs"`
 	// Flaky counts the results that contradicted an earlier one on the same code.
 	Flaky int `json:"flaky"`
 	// In shadow mode, WouldSkip counts the runs that would have been skipped,
@@ -66,6 +69,15 @@ func (f *Figures) add(event local.Event) {
 		f.Skips++
 		f.SavedMS += event.Duration.Milliseconds()
 		return
+	}
+	if parts := event.Parts; parts != nil {
+		f.PartsReused += parts.Reused
+		f.PartsSavedMS += parts.Saved.Milliseconds()
+		f.SavedMS += parts.Saved.Milliseconds()
+		if parts.Ran == 0 && event.Kind == local.Passed {
+			f.Skips++
+			return
+		}
 	}
 	f.Runs++
 	if event.Kind == local.Failed {

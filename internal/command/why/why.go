@@ -30,6 +30,8 @@ type Explanation struct {
 	Conditions *check.Conditions `json:"conditions,omitempty"`
 	// LastRun says why the last run on this code left no result.
 	LastRun string `json:"lastRun,omitempty"`
+	// Parts says which of its parts would run, if it has any.
+	Parts *Parts `json:"parts,omitempty"`
 	// Nearest is how it differs from the most similar pass.
 	Nearest *Difference `json:"nearest,omitempty"`
 }
@@ -116,6 +118,7 @@ func (e *explainer) explain(ctx context.Context, c *keyed.Check, history []check
 		x.Conflicts = decision.Conflicts
 		x.Conditions = decision.Result.Conditions
 	}
+	x.Parts = e.parts(ctx, c, decision)
 	if decision.Reason != check.NoPass {
 		return x
 	}

@@ -31,6 +31,8 @@ type Event struct {
 	WouldSkip bool          `json:"wouldSkip,omitempty"`
 	Nesting   check.Nesting `json:"nesting,omitempty"`
 	Call      *Call         `json:"call,omitempty"`
+	// Parts is set for a run that reused some.
+	Parts *Parts `json:"parts,omitempty"`
 	// Tree is the id of the whole working tree, for a pass.
 	Tree string `json:"tree,omitempty"`
 	// The rest is for `log`. For a skip, Log and NoLog are those of the pass, which PassedBy recorded.
@@ -39,6 +41,13 @@ type Event struct {
 	Log      check.Blob  `json:"log,omitzero"`
 	NoLog    check.NoLog `json:"noLog,omitempty"`
 	PassedBy string      `json:"passedBy,omitempty"`
+}
+
+// Parts counts the parts of a run, and the time that reusing some has saved.
+type Parts struct {
+	Ran    int           `json:"ran"`
+	Reused int           `json:"reused"`
+	Saved  time.Duration `json:"savedNs"`
 }
 
 // Call is enough of a call to make its key again, without its words, which may hold secrets.
