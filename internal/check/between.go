@@ -7,7 +7,7 @@ func ConflictsBetween(pass, run Result) []Conflict {
 	if run.Conditions == nil {
 		return nil
 	}
-	here := Surroundings{Machine: run.Conditions.Machine, Checkout: run.Conditions.Checkout}
+	here := Surroundings{Machine: run.Conditions.Machine, Checkout: run.Conditions.Checkout, Ignored: run.Conditions.Ignored}
 	if pass.Conditions != nil {
 		inPass := pass.Conditions.facts()
 		inRun := run.Conditions.facts()
@@ -34,4 +34,50 @@ func ConflictsBetween(pass, run Result) []Conflict {
 		here.Stamp = func(s Stamp) Reading { return compare(fact{ProgramConflict, here.Machine + " " + s.Name}) }
 	}
 	return slices.DeleteFunc(Conflicts(pass, run.Place, here), func(c Conflict) bool { return c.Difference == NotKnown })
+}
+
+// DifferentConditions reports whether two runs are known to have rested on different
+// things. A failure under other conditions than a pass doesn't show that the check is flaky.
+func DifferentConditions(a, b *Conditions) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	inB := b.facts()
+	for what, value := range a.facts() {
+		if other, known := inB[what]; known && other != value {
+			return true
+		}
+	}
+	return false
+}
+
+// fact names one condition, for comparing two results.
+type fact struct {
+	kind ConflictKind
+	name string
+}
+
+func (c *Conditions) facts() map[fact]string {
+	facts := map[fact]string{}
+	for _, v := range c.Versions {
+		if v.Series != "" {
+			facts[fact{RuntimeConflict, v.Name}] = v.Series
+		}
+	}
+	for _, name := range c.Unset {
+		facts[fact{VariableConflict, name}] = "unset"
+	}
+	for _, v := range c.Set {
+		facts[fact{VariableConflict, v.Name}] = v.Digest
+	}
+	for _, p := range c.Packages {
+		facts[fact{PackagesConflict, string(p.Language) + " " + p.Dir}] = p.Digest
+	}
+	for _, f := range c.Files {
+		facts[fact{FileConflict, f.Path}] = f.Digest
+	}
+	for _, s := range c.Stamps {
+		facts[fact{ProgramConflict, c.Machine + " " + s.Name}] = s.Digest
+	}
+	return facts
 }

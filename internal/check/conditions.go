@@ -36,6 +36,10 @@ type Conditions struct {
 	// Files are the ignored files that the run read and didn't make, and Learned says how they were found.
 	Files   []IgnoredFile `json:"files,omitempty"`
 	Learned Learned       `json:"learned,omitempty"`
+	// Missing are the programs that the check looked for and went without, so that it may have checked less.
+	Missing []string `json:"missing,omitempty"`
+	// Ignored are the variables and globs that checks.NAME.ignore kept out of these lists.
+	Ignored []string `json:"ignored,omitempty"`
 
 	// Machine is a random name of the machine that recorded the result. Only that one compares the Stamps.
 	Machine string  `json:"machine,omitempty"`
@@ -150,7 +154,7 @@ type StayReason string
 
 // The reasons, and what Stay.Name is for each.
 const (
-	UnlockedPackage StayReason = "unlocked-package" // an installed package that the lockfile doesn't name, or names in another version
+	UnlockedPackage StayReason = "unlocked-package" // an installed package that a fresh install wouldn't give
 	MissingPatch    StayReason = "missing-patch"    // a patch that the install lacks
 	NarrowSettings  StayReason = "narrow-settings"  // a user's setting that narrows the check, as in "ignore-scripts in ~/.npmrc"
 	InnerCache      StayReason = "inner-cache"      // a cache that is known to miss inputs, as in "eslint --cache"
@@ -204,7 +208,7 @@ func (c *Conditions) Validate() error {
 
 // texts returns every string in the conditions.
 func (c *Conditions) texts() []string {
-	texts := append([]string{c.Salt, string(c.Learned), c.Machine, c.Checkout}, c.Unset...)
+	texts := slices.Concat([]string{c.Salt, string(c.Learned), c.Machine, c.Checkout}, c.Unset, c.Missing, c.Ignored)
 	for _, v := range c.Versions {
 		texts = append(texts, v.Name, v.Version, v.Series, v.Route.Program, v.Route.Dir, v.Route.Manager)
 	}

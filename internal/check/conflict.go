@@ -22,9 +22,13 @@ type Surroundings struct {
 	Packages func(recorded Packages) Reading
 	// File gives a text that stands for the content of an IgnoredFile's path.
 	File func(path string) Reading
+	// Program says whether the check would find a program.
+	Program func(name string) Reading
 	// Stamp gives a text that stands for the same program or settings file here.
 	Stamp func(recorded Stamp) Reading
 
+	// Ignored are the variables and globs in the check's ignore.
+	Ignored []string
 	// Job is what the asking CI job's own files say.
 	Job JobNeeds
 	// Predicted marks the surroundings of a job that isn't running. What is unknown
@@ -61,6 +65,8 @@ func (j JobNeeds) AllowsPlatform(platform string) bool {
 type Reading struct {
 	State State
 	Value string
+	// Secret marks a variable whose value may not be digested.
+	Secret bool
 }
 
 // State says whether a Reading has a value.
@@ -109,6 +115,7 @@ const (
 	SystemConflict   ConflictKind = "system"
 	StaysConflict    ConflictKind = "stays"       // the pass counts only where it ran
 	NotWatched       ConflictKind = "not-watched" // the job needs a pass whose ignored files were watched
+	NotIgnored       ConflictKind = "not-ignored" // the pass left out what the check's settings no longer ignore
 	NoConditions     ConflictKind = "no-conditions"
 	NewerConditions  ConflictKind = "newer-conditions"
 )
@@ -150,6 +157,7 @@ func Conflicts(pass Result, at Place, here Surroundings) []Conflict {
 	c.variables()
 	c.packages(intoCI)
 	c.files()
+	c.leftOut()
 	if !at.InCI() && here.Machine != "" && here.Machine == c.pass.Machine {
 		c.stamps()
 	}
@@ -235,7 +243,9 @@ func (c *comparison) variables() {
 		isSecret := recorded.Digest == ""
 		conflict := Conflict{Kind: VariableConflict, Name: recorded.Name}
 		switch {
+		case isSecret && now.Secret: // any will do
 		case isSecret && now.State == Present:
+			conflict.Difference = Changed
 		case isSecret && now.State == Absent:
 			conflict.Difference = OnlyInPass
 		default:
@@ -244,7 +254,8 @@ func (c *comparison) variables() {
 		c.addIfDifferent(conflict)
 	}
 	for _, name := range c.pass.Unset {
-		c.addIfDifferent(Conflict{Kind: VariableConflict, Name: name, Difference: c.difference(name, "", read(c.here.Variable, name))})
+		difference := c.difference(name, "", read(c.here.Variable, name))
+		c.addIfDifferent(Conflict{Kind: VariableConflict, Name: name, Difference: difference})
 	}
 }
 
@@ -268,6 +279,18 @@ func (c *comparison) files() {
 			continue
 		}
 		c.addIfDifferent(Conflict{Kind: FileConflict, Name: recorded.Path, Difference: difference})
+	}
+}
+
+// leftOut compares what the run did without, and what it was told not to record.
+func (c *comparison) leftOut() {
+	for _, name := range c.pass.Missing {
+		c.addIfDifferent(Conflict{Kind: ProgramConflict, Name: name, Difference: c.difference(name, "", read(c.here.Program, name))})
+	}
+	for _, name := range c.pass.Ignored {
+		if !slices.Contains(c.here.Ignored, name) {
+			c.add(Conflict{Kind: NotIgnored, Name: name})
+		}
 	}
 }
 
@@ -311,7 +334,8 @@ func (c *comparison) jobNeeds(platform string) {
 		c.addIfDifferent(conflict)
 	}
 	for _, name := range job.Variables {
-		if !c.pass.HasVariable(name) || slices.Contains(c.pass.Set, SetVariable{Name: name}) { // the job's value is no secret, so that was another
+		hadSecret := slices.Contains(c.pass.Set, SetVariable{Name: name}) // the job's value is none, so that was another
+		if !c.pass.HasVariable(name) || hadSecret {
 			c.add(Conflict{Kind: VariableConflict, Name: name, Difference: NotRecorded})
 		}
 	}
@@ -350,50 +374,4 @@ func MayBe(named, series string) bool {
 
 func isVersionNumber(version string) bool {
 	return version != "" && strings.Trim(version, "0123456789.") == ""
-}
-
-// DifferentConditions reports whether two runs are known to have rested on different
-// things. A failure under other conditions than a pass doesn't show that the check is flaky.
-func DifferentConditions(a, b *Conditions) bool {
-	if a == nil || b == nil {
-		return false
-	}
-	inB := b.facts()
-	for what, value := range a.facts() {
-		if other, known := inB[what]; known && other != value {
-			return true
-		}
-	}
-	return false
-}
-
-// fact names one condition, for comparing two results.
-type fact struct {
-	kind ConflictKind
-	name string
-}
-
-func (c *Conditions) facts() map[fact]string {
-	facts := map[fact]string{}
-	for _, v := range c.Versions {
-		if v.Series != "" {
-			facts[fact{RuntimeConflict, v.Name}] = v.Series
-		}
-	}
-	for _, name := range c.Unset {
-		facts[fact{VariableConflict, name}] = "unset"
-	}
-	for _, v := range c.Set {
-		facts[fact{VariableConflict, v.Name}] = v.Digest
-	}
-	for _, p := range c.Packages {
-		facts[fact{PackagesConflict, string(p.Language) + " " + p.Dir}] = p.Digest
-	}
-	for _, f := range c.Files {
-		facts[fact{FileConflict, f.Path}] = f.Digest
-	}
-	for _, s := range c.Stamps {
-		facts[fact{ProgramConflict, c.Machine + " " + s.Name}] = s.Digest
-	}
-	return facts
 }

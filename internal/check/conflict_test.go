@@ -15,7 +15,7 @@ var someJob = Place{Provider: "github", Job: "test", Platform: "linux/amd64"}
 func readings(values map[string]string) func(string) Reading {
 	return func(name string) Reading {
 		if value, present := values[name]; present {
-			return Found(value)
+			return Reading{State: Present, Value: value, Secret: value == "any"}
 		}
 		return Reading{State: Absent}
 	}

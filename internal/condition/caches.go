@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -57,14 +58,14 @@ func findInnerCaches(m Machine, p plan) innerCaches {
 			if !expr.Known(inner.FileOptions.Value(s.Own)) || len(files) > 0 && !emptied(m, files) {
 				found.warm = append(found.warm, inner)
 			}
-		case inner.File == "" && (s.Tool.Kind == tool.TestRunner || s.guessed):
+		case inner.File == "" && (s.Tool.Kind == tool.TestRunner || s.Tool.Kind == tool.TaskRunner || s.guessed):
 			found.addBySign(m, s, inner)
 		}
 	}
 	return found
 }
 
-// cacheFiles returns the files of a cache that is kept at a path. In a folder, each has a name such as .cache_1x2y3z.
+// cacheFiles returns the files of a cache that is kept at a path. In a folder, each has a name such as .cache_1x2y3z or xo-cache.json.
 func cacheFiles(dir, location string) []string {
 	location = shell.Resolve(dir, strings.ReplaceAll(location, expr.Root, dir))
 	info, err := os.Stat(location)
@@ -75,7 +76,8 @@ func cacheFiles(dir, location string) []string {
 		return []string{location}
 	}
 	files, _ := filepath.Glob(filepath.Join(escape(location), ".*cache_*"))
-	return files
+	named, _ := filepath.Glob(filepath.Join(escape(location), "*xo-cache.json"))
+	return append(files, named...)
 }
 
 // emptied removes a cache's files if the run is for CI, and reports whether they are gone.
@@ -88,9 +90,10 @@ func (c *innerCaches) addLying(m Machine, dir string) {
 		if t.InnerCache == nil || t.InnerCache.File == "" {
 			continue
 		}
-		file := filepath.Join(dir, t.InnerCache.File)
-		if info, err := os.Stat(file); err == nil && !emptied(m, []string{file}) {
-			c.lying = append(c.lying, cacheFile{t.InnerCache, file, info.ModTime()})
+		for _, file := range cacheFiles(dir, t.InnerCache.File) {
+			if info, err := os.Stat(file); err == nil && !emptied(m, []string{file}) {
+				c.lying = append(c.lying, cacheFile{t.InnerCache, file, info.ModTime()})
+			}
 		}
 	}
 }
@@ -102,10 +105,11 @@ func (c *innerCaches) addBySign(m Machine, s step, inner *tool.InnerCache) {
 	}
 	// Given no package, go test runs the one in its folder, and never from the cache.
 	namesNoPackage := s.Tool.Is("go") && !slices.ContainsFunc(s.Own[2:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-	if namesNoPackage || inner.Off.In(s.Own) || inner.Off.In(strings.Fields(options)) {
+	if namesNoPackage || inner.Off.In(s.Own) || inner.Off.In(strings.Fields(options)) || options == inner.OffValue {
 		return
 	}
-	if ForCI(m.Env) && !ownOptions {
+	takesOptions := strings.HasPrefix(inner.OffValue, "-")
+	if ForCI(m.Env) && !ownOptions && (takesOptions || options == "") {
 		c.env = append(slices.Clone(c.env), inner.OffVariable+"="+strings.TrimSpace(options+" "+inner.OffValue))
 		return
 	}
@@ -121,8 +125,8 @@ func (c innerCaches) stays(end Ending) (stays []check.Stay) {
 	}
 	for _, each := range c.bySign {
 		sign := each.cache.Used
-		mayBeUsed := !end.OutputSeen || end.shows(sign.Text) || each.redirected && !end.shows(sign.Summary)
-		if mayBeUsed && !end.Uncached {
+		mayBeUsed := !end.OutputSeen || end.shows(sign.Text) || (each.redirected || sign.NeedsSummary) && !end.shows(sign.Summary)
+		if mayBeUsed && !(end.Uncached && each.cache == tool.Named("go").InnerCache) {
 			used = append(used, each.cache)
 		}
 	}
@@ -132,7 +136,8 @@ func (c innerCaches) stays(end Ending) (stays []check.Stay) {
 	return stays
 }
 
-// shows reports whether the run is known to have printed a text.
+// shows reports whether the run is known to have printed a text, in any colours.
 func (e Ending) shows(text string) bool {
-	return e.OutputSeen && bytes.Contains(e.Output, []byte(text))
+	colours := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	return e.OutputSeen && bytes.Contains(colours.ReplaceAll(e.Output, nil), []byte(text))
 }

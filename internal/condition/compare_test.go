@@ -57,7 +57,8 @@ func passWithPackages(t testing.TB, packages int) (check.Result, Machine) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := Machine{Root: root, Dir: ".", Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, Cache: cache.Dir(t.TempDir())}
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+	m := Machine{Root: root, Dir: ".", Tree: tree, Env: env, Cache: cache.Dir(t.TempDir())}
 	recording := Start(t.Context(), Check{Machine: m, Args: []string{"node", "test.js"}, Files: tree.Select(source.Scope{})})
 	conditions, err := recording.Finish(Ending{})
 	if err != nil || len(conditions.Packages) != 1 || conditions.Packages[0].Count != packages {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -42,6 +43,8 @@ type Machine struct {
 	Env       []string
 	Cache     cache.Dir
 	InCI      bool
+	// IgnoredEnv are the variables that the check's settings call harmless.
+	IgnoredEnv []string
 }
 
 // Here returns the surroundings of a check on this machine. It reads nothing until a pass is compared, and nothing twice.
@@ -53,7 +56,8 @@ func (m Machine) Here(ctx context.Context, startsNothing bool) check.Surrounding
 	here := check.Surroundings{
 		Predicted: startsNothing,
 		Runtime:   func(recorded check.Version) check.Reading { return seriesHere(finder, recorded) },
-		Variable:  variable.Reader(m.Root, m.Env),
+		Variable:  m.variables(),
+		Program:   finder.Presence,
 		File:      files.Reader(m.disk()),
 		Packages: func(recorded check.Packages) check.Reading {
 			which := check.Packages{Language: recorded.Language, Dir: recorded.Dir, Route: recorded.Route, Only: recorded.Only}
@@ -72,6 +76,14 @@ func (m Machine) Here(ctx context.Context, startsNothing bool) check.Surrounding
 		here.Checkout = checkoutName(here.Machine, m.Root)
 	}
 	return here
+}
+
+// variables reads those of the check. The ignored ones count as unset, also for a condition such as VITE_*.
+func (m Machine) variables() func(name string) check.Reading {
+	return variable.Reader(m.Root, slices.DeleteFunc(slices.Clone(m.Env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(m.IgnoredEnv, name)
+	}))
 }
 
 func (m Machine) disk() files.Disk { return files.Disk{Root: m.Root, Tree: m.Tree, Cache: m.Cache} }
@@ -137,6 +149,8 @@ func checkoutName(machine, root string) string {
 func Excuse(here check.Surroundings, settings config.Settings) check.Surroundings {
 	ignoresVariable := func(name string) bool { return slices.Contains(settings.Ignore.Env, name) }
 	here.Job.Variables = slices.DeleteFunc(slices.Clone(here.Job.Variables), ignoresVariable)
+	here.Job.Files = slices.DeleteFunc(slices.Clone(here.Job.Files), func(file string) bool { return IgnoresFile(settings, file) })
+	here.Ignored = slices.Concat(settings.Ignore.Env, settings.Ignore.Files)
 	here.Variable = excuse(here.Variable, ignoresVariable)
 	here.File = excuse(here.File, func(file string) bool { return IgnoresFile(settings, file) })
 	here.Runtime = excuse(here.Runtime, func(check.Version) bool { return settings.Anywhere })

@@ -3,7 +3,9 @@ package condition
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/config"
@@ -21,6 +23,7 @@ func Merge(c, other *check.Conditions) {
 	c.Packages = append(c.Packages, other.Packages...)
 	c.Files = append(c.Files, other.Files...)
 	c.Stays = append(c.Stays, other.Stays...)
+	c.Missing = append(c.Missing, other.Missing...)
 	c.Set = append(c.Set, slices.DeleteFunc(slices.Clone(other.Set), func(v check.SetVariable) bool { return c.HasVariable(v.Name) })...)
 	c.Unset = append(c.Unset, slices.DeleteFunc(slices.Clone(other.Unset), c.HasVariable)...)
 	if other.Machine == c.Machine {
@@ -36,12 +39,16 @@ func Merge(c, other *check.Conditions) {
 func tidy(c *check.Conditions) {
 	c.Versions = distinct(c.Versions, func(v check.Version) string { return fmt.Sprint(v.Name, " ", v.Route) })
 	c.Set = distinct(c.Set, func(v check.SetVariable) string { return v.Name })
-	c.Unset = distinct(c.Unset, func(name string) string { return name })
-	c.Packages = distinct(c.Packages, func(p check.Packages) string { return fmt.Sprint(p.Language, " ", p.Dir, " ", p.Only, " ", p.Route) })
+	c.Unset = sortedOnce(c.Unset)
+	c.Missing = sortedOnce(c.Missing)
+	c.Ignored = sortedOnce(c.Ignored)
+	c.Packages = distinct(c.Packages, func(p check.Packages) string { return fmt.Sprintln(p.Language, p.Dir, p.Only, p.Route) })
 	c.Files = distinct(c.Files, func(f check.IgnoredFile) string { return f.Path })
 	c.Stamps = distinct(c.Stamps, func(s check.Stamp) string { return string(s.Kind) + " " + s.Name })
 	c.Stays = distinct(c.Stays, func(s check.Stay) string { return string(s.Reason) + " " + s.Name })
 }
+
+func sortedOnce(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 func distinct[T any](list []T, key func(T) string) []T {
 	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
@@ -62,4 +69,37 @@ func Binding(c *check.Conditions, settings config.Settings) *check.Conditions {
 		binding.Versions = slices.DeleteFunc(slices.Clone(c.Versions), func(v check.Version) bool { return v.Series != "" })
 	}
 	return &binding
+}
+
+// gather joins the conditions of inner runs, with their paths from the outer run's root.
+// The outer run reads each thing for itself, since it is its surroundings that a later skip compares.
+func gather(runs []Inner, salt string) *check.Conditions {
+	all := &check.Conditions{}
+	for _, run := range runs {
+		if run.Conditions == nil {
+			Merge(all, nil)
+			continue
+		}
+		c := *run.Conditions
+		c.Machine = all.Machine
+		moved := func(dir string) string { return strings.TrimSuffix(path.Join(run.Dir, dir)+"/", "./") }
+		c.Versions = slices.Clone(c.Versions)
+		for i, v := range c.Versions {
+			c.Versions[i].Route.Dir = strings.TrimSuffix(moved(v.Route.Dir), "/")
+		}
+		c.Files = slices.Clone(c.Files)
+		for i, file := range c.Files {
+			c.Files[i].Path = moved(".") + file.Path
+		}
+		c.Packages = slices.Clone(c.Packages)
+		for i, p := range c.Packages {
+			c.Packages[i].Dir = path.Join(run.Dir, p.Dir)
+			c.Packages[i].Route.Dir = strings.TrimSuffix(moved(p.Route.Dir), "/")
+			if c.Salt != salt {
+				c.Packages[i].Count = 0 // its digest means nothing under another salt
+			}
+		}
+		Merge(all, &c)
+	}
+	return all
 }

@@ -1,23 +1,16 @@
 package condition
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/condition/files"
 	"github.com/hushrun/hushrun/internal/condition/installed"
 	"github.com/hushrun/hushrun/internal/condition/program"
-	"github.com/hushrun/hushrun/internal/condition/variable"
 	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/manifest/lockfile"
-	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -85,6 +78,7 @@ type Recording struct {
 	sources   *sources
 	lockfiles []string
 	before    map[check.Packages]installed.Summary
+	edited    []check.IgnoredFile
 	settings  userSettings
 }
 
@@ -112,6 +106,7 @@ func Start(ctx context.Context, c Check) *Recording {
 		for _, which := range r.installs() {
 			r.before[which] = installed.Find(r.finder, which)
 		}
+		r.edited = r.editedPackages()
 		work.Wait()
 		return nil
 	})
@@ -166,10 +161,17 @@ func (r *Recording) Finish(end Ending) (*check.Conditions, error) {
 	c.Versions, c.Stays = r.versions(finder, inner.Versions)
 	r.stamps(finder, c, inner.Stamps)
 	c.Stays = slices.Concat(c.Stays, r.settings.stays, r.caches.stays(end), inner.Stays)
-	if err := errors.Join(r.packages(finder, c, inner.Packages), r.variables(c, end, inner)); err != nil {
+	found, err := r.sources.found(end)
+	if err != nil {
+		return nil, fmt.Errorf("the variables that its code names can't be found: %w", err)
+	}
+	r.variables(c, found, end, inner)
+	c.Missing = r.missing(finder, found.Programs, inner.Missing)
+	c.Stays = append(c.Stays, r.packagesFromAbove(found.Packages)...)
+	if err := r.packages(finder, c, inner.Packages); err != nil {
 		return nil, err
 	}
-	if err := r.Files.Finish(c, inner.Files); err != nil {
+	if err := r.Files.Finish(c, slices.Concat(inner.Files, r.edited)); err != nil {
 		return nil, err
 	}
 	tidy(c)
@@ -181,6 +183,7 @@ func (r *Recording) Seal(c *check.Conditions) error {
 	settings := r.check.Settings
 	settings.Anywhere = false // that is decided when comparing
 	*c = *Binding(c, settings)
+	c.Ignored = slices.Concat(settings.Ignore.Env, settings.Ignore.Files)
 	c.Checkout = ""
 	if len(c.Stays) > 0 {
 		c.Checkout = checkoutName(c.Machine, r.check.Root)
@@ -191,239 +194,4 @@ func (r *Recording) Seal(c *check.Conditions) error {
 
 func (r *Recording) newConditions() *check.Conditions {
 	return &check.Conditions{Format: check.ConditionsFormat, Salt: cache.Name("salt", r.check.Repository)[:12], Machine: r.check.name(true)}
-}
-
-// gather joins the conditions of inner runs, with their paths from the outer run's root.
-// The outer run reads each thing for itself, since it is its surroundings that a later skip compares.
-func gather(runs []Inner, salt string) *check.Conditions {
-	all := &check.Conditions{}
-	for _, run := range runs {
-		if run.Conditions == nil {
-			Merge(all, nil)
-			continue
-		}
-		c := *run.Conditions
-		c.Machine = all.Machine
-		moved := func(dir string) string { return strings.TrimSuffix(path.Join(run.Dir, dir)+"/", "./") }
-		c.Versions = slices.Clone(c.Versions)
-		for i, v := range c.Versions {
-			c.Versions[i].Route.Dir = strings.TrimSuffix(moved(v.Route.Dir), "/")
-		}
-		c.Files = slices.Clone(c.Files)
-		for i, file := range c.Files {
-			c.Files[i].Path = moved(".") + file.Path
-		}
-		c.Packages = slices.Clone(c.Packages)
-		for i, p := range c.Packages {
-			c.Packages[i].Dir = path.Join(run.Dir, p.Dir)
-			c.Packages[i].Route.Dir = strings.TrimSuffix(moved(p.Route.Dir), "/")
-			if c.Salt != salt {
-				c.Packages[i].Count = 0 // its digest means nothing under another salt
-			}
-		}
-		Merge(all, &c)
-	}
-	return all
-}
-
-// versions finds those of the runtimes that counts_from doesn't name, and of the tools that a job pins.
-func (r *Recording) versions(finder *program.Finder, inner []check.Version) (versions []check.Version, stays []check.Stay) {
-	var wanted []check.Version
-	for _, s := range r.plan.steps {
-		if s.runtime != nil && !r.check.Settings.Rule.Names(s.runtime.Name) {
-			wanted = append(wanted, check.Version{Name: s.runtime.Name, Route: s.route})
-		}
-	}
-	for _, name := range r.pinned {
-		runtime := tool.RuntimeNamed(name)
-		switch {
-		case slices.ContainsFunc(wanted, func(v check.Version) bool { return v.Name == name }):
-		case runtime != nil && !r.check.Settings.Rule.Names(name):
-			wanted = append(wanted, check.Version{Name: name, Route: check.Route{Dir: r.check.Dir}})
-		default:
-			if reading := r.pinnedVersion(finder, name, runtime); reading.State == check.Present && reading.Value != program.NoVersion {
-				versions = append(versions, check.Version{Name: name, Version: reading.Value})
-			}
-		}
-	}
-	for _, v := range append(wanted, inner...) {
-		runtime := tool.RuntimeNamed(v.Name)
-		if runtime == nil {
-			versions = append(versions, v)
-			continue
-		}
-		switch reading := finder.Version(runtime, v.Route); {
-		case reading.State == check.Unknown:
-			stays = append(stays, check.Stay{Reason: check.UnknownRuntime, Name: v.Name})
-		case reading.State == check.Present:
-			v.Version = reading.Value
-			v.Series = program.Series(runtime, reading.Value)
-			// A package script finds the same runtime in every folder of a workspace, so one route stands for all.
-			if !slices.ContainsFunc(versions, func(other check.Version) bool { return sameRuntime(other, v) }) {
-				versions = append(versions, v)
-			}
-		case v.Version != "": // an inner run skipped without it
-			versions = append(versions, v)
-		}
-	}
-	return versions, stays
-}
-
-// pinnedVersion asks for a version that only a CI job will compare: of the program as the check names it, or else of the one on PATH.
-func (r *Recording) pinnedVersion(finder *program.Finder, name string, runtime *tool.Runtime) check.Reading {
-	if runtime != nil {
-		return finder.Version(runtime, check.Route{Dir: r.check.Dir})
-	}
-	for _, s := range r.plan.steps {
-		if check.ProgramName(s.Own[0]) == name && expr.Known(s.Own[0]) {
-			return finder.ToolVersion(s.dir, s.Own[0])
-		}
-	}
-	return finder.ToolVersion(r.check.Dir, name)
-}
-
-func sameRuntime(a, b check.Version) bool {
-	return a.Name == b.Name && a.Version == b.Version && (a.Name != tool.Python.Name || a.Route.Manager == b.Route.Manager)
-}
-
-// stamps adds those of the programs and of the user's settings. A CI job has none, since no later run shares its machine.
-func (r *Recording) stamps(finder *program.Finder, c *check.Conditions, inner []check.Stamp) {
-	if c.Machine == "" {
-		return
-	}
-	wanted := slices.Clone(inner)
-	for _, name := range r.settings.names {
-		wanted = append(wanted, check.Stamp{Kind: check.UserSettings, Name: name})
-	}
-	for _, name := range r.programs() {
-		wanted = append(wanted, check.Stamp{Kind: check.Program, Name: name})
-		if finder.IsShim(name) {
-			for _, settings := range tool.ShimSettings {
-				wanted = append(wanted, check.Stamp{Kind: check.UserSettings, Name: settings})
-			}
-		}
-	}
-	for _, stamp := range distinct(wanted, func(s check.Stamp) string { return s.Name }) {
-		stamp.Digest = ""
-		reading := readStamp(finder, stamp)
-		if reading.State == check.Present {
-			stamp.Digest = c.Digest(stamp.Name, reading.Value)
-		}
-		if reading.State == check.Present || stamp.Kind == check.UserSettings {
-			c.Stamps = append(c.Stamps, stamp)
-		}
-	}
-}
-
-// programs returns those that the check takes from PATH or from outside the repository, and that decide anything.
-func (r *Recording) programs() (names []string) {
-	for _, s := range r.plan.steps {
-		onlyHelps := s.Kind == walk.Inert || s.Tool.Kind == tool.Printer || s.Tool.Kind == tool.Filter
-		if onlyHelps || s.runtime != nil && r.check.Settings.Rule.Names(s.runtime.Name) {
-			continue
-		}
-		if s.runtime != nil && s.runtime != tool.Python {
-			names = append(names, s.runtime.Programs[0])
-		}
-		if s.guessed || s.route.Manager != "" && s.route.Manager != program.NPM {
-			continue
-		}
-		word := cmp.Or(s.route.Program, s.Words[0])
-		fromPackages := s.Launched && isInPackages(r.check.Root, s.dir, word)
-		if expr.Known(word) && !fromPackages && (filepath.IsAbs(word) || !strings.ContainsAny(word, `/\`)) {
-			names = append(names, word)
-		}
-	}
-	return distinct(names, func(name string) string { return name })
-}
-
-// installs returns the installs of packages that the check may load.
-func (r *Recording) installs() (installs []check.Packages) {
-	var projects []string
-	for _, s := range r.plan.steps {
-		switch language := s.language(); {
-		case language == tool.JavaScript && s.Kind != walk.Followed:
-			projects = append(projects, s.dir)
-		case language == tool.PythonSource && s.Kind != walk.Followed && !s.ownEnvironment && s.Role != walk.Prepares:
-			which := check.Packages{Language: check.Python, Dir: s.dir, Route: s.route}
-			if s.runtime == nil && s.Tool.Runs == tool.RunsNothing { // no other package can change what it says
-				which.Only = check.ProgramName(s.Own[0])
-			}
-			installs = append(installs, which)
-		}
-	}
-	for _, dir := range projects {
-		// The install of a folder holds those of the workspaces below it.
-		covered := slices.ContainsFunc(projects, func(other string) bool { return isBelow(dir, other) })
-		if !covered || lockfile.HasLockfile(filepath.Join(r.check.Root, dir)) {
-			installs = append(installs, check.Packages{Language: check.JavaScript, Dir: dir})
-		}
-	}
-	// A test runner may load a project below its own folder too.
-	for _, file := range r.lockfiles {
-		if dir := path.Dir(file); slices.ContainsFunc(projects, func(other string) bool { return isBelow(dir, other) }) {
-			installs = append(installs, check.Packages{Language: check.JavaScript, Dir: dir})
-		}
-	}
-	return installs
-}
-
-func isBelow(dir, other string) bool {
-	return dir != other && (other == "." || strings.HasPrefix(dir, other+"/"))
-}
-
-func (r *Recording) packages(finder *program.Finder, c *check.Conditions, inner []check.Packages) error {
-	for _, recorded := range slices.Concat(r.installs(), inner) {
-		which := check.Packages{Language: recorded.Language, Dir: recorded.Dir, Route: recorded.Route, Only: recorded.Only}
-		now := installed.Find(finder, which)
-		started := slices.ContainsFunc(r.plan.steps, func(s step) bool { return s.dir == which.Dir }) || recorded.Digest != ""
-		onlyGuessed := slices.ContainsFunc(r.plan.steps, func(s step) bool { return s.guessed })
-		before := r.before[which].Reading
-		switch {
-		case now.Reading.State == check.Unknown:
-			return fmt.Errorf("%s didn't say in time where its packages are", which.Language)
-		case before.State == check.Present && before != now.Reading && !r.plan.installs:
-			return fmt.Errorf("its %s packages changed while it ran", which.Language)
-		case now.Reading.State == check.Absent && recorded.Count > 0: // an inner run skipped without them
-			c.Packages = append(c.Packages, recorded)
-			continue
-		case now.Reading.State == check.Absent && (which.Only != "" || !started || onlyGuessed): // it has shown that it needs none
-			continue
-		}
-		which.Digest = c.Digest(which.Dir, now.Reading.Value)
-		which.Count = now.Count
-		which.Locked = now.Locked
-		// Two programs of one virtualenv have the same packages.
-		if !slices.ContainsFunc(c.Packages, func(p check.Packages) bool { return p.Language == which.Language && p.Digest == which.Digest }) {
-			c.Packages = append(c.Packages, which)
-		}
-		if started {
-			c.Stays = append(c.Stays, now.Stays...)
-		}
-	}
-	return nil
-}
-
-func (r *Recording) variables(c *check.Conditions, end Ending, inner *check.Conditions) error {
-	read := variable.Reader(r.check.Root, r.check.Env)
-	names, err := r.sources.variables(end, read)
-	if err != nil {
-		return fmt.Errorf("the variables that its code names can't be found: %w", err)
-	}
-	names = append(names, inner.Unset...)
-	for _, pair := range r.jobVariables {
-		name, _, _ := strings.Cut(pair, "=")
-		names = append(names, name)
-	}
-	for _, v := range inner.Set {
-		names = append(names, v.Name)
-	}
-	variable.Record(c, names, read)
-	// A value that the CI files spell out is no secret, whatever it looks like.
-	for i, v := range c.Set {
-		if value := read(v.Name).Value; slices.Contains(r.jobVariables, v.Name+"="+value) {
-			c.Set[i].Digest = c.Digest(v.Name, value)
-		}
-	}
-	return nil
 }

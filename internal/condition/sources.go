@@ -8,7 +8,6 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/condition/variable"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/tool"
 )
@@ -65,7 +64,9 @@ func (s *sources) addPackageScripts(each step) {
 // settingsOf returns the files that a step's options name, and those that its tool looks for above its folder and below.
 func (s *sources) settingsOf(each step) (files []string) {
 	for option, value := range tool.Options(each.Own[1:]) {
-		if file := path.Join(each.dir, value); strings.HasPrefix(option, "-") && s.search.Has(file) && tool.HoldsAny(option, "-c", "-r", "-import") {
+		file := path.Join(each.dir, value)
+		namesSettings := strings.HasPrefix(option, "-") && tool.HoldsAny(option, "-c", "-r", "-import") // as in --config and --require
+		if namesSettings && s.search.Has(file) {
 			files = append(files, file)
 		}
 	}
@@ -226,63 +227,23 @@ func (p plan) scansSources() bool {
 	return slices.ContainsFunc(p.steps, func(s step) bool { return s.Tool.OpensAllSources || s.Role.Checks() && !runsSource(s) })
 }
 
-// variables returns the names of all that can matter to the run. read reads them here.
-func (s *sources) variables(end Ending, read func(string) check.Reading) ([]string, error) {
-	s.addLoaded(end)
-	found, err := s.search.Found()
-	if err != nil {
-		return nil, err
-	}
-	s.search.Save()
-	names := append(found.Names, slices.DeleteFunc(found.Possible, func(name string) bool { return read(name).State != check.Present })...)
-	names = append(names, end.Variables...)
-	for _, each := range s.plan.steps {
-		names = append(names, each.Tool.Variables...)
-	}
+// addData adds the application's settings files, where its code or its framework may fill in the variables that they name.
+func (s *sources) addData() {
 	for _, each := range s.running {
-		if each.runtime != nil {
-			names = append(names, each.runtime.Variables...)
-		}
-		if s.actsOnCI(each, found, end) {
-			names = append(names, "CI")
+		if each.Role.Checks() && (each.language() == nil || s.search.IsIndirect()) {
+			isOther := func(file string) bool { return !tool.IsFrameworkSettings(file) }
+			s.search.AddData(slices.DeleteFunc(slices.Clone(s.search.Below(each.dir)), isOther)...)
 		}
 	}
-	for _, each := range s.plan.steps {
-		if each.runtime != nil && each.Kind != walk.Followed && each.Role != walk.Neutral && !runsSource(each) {
-			names = append(names, slices.DeleteFunc(slices.Clone(each.runtime.Variables), func(name string) bool { return name == "TZ" })...)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return tool.Incidental(name) || s.isOverridden(name) }), nil
 }
 
-// actsOnCI reports whether a JavaScript test runner could give another verdict only because CI is set.
-func (s *sources) actsOnCI(each step, found variable.Found, end Ending) bool {
-	if each.language() != tool.JavaScript {
-		return false
+// found ends the search, once the run has shown what it loaded.
+func (s *sources) found(end Ending) (variable.Found, error) {
+	s.addLoaded(end)
+	s.addData()
+	found, err := s.search.Found()
+	if err == nil {
+		s.search.Save()
 	}
-	if found.Focused && (!each.Tool.Interpreter || each.Role.Checks()) {
-		return true
-	}
-	hasSnapshots := slices.ContainsFunc(s.search.Below(each.dir), func(file string) bool { return path.Ext(file) == ".snap" })
-	if found.Snapshots && !hasSnapshots { // outside CI it writes them, where git ignores them
-		return true
-	}
-	sign := each.Tool.ObsoleteSnapshots
-	return sign != nil && hasSnapshots && (!end.shows(sign.Summary) || end.shows(sign.Text))
-}
-
-// isOverridden reports whether the check's own words give a variable its value for every program that could read it.
-func (s *sources) isOverridden(name string) bool {
-	overridden := false
-	for _, each := range s.plan.steps {
-		if each.Kind == walk.Followed || each.Kind == walk.Inert {
-			continue
-		}
-		value, set := each.Lookup(name)
-		if !set || !expr.Known(value) || each.Context.Has(shell.Branch) || len(s.plan.scripts) > 0 {
-			return false
-		}
-		overridden = true
-	}
-	return overridden && !s.search.Expands(name)
+	return found, err
 }

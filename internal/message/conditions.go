@@ -32,6 +32,8 @@ func Conflict(c check.Conflict) string {
 		return fmt.Sprintf("its pass was on %s, and this leg is the one for %s", c.Pass, c.Here)
 	case check.NotWatched:
 		return "the job builds or downloads files first, and its pass can't say which ignored files it read"
+	case check.NotIgnored:
+		return fmt.Sprintf("its pass didn't record %s, which hushrun.yaml no longer ignores", c.Name)
 	case check.NoConditions:
 		return "its pass comes from an older hushrun outside CI, which didn't record what it rested on"
 	case check.NewerConditions:
@@ -172,6 +174,8 @@ func Conditions(c *check.Conditions) []string {
 		files = []string{"none"}
 	}
 	add(fmt.Sprintf("ignored files (%s)", c.Learned), files)
+	add("programs that it went without", c.Missing)
+	add("left out by ignore", c.Ignored)
 	add("on its own machine", each(c.Stamps, func(s check.Stamp) string { return withAbsence(s.Name, s.Digest) }))
 	for _, stay := range c.Stays {
 		lines = append(lines, "it counts only where it ran, because "+Stay(stay))

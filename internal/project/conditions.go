@@ -12,7 +12,9 @@ import (
 
 // Machine returns this machine, as a check would run on it.
 func (p *Project) Machine(c *keyed.Check) condition.Machine {
-	return condition.Machine{Root: p.Repo.Root, Tree: p.Files, Dir: c.Dir, Env: c.Env, Cache: p.Cache, InCI: p.Here.InCI()}
+	return condition.Machine{
+		Root: p.Repo.Root, Tree: p.Files, Dir: c.Dir, Env: c.Env, Cache: p.Cache, InCI: p.Here.InCI(), IgnoredEnv: c.Settings.Ignore.Env,
+	}
 }
 
 // surroundings returns what the conditions of a check's passes are compared with, or nil where they aren't.

@@ -87,6 +87,7 @@ func afterSetup(now check.Surroundings, c *keyed.Check, job catalog.Prepared, hi
 	later := now
 	if job.AddsTools {
 		later.Runtime = nil // so the versions that the job names decide
+		later.Program = nil
 	}
 	later.Packages = futurePackages(job)
 	later.File = futureFiles(job, history)

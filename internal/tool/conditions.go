@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -12,7 +13,7 @@ type InnerCache struct {
 	// With one of On, it uses File, or the place that one of FileOptions names.
 	On, FileOptions Flags
 	File            string
-	// A cache without a File is used by every run of tests, unless one of Off is among the arguments
+	// A cache without a File is used by every run of tests or tasks, unless one of Off is among the arguments
 	// or in OffVariable. Only the output shows whether it answered. OffValue in OffVariable turns it off.
 	Off                   Flags
 	Used                  *Sign
@@ -24,6 +25,8 @@ type Sign struct {
 	Text string
 	// Summary is printed by every run that would have printed Text too. Without it, the lack of Text shows nothing.
 	Summary string
+	// NeedsSummary says that settings can hide Text, so that only Summary shows that it didn't happen.
+	NeedsSummary bool
 }
 
 // IgnoreScripts is the setting with which a package manager leaves out the scripts before and after the one that it was asked for.
@@ -58,6 +61,31 @@ var PythonInstallers = list{"pip", "setuptools", "wheel", "uv", "distribute", "p
 
 // CIDetectors are what JavaScript imports to learn whether CI is set.
 var CIDetectors = list{`"is-ci"`, `'is-ci'`, "is-in-ci", "ci-info", "{ isCI", " isCI,", " isCI }"}
+
+// VariableLibraries are what code imports to read variables by the names that it gives them.
+var VariableLibraries = list{"@nestjs/config", "'nconf'", `"nconf"`, "from decouple ", "starlette.config", "auto_envvar_prefix"}
+
+// VariableModules are the starts of the JavaScript modules whose exports are variables.
+var VariableModules = list{"$env/", "astro:env"}
+
+// ProgramSearches are how code and scripts ask whether a program is installed. Its name follows.
+var ProgramSearches = list{
+	"LookPath(", "which(", "which.sync(", "whichSync(", "commandExists(", "commandExists.sync(", "commandExistsSync(", "find_executable(",
+	"command -v ", "which ", "type -p ",
+}
+
+// NodeModules are those of Node.js's own modules whose names are also those of common packages.
+var NodeModules = list{
+	"assert", "buffer", "constants", "crypto", "events", "fs", "os", "path", "process", "punycode", "querystring", "stream",
+	"string_decoder", "url", "util",
+}
+
+// IsFrameworkSettings reports whether a file holds an application's settings, in which its framework may fill in variables.
+func IsFrameworkSettings(file string) bool {
+	isData := slices.Contains(list{".yml", ".yaml", ".toml", ".ini", ".properties", ".conf"}, path.Ext(file))
+	byName := HoldsAny(path.Base(file), "application", "settings") || inFolderNamed(file, "config", "configs", "conf", "settings")
+	return isData && byName && !IsAside(file) && !strings.HasPrefix(file, ".")
+}
 
 // SharedSettings are the files that hold the settings of many tools, each in a section of its own.
 var SharedSettings = list{"pyproject.toml", "setup.cfg", "tox.ini"}

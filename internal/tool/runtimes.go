@@ -55,7 +55,7 @@ var (
 		Programs: list{"node"}, VersionArgs: list{"--version"}, VersionPattern: `^v` + version,
 		Family: list{"npm", "npx"}, Variants: list{"nodejs"}, OnNPM: true,
 		Selectors: list{"NODENV_VERSION", "npm_config_use_node_version"}, Plugins: list{"NODE", "NODEJS"},
-		Variables: list{"TZ", "NODE_ENV", "NODE_OPTIONS"},
+		Variables: list{"TZ", "NODE_ENV", "NODE_OPTIONS", "NODE_TLS_REJECT_UNAUTHORIZED", "NODE_PRESERVE_SYMLINKS", "TS_NODE_*", "BABEL_ENV"},
 	}
 	Rust = &Runtime{
 		Name: "rust", Example: "1.94", Label: "rust ", Series: 2,
@@ -75,7 +75,7 @@ var (
 		Programs: list{"python3", "python"}, VersionArgs: list{"--version"}, VersionPattern: `^Python ` + version,
 		Family: list{"pytest"}, Variants: list{"py", "pypy", "pypy3"},
 		Selectors: list{"PYENV_VERSION"}, Plugins: list{"PYTHON"},
-		Variables: list{"TZ", "PYTHONPATH", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYTHONDEVMODE", "PYTHONSAFEPATH"},
+		Variables: list{"TZ", "PYTHONPATH", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYTHONDEVMODE", "PYTHONSAFEPATH", "PYTHONHASHSEED"},
 		Caches:    list{"__pycache__"},
 	}
 	Java = &Runtime{

@@ -89,7 +89,7 @@ var javaScriptTools = []Tool{
 	},
 	{
 		Names: list{"jest"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
-		Fix: Flags{"-u", "--update"}, History: Flags{"-o"}, Rerun: Flags{"-f"}, Variables: list{"BABEL_ENV", "JEST_JASMINE"},
+		Fix: Flags{"-u", "--update"}, History: Flags{"-o"}, Rerun: Flags{"-f"}, Variables: list{"JEST_JASMINE"},
 		OpensAllSources: true,
 		Settings:        list{"jest.config.*", "babel.config.*", ".babelrc*", ".swcrc", "tsconfig*.json"},
 		Reports:         coverage, ReportsWith: withCoverage,
@@ -191,7 +191,11 @@ var javaScriptTools = []Tool{
 	{Names: list{"markdownlint", "cspell"}, Runtime: Node, Kind: Linter, Tidy: true, OneToolchain: true},
 	{Names: list{"markdownlint-cli2", "lockfile-lint"}, Runtime: Node, Kind: Linter, Tidy: true},
 	{Names: list{"editorconfig-checker"}, Kind: Linter, Tidy: true, ListsTracked: always},
-	{Names: list{"xo", "standard", "jshint"}, Runtime: Node, Language: JavaScript, Kind: Linter, Tidy: true},
+	{
+		Names: list{"xo"}, Runtime: Node, Language: JavaScript, Kind: Linter, Tidy: true,
+		InnerCache: &InnerCache{Name: "XO's cache", On: always, File: "node_modules/.cache/xo-linter"},
+	},
+	{Names: list{"standard", "jshint"}, Runtime: Node, Language: JavaScript, Kind: Linter, Tidy: true},
 	{Names: list{"tsd", "dtslint", "tstyche", "attw"}, Runtime: Node, Language: JavaScript, Kind: Linter, Tidy: true},
 	{Names: list{"publint"}, Runtime: Node, Language: JavaScript, Kind: Linter, Tidy: true, Operands: LastIsFolder},
 	{Names: list{"madge", "depcheck"}, Runtime: Node, Language: JavaScript, Kind: Linter},
@@ -205,6 +209,7 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"next"}, Runtime: Node, Language: JavaScript,
 		Subcommands: []Subcommand{{Names: list{"lint"}, Kind: Linter, Tidy: true}, {Names: list{"build"}, Kind: Builder}},
+		InnerCache:  &InnerCache{Name: "next lint's cache", On: Flags{"lint"}, File: ".next/cache/eslint", FileOptions: cacheLocation},
 	},
 	{Names: list{"vite"}, Runtime: Node, Language: JavaScript, Subcommands: []Subcommand{{Names: list{"build"}, Kind: Builder}}},
 	{Names: list{"tsup", "tsdown", "esbuild", "unbuild"}, Runtime: Node, Language: JavaScript, Kind: Builder},
@@ -214,6 +219,10 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"turbo"}, Runtime: Node, Kind: TaskRunner, Tasks: scriptTasks, Watch: Flags{"watch"}, Filters: filterOptions,
 		Settings: list{"turbo.json"}, Caches: list{".turbo"},
+		InnerCache: &InnerCache{
+			Name: "Turborepo's cache", Off: Flags{"--force"}, OffVariable: "TURBO_FORCE", OffValue: "true",
+			Used: &Sign{Text: "cache hit", Summary: " 0 cached", NeedsSummary: true},
+		},
 	},
 	{
 		Names: list{"lerna"}, Runtime: Node, Kind: TaskRunner, Reads: ReadsRepository, Tasks: scriptTasks,
@@ -221,6 +230,10 @@ var javaScriptTools = []Tool{
 	},
 	{
 		Names: list{"nx"}, Runtime: Node, Kind: TaskRunner, Reads: ReadsRepository, Watch: Flags{"watch"}, Caches: list{".nx"},
+		InnerCache: &InnerCache{
+			Name: "Nx's cache", Off: Flags{"--skip-nx-cache", "--skipNxCache"}, OffVariable: "NX_SKIP_NX_CACHE", OffValue: "true",
+			Used: &Sign{Text: "from the cache instead", Summary: "Successfully ran"},
+		},
 		Tasks: &Tasks{Naming: list{"-t", "--target", "--targets"}, Compiles: true, Scripts: true},
 		History: Flags{
 			"affected", "affected:test", "affected:lint", "affected:build", "affected:e2e", "format:check", "--base", "--head", "--untracked",

@@ -37,6 +37,7 @@ var pythonTools = []Tool{
 			{Names: list{"tool install"}, Requirements: true},
 		},
 		Settings: list{"uv.toml", ".python-version"}, UserSettings: list{"~/.config/uv/uv.toml"},
+		Variables: list{"UV_RESOLUTION", "UV_EXCLUDE_NEWER", "UV_ENV_FILE"},
 	},
 	{Names: list{"uvx"}, Launcher: &shell.Launcher{Valued: uvValued}, Picks: always, PicksFor: forPython},
 	{

@@ -29,6 +29,8 @@ type Summary struct {
 	Locked  bool
 	// Stays are the ways in which it differs from what the repository names.
 	Stays []check.Stay
+	// Patched are the files in it that the repository's patches account for, from the root.
+	Patched []string
 }
 
 // Find sums up the install on this machine that which describes. Only its language, folder, route and one package are used.
@@ -36,7 +38,8 @@ func Find(f *program.Finder, which check.Packages) Summary {
 	dir := filepath.Join(f.Root, which.Dir)
 	switch which.Language {
 	case check.JavaScript:
-		return memo.Get(f.Cache, []string{"JavaScript packages", f.Root, dir}, func() memo.Answer[Summary] { return javaScript(f.Root, dir) })
+		question := []string{"JavaScript packages", f.Root, dir}
+		return memo.Get(f.Cache, question, func() memo.Answer[Summary] { return javaScript(f.Root, dir) })
 	case check.Python:
 		interpreter := f.Python(which.Route)
 		if interpreter == "" {
@@ -70,10 +73,9 @@ func (s *Summary) stay(reason check.StayReason, names ...string) {
 
 func javaScript(root, dir string) memo.Answer[Summary] {
 	inventory := lockfile.TakeInventory(root, dir)
-	summary := summarize(inventory.Packages)
-	if changes := slices.Concat(inventory.Unpatched, inventory.Generated); len(changes) > 0 {
-		summary.Reading.Value += check.Digest(strings.Join(changes, "\n"))
-	}
+	summary := summarize(slices.Concat(inventory.Packages, inventory.Unlocked, inventory.Unpatched, inventory.Generated))
+	summary.Count = len(inventory.Packages)
+	summary.Patched = inventory.Patched
 	summary.Locked = inventory.Locked
 	summary.stay(check.UnlockedPackage, inventory.Unlocked...)
 	summary.stay(check.MissingPatch, inventory.Unpatched...)
@@ -84,6 +86,7 @@ func inPython(f *program.Finder, dir string, folders []string, only string) memo
 	packages, read := python.Installed(folders)
 	pins := python.ReadPins(probe.Upwards(f.Root, dir))
 	var texts, unlocked []string
+	holdsCopy := false // of the repository's own code, which may be older than that
 	for _, p := range packages {
 		if only != "" && p.Name != only || pins.ForSomePlatforms(p) || slices.Contains(tool.PythonInstallers, p.Name) {
 			continue
@@ -93,6 +96,7 @@ func inPython(f *program.Finder, dir string, folders []string, only string) memo
 		case own && p.Editable: // its files are in the fingerprint
 			texts = append(texts, p.Name)
 		case own:
+			holdsCopy = true
 			texts = append(texts, p.Name+" "+strings.Join(p.CopiedSources(), " "))
 		case p.Editable:
 			sources := p.Sources()
@@ -107,7 +111,7 @@ func inPython(f *program.Finder, dir string, folders []string, only string) memo
 		}
 	}
 	summary := summarize(texts)
-	summary.Locked = pins.Complete && len(unlocked) == 0
+	summary.Locked = pins.Complete && len(unlocked) == 0 && !holdsCopy
 	summary.stay(check.UnlockedPackage, unlocked...)
 	return memo.Answer[Summary]{Value: summary, From: append(read, pins.Read...)}
 }

@@ -97,6 +97,14 @@ func (f *Finder) Stamp(name string) check.Reading {
 	return check.Found(stamp)
 }
 
+// Presence says whether the check would find a program, on PATH or among the repository's packages.
+func (f *Finder) Presence(name string) check.Reading {
+	if f.find(f.Dir, name) == "" && f.path(f.Dir).Packages(f.Root, filepath.Join(f.Root, f.Dir)).Find(name) == "" {
+		return check.Reading{State: check.Absent}
+	}
+	return check.Found(name)
+}
+
 // IsShim reports whether a version manager stands in for a program.
 func (f *Finder) IsShim(name string) bool { return inShims(f.find(f.Dir, name)) }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // libraryFormat must change whenever read would find other facts in the same text.
-const libraryFormat = "names 1"
+const libraryFormat = "names 2"
 
 const (
 	// maxFile is far above any source that people write. Of a longer file, only the start is read.
@@ -38,7 +38,8 @@ type library struct {
 }
 
 func openLibrary(root, repository string, dir cache.Dir, blobs map[string]string) *library {
-	l := &library{root: root, dir: dir.Sub("names"), name: cache.Name(libraryFormat, repository), blobs: blobs, lines: map[string]string{}}
+	l := &library{root: root, dir: dir.Sub("names"), name: cache.Name(libraryFormat, repository), blobs: blobs}
+	l.lines = map[string]string{}
 	text, _ := os.ReadFile(l.dir.Path(l.name)) // without it, the files are read again
 	for line := range strings.Lines(string(text)) {
 		if key, _, found := strings.Cut(line, "\t"); found {
@@ -97,7 +98,10 @@ func (l *library) save() {
 }
 
 func encode(key string, f facts) string {
-	fields := []string{key, strconv.Itoa(int(f.marks)), strings.Join(f.names, " "), strings.Join(f.constants, " "), strings.Join(f.mentions, " ")}
+	fields := []string{key, strconv.Itoa(int(f.marks))}
+	for _, list := range f.lists() {
+		fields = append(fields, strings.Join(*list, " "))
+	}
 	content := strings.Join(fields, "\t")
 	return content + ending(content)
 }
@@ -109,10 +113,13 @@ func ending(content string) string {
 func decode(line string) (f facts, whole bool) {
 	content := line[:max(0, strings.LastIndexByte(line, '\t'))]
 	fields := strings.Split(content, "\t")
-	if len(fields) != 5 || line[len(content):] != ending(content) {
+	if len(fields) != 2+len(f.lists()) || line[len(content):] != ending(content) {
 		return facts{}, false
 	}
 	set, err := strconv.ParseUint(fields[1], 10, 8)
-	f = facts{marks: marks(set), names: strings.Fields(fields[2]), constants: strings.Fields(fields[3]), mentions: strings.Fields(fields[4])}
+	f.marks = marks(set)
+	for i, list := range f.lists() {
+		*list = strings.Fields(fields[2+i])
+	}
 	return f, err == nil
 }

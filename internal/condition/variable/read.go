@@ -1,7 +1,6 @@
 package variable
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -48,7 +47,15 @@ type facts struct {
 	constants []string
 	// mentions are the strings and imports that may lead to other files.
 	mentions []string
+	// packages are those that it imports, if it is JavaScript.
+	packages []string
+	// programs are those that it looks for, and may do without.
+	programs []string
 	marks    marks
+}
+
+func (f *facts) lists() []*[]string {
+	return []*[]string{&f.names, &f.constants, &f.mentions, &f.packages, &f.programs}
 }
 
 type marks uint8
@@ -66,18 +73,19 @@ const (
 )
 
 // read finds the facts of a file. It goes by the look of the text, so it finds too much rather than too little.
-func read(text []byte, kind syntax) facts {
+func read(content []byte, kind syntax) facts {
 	r := reader{kind: kind}
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	text := strings.TrimPrefix(string(content), "\uFEFF")
 	switch kind {
 	case plainText:
-		r.readPlain(string(text))
+		r.readPlain(text)
 	case manifest:
-		r.readStrings(string(text), false, false)
+		r.readStrings(text, false, false)
 	default:
-		r.readCode(string(text))
+		r.readCode(text)
 	}
-	for _, list := range []*[]string{&r.names, &r.constants, &r.mentions} {
+	r.readSearches(text)
+	for _, list := range r.lists() {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 		for i, word := range *list {
@@ -100,23 +108,61 @@ func (r *reader) name(name string) {
 	}
 }
 
-// readPlain finds $NAME, ${NAME}, $(NAME), {env:NAME}, env("NAME"), ifdef NAME and NAME ?=.
+// readPlain finds $NAME, ${NAME}, $(NAME), {env:NAME}, env("NAME"), ENV["NAME"], ifdef NAME and NAME ?=.
+// A name in lower case counts only after a dollar sign, and if the text doesn't give it a value itself.
 func (r *reader) readPlain(text string) {
+	var lower []string
+	own := map[string]bool{}
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}
 		for start, end := range words(line) {
-			before := strings.TrimRight(line[:start], `{("' `)
+			word := line[start:end]
+			before := strings.TrimRight(line[:start], `{[("' `)
 			expanded := strings.HasSuffix(before, "$") && !strings.HasSuffix(line[:start], " ")
-			tested := strings.HasSuffix(before, "ifdef") || strings.HasSuffix(before, "ifndef") || startsWithAny(line[end:], "?=", "+=")
-			looked := endsWithAny(before, "env:", "env.", "env", "env_var", "env_var_or_default")
-			if word := line[start:end]; isUpper(word) && (expanded || tested || looked) {
+			tested := endsWithAny(before, "ifdef", "ifndef") || startsWithAny(line[end:], "?=", "+=")
+			looked := endsWithAny(before, "env:", "env.", "env", "ENV", "ENV.fetch", "env_var", "env_var_or_default")
+			switch {
+			case isUpper(word) && (expanded || tested || looked):
 				r.name(word)
+			case expanded && !strings.HasSuffix(line[:start], "("): // $(name is a command, or one of make's functions
+				lower = append(lower, word)
+			case endsWithAny(before, "for", "read", "-r", "local") || startsWithAny(line[end:], "=", ":="):
+				own[word] = true
+			}
+		}
+	}
+	for _, name := range lower {
+		if !own[name] {
+			r.name(name)
+		}
+	}
+}
+
+// readSearches finds the programs in exec.LookPath("docker"), shutil.which('git'), command -v tox and the like.
+func (r *reader) readSearches(text string) {
+	for _, search := range tool.ProgramSearches {
+		for rest := text; ; {
+			before, after, found := strings.Cut(rest, search)
+			if !found {
+				break
+			}
+			rest = after
+			name := strings.TrimLeft(after, `"'`)
+			quoted := len(name) < len(after)
+			name = name[:len(name)-len(strings.TrimLeftFunc(name, inProgram))]
+			isCall := strings.HasSuffix(search, "(")
+			// "which" is also a word of comments.
+			startsCommand := r.kind == plainText || endsWithAny(before, `"`, "'", "`")
+			if name != "" && len(name) <= maxName && name[0] != '-' && (isCall && quoted || !isCall && startsCommand) {
+				r.programs = append(r.programs, name)
 			}
 		}
 	}
 }
+
+func inProgram(c rune) bool { return c < 0x80 && (inWord(byte(c)) || c == '-') }
 
 func (r *reader) readCode(text string) {
 	touches := false
@@ -137,6 +183,7 @@ func (r *reader) readCode(text string) {
 		}
 		if r.kind == javaScript {
 			r.readTestCalls(code)
+			r.readPackage(code)
 		}
 	}
 	if touches {
@@ -147,6 +194,9 @@ func (r *reader) readCode(text string) {
 	}
 	if r.kind == javaScript && tool.HoldsAny(text, tool.CIDetectors...) {
 		r.name("CI")
+	}
+	if tool.HoldsAny(text, tool.VariableLibraries...) {
+		r.marks |= indirect
 	}
 	if r.marks&indirect != 0 {
 		r.readKeys(text)
@@ -215,141 +265,38 @@ func (r *reader) readImport(line string) {
 	}
 }
 
+// readPackage finds the package that a line of JavaScript imports. Some frameworks offer variables as one's exports.
+func (r *reader) readPackage(line string) {
+	for _, opening := range []string{"from ", "require(", "import(", "import "} {
+		before, rest, found := strings.Cut(line, opening)
+		if !found || !startsWithAny(rest, `"`, "'") {
+			continue
+		}
+		specifier := strings.TrimSpace(rest)[1:]
+		specifier = specifier[:strings.IndexAny(specifier+"'", `"'`)]
+		if startsWithAny(specifier, tool.VariableModules...) {
+			for start, end := range words(before) {
+				if isUpper(before[start:end]) {
+					r.name(before[start:end])
+				}
+			}
+		}
+		segments := strings.Split(specifier, "/")
+		if strings.HasPrefix(specifier, "@") && len(segments) > 1 {
+			segments[0] += "/" + segments[1]
+		}
+		if isPathLike(segments[0]) && !strings.HasPrefix(segments[0], ".") {
+			r.packages = append(r.packages, segments[0])
+		}
+	}
+}
+
 func (r *reader) readTestCalls(line string) {
-	if tool.HoldsAny(line, ".only(", ".only.", ".only`", "only: true") || startsWithAny(line, "fit(", "fdescribe(") {
+	isOnly := tool.HoldsAny(line, ".only(", ".only (", ".only.", ".only`", ".only<", ".only :", ": it.only", ": test.only", "only: true")
+	if isOnly || startsWithAny(line, "fit(", "fdescribe(") || strings.HasSuffix(line, ".only") {
 		r.marks |= focused
 	}
 	if tool.HoldsAny(line, "toMatchSnapshot", "MatchingSnapshot") {
 		r.marks |= snapshot
 	}
-}
-
-// readAccesses looks at what follows each word that stands for the environment, as in process.env, os.environ and getenv.
-func (r *reader) readAccesses(text string) {
-	for start, end := range words(text) {
-		word := text[start:end]
-		if !isEnvironment(word) {
-			continue
-		}
-		rest := afterMethod(text[end:])
-		sure := endsWithAny(text[:start], "process.", "meta.", "Bun.", "Deno.") || !strings.EqualFold(word, "env") || word == "ENV"
-		argument := strings.TrimLeft(rest, "([ \t\r\n")
-		switch {
-		case startsWithAny(rest, "(", "[") && startsWithAny(argument, `"`, "'", "`"):
-			name := leadingWord(argument[1:])
-			if after := argument[1+len(name):]; strings.HasPrefix(after, argument[:1]) && !strings.HasSuffix(name, "_") {
-				r.name(name)
-			} else {
-				r.marks |= indirect
-			}
-		case strings.HasPrefix(rest, ".") && r.kind == javaScript && (sure || isUpper(leadingWord(rest[1:]))):
-			r.name(leadingWord(rest[1:]))
-		case sure, startsWithAny(rest, "[", "("):
-			r.marks |= indirect
-			r.readDestructuring(text[:start])
-		}
-	}
-}
-
-// isEnvironment reports whether a word is one by which some language reads variables.
-func isEnvironment(word string) bool {
-	switch strings.ToLower(word) {
-	case "env", "environ", "getenv", "get_env", "fetch_env", "lookupenv", "expandenv", "getenvironmentvariable", "automaticenv", "envconfig":
-		return word != "Env" // a field of Go's commands
-	}
-	return false
-}
-
-// afterMethod skips what stands between such a word and its argument.
-func afterMethod(rest string) string {
-	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "!"), "?")
-	for _, method := range []string{".get(", ".fetch(", ".pop(", ".setdefault(", ".has(", ".key?(", "::var(", "::var_os(", ".["} {
-		if strings.HasPrefix(rest, method) {
-			return rest[len(method)-1:]
-		}
-	}
-	return rest
-}
-
-// readDestructuring finds the names in `const { A, B = 1 } = process.env`, given the text before "env".
-func (r *reader) readDestructuring(before string) {
-	before = before[max(0, len(before)-2000):]
-	pattern, assigned := strings.CutSuffix(strings.TrimRight(before, "abcdefghijklmnopqrstuvwxyzB. \t\r\n"), "=")
-	pattern = strings.TrimSpace(pattern)
-	if open := strings.LastIndexByte(pattern, '{'); assigned && open >= 0 && strings.HasSuffix(pattern, "}") {
-		for field := range strings.SplitSeq(pattern[open+1:], ",") {
-			r.name(leadingWord(strings.TrimSpace(field)))
-		}
-	}
-}
-
-// readKeys finds the names in a schema of variables, as in `DATABASE_URL: z.string()`, and in `settings.DATABASE_URL`.
-func (r *reader) readKeys(text string) {
-	if r.kind != javaScript {
-		return
-	}
-	for start, end := range words(text) {
-		if word := text[start:end]; isUpper(word) && (startsWithAny(text[end:], ":", "?:") || strings.HasSuffix(text[:start], ".")) {
-			r.name(word)
-		}
-	}
-}
-
-// readSettingsClass finds the fields that pydantic fills from variables of the same name, in any case.
-func (r *reader) readSettingsClass(text string) {
-	r.marks |= indirect // for its env_prefix
-	for line := range strings.Lines(text) {
-		field := strings.TrimLeft(line, " \t")
-		if name := leadingWord(field); len(field) < len(line) && strings.HasPrefix(field[len(name):], ": ") {
-			r.name(strings.ToUpper(name))
-		}
-	}
-}
-
-// words yields where each run of letters, digits and underscores starts and ends.
-func words(text string) func(yield func(start, end int) bool) {
-	return func(yield func(start, end int) bool) {
-		for start := 0; start < len(text); start++ {
-			length := len(leadingWord(text[start:]))
-			if length > 0 && !yield(start, start+length) {
-				return
-			}
-			start += length
-		}
-	}
-}
-
-func leadingWord(text string) string {
-	end := 0
-	for end < len(text) && inWord(text[end]) {
-		end++
-	}
-	return text[:end]
-}
-
-func inWord(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
-}
-
-func isName(text string) bool {
-	return len(text) >= 2 && len(text) <= maxName && leadingWord(text) == text && text[0] > '9' && strings.Trim(text, "_") != ""
-}
-
-func isUpper(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(c rune) bool { return 'a' <= c && c <= 'z' })
-}
-
-func isPathLike(text string) bool {
-	return text != "" && len(text) <= maxMention && !strings.Contains(text, "://") && !strings.ContainsFunc(text, func(c rune) bool {
-		return c > '~' || !inWord(byte(c)) && !strings.ContainsRune("./-@~#*${}<>[],", c)
-	})
-}
-
-func startsWithAny(text string, starts ...string) bool {
-	text = strings.TrimLeft(text, " ")
-	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
-}
-
-func endsWithAny(text string, ends ...string) bool {
-	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(text, end) })
 }

@@ -28,9 +28,28 @@ func TestNamesInCode(t *testing.T) {
 		{"Makefile", "ifdef CI\nLEVEL ?= 1\n# $(OLD)\ntest:\n\tgo test $(ARGS) $${TAGS} $1 PLAIN", "ARGS CI LEVEL TAGS"},
 		{"tox.ini", "commands = pytest {env:MARKS:}", "MARKS"},
 		{"t.sh", "\uFEFF[ \"$FULL\" ] && echo ${NAME:-x}", "FULL NAME"},
+		{"t.sh", "for file in *; do out=$(basename $file); run $out --grep $npm_config_grep; done", "npm_config_grep"},
+		{"database.yml", `url: <%= ENV["A1"] || ENV.fetch('B1') %>`, "A1 B1"},
+		{"a.js", "import { env } from 'node:process'\nconst { SLOW } = env", "SLOW"},
+		{"a.ts", "import { API_URL } from '$env/static/private'", "API_URL"},
+		{"a.ts", "import { ConfigService } from '@nestjs/config'\nconfig.get('REGION')", "REGION"},
+		{"a.py", "from decouple import config\nconfig('DEBUG')", "DEBUG"},
 	} {
 		if got := strings.Join(read([]byte(test.text), syntaxOf(test.file)).names, " "); got != test.want {
 			t.Errorf("%s with %q names %q, want %q", test.file, test.text, got, test.want)
+		}
+	}
+}
+
+func TestProgramsThatCodeLooksFor(t *testing.T) {
+	for _, test := range []struct{ file, text, want string }{
+		{"a.go", "exec.LookPath(\"docker\")\nexec.LookPath(name) // which is slow", "docker"},
+		{"a.py", "shutil.which('pg_ctl')", "pg_ctl"},
+		{"a.js", "which.sync('git'); execSync('command -v redis-server')", "git redis-server"},
+		{"t.sh", "if command -v shellcheck >/dev/null; then which $tool; fi", "shellcheck"},
+	} {
+		if got := strings.Join(read([]byte(test.text), syntaxOf(test.file)).programs, " "); got != test.want {
+			t.Errorf("%s with %q looks for %q, want %q", test.file, test.text, got, test.want)
 		}
 	}
 }
@@ -44,7 +63,7 @@ func FuzzFactsSurviveTheLibrary(f *testing.F) {
 			line := encode("key", found)
 			back, whole := decode(line)
 			lists := func(f facts) []string {
-				return slices.Concat(f.names, []string{""}, f.constants, []string{""}, f.mentions)
+				return slices.Concat(f.names, []string{""}, f.constants, []string{""}, f.mentions, []string{""}, f.packages, []string{""}, f.programs)
 			}
 			if !whole || back.marks != found.marks || !reflect.DeepEqual(lists(back), lists(found)) {
 				t.Errorf("%+v comes back as %+v", found, back)

@@ -18,7 +18,7 @@ import (
 )
 
 // maxConstants is how many strings may count as variables only because some other file reads variables indirectly.
-const maxConstants = 200
+const maxConstants = 500
 
 // Search is the search of one check's files. All its paths are from the repository's root, with slashes.
 type Search struct {
@@ -32,9 +32,12 @@ type Search struct {
 	followed  map[string]bool
 	names     map[string]bool
 	constants map[string]bool
-	expanded  []string
-	marks     marks
-	err       error
+	packages  map[string]bool
+	// programs says of each that is looked for whether a test does so.
+	programs map[string]bool
+	expanded []string
+	marks    marks
+	err      error
 }
 
 // NewSearch prepares to search the files whose blob ids are given.
@@ -42,6 +45,7 @@ func NewSearch(root, repository string, dir cache.Dir, blobs map[string]string) 
 	return &Search{
 		library: openLibrary(root, repository, dir, blobs), files: slices.Sorted(maps.Keys(blobs)),
 		reached: map[string]bool{}, followed: map[string]bool{}, names: map[string]bool{}, constants: map[string]bool{},
+		packages: map[string]bool{}, programs: map[string]bool{},
 	}
 }
 
@@ -69,8 +73,8 @@ func (s *Search) AddText(text string) {
 	s.followed["text "+text] = true
 	expanded := read([]byte(text), plainText)
 	s.expanded = append(s.expanded, expanded.names...)
-	s.take(expanded)
-	s.take(read([]byte(text), javaScript))
+	s.take(expanded, false)
+	s.take(read([]byte(text), javaScript), false)
 }
 
 // Expands reports whether a text that was added uses a variable as a shell does.
@@ -110,24 +114,42 @@ func (s *Search) AddSettings(files ...string) {
 	}
 }
 
+// AddData adds files of settings in which a framework may fill in variables, as in url: ${DATABASE_URL}.
+func (s *Search) AddData(files ...string) {
+	for _, file := range files {
+		s.take(facts{names: s.factsOf(file).names}, false)
+	}
+}
+
 func isRelative(mention string) bool {
 	return mention == "." || mention == ".." || strings.HasPrefix(mention, "./") || strings.HasPrefix(mention, "../")
 }
 
-func (s *Search) read(file string) facts {
+func (s *Search) factsOf(file string) facts {
 	found, err := s.library.factsOf(file)
 	if !errors.Is(err, fs.ErrNotExist) { // that shows as a change of files
 		s.err = cmp.Or(s.err, err)
 	}
-	s.take(found)
+	return found
+}
+
+func (s *Search) read(file string) facts {
+	found := s.factsOf(file)
+	s.take(found, len(found.programs) > 0 && cmp.Or(tool.LanguageOf(file), tool.OtherSource).IsTest(file) && syntaxOf(file) != plainText)
 	return found
 }
 
 // AddModule adds what a name on Python's command line may mean.
 func (s *Search) AddModule(name string) { s.Add(s.follow("module.py", name)...) }
 
-func (s *Search) take(found facts) {
+func (s *Search) take(found facts, isTest bool) {
 	s.marks |= found.marks
+	for _, name := range found.packages {
+		s.packages[name] = true
+	}
+	for _, name := range found.programs {
+		s.programs[name] = s.programs[name] || isTest
+	}
 	for _, name := range found.names {
 		s.names[name] = true
 	}
@@ -203,9 +225,11 @@ func (s *Search) named(name string, kind syntax, folders bool) (files []string) 
 	}
 	s.followed[string(kind)+":"+name] = folders
 	for _, match := range s.index()[name] {
-		if dir, isFolder := strings.CutSuffix(match, "/"); isFolder && folders {
+		dir, isFolder := strings.CutSuffix(match, "/")
+		namedInFull := path.Base(match) == name && path.Ext(name) != ""
+		if isFolder && folders {
 			files = append(files, s.inFolder(dir, kind)...)
-		} else if !isFolder && kind != golang && (syntaxOf(match) == kind || path.Base(match) == name && path.Ext(name) != "" && isScript(match)) {
+		} else if !isFolder && (namedInFull && isScript(match) || kind != golang && syntaxOf(match) == kind) {
 			files = append(files, match)
 		}
 	}
@@ -255,15 +279,25 @@ func (s *Search) inFolder(dir string, kind syntax) (files []string) {
 type Found struct {
 	// Names are the variables that the code names, and Possible those that it may reach by a name that it is given.
 	Names, Possible []string
+	// Packages are those that its JavaScript imports.
+	Packages []string
+	// Programs says of each that the code looks for whether a test does so, which may then skip itself.
+	Programs map[string]bool
 	// Focused says that a test keeps the others from running, and Snapshots that one compares with a snapshot's file.
 	Focused, Snapshots bool
 }
 
+// IsIndirect reports whether the code that was added reads variables by names that it is given.
+func (s *Search) IsIndirect() bool { return s.marks&indirect != 0 }
+
 // Found returns all that the added files name. An error means that one of them couldn't be read.
 func (s *Search) Found() (Found, error) {
-	found := Found{Names: slices.Collect(maps.Keys(s.names)), Focused: s.marks&focused != 0, Snapshots: s.marks&snapshot != 0}
+	found := Found{
+		Names: slices.Collect(maps.Keys(s.names)), Packages: slices.Sorted(maps.Keys(s.packages)), Programs: s.programs,
+		Focused: s.marks&focused != 0, Snapshots: s.marks&snapshot != 0,
+	}
 	switch {
-	case s.marks&indirect == 0:
+	case !s.IsIndirect():
 	case len(s.constants) <= maxConstants:
 		found.Names = slices.AppendSeq(found.Names, maps.Keys(s.constants))
 	default:

@@ -100,7 +100,9 @@ func TestNoBlobIsReadTwice(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	c := &check.Conditions{Salt: "salt"}
-	env := []string{"API_KEY=abc", "DB=postgres://ada:hunter2@db/shop", "USE_AUTH=true", "DATA=/one/data", "APP_A=1", "NODE_OPTIONS=--max_old_space_size=1"}
+	env := []string{
+		"API_KEY=abc", "DB=postgres://ada:hunter2@db/shop", "USE_AUTH=1", "DATA=/one/data", "APP_A=1", "NODE_OPTIONS=--max_old_space_size=1",
+	}
 	Record(c, []string{"API_KEY", "DB", "USE_AUTH", "DATA", "APP_*", "NODE_OPTIONS"}, Reader("/one", env))
 	pass := check.Result{Conditions: c}
 	conflicts := func(env ...string) (names []string) {
@@ -110,10 +112,11 @@ func TestValues(t *testing.T) {
 		return names
 	}
 	c.Format = check.ConditionsFormat
-	if got := conflicts("API_KEY=def", "DB=other", "USE_AUTH=true", "DATA=/two/data", "APP_A=1"); got != nil {
+	if got := conflicts("API_KEY=def", "DB=postgres://bo:other@db/shop", "USE_AUTH=1", "DATA=/two/data", "APP_A=1"); got != nil {
 		t.Errorf("other secrets and another clone conflict in %v", got)
 	}
-	if got := conflicts("DB=other", "USE_AUTH=false", "DATA=/one/data", "APP_A=1", "APP_B=1"); strings.Join(got, " ") != "API_KEY APP_* DATA USE_AUTH" {
+	got := conflicts("API_KEY=", "DB=sqlite://", "USE_AUTH=0", "DATA=/one/data", "APP_A=1", "APP_B=1")
+	if strings.Join(got, " ") != "API_KEY APP_* DATA DB USE_AUTH" {
 		t.Errorf("the conflicts are %v", got)
 	}
 }

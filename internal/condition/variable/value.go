@@ -25,7 +25,7 @@ func Reader(root string, env []string) func(name string) check.Reading {
 		if root != "" {
 			value = strings.ReplaceAll(value, root, "\x00")
 		}
-		return check.Found(value)
+		return check.Reading{State: check.Present, Value: value, Secret: isSecret(name, value)}
 	}
 	return func(name string) check.Reading {
 		prefix, isPrefix := strings.CutSuffix(name, "*")
@@ -38,10 +38,10 @@ func Reader(root string, env []string) func(name string) check.Reading {
 			if !strings.HasPrefix(name, prefix) || tool.Incidental(name) {
 				continue
 			}
-			if value := one(name).Value; mask.IsSecret(name, value) {
+			if reading := one(name); reading.Secret {
 				values = append(values, name)
 			} else {
-				values = append(values, name+"="+value)
+				values = append(values, name+"="+reading.Value)
 			}
 		}
 		if len(values) == 0 {
@@ -51,13 +51,18 @@ func Reader(root string, env []string) func(name string) check.Reading {
 	}
 }
 
+// isSecret reports whether a value may not be digested. A switch such as COOKIE_SECURE=0 is none, whatever its name.
+func isSecret(name, value string) bool {
+	return !slices.Contains([]string{"0", "1", "on", "off", "yes", "no"}, strings.ToLower(value)) && mask.IsSecret(name, value)
+}
+
 // Record adds variables to a run's conditions, unless they are there already. Of a secret it keeps only that it was set.
 func Record(c *check.Conditions, names []string, read func(name string) check.Reading) {
 	for _, name := range names {
 		switch reading := read(name); {
 		case reading.State != check.Present:
 			c.Unset = append(c.Unset, name)
-		case !strings.HasSuffix(name, "*") && mask.IsSecret(name, reading.Value):
+		case reading.Secret:
 			c.Set = append(c.Set, check.SetVariable{Name: name})
 		default:
 			c.Set = append(c.Set, check.SetVariable{Name: name, Digest: c.Digest(name, reading.Value)})

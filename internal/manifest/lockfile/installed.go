@@ -79,7 +79,7 @@ func kinds() []lockfileKind {
 	return []lockfileKind{
 		{"npm", "npm-shrinkwrap.json", []string{".package-lock.json"}, readNPM},
 		{"npm", "package-lock.json", []string{".package-lock.json"}, readNPM},
-		{"pnpm", "pnpm-lock.yaml", []string{".modules.yaml"}, readPNPM},
+		{"pnpm", "pnpm-lock.yaml", []string{".modules.yaml", ".pnpm/lock.yaml"}, readPNPM},
 		{"yarn", "yarn.lock", []string{".yarn-integrity", ".yarn-state.yml"}, readYarn},
 		{"bun", "bun.lock", nil, readBun},
 		// This one is binary. It only shows that another lockfile may be stale.

@@ -1,8 +1,6 @@
 package lockfile
 
 import (
-	"cmp"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,19 +10,25 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hushrun/hushrun/internal/tool"
+	"github.com/hushrun/hushrun/internal/tool/probe"
 )
+
+// ownPackage is hushrun's, which changes no verdict. One manager links it from the repository, and another copies it.
+const ownPackage = "hushrun"
 
 // Inventory is what is installed for one folder of a JavaScript project.
 type Inventory struct {
 	// Packages are the names and versions, as "name@version", sorted. Those that belong
 	// to one platform are left out, with whatever only they need, so that systems agree.
 	Packages []string
-	// Unlocked are the installed packages that the lockfile doesn't name.
+	// Unlocked are the installed packages that an install from the repository's files wouldn't give.
 	Unlocked []string
 	// Locked says that there is a lockfile, and that all which the project asks for is installed.
 	Locked bool
 	// Unpatched are the patches that the packages lack, from the repository's root.
 	Unpatched []string
+	// Patched are the files that the project's patches change, from there too.
+	Patched []string
 	// Generated is the text of the files that show what generators last wrote into the packages.
 	Generated []string
 	// Read are the files and folders that all this came from, present or not.
@@ -42,15 +46,8 @@ func IsLockfile(name string) bool {
 // TakeInventory lists what Node.js can load for the manifests in dir, above it and in the workspaces below it. Both paths are absolute.
 func TakeInventory(root, dir string) Inventory {
 	s := &stock{root: root, listings: map[string]map[string]bool{}, seen: map[string]bool{}, copies: map[string][]string{}}
-	levels := []string{dir}
-	for levels[len(levels)-1] != root && len(levels[len(levels)-1]) > len(root) {
-		levels = append(levels, filepath.Dir(levels[len(levels)-1]))
-	}
-	s.project = dir
-	if at := slices.IndexFunc(levels, HasLockfile); at >= 0 {
-		s.project = levels[at]
-		levels = levels[:at+1]
-	}
+	var levels []string
+	s.project, levels = projectOf(root, dir)
 	for _, level := range levels {
 		for _, kind := range kinds() {
 			s.note(filepath.Join(level, kind.file))
@@ -64,12 +61,25 @@ func TakeInventory(root, dir string) Inventory {
 	for _, importer := range importers {
 		s.findUnlocked(importer)
 	}
+	s.findStaleOrigins()
+	s.findStalePlugAndPlay()
 	s.checkPatches()
-	for _, list := range []*[]string{&s.Packages, &s.Unlocked, &s.Unpatched, &s.Read} {
+	s.Locked = s.Locked && len(s.Unlocked) == 0
+	for _, list := range []*[]string{&s.Packages, &s.Unlocked, &s.Unpatched, &s.Patched, &s.Read} {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 	}
 	return s.Inventory
+}
+
+// projectOf returns the nearest folder with a lockfile, and the folders from dir up to there.
+// Without one, the project is dir itself, and the folders go up to root.
+func projectOf(root, dir string) (project string, levels []string) {
+	levels = probe.Upwards(root, dir)
+	if at := slices.IndexFunc(levels, HasLockfile); at >= 0 {
+		return levels[at], levels[:at+1]
+	}
+	return dir, levels
 }
 
 // stock is an inventory that is being taken.
@@ -82,6 +92,8 @@ type stock struct {
 	// listings holds the entries of each node_modules, and whether each is a link.
 	listings map[string]map[string]bool
 	seen     map[string]bool
+	// hoisted is nil until isHoisted has read it.
+	hoisted map[string]bool
 	// copies holds the folders of each package, under "name@version".
 	copies map[string][]string
 }
@@ -147,10 +159,16 @@ func (s *stock) visit(dir, name string) {
 		if field.Str == "devDependencies" && !own {
 			continue
 		}
-		declared(field.Str, value, func(d dependency, _ string) {
-			if found := s.resolve(dir, d.name); found != "" {
+		declared(field.Str, value, func(d dependency, wanted string) {
+			found := s.resolve(dir, d.name)
+			switch {
+			case d.name == ownPackage:
+			case found != "":
 				s.visit(found, d.name)
-			} else if own && !d.loose {
+				if own && s.isStaleCopy(found, dir, wanted) {
+					s.Unlocked = append(s.Unlocked, "an old copy of "+d.name)
+				}
+			case own && !d.loose:
 				s.Locked = false
 			}
 		})
@@ -225,57 +243,4 @@ func (s *stock) listing(dir string) map[string]bool {
 	}
 	list(filepath.Join(dir, modules), "")
 	return entries
-}
-
-// findUnlocked adds the packages that the project's code can load, though no lockfile names them.
-func (s *stock) findUnlocked(importer string) {
-	for _, name := range slices.Sorted(maps.Keys(s.listing(importer))) {
-		if s.names != nil && s.names(name) {
-			continue
-		}
-		dir := s.resolve(importer, name)
-		if dir == "" || s.isWorkspace(dir) || isForOnePlatform(gjson.Parse(readManifest(dir))) {
-			continue
-		}
-		s.visit(dir, name)
-		if s.names != nil {
-			s.Unlocked = append(s.Unlocked, name)
-			s.Locked = false
-		}
-	}
-}
-
-// checkPatches finds the project's patches that are missing from an installed package.
-func (s *stock) checkPatches() {
-	declarations := s.lockfiles + readManifest(s.project) + readFile(filepath.Join(s.project, "pnpm-workspace.yaml"))
-	for _, folder := range []string{"patches", filepath.Join(".yarn", "patches")} {
-		folder = filepath.Join(s.project, folder)
-		s.note(folder)
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			name, version, byName := patchTarget(entry.Name())
-			if name == "" || !byName && !strings.Contains(declarations, entry.Name()) {
-				continue
-			}
-			file := filepath.Join(folder, entry.Name())
-			s.note(file)
-			if slices.ContainsFunc(s.copiesOf(name, version, byName), func(dir string) bool { return !s.isPatched(dir, readFile(file)) }) {
-				fromRoot, _ := filepath.Rel(s.root, file)
-				s.Unpatched = append(s.Unpatched, filepath.ToSlash(cmp.Or(fromRoot, file)))
-			}
-		}
-	}
-}
-
-// copiesOf returns the folders that a patch is for. patch-package takes the top one, whatever its version.
-func (s *stock) copiesOf(name, version string, topOnly bool) (dirs []string) {
-	if topOnly {
-		return slices.DeleteFunc([]string{s.resolve(s.project, name)}, func(dir string) bool { return dir == "" })
-	}
-	for id, copies := range s.copies {
-		if id == name+"@"+version || version == "" && strings.HasPrefix(id, name+"@") {
-			dirs = append(dirs, copies...)
-		}
-	}
-	return dirs
 }

@@ -1,7 +1,10 @@
 package lockfile
 
 import (
+	"cmp"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -80,9 +83,51 @@ func (s *stock) isPatched(dir, patch string) bool {
 	for _, h := range hunksOf(patch) {
 		if _, read := texts[h.file]; !read {
 			s.note(filepath.Join(dir, h.file))
+			s.Patched = append(s.Patched, fromRoot(s.root, filepath.Join(dir, h.file)))
 			texts[h.file] = withoutSpace(readFile(filepath.Join(dir, h.file)))
 		}
 		patched = patched && strings.Contains(texts[h.file], h.lines)
 	}
 	return patched
+}
+
+// checkPatches finds the project's patches that are missing from an installed package.
+func (s *stock) checkPatches() {
+	declarations := s.lockfiles + readManifest(s.project) + readFile(filepath.Join(s.project, "pnpm-workspace.yaml"))
+	for _, folder := range []string{"patches", filepath.Join(".yarn", "patches")} {
+		folder = filepath.Join(s.project, folder)
+		s.note(folder)
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			name, version, byName := patchTarget(entry.Name())
+			if name == "" || !byName && !strings.Contains(declarations, entry.Name()) {
+				continue
+			}
+			file := filepath.Join(folder, entry.Name())
+			s.note(file)
+			for _, dir := range s.copiesOf(name, version, byName) {
+				if !s.isPatched(dir, readFile(file)) {
+					s.Unpatched = append(s.Unpatched, fromRoot(s.root, file))
+				}
+			}
+		}
+	}
+}
+
+// copiesOf returns the folders that a patch is for. patch-package takes the top one, whatever its version.
+func (s *stock) copiesOf(name, version string, topOnly bool) (dirs []string) {
+	if topOnly {
+		return slices.DeleteFunc([]string{s.resolve(s.project, name)}, func(dir string) bool { return dir == "" })
+	}
+	for id, copies := range s.copies {
+		if id == name+"@"+version || version == "" && strings.HasPrefix(id, name+"@") {
+			dirs = append(dirs, copies...)
+		}
+	}
+	return dirs
+}
+
+func fromRoot(root, file string) string {
+	name, _ := filepath.Rel(root, file) // it fails only across drives
+	return filepath.ToSlash(cmp.Or(name, file))
 }
