@@ -4,9 +4,11 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -63,7 +65,7 @@ func (c Command) Cmd(ctx context.Context) *exec.Cmd {
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains(steering, name)
 	}), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C"}, c.Env)
-	// A helper that outlives git, such as ssh's control master, may keep its pipes open.
+	// A helper that outlives git, such as ssh's control master, may keep its stderr open.
 	cmd.WaitDelay = time.Second
 	if c.Stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.Stdin)
@@ -75,9 +77,23 @@ func (c Command) Cmd(ctx context.Context) *exec.Cmd {
 func (c Command) Output(ctx context.Context) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := c.Cmd(ctx)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
+	cmd.Stderr = &stderr
+	err := runInto(&stdout, cmd)
 	return stdout.Bytes(), describe(ctx, err, stderr.String())
+}
+
+// runInto runs git, and reads its stdout to the end. Left to exec, the read would be cut off
+// a second after git's exit, and a busy machine would take part of an answer for the whole.
+func runInto(stdout io.Writer, cmd *exec.Cmd) error {
+	pipe, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	_, readErr := io.Copy(stdout, pipe)
+	return cmp.Or(readErr, cmd.Wait())
 }
 
 func describe(ctx context.Context, err error, stderr string) error {

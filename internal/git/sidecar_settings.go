@@ -124,8 +124,8 @@ func (s *Sidecar) command(ctx context.Context, stdin []byte, args ...string) *ex
 func (s *Sidecar) output(ctx context.Context, stdin []byte, args ...string) (string, error) {
 	var stdout, stderr outputHead
 	cmd := s.command(ctx, stdin, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
+	cmd.Stderr = &stderr
+	err := runInto(&stdout, cmd)
 	if err != nil && ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
