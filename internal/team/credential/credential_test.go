@@ -1,8 +1,16 @@
 package credential
 
 import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/config"
+	"github.com/hushrun/hushrun/internal/team/api"
 )
 
 func TestAKeyIsReadHoweverItWasPasted(t *testing.T) {
@@ -40,4 +48,23 @@ func FuzzReaders(f *testing.F) {
 			t.Error("a token is meant for two servers")
 		}
 	})
+}
+
+func TestALoginOfTheFirstReleaseStillSigns(t *testing.T) {
+	const origin, mark = "https://hushrun.acme.example", "15b97c9bd0acf28a0331fe4e"
+	home := t.TempDir()
+	path := filepath.Join(home, "hushrun", "credentials", mark+".json")
+	text := fmt.Sprintf(`{"server":%q,"token":"hru_%s_SECRET","key":%q}`, origin, mark, NewKey().PEM)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	env := map[string]string{"XDG_CONFIG_HOME": home}
+	found, err := Find(config.Backend{Origin: origin}, place.Here{}, func(name string) string { return env[name] })
+	if err != nil {
+		t.Fatal(err)
+	}
+	session, err := found.SignIn(t.Context(), nil)
+	if _, keyErr := session.Signing(); err != nil || keyErr != nil || !api.IssuedBy(session.Token, origin) {
+		t.Errorf("the token is %q: %v, %v", session.Token, err, keyErr)
+	}
 }
