@@ -20,6 +20,10 @@ type sharingTeam struct {
 
 func newSharingTeam(t *testing.T, steps ...string) sharingTeam {
 	m := sharingTeam{newMachine(t), gittest.NewRemote(t)}
+	// With a path of its own for hushrun, a test can tell its processes from those of other tests.
+	m.sh("mkdir ../bin; ln " + harness.Binary("hushrun") + " ../bin")
+	m.env = append(m.env, "PATH="+strings.TrimSpace(m.sh("echo "+m.base+"/bin:$PATH")))
+	t.Cleanup(m.awaitBackground)
 	m.shareThrough(m.remote.Dir)
 	if steps != nil {
 		before, _, _ := strings.Cut(sharedWorkflow, "      - run:")
@@ -53,11 +57,11 @@ func (m sharingTeam) job(script string) string {
 	return m.sh(inJob("file://"+m.remote.Dir, script))
 }
 
-// awaitBackground waits until the process that a run started has noted how its push ended, and let go of the remote.
-func (m sharingTeam) awaitBackground(ended func() bool) {
+// awaitBackground waits until every process that a run has started in the background is gone.
+func (m sharingTeam) awaitBackground() {
 	m.Helper()
-	m.until(ended, func() string { return "nothing was pushed in the background" })
-	m.start("hushrun sync").status()
+	gone := func() bool { return m.start("pgrep -f '^"+m.base+"/bin/hushrun sync'").status().ExitStatus() == 1 }
+	m.until(gone, func() string { return "a push in the background doesn't end" })
 }
 
 func (m sharingTeam) hasResults() bool {
@@ -99,21 +103,26 @@ func TestPassesGoOutWithoutTheHookAndHoldNoRunUp(t *testing.T) {
 		t.Fatal(out)
 	}
 	m.sh("touch " + m.remote.Dir + "/release")
-	m.awaitBackground(m.hasResults)
+	m.awaitBackground()
 	m.has(m.job("hushrun run test -- check"), "test skipped")
+}
+
+func TestPassesThatFollowEachOtherAllGoOut(t *testing.T) {
+	m := newSharingTeam(t)
+	m.sh("for name in a b c; do HUSHRUN_AUTO_SYNC=1 hushrun run $name -- check; done")
+	m.awaitBackground()
+	m.teammate("for name in a b c; do hushrun run --dry-run $name -- check; done").exits(0)
 }
 
 func TestAPushThatFailedInTheBackgroundIsToldOnce(t *testing.T) {
 	m := newSharingTeam(t)
 	m.onPush("exit 1")
 	m.sh("HUSHRUN_AUTO_SYNC=1 hushrun run test -- check")
-	m.awaitBackground(func() bool { return m.sh("grep -rls declined $HOME --include last-push || true") != "" })
+	m.awaitBackground()
 	out := m.sh("export HUSHRUN_AUTO_SYNC=1; hushrun run lint -- check; hushrun run types -- check")
 	if strings.Count(out, "results aren't shared with origin: git says") != 1 {
 		t.Error(out)
 	}
-	m.onPush("")
-	m.sh("hushrun sync") // so that the process which waits for its turn finds nothing to do
 }
 
 func TestAJobPushesItsResultsTogether(t *testing.T) {
@@ -181,6 +190,14 @@ func TestAJobThatCouldNotFetchStillPushesItsFailure(t *testing.T) {
 	m := newSharingTeam(t)
 	m.sh("hushrun run test -- check; hushrun sync")
 	m.job("git config remote.origin.uploadpack false; ! CHECK_EXIT=1 hushrun run test -- check")
+	m.has(m.job("hushrun run test -- check"), "running: it failed on this exact code")
+}
+
+func TestAJobTriesAgainToPushAFailure(t *testing.T) {
+	m := newSharingTeam(t)
+	m.sh("hushrun run test -- check; hushrun sync")
+	m.onPush("test -e refused || { touch refused; exit 1; }")
+	m.job("! CHECK_EXIT=1 hushrun run --force test -- check")
 	m.has(m.job("hushrun run test -- check"), "running: it failed on this exact code")
 }
 

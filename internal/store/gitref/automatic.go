@@ -24,8 +24,10 @@ const (
 	slowFetch   = time.Second
 	pauseFactor = 30
 
-	// pushSpacing keeps one machine within the six pushes a minute that GitHub recommends.
+	// pushSpacing keeps one machine to the six pushes a minute that GitHub recommends.
+	// After a pause, the first pushBurst go at once.
 	pushSpacing = 10 * time.Second
+	pushBurst   = 4
 	// retryAfter is how long what a push has left behind waits, unless a new result comes.
 	retryAfter = 5 * time.Minute
 )
@@ -35,6 +37,8 @@ type attempt struct {
 	At      time.Time             `json:"at"`
 	Took    time.Duration         `json:"tookNs,omitempty"`
 	Trouble *store.NotSharedError `json:"trouble,omitempty"`
+	// NextTurn is when the push after this one may begin.
+	NextTurn time.Time `json:"nextTurn,omitzero"`
 }
 
 const (
@@ -107,9 +111,9 @@ func (s *Store) Overdue() bool { return s.Waiting() && s.last(lastPush).age() > 
 // Trouble returns why the last push in the background failed, or nil if it didn't or a sync has worked since.
 func (s *Store) Trouble() *store.NotSharedError { return s.last(lastPush).Trouble }
 
-// SyncInTurn is Sync for a process in the background. It waits until
-// pushSpacing after the last one began, so that the results of several checks go
-// together, and does nothing if another is waiting already.
+// SyncInTurn is Sync for a process in the background. It waits for this machine's
+// next turn, so that the results of several checks go together. It does nothing
+// if another process is waiting already, and ends as soon as nothing is left to push.
 func (s *Store) SyncInTurn(ctx context.Context) error {
 	removeIfFolder(s.dir.Path("next"))
 	next := flock.New(s.dir.Path("next"))
@@ -117,27 +121,34 @@ func (s *Store) SyncInTurn(ctx context.Context) error {
 	if locked, err := next.TryLock(); !locked {
 		return err
 	}
-	last := s.last(lastPush)
-	time.Sleep(pushSpacing - last.age())
-	if !s.Waiting() {
-		// A result that came just now found this process waiting, and counts on it.
-		if err := next.Unlock(); err != nil || !s.Waiting() {
-			return err
-		}
+	turn := s.nextTurn()
+	for s.Waiting() && time.Now().Before(turn) {
+		time.Sleep(50 * time.Millisecond)
 	}
-	s.note(lastPush, attempt{At: time.Now(), Trouble: s.Trouble()})
-	if err := next.Unlock(); err != nil {
+	if s.Waiting() {
+		s.note(lastPush, attempt{At: time.Now(), Trouble: s.Trouble(), NextTurn: turn.Add(pushSpacing)})
+	}
+	// The outbox is read again, since a result that came just now found this process waiting, and counts on it.
+	if err := next.Unlock(); err != nil || !s.Waiting() {
 		return err
 	}
 	err := s.Sync(ctx)
 	if trouble, ok := errors.AsType[*store.NotSharedError](err); ok && s.Waiting() {
-		s.note(lastPush, attempt{At: s.last(lastPush).At, Trouble: trouble})
+		s.noteTrouble(trouble)
 	}
 	return err
 }
 
-func (s *Store) forgetTrouble() {
-	if last := s.last(lastPush); last.Trouble != nil {
-		s.note(lastPush, attempt{At: last.At})
+// nextTurn lies in the past by as many turns as are left of a burst. No change of the clock puts it off for more than one turn.
+func (s *Store) nextTurn() time.Time {
+	wait := time.Until(s.last(lastPush).NextTurn)
+	return time.Now().Add(min(max(wait, -(pushBurst-1)*pushSpacing), pushSpacing))
+}
+
+// noteTrouble sets what Trouble returns.
+func (s *Store) noteTrouble(trouble *store.NotSharedError) {
+	if last := s.last(lastPush); last.Trouble != trouble {
+		last.Trouble = trouble
+		s.note(lastPush, last)
 	}
 }

@@ -140,7 +140,7 @@ func (x *exchange) deliver() error {
 	// refuses, the next writer sees to it.
 	_ = x.tidy()
 	x.forgetSent()
-	x.forgetTrouble()
+	x.noteTrouble(nil)
 	return nil
 }
 

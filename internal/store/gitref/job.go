@@ -74,17 +74,14 @@ func (s *Store) HasEnded(call string) bool {
 	return ended
 }
 
-// PushForJob pushes the passes that a job has held back, together, unless the job has found that it can't.
+// PushForJob pushes the results that a job has held back, together. A job that has
+// found that it can't tries again only for a failure, which no later job would send.
 func (s *Store) PushForJob(ctx context.Context) error {
 	for _, note := range []string{fetchNote, pushNote} {
-		if _, err := s.recall(note); err != nil {
+		if _, err := s.recall(note); err != nil && !s.outbox.HasFailure() {
 			return err
 		}
 	}
-	return s.pushNow(ctx)
-}
-
-func (s *Store) pushNow(ctx context.Context) error {
 	err := notShared(s.withRemote(ctx, (*exchange).deliver))
 	if failure, ok := errors.AsType[*store.NotSharedError](err); ok {
 		failure.Cause = "this job can't record them, but still skips on what is there: " + failure.Cause

@@ -2,7 +2,7 @@
 //
 // Each push adds one ref, which holds a segment of results, so writers never
 // wait for each other. Now and then a writer folds the segments into one of
-// bounded size. docs/sharing.md describes the format and its limits.
+// bounded size. docs/formats.md describes the format and its limits.
 package gitref
 
 import (
@@ -154,11 +154,8 @@ func (s *Store) Record(ctx context.Context, result check.Result) error {
 		_ = s.fetchForJob(ctx) // for the failures that the pass has seen. PushForJob reports what went wrong.
 	}
 	err := s.enqueue(result)
-	switch {
-	case err != nil || s.job == "" || s.holds && !failed:
+	if err != nil || s.job == "" || s.holds && !failed {
 		return notShared(err)
-	case failed: // it is tried whatever the job has met before
-		return s.pushNow(ctx)
 	}
 	return s.PushForJob(ctx)
 }

@@ -82,11 +82,14 @@ func (b Box) dropAncientFailures() {
 func (b Box) folders() []cache.Dir { return slices.Concat(b.Others, []cache.Dir{b.Failures, b.Passes}) }
 
 // IsEmpty reports whether nothing waits. It reads no letter.
-func (b Box) IsEmpty() bool {
-	return !slices.ContainsFunc(b.folders(), func(dir cache.Dir) bool {
-		files, _ := os.ReadDir(string(dir))
-		return slices.ContainsFunc(files, isLetter)
-	})
+func (b Box) IsEmpty() bool { return !slices.ContainsFunc(b.folders(), hasLetter) }
+
+// HasFailure reports whether a failure that was added here still waits.
+func (b Box) HasFailure() bool { return hasLetter(b.Failures) }
+
+func hasLetter(dir cache.Dir) bool {
+	files, _ := os.ReadDir(string(dir))
+	return slices.ContainsFunc(files, isLetter)
 }
 
 // isLetter is false for a file that is still being written.
