@@ -2,7 +2,6 @@ package check
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 )
 
@@ -42,20 +41,24 @@ func (r Result) OnlyAsFailure() Result {
 
 // OfSeries returns the results, given oldest first, that have parts of a series.
 // A failure without parts doesn't say which of them failed, so no earlier pass of its key is returned.
+// Nor do the parts count that passed in any other failure of that key, which may have been delivered late.
 func OfSeries(all []Result, series Key) (results []Result) {
-	failedLater := map[Key]bool{}
-	for _, r := range slices.Backward(all) {
+	lastUnexplained := map[Key]int{}
+	for i, r := range all {
+		if r.Parts == nil && r.Outcome != Passed {
+			lastUnexplained[r.Key] = i
+		}
+	}
+	for i, r := range all {
+		last, unexplained := lastUnexplained[r.Key]
 		switch {
-		case r.Parts == nil:
-			failedLater[r.Key] = failedLater[r.Key] || r.Outcome != Passed
-		case r.Parts.Series != series:
-		case !failedLater[r.Key]:
+		case r.Parts == nil || r.Parts.Series != series:
+		case !unexplained || r.Outcome == Passed && i > last:
 			results = append(results, r)
 		case r.Outcome != Passed:
 			results = append(results, r.OnlyAsFailure())
 		}
 	}
-	slices.Reverse(results)
 	return results
 }
 
@@ -77,3 +80,6 @@ func (r Result) Grounds() string {
 	}
 	return grounds
 }
+
+// DatedAfter reports whether r is dated later than clocks that are right can differ.
+func (r Result) DatedAfter(now time.Time) bool { return r.At.Sub(now) > clockSlack }

@@ -210,7 +210,7 @@ components:
       required: [results, policy]
       properties:
         results: {type: array, items: {$ref: "#/components/schemas/Result"}}
-        recent: {type: array, items: {$ref: "#/components/schemas/Result"}, description: "The newest 200 results of the series, and later failures of their keys."}
+        recent: {type: array, items: {$ref: "#/components/schemas/Result"}, description: "The newest 200 results of the series, and the failures without parts of their keys."}
         withdrawn: {$ref: "#/components/schemas/Strings"}
         onDefaultBranch: {$ref: "#/components/schemas/Strings"}
         policy: {$ref: "#/components/schemas/Policy"}

@@ -1,181 +1,121 @@
 package store_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
-	"math/rand/v2"
-	"net/http"
-	"os"
+	"io"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
-	"github.com/hushrun/hushrun/internal/ci/place"
-	"github.com/hushrun/hushrun/internal/git"
-	"github.com/hushrun/hushrun/internal/git/gittest"
-	"github.com/hushrun/hushrun/internal/server/servertest"
 	"github.com/hushrun/hushrun/internal/store"
-	"github.com/hushrun/hushrun/internal/store/gitref"
-	"github.com/hushrun/hushrun/internal/store/local"
-	"github.com/hushrun/hushrun/internal/store/remote"
+	"github.com/hushrun/hushrun/internal/store/blob"
+	"github.com/hushrun/hushrun/internal/store/outbox"
 	"github.com/hushrun/hushrun/internal/store/storetest"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 var (
-	modelSteps = flag.Int("model.steps", 300, "steps of the model test, for each store")
+	modelSteps = flag.Int("model.steps", 600, "steps of the model test, for each store")
 	modelSeed  = flag.Uint64("model.seed", 1, "the seed of the model test")
 )
 
 const modelMaxAge = 24 * time.Hour
 
-// machine is a laptop or a CI runner, with a clock that may be wrong.
-type machine struct {
-	standing check.Asker
-	cache    cache.Dir
-	skew     time.Duration
-	// heard is the step at which it last read the shared store: of one version of the code, or of "" for all.
-	heard map[string]int
-	// running is the run under way, or nil.
-	running *started
-}
-
-type started struct {
-	code    string
-	backend *store.Backend
-}
-
-// fact is a result as it really happened. Its index in world.facts is its true order.
-type fact struct {
-	check.Result
-	cache cache.Dir
-	// delivered is the step by which it surely was in the shared store, or 0.
-	delivered int
-	waiting   bool // it is in an outbox
-}
-
-// world is several machines around one kind of store, beside the model: a list of what really happened.
-type world struct {
-	*testing.T
-	open     func(*machine) store.Shared
-	setDown  func(bool)
-	syncOnly bool // a laptop's Lookup and Record don't reach the store
-
-	random   *rand.Rand
-	machines []*machine
-	facts    []*fact
-	step     int
-	skips    int
-}
-
-// No history of edits, runs, failures, crashes, wrong clocks and outages makes
-// a machine skip where the model says that it mustn't.
+// No history of edits, runs, failures, crashes, upgrades of Node.js, wrong clocks,
+// outages, full outboxes and revoked tokens makes a machine skip a check or reuse
+// a part where the model says that it mustn't. Nor does it lose a failure.
 func TestNoHistorySkipsWrongly(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
-	for name, setUp := range map[string]func(*world){"local": func(*world) {}, "git": useGit, "server": useServer} {
+	for name, setUp := range map[string]func(*world){"local": useLocal, "git": useGit, "server": useServer} {
 		t.Run(name, func(t *testing.T) {
-			w := &world{T: t, random: rand.New(rand.NewPCG(*modelSeed, 0)), setDown: func(bool) {}}
-			setUp(w)
-			dir := cache.Dir(t.TempDir())
-			for _, job := range []string{"", "", "plain", "service"} {
-				m := &machine{cache: dir, heard: map[string]int{}}
-				if w.open != nil {
-					m.cache = cache.Dir(t.TempDir())
-				}
-				if job != "" {
-					m.standing.Place = check.Place{Provider: "github", Workflow: ".github/workflows/ci.yml", Job: job, Platform: "linux/amd64"}
-				}
-				if job == "service" {
-					m.standing.OwnPassesOnly = check.Cause{Kind: check.JobDiffers}
-				}
-				w.machines = append(w.machines, m)
-			}
+			w := newWorld(t, setUp, *modelSeed, *modelSteps)
 			for w.step = 1; w.step <= *modelSteps && !t.Failed(); w.step++ {
 				w.act(w.machines[w.random.IntN(len(w.machines))])
 			}
-			if t.Logf("%d results, %d skips", len(w.facts), w.skips); w.skips < *modelSteps/50 {
-				t.Error("too few skips to tell anything")
+			w.findEveryFailure()
+			t.Logf("%d results; %v", len(w.facts), w.seen)
+			for _, event := range []string{"skip", "skip on reused parts", "reused part", "conflict"} {
+				if w.seen[event] < *modelSteps/200 {
+					t.Errorf("too few of %q to tell anything", event)
+				}
 			}
 		})
 	}
 }
 
-func useGit(w *world) {
-	origin, clone := gittest.NewRemote(w), w.TempDir()
-	gittest.Git(w, clone, "clone", "-q", origin.Dir, ".")
-	repo, _ := git.At(clone)
-	w.syncOnly = true
-	w.open = func(m *machine) store.Shared {
-		options := gitref.Options{Repo: repo, Cache: m.cache, RemoteURL: origin.Dir, Now: m.now}
-		if m.standing.Place.InCI() {
-			options.CIRun = fmt.Sprint(w.step)
-		}
-		return gitref.Open(options)
-	}
-	w.setDown = func(down bool) {
-		if down {
-			_ = os.Rename(origin.Dir, origin.Dir+".away")
-		} else {
-			_ = os.Rename(origin.Dir+".away", origin.Dir)
-		}
-	}
+// started is a run under way.
+type started struct {
+	code    int
+	node    string
+	backend *store.Backend
+	// old marks a run of a version from before conditions and parts.
+	old bool
+	// reused gives the result that each reused part passed in.
+	reused map[string]check.Result
 }
 
-func useServer(w *world) {
-	server := servertest.Start(w, servertest.SQLite)
-	owner := servertest.Found(w, server.FirstLink)
-	owner.Connect(servertest.Repository, server.Issuer.GitHub, servertest.RepositoryID)
-	person, job := owner.Login().Env(), server.Issuer.ActionsEnv(servertest.GitHubClaims())
-	w.open = func(m *machine) store.Shared {
-		env := person
-		if m.standing.Place.InCI() {
-			env = job
-		}
-		getenv := func(name string) string { return env[name] }
-		remote.ForgetOutage(m.cache, server.Config.Origin)
-		return remote.Open(w.Context(), remote.Options{
-			Backend: servertest.Backend(server.Config.Origin), Repository: servertest.Repository,
-			Here: place.Detect(getenv, true), Cache: m.cache, Getenv: getenv, Timeout: time.Minute,
-		})
-	}
-	broken := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
-	w.setDown = func(down bool) {
-		if server.Intercept.Store(nil); down {
-			server.Intercept.Store(&broken)
-		}
-	}
+// fact is a result as it really happened. Its index in world.facts is its true
+// order, and also its duration in milliseconds, which every store keeps.
+type fact struct {
+	check.Result
+	by    *machine
+	node  string
+	step  int
+	token int
+	// ran says how each part that ran ended, and sources is where the others did.
+	ran     map[string]check.Outcome
+	sources []*fact
+	// onlyHere marks a pass that counts only on its machine, and wrongClock any result dated by a wrong clock.
+	onlyHere, wrongClock bool
+	// delivered is the step by which it surely was in the shared store, and withdrawn that at which it stopped counting.
+	delivered, withdrawn int
+	waiting              bool // it is in an outbox
 }
 
-func (m *machine) now() time.Time { return time.Now().Add(m.skew).UTC().Truncate(time.Second) }
+func (w *world) factOf(r check.Result) *fact { return w.facts[r.Duration.Milliseconds()] }
 
-func (w *world) backend(m *machine) *store.Backend {
-	b := &store.Backend{Local: local.Open(m.cache, "repository"), InCI: m.standing.Place.InCI()}
-	if w.open != nil {
-		b.Shared = w.open(m)
-	}
-	return b
-}
+func nameOf(code int) string { return fmt.Sprint("code-", code) }
 
-func release(b *store.Backend) {
-	if store, ok := b.Shared.(*remote.Store); ok {
-		store.Close()
-	}
+// partsOf names the parts of a version of the code. A part's name changes with what it rests on.
+func partsOf(code int) []string {
+	return []string{fmt.Sprint("seldom-", code/6), fmt.Sprint("sometimes-", code/2), fmt.Sprint("always-", code)}
 }
 
 func (w *world) act(m *machine) {
 	switch dice := w.random.IntN(100); {
 	case dice < 5:
-		w.setDown(w.random.IntN(4) == 0)
-	case dice < 8:
-		m.skew = []time.Duration{0, 0, 0, 2 * time.Minute, -2 * time.Minute, 48 * time.Hour, -48 * time.Hour}[w.random.IntN(7)]
+		w.down = w.random.IntN(3) == 0
+		w.setDown(w.down)
+	case dice < 7:
+		m.skew = []time.Duration{0, 0, 0, 0, 2 * time.Minute, -2 * time.Minute, 48 * time.Hour, -48 * time.Hour}[w.random.IntN(8)]
+	case dice < 11:
+		m.node = []string{"22", "22", "24"}[w.random.IntN(3)]
+	case dice < 14 && w.revoke != nil && !w.down:
+		w.revokeAgent()
+	case w.step > *modelSteps*3/4 && w.reuseOnlyCI != nil && !w.down && !w.onlyCI:
+		w.reuseOnlyCI()
+		w.onlyCI = true
 	case m.running != nil:
 		w.finish(m)
-	case dice < 30 && w.open != nil && !m.standing.Place.InCI():
+	case dice < 32 && w.open != nil && !m.inCI():
 		w.sync(m)
 	default:
 		w.begin(m)
 	}
+}
+
+func (w *world) revokeAgent() {
+	w.revoke()
+	for _, f := range w.facts {
+		if f.by.name == "agent" && f.token == w.token && f.delivered != 0 && !f.onlyHere {
+			f.withdrawn = w.step
+			w.seen["withdrawal"]++
+		}
+	}
+	w.token++
 }
 
 func (w *world) sync(m *machine) {
@@ -188,41 +128,92 @@ func (w *world) sync(m *machine) {
 		m.heard[""] = w.step
 	}
 	for _, f := range w.facts {
-		if f.waiting && f.cache == m.cache {
-			f.delivered, f.waiting = w.step, false
+		if f.waiting && f.by == m {
+			f.delivered = w.step
+			f.waiting = false
 		}
 	}
 }
 
+func (w *world) question(m *machine) check.Question {
+	here := &check.Surroundings{Runtime: func(check.Version) check.Reading { return check.Found(m.node) }}
+	if !m.inCI() {
+		here.Checkout = m.name
+	}
+	return check.Question{Asker: m.asker, Now: w.now(m), MaxAge: modelMaxAge, Here: here}
+}
+
 // begin is the start of `run`, on one of the few versions of the code that are about at this time.
 func (w *world) begin(m *machine) {
-	code, b := fmt.Sprint("code-", w.step/60+w.random.IntN(2)), w.backend(m)
-	found, err := b.Lookup(w.Context(), storetest.Key(code))
-	if err == nil && (!w.syncOnly || b.InCI) {
-		m.heard[code] = w.step
+	run := &started{code: w.step/40 + w.random.IntN(2), node: m.node, backend: w.backend(m), old: w.random.IntN(8) == 0}
+	name := nameOf(run.code)
+	found, err := run.backend.Lookup(w.Context(), storetest.Key(name))
+	if err == nil && (!w.syncOnly || m.inCI()) {
+		m.heard[name] = w.step
 	}
-	history := found[storetest.Key(code)]
-	verdict := check.Decide(history, check.Question{Asker: m.standing, Now: m.now(), MaxAge: modelMaxAge})
-	if verdict.Skip() {
-		if w.skips++; err != nil && b.InCI || !w.maySkip(m, code) {
-			w.report(m, code, history)
+	history := found[storetest.Key(name)]
+	verdict := check.Decide(history, w.question(m))
+	switch {
+	case verdict.Reason == check.Conflicted:
+		w.seen["conflict"]++
+	case verdict.Skip() && (err != nil && m.inCI() || !w.maySkip(m, name, w.factOf(verdict.Result))):
+		w.report(m, "skipped "+name, history)
+	case verdict.Skip() && len(verdict.Result.Sources()) > 0:
+		w.seen["skip on reused parts"]++
+	case verdict.Skip():
+		w.seen["skip"]++
+	}
+	forced := w.random.IntN(3) == 0
+	if verdict.Skip() && !forced {
+		release(run.backend)
+		return
+	}
+	m.running = run
+	if !forced && !run.old {
+		run.reused = w.reuseParts(m, run)
+	}
+}
+
+// reuseParts takes each part's newest pass that the machine would take, unless the part has failed since.
+func (w *world) reuseParts(m *machine, run *started) map[string]check.Result {
+	recent, err := run.backend.Recent(w.Context(), storetest.Series("test"))
+	heard := m.heard[""]
+	if err == nil && (!w.syncOnly || m.inCI()) {
+		heard = w.step
+	}
+	recent = recent[max(0, len(recent)-12):]
+	_ = run.backend.FetchManifests(w.Context(), recent)
+	reused := map[string]check.Result{}
+	settled := map[string]bool{}
+	for _, r := range slices.Backward(recent) {
+		var ran map[string]check.Outcome
+		text, _ := blob.In(m.cache, check.PartsBlob).Read(r.Manifest())
+		if json.Unmarshal(text, &ran) != nil && r.Outcome == check.Failed {
+			break
+		}
+		alone := r
+		alone.Outcome = check.Passed
+		alone.Parts = nil
+		takes := !r.Parts.Withdrawn && check.Decide([]check.Result{alone}, w.question(m)).Skip()
+		for _, part := range partsOf(run.code) {
+			if ran[part] == check.Passed && takes && !settled[part] {
+				reused[part] = r
+				w.seen["reused part"]++
+				if err != nil && m.inCI() || !w.mayReuse(m, part, w.factOf(r), heard) {
+					w.report(m, fmt.Sprint("reused ", part, " of result ", r.Duration.Milliseconds()), recent)
+				}
+			}
+			settled[part] = settled[part] || ran[part] == check.Failed || ran[part] == check.Passed && takes
 		}
 	}
-	if forced := w.random.IntN(3) == 0; forced || !verdict.Skip() {
-		m.running = &started{code, b}
-	} else {
-		release(b)
-	}
+	return reused
 }
 
 func (w *world) finish(m *machine) {
 	run := m.running
 	m.running = nil
 	defer release(run.backend)
-	f := &fact{Result: storetest.Result(run.code, []check.Outcome{check.Passed, check.Passed, check.Passed, check.Failed}[w.random.IntN(4)]), cache: m.cache}
-	if f.At, f.Place = m.now(), m.standing.Place; f.Place.InCI() {
-		f.By.Kind = check.CI
-	}
+	f := w.outcomeOf(m, run)
 	switch w.random.IntN(20) {
 	case 0: // it crashed before it recorded anything
 		return
@@ -230,40 +221,159 @@ func (w *world) finish(m *machine) {
 		_ = run.backend.Local.Record(w.Context(), f.Result)
 	default:
 		_, err := run.backend.Record(w.Context(), f.Result)
-		if f.waiting = !run.backend.InCI && (err != nil || w.syncOnly); err == nil && !f.waiting && w.open != nil {
+		f.waiting = w.open != nil && !m.inCI() && (err != nil || w.syncOnly)
+		if w.open != nil && err == nil && !f.waiting {
 			f.delivered = w.step
 		}
 	}
 	w.facts = append(w.facts, f)
+	if f.waiting && f.Outcome == check.Failed && w.seen["full outbox"] == 0 && (w.down || w.syncOnly) {
+		w.seen["full outbox"]++
+		for i := range outbox.MaxPasses + 1 {
+			_ = run.backend.Shared.Record(w.Context(), storetest.Result(fmt.Sprint("other-", i), check.Passed))
+		}
+	}
 }
 
-// maySkip is the model. A machine may skip on a pass that it takes and that
-// hasn't expired, unless it could know of a later failure, or of a failure of
-// its own job that the job hasn't answered.
-func (w *world) maySkip(m *machine, code string) bool {
-	here, hasPass, ownPassed := m.standing.Place, false, false
+// outcomeOf runs the parts that aren't reused. Each of them fails now and then.
+func (w *world) outcomeOf(m *machine, run *started) *fact {
+	f := &fact{by: m, node: run.node, step: w.step, token: w.token, wrongClock: m.skew != 0, ran: map[string]check.Outcome{}}
+	outcome := check.Passed
+	parts := &check.Parts{Series: storetest.Series("test")}
+	for _, part := range partsOf(run.code) {
+		source, isReused := run.reused[part]
+		switch {
+		case isReused:
+			f.sources = append(f.sources, w.factOf(source))
+			f.onlyHere = f.onlyHere || w.factOf(source).onlyHere
+			parts.Sources = append(parts.Sources, check.Source{ID: source.ID, At: source.At, Place: source.Place, Setup: source.Setup})
+		case w.random.IntN(10) == 0:
+			f.ran[part] = check.Failed
+			outcome = check.Failed
+		default:
+			f.ran[part] = check.Passed
+		}
+	}
+	f.Result = storetest.Result(nameOf(run.code), outcome)
+	f.At = w.now(m)
+	f.Duration = time.Duration(len(w.facts)) * time.Millisecond
+	f.Place = m.asker.Place
+	if m.inCI() {
+		f.By.Kind = check.CI
+	}
+	if run.old {
+		f.ran = nil
+		return f
+	}
+	f.Conditions = &check.Conditions{Format: check.ConditionsFormat, Versions: []check.Version{{Name: "node", Version: run.node, Series: run.node}}}
+	f.onlyHere = f.onlyHere || !m.inCI() && w.random.IntN(8) == 0
+	if f.onlyHere {
+		f.Conditions.Stays = []check.Stay{{Reason: check.InnerCache, Name: "a cache"}}
+		f.Conditions.Checkout = m.name
+	}
+	parts.Manifest, _ = blob.In(m.cache, check.PartsBlob).Put(func(out io.Writer) error { return json.NewEncoder(out).Encode(f.ran) })
+	f.Parts = parts
+	return f
+}
+
+// The rest is the model.
+
+// knows reports whether a machine that last read the shared store at the given step could know of a result.
+func knows(m *machine, f *fact, heard int) bool {
+	return f.by.cache == m.cache || f.delivered != 0 && f.delivered < heard
+}
+
+// trusts reports whether a machine may rest on what passed in a result, by where and when that ran.
+func (w *world) trusts(m *machine, f *fact, heard int) bool {
+	switch {
+	case f.withdrawn != 0 && f.withdrawn < heard, w.now(m).Sub(f.At) > modelMaxAge:
+		return false
+	case !m.inCI():
+		return true
+	case f.Place.InCI():
+		return f.Place == m.asker.Place
+	}
+	return f.Conditions != nil && !m.asker.OwnPassesOnly.Exists() && !w.onlyCI
+}
+
+func holds(m *machine, f *fact) bool {
+	return f.Conditions == nil || f.node == m.node && (!f.onlyHere || f.by == m)
+}
+
+// maySkip reports whether a machine may skip on a pass. It must take that pass and all whose parts it reused.
+// It may not know of a failure after all such passes, or of one of its own job that the job hasn't answered.
+func (w *world) maySkip(m *machine, name string, pass *fact) bool {
+	heard := max(m.heard[""], m.heard[name])
+	takes := func(f *fact) bool {
+		heardOfIt := heard
+		if heard < f.step {
+			heardOfIt = 0
+		}
+		distrusted := func(source *fact) bool { return !w.trusts(m, source, heardOfIt) }
+		return f.Outcome == check.Passed && holds(m, f) && !distrusted(f) && !slices.ContainsFunc(f.sources, distrusted)
+	}
+	hasPass, ownPassed := false, false
 	for _, f := range slices.Backward(w.facts) {
-		knows := f.cache == m.cache || f.delivered != 0 && f.delivered < max(m.heard[""], m.heard[code])
-		switch own := here.InCI() && f.Place == here; {
-		case f.Name != code:
+		own := m.inCI() && f.by == m
+		switch {
+		case f.Name != name:
 		case f.Outcome == check.Passed:
-			takes := !here.InCI() || own || !f.Place.InCI() && m.standing.OwnPassesOnly.Kind == 0
-			hasPass, ownPassed = hasPass || takes && m.now().Sub(f.At) <= modelMaxAge, ownPassed || own
-		case knows && (!hasPass || own && !ownPassed):
+			hasPass = hasPass || takes(f)
+			ownPassed = ownPassed || own
+		case knows(m, f, heard) && (!hasPass || own && !ownPassed):
 			return false
 		}
 	}
-	return hasPass
+	return takes(pass)
 }
 
-func (w *world) report(m *machine, code string, history []check.Result) {
-	w.Errorf("step %d: %+v skipped %s", w.step, m, code)
-	for _, f := range w.facts {
-		if f.Name == code {
-			w.Logf("happened: %s %s in %q at %s, cache %s, delivered %d", f.ID, f.Outcome, f.Place.Job, f.At, f.cache, f.delivered)
+// mayReuse reports whether a machine may take a part from a result. It may not know of a later
+// failure of that part, or of that code without parts, unless a wrong clock has hidden which came first.
+func (w *world) mayReuse(m *machine, part string, source *fact, heard int) bool {
+	for _, f := range w.facts[source.Duration.Milliseconds()+1:] {
+		failed := f.ran[part] == check.Failed || f.Parts == nil && f.Outcome == check.Failed && f.Key == source.Key
+		// Offline, a machine has only the failures that it has looked up.
+		online := heard == w.step || w.syncOnly
+		if failed && (f.by.cache == m.cache || online && knows(m, f, heard)) && !f.wrongClock && !source.wrongClock {
+			return false
 		}
 	}
-	for _, r := range history {
-		w.Logf("it saw: %s %s in %q at %s", r.ID, r.Outcome, r.Place.Job, r.At)
+	if heard != w.step {
+		heard = 0
+	}
+	return source.ran[part] == check.Passed && holds(m, source) && w.trusts(m, source, heard)
+}
+
+// findEveryFailure has a new machine look for each failure that was delivered or put in an outbox.
+func (w *world) findEveryFailure() {
+	if w.open == nil || w.Failed() {
+		return
+	}
+	w.setDown(false)
+	newcomer := &machine{cache: cache.Dir(w.TempDir()), heard: map[string]int{}}
+	for _, m := range append(w.machines[:3:3], newcomer) {
+		w.sync(m)
+	}
+	b := w.backend(newcomer)
+	defer release(b)
+	for _, f := range w.facts {
+		if f.Outcome != check.Failed || f.delivered == 0 && !f.waiting {
+			continue
+		}
+		found, _ := b.Lookup(w.Context(), f.Key)
+		if !slices.ContainsFunc(found[f.Key], func(r check.Result) bool { return w.factOf(r) == f }) {
+			w.Errorf("the failure of %s on %s at step %d is lost", f.Name, f.by.name, f.step)
+		}
+	}
+}
+
+func (w *world) report(m *machine, did string, saw []check.Result) {
+	w.Errorf("step %d: %s, on node %s, %s. It had heard %v", w.step, m.name, m.node, did, m.heard)
+	for i, f := range w.facts[max(0, len(w.facts)-30):] {
+		w.Logf("happened: %d %s %s %v on %s, node %s, %d sources, at step %d; delivered %d, withdrawn %d",
+			i+max(0, len(w.facts)-30), f.Name, f.Outcome, f.ran, f.by.name, f.node, len(f.sources), f.step, f.delivered, f.withdrawn)
+	}
+	for _, r := range saw {
+		w.Logf("it saw: %d %s at %s", r.Duration.Milliseconds(), r.Outcome, r.At)
 	}
 }

@@ -11,9 +11,21 @@ import (
 // Recent returns the newest results of a series in both stores, oldest first,
 // under the rules of Lookup. An error says why the shared store took no part.
 func (b *Backend) Recent(ctx context.Context, series check.Key) ([]check.Result, error) {
+	find := b.recentInBoth
 	if b.Shared == nil {
-		return b.Local.Recent(ctx, series)
+		find = b.Local.Recent
 	}
+	results, err := find(ctx, series)
+	for i, r := range results {
+		// A store may keep a failure without its conditions. Then nothing says where the parts that passed in it would hold.
+		if !isPass(r) && r.Conditions == nil {
+			results[i] = r.OnlyAsFailure()
+		}
+	}
+	return results, err
+}
+
+func (b *Backend) recentInBoth(ctx context.Context, series check.Key) ([]check.Result, error) {
 	all, err := b.Shared.Recent(ctx, series)
 	own, _ := b.Local.Recent(ctx, series) // what it can't read, it never skips on
 	var unlisted []check.Key
@@ -41,24 +53,38 @@ func (b *Backend) Recent(ctx context.Context, series check.Key) ([]check.Result,
 			all = append(all, r.OnlyAsFailure())
 		}
 	}
-	all = inSafeOrder(all)
+	all = inSafeOrder(all, time.Now())
 	return all[max(0, len(all)-check.RecentResults):], err
 }
 
 // inSafeOrder sorts results of different keys, given in the order of their
 // arrival. A pass follows a failure only if it both arrived later and is dated
 // later, so neither a late delivery nor a wrong clock alone buries a failure.
-func inSafeOrder(results []check.Result) []check.Result {
-	times := make(map[string]time.Time, len(results))
-	var latest time.Time
-	for _, r := range results {
-		if r.At.After(latest) {
+// A failure counts as late as either says, and the parts that passed in it count only if both agree.
+func inSafeOrder(arrived []check.Result, now time.Time) (results []check.Result) {
+	times := make(map[string]time.Time, len(arrived))
+	var latest, latestFailure time.Time
+	for _, r := range arrived {
+		fromFuture := r.DatedAfter(now)
+		if fromFuture && isPass(r) {
+			continue
+		}
+		times[r.ID] = r.At
+		if !fromFuture && r.At.After(latest) {
 			latest = r.At
 		}
-		times[r.ID] = latest
-		if isPass(r) {
-			times[r.ID] = r.At
+		switch {
+		case isPass(r):
+		case fromFuture:
+			r = r.OnlyAsFailure()
+		case r.At.Before(latestFailure):
+			r = r.OnlyAsFailure()
+			times[r.ID] = latest
+		default:
+			latestFailure = r.At
+			times[r.ID] = latest
 		}
+		results = append(results, r)
 	}
 	slices.SortStableFunc(results, func(a, b check.Result) int { return times[a.ID].Compare(times[b.ID]) })
 	return results

@@ -90,7 +90,7 @@ func (a asking) addRecent() error {
 	found, err := db.All(a, storedFields, `WITH newest AS (
 			SELECT id, check_key FROM results WHERE repo_id = $1 AND series = $2 ORDER BY id DESC LIMIT $3)
 		`+selectStored+`id IN (SELECT id FROM newest UNION ALL
-			SELECT f.id FROM newest n JOIN results f ON f.repo_id = $1 AND f.check_key = n.check_key AND f.id > n.id
+			SELECT f.id FROM newest n JOIN results f ON f.repo_id = $1 AND f.check_key = n.check_key
 			WHERE NOT f.superseded AND NOT f.passed AND f.series IS NULL)
 		ORDER BY id`, a.repo.ID, series[:], check.RecentResults)
 	for _, r := range found {

@@ -11,24 +11,26 @@ import (
 	"github.com/hushrun/hushrun/internal/store/storetest"
 )
 
-// crowdedTeam has pushed 100,000 results over 100 days, folding as it went.
+// crowdedTeam has pushed 20,000 results with large conditions over 20 days, folding as it went.
 // It stops where a fetch is largest: just short of the next fold of each kind.
 func crowdedTeam(b *testing.B) team {
 	m := newTeam(b)
-	writer, seed := m.overFile().laptop(), uint64(0)
+	writer := m.overFile().laptop()
+	pushed := 0
 	push := func(n int, day time.Time) {
-		seed++
+		results := busyTeam(b, pushed, n, day)
+		pushed += n
 		writer.now = func() time.Time { return day }
 		must(b, writer.withRemote(b.Context(), func(x *exchange) error {
 			must(b, x.fetch())
-			must(b, x.push(git.SidecarPush{Name: newName(x.refs.nextRank()), File: segment{entries: traffic(b, seed, n, day)}.encode()}))
+			must(b, x.push(git.SidecarPush{Name: newName(x.refs.nextRank()), File: results.encode()}))
 			return x.tidy()
 		}))
 	}
-	for daysAgo := 99; daysAgo >= 0; daysAgo-- {
+	for daysAgo := 19; daysAgo >= 0; daysAgo-- {
 		push(1000, time.Now().AddDate(0, 0, -daysAgo))
 	}
-	push(570, time.Now())
+	push(100, time.Now())
 	for len(m.segments()) < foldAt-2 {
 		push(1, time.Now())
 	}
@@ -75,6 +77,9 @@ func BenchmarkLookup(b *testing.B) {
 			b.ReportMetric(medianMillis(listings), "ls-remote-ms")
 			b.ReportMetric(medianMillis(lookups)/medianMillis(listings), "ratio")
 			b.ReportMetric(float64(sent), "http-bytes")
+			if sent > 1e6 {
+				b.Errorf("a job's first lookup downloads %d bytes", sent)
+			}
 		})
 	}
 	b.Run("later", func(b *testing.B) {

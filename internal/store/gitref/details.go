@@ -66,7 +66,16 @@ func pack(r check.Result, seen []byte) (segment, error) {
 	}
 	s.entries = []entry{e}
 	if r.Parts != nil {
-		s.links = []entry{newLink(r, e)}
+		link := newLink(r, e)
+		if e.failed && r.Conditions != nil {
+			// The parts that passed in it need its conditions. They go with the link, so they never take a failure's room.
+			d.Conditions = r.Conditions
+			d.Parts = nil
+			var inner []byte
+			inner, s.pieces = inPieces(d)
+			link.details = append(link.details, inner...)
+		}
+		s.links = []entry{link}
 	}
 	return s, nil
 }

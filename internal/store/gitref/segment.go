@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// segmentMagic opens a segment. docs/sharing.md describes the format.
+// segmentMagic opens a segment. docs/formats.md describes the format.
 const segmentMagic = "hushrun results 1\n"
 
 const (
@@ -80,7 +80,11 @@ func (s *segment) join(other segment) {
 // usedPieces returns an entry for each piece that a result needs. They are dated so that they never expire.
 func (s segment) usedPieces() (used []entry) {
 	done := map[shortKey]bool{}
-	for _, e := range s.entries {
+	users := slices.Clone(s.entries)
+	for _, link := range s.links {
+		users = append(users, link.afterLink())
+	}
+	for _, e := range users {
 		keys, _ := e.pieceKeys()
 		for _, key := range keys {
 			if piece, ok := s.pieces[key]; ok && !done[key] {

@@ -154,15 +154,23 @@ func FuzzSegment(f *testing.F) {
 }
 
 // busyTeam makes up results as large as real ones get: 300 unset variables for each
-// check, ignored files that change with one commit in three, and parts for half of the checks.
-func busyTeam(t testing.TB, n int, now time.Time) (all segment) {
-	random := rand.New(rand.NewPCG(1, 0))
-	for i := range n {
+// check, ignored files that change with one commit in three, 30 machines, and parts for half of the checks.
+// They are numbered from first, and the last is dated now.
+func busyTeam(t testing.TB, first, n int, now time.Time) (all segment) {
+	random := rand.New(rand.NewPCG(uint64(first), 0))
+	for i := first; i < first+n; i++ {
 		number := random.IntN(8)
 		r := storetest.OnNode(storetest.Result(fmt.Sprint("check", number), check.Passed), "22")
 		r.Key = storetest.Key(fmt.Sprint(i))
-		r.At = now.Add(time.Duration(i-n) * time.Minute)
+		r.At = now.Add(time.Duration(i-first-n) * time.Minute)
 		r.By.Name = fmt.Sprint("developer ", random.IntN(30))
+		r.Conditions.Machine = check.Digest(r.By.Name)[:16]
+		for _, program := range []string{"node", "npm", "sh", "~/.npmrc"} {
+			stamp := check.Stamp{Kind: check.Program, Name: program, Digest: check.Digest(r.By.Name + program)[:16]}
+			r.Conditions.Stamps = append(r.Conditions.Stamps, stamp)
+		}
+		install := check.Packages{Language: check.JavaScript, Dir: ".", Digest: check.Digest(fmt.Sprint(i / 500))[:16], Count: 1500}
+		r.Conditions.Packages = []check.Packages{install}
 		for v := range 300 {
 			r.Conditions.Unset = append(r.Conditions.Unset, "VARIABLE_"+check.Digest(fmt.Sprint(number, v))[:8])
 		}
@@ -187,7 +195,7 @@ func busyTeam(t testing.TB, n int, now time.Time) (all segment) {
 func TestLargeConditionsPushOutNoFailure(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	all := busyTeam(t, 4000, now)
+	all := busyTeam(t, 0, 4000, now)
 	data := all.compact(now).encode()
 	base, err := decode(data, nil)
 	must(t, err)

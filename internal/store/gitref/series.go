@@ -31,6 +31,8 @@ type link struct {
 	ManifestSize uint32
 }
 
+const linkSize = 1 + len(check.Key{}) + 1 + len(check.BlobID{}) + 4
+
 func newLink(r check.Result, e entry) entry {
 	l := link{Kind: linkDetails, Key: r.Key, Failed: e.failed, ManifestID: r.Manifest().ID, ManifestSize: clamp(r.Manifest().Size)}
 	details, _ := binary.Append(nil, binary.BigEndian, l) // its fields have fixed sizes
@@ -44,6 +46,11 @@ func (e entry) link() link {
 		return link{Failed: true}
 	}
 	return l
+}
+
+// afterLink returns an entry with the details that follow a link's fields. For a failure they hold its conditions.
+func (e entry) afterLink() entry {
+	return entry{details: e.details[min(len(e.details), linkSize):]}
 }
 
 func (l link) manifest() check.Blob { return check.Blob{ID: l.ManifestID, Size: int64(l.ManifestSize)} }
@@ -89,6 +96,9 @@ func (s *Store) Recent(ctx context.Context, series check.Key) ([]check.Result, e
 		if !ok && l.Failed {
 			break
 		}
+		if d, err := all.details(e.afterLink()); err == nil && r.Conditions == nil {
+			r.Conditions = d.Conditions
+		}
 		if ok {
 			results = append(results, r.WithManifest(l.manifest()))
 		}
@@ -99,18 +109,25 @@ func (s *Store) Recent(ctx context.Context, series check.Key) ([]check.Result, e
 
 // linked returns the result that a link leads to, given the history of its key.
 func (s *Store) linked(all segment, history []entry, link entry, waiting []letter, series check.Key) (check.Result, bool) {
-	at := slices.IndexFunc(history, func(e entry) bool { return e.tag == link.tag })
-	if at < 0 {
-		return check.Result{}, false
+	key := link.link().Key
+	var results []check.Result
+	id := ""
+	for _, e := range history {
+		if e.tag != link.tag && !e.failed { // only failures can rule it out
+			continue
+		}
+		found := s.results(all, []entry{e}, key, waiting)
+		if e.tag == link.tag && len(found) > 0 {
+			id = found[0].ID
+		}
+		results = append(results, found...)
 	}
-	// Only the failures after it can rule it out.
-	entries := slices.DeleteFunc(slices.Clone(history[at:]), func(e entry) bool { return e.tag != link.tag && !e.failed })
-	results := s.results(all, entries, link.link().Key, waiting)
-	counting := check.OfSeries(results, series)
-	if len(results) != len(entries) || len(counting) == 0 || counting[0].ID != results[0].ID {
-		return check.Result{}, false
+	for _, r := range check.OfSeries(results, series) {
+		if r.ID == id {
+			return r, true
+		}
 	}
-	return counting[0], true
+	return check.Result{}, false
 }
 
 // FetchManifests implements store.Shared, with one fetch.
