@@ -108,26 +108,38 @@ func appendJSON[T any](data []byte, value T) []byte {
 // inPieces splits details by how often they change, so that a long list which
 // many passes have in common is stored once. Each piece is JSON that fills in some fields.
 func inPieces(d details) (raw []byte, pieces map[shortKey][]byte) {
-	type lists struct {
-		Unset []string            `json:"unset,omitempty"`
-		Files []check.IgnoredFile `json:"files,omitempty"`
+	type someConditions struct {
+		Unset   []string            `json:"unset,omitempty"`
+		Files   []check.IgnoredFile `json:"files,omitempty"`
+		Machine string              `json:"machine,omitempty"`
+		Stamps  []check.Stamp       `json:"stamps,omitempty"`
 	}
 	type piece struct {
-		Conditions *lists       `json:"conditions,omitempty"`
-		Parts      *check.Parts `json:"parts,omitempty"`
+		By         check.Runner   `json:"by,omitzero"`
+		Conditions someConditions `json:"conditions,omitzero"`
+		Parts      *check.Parts   `json:"parts,omitempty"`
 	}
-	var texts [][]byte
+	var apart []piece
 	if d.Conditions != nil {
 		rest := *d.Conditions
-		texts = append(texts, appendJSON([]byte{pieceDetails}, piece{Conditions: &lists{Unset: rest.Unset}}))
-		texts = append(texts, appendJSON([]byte{pieceDetails}, piece{Conditions: &lists{Files: rest.Files}}))
+		apart = []piece{
+			{Conditions: someConditions{Unset: rest.Unset}},
+			{Conditions: someConditions{Files: rest.Files}},
+			{By: d.By, Conditions: someConditions{Machine: rest.Machine, Stamps: rest.Stamps}},
+		}
 		rest.Unset = nil
 		rest.Files = nil
+		rest.Machine = ""
+		rest.Stamps = nil
+		d.By = check.Runner{}
 		d.Conditions = &rest
 	}
 	unique := piece{Parts: d.Parts}
 	d.Parts = nil
-	texts = append(texts, appendJSON([]byte{pieceDetails}, d))
+	texts := [][]byte{appendJSON([]byte{pieceDetails}, d)}
+	for _, p := range apart {
+		texts = append(texts, appendJSON([]byte{pieceDetails}, p))
+	}
 
 	raw = []byte{detailsInPieces, byte(len(texts))}
 	pieces = map[shortKey][]byte{}

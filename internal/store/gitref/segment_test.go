@@ -200,7 +200,7 @@ func TestLargeConditionsPushOutNoFailure(t *testing.T) {
 	base, err := decode(data, nil)
 	must(t, err)
 	t.Logf("%d results and %d links take %d bytes, and %d compressed", len(base.entries), len(base.links), len(data), wireSize(data))
-	if wireSize(data) > baseBudget || len(data) > maxSegment || len(base.entries) < 2000 || len(base.links) != keptLinks {
+	if wireSize(data) > baseBudget || len(data) > maxSegment || len(base.entries) < 3500 || len(base.links) != keptLinks {
 		t.Error("the base is too large, or holds too little")
 	}
 	if !bytes.Equal(failureTags(base.entries), failureTags(all.entries)) {
