@@ -127,6 +127,7 @@ var otherTools = []Tool{
 	},
 	{
 		Names: list{"composer"}, NamedByVerb: true, Tasks: &Tasks{Verbs: list{"run", "run-script"}},
+		Launcher: &shell.Launcher{Verbs: list{"exec"}},
 		Subcommands: []Subcommand{
 			{Names: list{"install"}, Kind: Installer, Lockfile: "composer.lock"}, {Names: list{"update"}, Kind: Installer},
 			{Names: list{"validate"}, Kind: Linter, Tidy: true}, {Names: list{"audit"}, Kind: Live},

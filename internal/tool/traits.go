@@ -48,7 +48,7 @@ func Read(argv, env []string) Traits {
 		t.readFlags(c.Program(), args)
 		t.readDefaults(c.Program(), args, inCI(c, env))
 		t.readNested(args)
-		t.readStarted(c.Program(), args)
+		t.readStarted(c.Program(), args, inCI(c, env))
 		for _, a := range c.Env {
 			t.readVariable(a.Name, a.Value.Text)
 		}
@@ -79,7 +79,7 @@ func (t *Traits) readFlags(program string, args []string) {
 		t.Index = max(t.Index, TrackedNames)
 	}
 	if own.Is("sbt") { // as in "core/testQuick Parser"
-		args = strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" ;/", r) })
+		args = strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" ;/+", r) })
 	}
 	note := func(reason string, ofAny, ofOwn Flags) {
 		if flag, found := ofAny.Given(args); found {
@@ -139,13 +139,18 @@ func (t *Traits) readNested(args []string) {
 }
 
 // readStarted finds a known tool among the arguments of one that may start it, as in xargs git log or php vendor/bin/pint --diff.
-func (t *Traits) readStarted(program string, args []string) {
-	if own := Named(program); !own.Starts && !own.Interpreter {
+func (t *Traits) readStarted(program string, args []string, inCI bool) {
+	own := Named(program)
+	picksVersion := own.Picks.In(args) && own.Launcher == nil && own.Kind != TaskRunner // as mise exec does
+	if !own.Starts && !own.Interpreter && !picksVersion {
 		return
 	}
 	for i, arg := range args {
 		if inner := Named(arg); inner.Names != nil && !inner.Is("watch", "test") {
 			t.readFlags(check.ProgramName(arg), args[i+1:])
+			if !own.Interpreter { // a script's own words may mean anything
+				t.readDefaults(check.ProgramName(arg), args[i+1:], inCI)
+			}
 			return
 		}
 	}

@@ -165,11 +165,11 @@ func TestSitesPredictTheRunningJob(t *testing.T) {
 func TestJob(t *testing.T) {
 	const guard = "\nif: steps.ask.outputs.skip != 'true'"
 	for step, want := range map[string]string{
-		"run: echo done":         "",
-		"run: npm ci" + guard:    "",
-		"run: npm run lint":      "job test runs `eslint .`",
-		"run: ./deploy" + guard:  "job test runs `./deploy`",
-		"run: test -f dist/a.js": "job test runs `test`",
+		"run: echo done":                                    "",
+		"run: npm ci" + guard:                               "",
+		"run: npm run lint":                                 "job test runs `eslint .`",
+		"run: ./deploy" + guard:                             "job test runs `./deploy`",
+		"run: test -f dist/a.js":                            "job test runs `test`",
 		"run: ./note\nif: steps.ask.outputs.skip == 'true'": "",
 		"uses: codecov/codecov-action@v5":                   "job test uses codecov/codecov-action",
 		"run: npm test":                                     "job test runs test more than once",

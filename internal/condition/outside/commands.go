@@ -39,17 +39,22 @@ func (c Check) follow(terminal bool) *findings {
 	}
 	for i, dir := range shell.Dirs(c.abs(c.Dir), commands) {
 		own := commands[i]
-		var followed []walk.Program
+		var followed walk.Walk
 		if name, inside := c.relative(dir); inside && len(own.Words) > 0 {
-			followed = f.scripts.Start(name, append(assignments(own.Env), own.Args()...)).Programs
+			followed = f.scripts.Start(name, append(assignments(own.Env), own.Args()...))
 		}
 		if i+1 < len(commands) && commands[i+1].Launched && !own.Launched { // the rest of its words are the next one's
 			own.Words = own.Words[:max(1, len(own.Words)-len(commands[i+1].Words))]
 		}
-		if len(followed) == 0 || followed[0].Kind != walk.Setup {
+		if len(followed.Programs) == 0 || followed.Programs[0].Kind != walk.Setup {
 			f.readNames(own, dir)
 		}
-		f.steps(followed)
+		f.readPrograms(followed.Programs)
+		for _, c := range followed.Commands() {
+			if c.Via != nil && c.Kind != walk.Wrapped && !c.Nested {
+				f.doubt = cmp.Or(f.doubt, f.obstacleIn(c))
+			}
+		}
 	}
 	return f
 }
@@ -85,19 +90,16 @@ func (c Check) expand(command *shell.Command) {
 	}
 }
 
-// steps reads followed commands. A check that is wrapped among them answers for itself.
-func (f *findings) steps(followed []walk.Program) {
+// readPrograms reads followed commands. A check that is wrapped among them answers for itself.
+func (f *findings) readPrograms(followed []walk.Program) {
 	for _, p := range followed {
 		c := p.Command
 		role := p.Role
 		if c.Kind == walk.Wrapped || c.Nested {
 			continue
 		}
-		if c.Via != nil {
-			f.doubt = cmp.Or(f.doubt, f.obstacleIn(c))
-			if c.Kind != walk.Setup && expr.Known(c.Dir) {
-				f.readNames(f.written(c), f.abs(c.Dir))
-			}
+		if c.Via != nil && c.Kind != walk.Setup && expr.Known(c.Dir) {
+			f.readNames(f.written(c), f.abs(c.Dir))
 		}
 		if dir := f.abs(c.Dir); role != walk.Neutral && expr.Known(dir) && !slices.Contains(f.dirs, dir) {
 			f.dirs = append(f.dirs, dir)

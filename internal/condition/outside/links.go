@@ -87,11 +87,11 @@ func (c Check) linkedPackage(dir string, memos cache.Dir) string {
 	if text, err := os.ReadFile(memos.Path(memo)); err == nil && unchanged(folder, string(text)) {
 		return ""
 	}
-	listing := packageListing{check: c, settled: true}
-	var err error
-	if listing.folder, err = filepath.EvalSymlinks(folder); err != nil {
+	resolved, err := filepath.EvalSymlinks(folder)
+	if err != nil {
 		return ""
 	}
+	listing := packageListing{check: c, folder: resolved, settled: true}
 	listing.list("")
 	for _, link := range listing.links {
 		if name := path.Join(dir, modules, link.name); !covers(c.Inputs, name) {

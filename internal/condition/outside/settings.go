@@ -35,23 +35,11 @@ func (c Check) lintsOnlyNew(dir string, words []string) string {
 }
 
 func comparingKey(file, text string) (found string) {
-	keys := []string{"new", "new-from-rev", "new-from-merge-base"}
-	visit := func(key, value string) {
-		if slices.Contains(keys, key) && value != "" && value != "false" {
-			found = key
+	document.Strings(&document.File{Path: file, Text: text}, func(keys []string, value string) {
+		isSet := len(keys) == 2 && keys[0] == "issues" && value != "" && value != "false"
+		if isSet && slices.Contains([]string{"new", "new-from-rev", "new-from-merge-base"}, keys[1]) {
+			found = keys[1]
 		}
-	}
-	if path.Ext(file) == ".toml" {
-		document.TOML(text, func(keys []string, value string) {
-			if len(keys) == 2 && keys[0] == "issues" {
-				visit(keys[1], value)
-			}
-		})
-		return found
-	}
-	root, _ := document.YAML(&document.File{Text: text}) // JSON is YAML too
-	for key, value := range root.Get("issues").Entries {
-		visit(key, value.String())
-	}
+	})
 	return found
 }

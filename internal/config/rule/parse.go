@@ -114,10 +114,11 @@ func oneOrList(key string, node *yaml.Node, parse func(*yaml.Node) (string, erro
 		if item.Kind != yaml.ScalarNode || item.ShortTag() == "!!null" {
 			return nil, errorAt(item, "%s takes one value or a list of values: give it one, or remove it", key)
 		}
-		var err error
-		if values[i], err = parse(item); err != nil {
+		value, err := parse(item)
+		if err != nil {
 			return nil, err
 		}
+		values[i] = value
 	}
 	slices.Sort(values)
 	return slices.Compact(values), nil

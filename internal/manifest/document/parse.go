@@ -93,10 +93,11 @@ func (c *converter) convert(y *yaml.Node, depth int) (*Node, error) {
 	n := &Node{Kind: kindOf(y), Style: styleOf(y), Text: y.Value, Anchored: y.Anchor != "", File: c.file, Line: y.Line, Column: y.Column}
 	children := make([]*Node, len(y.Content))
 	for i, child := range y.Content {
-		var err error
-		if children[i], err = c.convert(child, depth+1); err != nil {
+		converted, err := c.convert(child, depth+1)
+		if err != nil {
 			return nil, err
 		}
+		children[i] = converted
 	}
 	if n.Kind == Map {
 		n.fill(children)

@@ -152,7 +152,8 @@ func isBundled(dir string) bool {
 		if end < 0 {
 			return false
 		}
-		if dir = dir[:end]; !strings.Contains(dir, separator+modules+separator) {
+		dir = dir[:end]
+		if !strings.Contains(dir, separator+modules+separator) {
 			return false
 		}
 		for _, bundle := range gjson.GetMany(readManifest(dir), "bundleDependencies", "bundledDependencies") {

@@ -64,7 +64,8 @@ func (p *Pins) readLockfile(file string) {
 	var name string
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
-		switch value = strings.Trim(value, `"'`); {
+		value = strings.Trim(value, `"'`)
+		switch {
 		case key == "name":
 			name = Normalize(value)
 		case key == "version" && name != "":

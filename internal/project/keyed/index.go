@@ -46,9 +46,9 @@ func (m Maker) indexUse(c *Check, tree *source.Tree) tool.IndexUse {
 
 func indexUseOf(scripts *walk.Reader, c *Check) tool.IndexUse {
 	use := c.Traits.Index
-	for _, p := range scripts.Start(c.Dir, c.Args).Programs {
-		if !p.OnlyPrints() {
-			use = max(use, tool.Read(p.Words, nil).Index)
+	for _, command := range scripts.Start(c.Dir, c.Args).Commands() {
+		if !command.OnlyPrints() {
+			use = max(use, tool.Read(command.Words, nil).Index)
 		}
 	}
 	return use

@@ -33,9 +33,12 @@ type Makefile struct {
 	// OneShell says that a recipe's lines share a shell.
 	OneShell bool
 
+	patterns  []string
 	variables map[string]variable
 	// written holds every text that a variable's value may rest on: its assignments, and the conditions around them.
 	written map[string][]string
+	// possible holds the values that a define or a conditional may give a variable.
+	possible map[string][]string
 }
 
 // Rule is what makes one target. Its text is as written.
@@ -61,7 +64,9 @@ func Read(fsys fs.FS, dir, name string) *Makefile {
 	}
 	for _, name := range names {
 		if file, err := document.Read(fsys, path.Join(dir, name)); err == nil {
-			m := &Makefile{Rules: map[string]*Rule{}, variables: map[string]variable{}, written: map[string][]string{}}
+			m := &Makefile{
+				Rules: map[string]*Rule{}, variables: map[string]variable{}, written: map[string][]string{}, possible: map[string][]string{},
+			}
 			(&parser{Makefile: m, fsys: fsys, dir: dir}).file(file)
 			return m
 		}
@@ -74,9 +79,9 @@ type parser struct {
 	fsys    fs.FS
 	dir     string
 	current []*Rule
-	// conditions are those that are open, and defining names the variable of an open define.
-	conditions []string
-	defining   string
+	// conditions are those that are open. defining names the variable of an open define, and body holds its lines so far.
+	conditions, body []string
+	defining         string
 }
 
 func (p *parser) file(file *document.File) {
@@ -87,9 +92,11 @@ func (p *parser) file(file *document.File) {
 		recipe, isRecipe := strings.CutPrefix(line, "\t")
 		switch {
 		case p.defining != "" && strings.TrimSpace(line) == "endef":
-			p.defining = ""
+			p.possible[p.defining] = append(p.possible[p.defining], strings.Join(p.body, "\n"))
+			p.defining, p.body = "", nil
 		case p.defining != "":
 			p.note(p.defining, line)
+			p.body = append(p.body, TrimPrefixes(line))
 		case isRecipe && p.current != nil:
 			for _, rule := range p.current {
 				rule.Recipe = append(rule.Recipe, recipe)
@@ -164,6 +171,10 @@ func (p *parser) assign(line string) (name string, ok bool) {
 	switch {
 	case operator == "!", len(p.conditions) > 0, len(old.text) > maxText:
 		v.text = expr.Varying
+		p.possible[name] = append(p.possible[name], strings.TrimSpace(text))
+		if defined && old.text != expr.Varying {
+			p.possible[name] = append(p.possible[name], old.text)
+		}
 	case operator == "?" && defined:
 		v = old
 	case operator == "?":
@@ -198,7 +209,9 @@ func (p *parser) rule(line string) {
 		if rule == nil {
 			rule = &Rule{}
 			p.Rules[target] = rule
-			if target[0] != '.' && !strings.Contains(target, "%") {
+			if strings.Contains(target, "%") {
+				p.patterns = append(p.patterns, target)
+			} else if target[0] != '.' {
 				p.Targets = append(p.Targets, target)
 			}
 		}
@@ -223,9 +236,12 @@ type Outside func(name string) (value string, set, overrides bool)
 
 // Expand fills in the variables of a line that belongs to target.
 func (m *Makefile) Expand(text, target string, outside Outside) string {
-	e := expander{m, target, outside, maxExpansions}
+	e := expander{Makefile: m, target: target, outside: outside, left: maxExpansions}
 	return e.expand(text)
 }
+
+// TrimPrefixes returns a recipe's line without the marks that tell make to keep quiet or to ignore a failure.
+func TrimPrefixes(line string) string { return strings.TrimLeft(line, "@-+ \t") }
 
 // setByMake are the variables that have a value without an assignment.
 var setByMake = []string{"<", "^", "*", "?", "CURDIR", "PWD", "HOME", "PATH", "CC", "CXX", "RM"}
@@ -235,6 +251,8 @@ type expander struct {
 	target  string
 	outside Outside
 	left    int
+	// guess is nil unless what varies is to be guessed.
+	guess *guess
 }
 
 func (e *expander) expand(text string) string {
@@ -274,6 +292,9 @@ func reference(text string) (inside, after string) {
 }
 
 func (e *expander) value(name string) string {
+	if value, guessed := e.guessed(name); guessed {
+		return value
+	}
 	switch rule := e.Rules[e.target]; {
 	case name == "$":
 		return "$"

@@ -83,6 +83,8 @@ const (
 	Inline
 	// Unread marks a wrapper that Unwrap knows but couldn't see through.
 	Unread
+	// Guessed marks a script that a reader only suspects to be run. This package never sets it.
+	Guessed
 )
 
 // Has reports whether c holds any of the constructs.

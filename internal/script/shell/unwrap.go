@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hushrun/hushrun/internal/check"
 )
 
 const (
@@ -63,16 +65,23 @@ func (u *unwrapper) read(c Command, depth int) {
 	}
 }
 
+// IsShell reports whether a program, which may be given by its path, reads the language of this package.
+func IsShell(program string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ash", "ksh"}, check.ProgramName(program))
+}
+
 // peel removes one wrapper, and reports whether c was one.
 func (u *unwrapper) peel(c Command) ([]Command, bool) {
 	var rest []Word
-	switch program := c.Program(); program {
-	case "sh", "bash", "dash", "zsh", "ash", "ksh":
+	program := c.Program()
+	if IsShell(program) {
 		script, params, ok := shellScript(c.Words[1:])
 		if !ok {
 			return nil, false
 		}
 		return u.inline(c, script, params), true
+	}
+	switch program {
 	case "eval":
 		return u.inline(c, joined(c.Words[1:]), nil), true
 	case "env":

@@ -30,7 +30,7 @@ func (t *walker) action(step *pipeline.Step, s scope) (moved bool) {
 		t.Checkout = Checkout{isOneOf(given["submodules"], "true", "recursive"), given["lfs"] == "true", given["sparse-checkout"] != ""}
 		return join(".", given["path"]) != "."
 	case kind == Setup:
-		t.changes++
+		t.done.changes = true
 		t.doubt(c, "uses", false)
 	case kind == Check:
 		t.Does = cmp.Or(t.Does, "uses "+step.Uses)

@@ -19,13 +19,16 @@ func (t *walker) command(words []string, s scope) {
 		return
 	}
 	program := check.ProgramName(words[0])
-	if t.left--; t.left < 0 || s.depth > maxDepth {
+	if !t.spend() || s.depth > maxDepth {
 		t.note(Runner, words, s)
 		return
 	}
 	if program == "hushrun" || strings.HasPrefix(program, "hushrun@") {
 		t.hushrun(words, s)
 		return
+	}
+	if t.thorough {
+		defer t.guessStarted(words, s)
 	}
 	if c, ok := npm.Parse(words, func() bool { return t.Packages.Manager(s.dir) == npm.Berry }); ok {
 		t.manager(c, words, s)
@@ -54,7 +57,8 @@ func (t *walker) command(words []string, s scope) {
 	default:
 		t.note(Other, words, s)
 		// An unknown wrapper, such as xvfb-run, may start a check. What it gives that check is unknown.
-		if i := slices.IndexFunc(words[1:], func(w string) bool { return isOneOf(w, "hushrun", "npm", "npx", "pnpm", "yarn", "bun", "make") }); i >= 0 && i+2 < len(words) {
+		startsChecks := func(w string) bool { return isOneOf(w, "hushrun", "npm", "npx", "pnpm", "yarn", "bun", "make") }
+		if i := slices.IndexFunc(words[1:], startsChecks); i >= 0 && i+2 < len(words) {
 			s.depth++
 			s.via = &Via{Name: program, Outer: s.via, DoesMore: true}
 			t.command(words[i+1:], s)
@@ -157,14 +161,16 @@ func (t *walker) hushrun(words []string, s scope) {
 		}
 	}
 	if c.Name == "" {
-		if c.Name = check.DeriveName(s.lifecycle, c.Args[0]); !expr.Known(s.lifecycle) || !expr.Known(check.ProgramName(c.Args[0])) && c.Name == check.DeriveName("", c.Args[0]) {
+		c.Name = check.DeriveName(s.lifecycle, c.Args[0])
+		namedByProgram := c.Name == check.DeriveName("", c.Args[0])
+		if !expr.Known(s.lifecycle) || namedByProgram && !expr.Known(check.ProgramName(c.Args[0])) {
 			c.Name = expr.Opaque
 		}
 		c.NamedByScript = s.via != nil && s.via.Package != nil && s.via.Name == s.lifecycle
 	}
 	t.inside(c, s)
 	if namesBuild(c.Name) && !s.nested {
-		t.changes++
+		t.done.changes = true
 		t.doubt(c, "builds by", true)
 	}
 }
@@ -172,12 +178,17 @@ func (t *walker) hushrun(words []string, s scope) {
 // inside follows a wrapped command for the calls nested in it. All else that
 // it does is part of that check.
 func (t *walker) inside(c *Command, s scope) {
-	before, does, effects, changes := t.Before, t.Does, t.effects, t.changes
-	s.nested, s.via, s.depth = true, nil, s.depth+1
+	saved := *t
+	s.nested = true
+	s.via = nil
+	s.depth++
 	t.started(c.Args, s)
-	t.Before = before
-	t.Doubts, t.Course = slices.Clip(before.Doubts), slices.Clip(before.Course)
-	t.Does, t.effects, t.changes = does, effects, changes
+	t.Before = saved.Before
+	t.Doubts = slices.Clip(t.Doubts)
+	t.Course = slices.Clip(t.Course)
+	t.Does = saved.Does
+	t.done.affects = saved.done.affects
+	t.done.changes = saved.done.changes
 }
 
 // manager follows a package manager's command.
@@ -221,7 +232,9 @@ func (t *walker) manager(c npm.Invocation, words []string, s scope) {
 }
 
 func (t *walker) exec(c npm.Invocation, s scope) {
-	s.lifecycle, s.launched, s.depth = cmp.Or(c.Event, s.lifecycle), true, s.depth+1
+	s.lifecycle = cmp.Or(c.Event, s.lifecycle)
+	s.launched = true
+	s.depth++
 	t.started(c.Words, s)
 }
 
@@ -272,7 +285,8 @@ func (t *walker) packageScript(p *npm.Package, name string, args []string, hooks
 // runAll follows npm-run-all, in whose patterns a colon parts as a slash does.
 func (t *walker) runAll(words []string, s scope) {
 	p := t.Packages.Nearest(s.dir)
-	if p == nil || slices.ContainsFunc(words[1:], func(w string) bool { return !expr.Known(w) || w == "--" || strings.ContainsAny(w, " {!") }) {
+	isUnreadable := func(w string) bool { return !expr.Known(w) || w == "--" || strings.ContainsAny(w, " {!") }
+	if p == nil || slices.ContainsFunc(words[1:], isUnreadable) {
 		t.note(Runner, words, s)
 		return
 	}
@@ -293,7 +307,6 @@ func (t *walker) install(locked bool, words []string, s scope) {
 	if locked {
 		t.note(Setup, words, s)
 	} else {
-		t.affect(t.record(Other, words, s), "runs an unlocked install, "+summary(words)+",")
-		t.Does = strings.TrimSuffix(t.Does, ",")
+		t.affect(t.record(Other, words, s), "runs an unlocked install, "+summary(words))
 	}
 }

@@ -28,8 +28,7 @@ func (t *walker) concurrently(words []string, s scope) {
 	s.source = nil
 	s.depth++
 	for _, line := range lines {
-		own := s
-		t.script(line, &own)
+		t.subshell(line, s)
 	}
 }
 

@@ -47,7 +47,8 @@ func (l *Line) Written() (from int, ok bool) {
 	if len(l.Words) == 0 {
 		return 0, false
 	}
-	if from, ok = l.Origin(l.Words[0].Start); !ok || from >= len(l.Source.Text) {
+	from, ok = l.Origin(l.Words[0].Start)
+	if !ok || from >= len(l.Source.Text) {
 		return 0, false
 	}
 	_, _, ok = l.Source.Span(from, from+1)

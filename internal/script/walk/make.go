@@ -23,58 +23,98 @@ type making struct {
 	made map[string]bool
 }
 
+// makeCall is make's command line.
+type makeCall struct {
+	// dirs are the folders that it enters in turn, and file is the Makefile, or "" for the usual one.
+	dirs                 []string
+	file                 string
+	targets, assignments []string
+	// unknownOption says that an option may change what it makes.
+	unknownOption bool
+}
+
+func readMakeCall(args []string) (call makeCall) {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		option, value, attached := strings.Cut(arg, "=")
+		if strings.HasPrefix(arg, "-C") || strings.HasPrefix(arg, "-f") {
+			option, value = arg[:2], arg[2:]
+			attached = value != ""
+		}
+		isDir, isFile := isOneOf(option, "-C", "--directory"), isOneOf(option, "-f", "--file", "--makefile")
+		if (isDir || isFile) && !attached && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		switch {
+		case isDir:
+			call.dirs = append(call.dirs, value)
+		case isFile:
+			call.file = value
+		case strings.HasPrefix(arg, "-j"), strings.HasPrefix(arg, "-l"), strings.HasPrefix(arg, "-O"), strings.Trim(arg, "0123456789") == "":
+		case isOneOf(option, "-s", "--silent", "-k", "--keep-going", "-B", "--always-make", "--no-print-directory", "--jobs", "--output-sync"):
+		case strings.HasPrefix(arg, "-"):
+			call.unknownOption = true
+		case attached:
+			call.assignments = append(call.assignments, arg)
+		default:
+			call.targets = append(call.targets, arg)
+		}
+	}
+	return call
+}
+
 // make follows a run of make through the rules that it names.
 func (t *walker) make(words []string, s scope) {
-	own, name, readable := s, "", true
-	var targets, assignments []string
-	for i := 1; i < len(words); i++ {
-		word := words[i]
-		switch variable, value, assigns := strings.Cut(word, "="); {
-		case (word == "-C" || word == "-f") && i+1 < len(words):
-			if i++; word == "-C" {
-				own.dir = join(own.dir, words[i])
-			} else {
-				name = words[i]
-			}
-		case strings.HasPrefix(word, "-j"), strings.Trim(word, "0123456789") == "",
-			isOneOf(word, "-s", "--silent", "-k", "--keep-going", "-B", "--always-make", "--no-print-directory"):
-		case assigns && word[0] != '-':
-			own.env = own.env.with(variable, value).with("MAKEFLAGS", expr.Opaque)
-			own.env.outer.override, assignments = true, append(assignments, word)
-		case word[0] == '-':
-			readable = false
-		default:
-			targets = append(targets, word)
-		}
+	call := readMakeCall(words[1:])
+	own := s
+	for _, dir := range call.dirs {
+		own.dir = join(own.dir, dir)
 	}
-	m := t.makefile(own.dir, name)
-	if m != nil && targets == nil {
-		if targets = strings.Fields(m.Expand("$(.DEFAULT_GOAL)", "", nil)); len(targets) == 0 {
-			targets = m.Targets[:min(1, len(m.Targets))]
-		}
+	for _, assignment := range call.assignments {
+		name, value, _ := strings.Cut(assignment, "=")
+		own.env = own.env.with(name, value)
+		own.env.override = true
+		own.env = own.env.with("MAKEFLAGS", expr.Opaque)
 	}
-	if m == nil || !readable || slices.ContainsFunc(targets, func(target string) bool { return m.Rules[target] == nil }) {
+	m := t.makefile(own.dir, call.file)
+	if m == nil {
 		t.note(Runner, words, s)
 		return
 	}
-	c := t.record(Followed, words, s)
-	t.read = append(t.read, m.Files...)
-	if m.Partial {
-		t.partial, c.Unread = true, true
-		t.affect(c, "runs a Makefile that hushrun can't read in full")
+	if call.targets == nil {
+		call.targets = strings.Fields(m.Expand("$(.DEFAULT_GOAL)", "", nil))
 	}
+	if len(call.targets) == 0 {
+		call.targets = m.Targets[:min(1, len(m.Targets))]
+	}
+	switch {
+	case call.unknownOption, slices.ContainsFunc(call.targets, func(target string) bool { return m.Rules[target] == nil }):
+		t.note(Runner, words, s)
+		if !t.thorough {
+			return
+		}
+		own = own.guessing()
+	case m.Partial:
+		c := t.record(Followed, words, s)
+		c.Unread = true
+		t.affect(c, "runs a Makefile that hushrun can't read in full")
+	default:
+		t.record(Followed, words, s)
+	}
+	t.read = append(t.read, m.Files...)
 	run := making{t, m, []string{"make"}, map[string]bool{}}
 	if own.dir != "." {
 		run.line = append(run.line, "-C", own.dir)
 	}
-	if name != "" {
-		run.line = append(run.line, "-f", name)
+	if call.file != "" {
+		run.line = append(run.line, "-f", call.file)
 	}
-	run.line = append(run.line, assignments...)
+	run.line = append(run.line, call.assignments...)
 	for _, name := range m.Exports {
 		own.env = own.env.with(name, m.Expand("$("+name+")", "", own.outside))
 	}
-	for _, target := range targets {
+	for _, target := range call.targets {
 		run.target(target, own)
 	}
 	if t.thorough {
@@ -96,10 +136,18 @@ func (s scope) outside(name string) (value string, set, overrides bool) {
 
 func (m making) target(name string, s scope) {
 	rule := m.file.Rules[name]
-	if m.left--; rule == nil || m.made[name] || m.left < 0 {
-		return // a file, or made already
+	if !m.spend() || m.made[name] {
+		return
 	}
 	m.made[name] = true
+	if m.thorough && (rule == nil || rule.Recipe == nil) {
+		for _, pattern := range m.file.PatternsFor(name) {
+			m.target(pattern, s.guessing())
+		}
+	}
+	if rule == nil { // a file
+		return
+	}
 	via := &Via{Name: name}
 	if line := append(slices.Clip(m.line), name); expr.Known(strings.Join(line, "")) {
 		via.Line = shell.Quote(line)
@@ -121,25 +169,34 @@ func (m making) target(name string, s scope) {
 	}
 	var lines []string
 	for _, line := range rule.Recipe {
-		lines = append(lines, strings.TrimLeft(m.file.Expand(line, name, s.outside), "@-+ \t"))
+		lines = append(lines, makefile.TrimPrefixes(m.file.Expand(line, name, s.outside)))
 	}
 	if m.file.OneShell {
 		lines = []string{strings.Join(lines, "\n")}
 	}
 	m.Course = append(m.Course, lines...)
-	used := append(slices.Clone(rule.Conditions), rule.Prerequisites)
+	var used []string
 	for i, line := range lines {
 		first := len(m.Commands)
-		own := s
-		m.script(line, &own)
+		m.subshell(line, s)
 		if m.file.OneShell {
 			used = append(used, rule.Recipe...)
-		} else if slices.ContainsFunc(m.Commands[first:], func(c *Command) bool { return !c.OnlyPrints() || c.Line != nil && c.Line.Writes() }) {
+		} else if slices.ContainsFunc(m.Commands[first:], doesMoreThanPrint) {
 			used = append(used, rule.Recipe[i])
 		}
 	}
-	m.shells(used, name, s)
+	m.shells(slices.Concat(rule.Conditions, []string{rule.Prerequisites}, used), name, s)
+	if !m.thorough {
+		return
+	}
+	for _, written := range used {
+		for _, line := range m.file.Guesses(written, name, s.outside) {
+			m.subshell(line, s.guessing())
+		}
+	}
 }
+
+func doesMoreThanPrint(c *Command) bool { return !c.OnlyPrints() || c.Line != nil && c.Line.Writes() }
 
 // shells follows the commands that make itself starts in order to expand the texts of a target.
 // What they give a command's words is already marked as varying, so a job's walk needs only those that ask git.
@@ -147,8 +204,7 @@ func (m making) shells(texts []string, target string, s scope) {
 	s.context |= shell.Substitution
 	for _, command := range m.file.Shells(texts, target, s.outside) {
 		if m.thorough || strings.Contains(command, "git ") {
-			own := s
-			m.script(command, &own)
+			m.subshell(command, s)
 		}
 	}
 }
@@ -161,7 +217,8 @@ func (r *Reader) Targets(dir string) []*Command {
 	}
 	var commands []*Command
 	for _, target := range m.Targets {
-		if slices.ContainsFunc(m.Rules[target].Recipe, func(line string) bool { return strings.Contains(m.Expand(line, target, nil), "hushrun") }) {
+		callsHushrun := func(line string) bool { return strings.Contains(m.Expand(line, target, nil), "hushrun") }
+		if slices.ContainsFunc(m.Rules[target].Recipe, callsHushrun) {
 			t := &walker{Reader: r, left: maxCommands}
 			t.make([]string{"make", target}, scope{dir: dir})
 			commands = append(commands, t.Commands...)

@@ -24,6 +24,8 @@ type Walk struct {
 	// Programs are in the order of starting. A launcher, a package manager, make or a script
 	// comes before what it starts, and has the kind Followed.
 	Programs []Program
+	// Guessed are further commands that it may start, as far as a recipe's functions, a task's settings or a program's source suggest.
+	Guessed []*Command
 	// Files are those of the repository that were read on the way.
 	Files []string
 	// Complete says that no script, task or program's name was left unread.
@@ -34,9 +36,25 @@ type Walk struct {
 func (r *Reader) Start(dir string, argv []string) Walk {
 	t := &walker{Reader: r, left: maxCommands, thorough: true}
 	t.script(quote(argv), &scope{dir: dir})
-	unread := t.left < 0 || t.partial || slices.ContainsFunc(t.Commands, func(c *Command) bool { return c.Kind == Runner })
+	var sure, guessed []*Command
+	for _, c := range t.Commands {
+		if c.Context.Has(shell.Guessed) {
+			guessed = append(guessed, c)
+		} else {
+			sure = append(sure, c)
+		}
+	}
+	unread := t.left < 0 || slices.ContainsFunc(sure, func(c *Command) bool { return c.Kind == Runner || c.Unread })
 	slices.Sort(t.read)
-	return Walk{Programs: r.Programs(t.Commands), Files: slices.Compact(t.read), Complete: !unread}
+	return Walk{Programs: r.Programs(sure), Guessed: guessed, Files: slices.Compact(t.read), Complete: !unread}
+}
+
+// Commands returns those of Programs and Guessed.
+func (w Walk) Commands() (commands []*Command) {
+	for _, p := range w.Programs {
+		commands = append(commands, p.Command)
+	}
+	return append(commands, w.Guessed...)
 }
 
 // Programs says what each of a job's or a script's commands starts, and what for.
@@ -92,5 +110,5 @@ func (c *Command) Literal() bool { return expr.Known(strings.Join(c.Words, "")) 
 
 // OnlyPrints reports whether a command changes nothing, and nothing uses its output or its exit code.
 func (c *Command) OnlyPrints() bool {
-	return c.Kind == Inert && !c.Context.Has(shell.Substitution|shell.Condition|shell.Stdout)
+	return c.Kind == Inert && !c.Context.Has(shell.Substitution|shell.Condition|shell.Stdout|shell.Function)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
@@ -36,6 +35,9 @@ func parse(text string) parsed {
 	return parsed{commands, err == nil}
 }
 
+// subshell follows shell text that has a shell of its own.
+func (t *walker) subshell(text string, s scope) { t.script(text, &s) }
+
 // script follows shell text, and leaves s as the shell would be after it.
 func (t *walker) script(text string, s *scope) {
 	p := t.scripts.Get(text, func() parsed { return parse(text) })
@@ -44,13 +46,14 @@ func (t *walker) script(text string, s *scope) {
 		return
 	}
 	var outer []scope // the shells around the open parentheses
-	from, writes, base := 0, 0, s.context
-	sway := sway{always: s.swayed}
+	var from, writes int
+	base := s.context
+	tests := sway{always: s.swayed}
 	mentionsEnv := strings.Contains(text, "GITHUB_ENV")
 	text = withoutHereDocuments(text)
 	for i := range p.commands {
 		c := &p.commands[i]
-		if t.left--; t.left < 0 {
+		if !t.spend() {
 			break
 		}
 		if c.Context.Has(shell.Substitution) {
@@ -60,8 +63,9 @@ func (t *walker) script(text string, s *scope) {
 		}
 		gap := text[min(from, c.Start):c.Start]
 		outer = crossParentheses(gap, outer, s)
-		s.swayed = sway.reach(&c.Command, gap, text, s)
-		if from = c.End; len(outer) == 0 && c.Context.Has(shell.Subshell) && !c.Context.Has(shell.Stdin|shell.Stdout|shell.Background) {
+		s.swayed = tests.reach(&c.Command, gap, text, s)
+		from = c.End
+		if len(outer) == 0 && c.Context.Has(shell.Subshell) && !c.Context.Has(shell.Stdin|shell.Stdout|shell.Background) {
 			s.dir = expr.Opaque // the count of parentheses was lost, as at a case's pattern
 		}
 		if t.writesEnv(c.Command, text, s) {
@@ -71,7 +75,8 @@ func (t *walker) script(text string, s *scope) {
 		}
 	}
 	crossParentheses(text[from:], outer, s)
-	s.context, s.swayed = base, sway.always
+	s.context = base
+	s.swayed = tests.always
 	for line := s.line; line != nil && mentionsEnv; line = line.Outer {
 		line.Exports = true
 	}
@@ -102,8 +107,9 @@ func (t *walker) writesEnv(c shell.Command, script string, s *scope) bool {
 
 // export sets a variable for the job's later steps.
 func (t *walker) export(name, value string) {
-	if t.jobEnv = t.jobEnv.with(name, value); !Harmless(t.jobEnv.Variable) {
-		t.sets = append(t.sets, name)
+	t.jobEnv = t.jobEnv.with(name, value)
+	if !Harmless(t.jobEnv.Variable) {
+		t.done.sets = append(t.done.sets, name)
 	}
 }
 
@@ -124,7 +130,8 @@ func (t *walker) simple(written *written, script string, base shell.Context, las
 			continue
 		}
 		own := *s
-		if own.line = line; c.Context.Has(shell.Inline) {
+		own.line = line
+		if c.Context.Has(shell.Inline) {
 			own.source = nil
 		}
 		for _, a := range c.Env {
@@ -138,7 +145,9 @@ func (t *walker) simple(written *written, script string, base shell.Context, las
 		}
 		if words[0] == "source" || words[0] == "." {
 			if t.source(words, &own) {
-				s.dir, s.env, s.exportAll = own.dir, own.env, own.exportAll
+				s.dir = own.dir
+				s.env = own.env
+				s.exportAll = own.exportAll
 			}
 			continue
 		}
@@ -163,7 +172,7 @@ func (t *walker) simple(written *written, script string, base shell.Context, las
 func (t *walker) redirected(c *Command, file string) {
 	switch {
 	case strings.Contains(file, "GITHUB_PATH"): // it chooses tools, as set-up does
-		t.changes++
+		t.done.changes = true
 		t.doubt(c, "extends PATH by", false)
 	case file == "" || isReport(file):
 	case c.Kind != Wrapped && c.Kind != Followed:
@@ -208,7 +217,8 @@ func (s *scope) builtin(c shell.Command, words []string) bool {
 		}
 	case "cd", "pushd", "popd":
 		several := len(words) > 2 && !strings.HasPrefix(words[1], "-") && words[1] != "/d" // as when a Windows path ends in a backslash
-		if last := words[len(words)-1]; len(words) == 1 || several || last == "-" || c.Context.Has(uncertain) || c.Context.Has(shell.Inline) && c.Context.Has(shell.Subshell) {
+		mayNotLast := c.Context.Has(uncertain) || c.Context.Has(shell.Inline) && c.Context.Has(shell.Subshell)
+		if last := words[len(words)-1]; len(words) == 1 || several || last == "-" || mayNotLast {
 			s.dir = expr.Opaque
 		} else {
 			s.dir = join(s.dir, last)
@@ -252,7 +262,7 @@ func (t *walker) source(words []string, s *scope) bool {
 
 // scriptFile follows a shell script of the repository, and reports whether words start one.
 func (t *walker) scriptFile(words []string, s scope) bool {
-	params, byShell := words, isOneOf(check.ProgramName(words[0]), "sh", "bash", "dash", "zsh")
+	params, byShell := words, shell.IsShell(words[0])
 	if byShell {
 		params = params[1:]
 		for len(params) > 0 && (strings.HasPrefix(params[0], "-") || params[0] == "pipefail") {
@@ -284,12 +294,16 @@ func isShellScript(file *document.File) bool {
 	if !strings.HasPrefix(first, "#!") {
 		return strings.HasSuffix(file.Path, ".sh")
 	}
-	return slices.ContainsFunc(strings.Fields(first), func(w string) bool { return isOneOf(check.ProgramName(w), "sh", "bash", "dash", "zsh") })
+	return slices.ContainsFunc(strings.Fields(first), shell.IsShell)
 }
 
 // enter returns the scope of a new shell that runs via.
 func (t *walker) enter(s scope, via *Via) scope {
 	via.Outer = s.via
-	s.via, s.depth, s.params, s.exportAll, s.source = via, s.depth+1, nil, false, nil
+	s.via = via
+	s.depth++
+	s.params = nil
+	s.exportAll = false
+	s.source = nil
 	return s
 }

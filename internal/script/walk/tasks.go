@@ -38,8 +38,7 @@ func (t *walker) tasks(words []string, s scope) {
 			}
 		}
 		for _, line := range lines {
-			own := t.enter(s, &Via{Name: names[i]})
-			t.script(line, &own)
+			t.subshell(line, t.enter(s, &Via{Name: names[i]}))
 		}
 	}
 }
@@ -125,13 +124,23 @@ func (r *Reader) settings(t *tool.Tool, dir string) *document.File {
 
 func justRecipe(file *document.File, task string) (needs, lines []string) {
 	inside := false
+	var commandVariables []string // pairs of {{name}} and the `command` that gives its value
 	for line := range strings.Lines(file.Text) {
-		switch text := strings.TrimSpace(line); {
-		case text == "":
+		text := strings.TrimSpace(line)
+		variable, value, assigns := strings.Cut(text, ":=")
+		switch {
+		case text == "", text[0] == '#':
+		case assigns && strings.HasPrefix(strings.TrimSpace(value), "`"):
+			variable = strings.TrimSpace(variable)
+			commandVariables = append(commandVariables, "{{"+variable+"}}", value, "{{ "+variable+" }}", value)
 		case line[0] != ' ' && line[0] != '\t':
 			head, rest, found := strings.Cut(strings.TrimPrefix(text, "@"), ":")
 			name, _, _ := strings.Cut(head, " ")
-			inside = found && name == task && !strings.HasPrefix(rest, "=")
+			isRecipe := found && !strings.HasPrefix(rest, "=") && text[0] != '['
+			if isRecipe && task == tool.NoTask { // the first is the default
+				task = name
+			}
+			inside = isRecipe && name == task
 			if inside {
 				rest, _, _ = strings.Cut(rest, "#")
 				needs = strings.Fields(strings.ReplaceAll(rest, "&&", ""))
@@ -140,11 +149,18 @@ func justRecipe(file *document.File, task string) (needs, lines []string) {
 			lines = append(lines, strings.TrimLeft(text, "@-"))
 		}
 	}
+	replacer := strings.NewReplacer(commandVariables...)
+	for i, line := range lines {
+		lines[i] = replacer.Replace(line)
+	}
 	return needs, lines
 }
 
 func taskRecipe(file *document.File, task string) (needs, lines []string) {
 	root, _ := document.YAML(file) // one that can't be read has no tasks
+	if task == tool.NoTask {
+		task = "default"
+	}
 	commands := root.Get("tasks", task)
 	for _, need := range commands.Get("deps").List() {
 		needs = append(needs, need.String()+need.Get("task").String())

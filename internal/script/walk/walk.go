@@ -148,18 +148,28 @@ type walker struct {
 	Before
 	step   *pipeline.Step
 	jobEnv *binding
-	// effects counts the step's commands of kind Runner or Other, and changes
-	// those and its set-up. sets names what it wrote to GITHUB_ENV.
-	effects, changes int
-	sets             []string
+	done   stepRecord
 	// left is how many more commands may be followed.
 	left int
 	// thorough says to list each launcher, and to follow all that may be started: also behind a launcher that
 	// chooses its own packages, and the tasks of a runner that can only partly be read.
 	thorough bool
-	// read lists the files that were followed, and partial says that one couldn't be read in full.
-	read    []string
-	partial bool
+	// read lists the files that were followed.
+	read []string
+}
+
+// stepRecord is what the current step has done.
+type stepRecord struct {
+	// affects says that it ran a command of kind Runner or Other, and changes that it did that or set something up.
+	affects, changes bool
+	// sets names what it wrote to GITHUB_ENV.
+	sets []string
+}
+
+// spend counts one more command, and reports whether it may still be followed.
+func (t *walker) spend() bool {
+	t.left--
+	return t.left >= 0
 }
 
 // Typed traces a line as a person would type it at the root.
@@ -185,18 +195,21 @@ func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 	if leg.Doubt != "" {
 		t.Doubts = []Doubt{{Clause: leg.Doubt}}
 	}
-	s, moved := scope{dir: ".", env: t.jobEnv}, false
+	s := scope{dir: ".", env: t.jobEnv}
+	moved := false
 	for i := range leg.Steps {
 		step := &leg.Steps[i]
 		if step.Runs == expr.No {
 			continue
 		}
-		t.step, t.effects, t.changes, t.sets = step, 0, 0, nil
-		course := slices.Clip(t.Course)
+		t.step = step
+		t.done = stepRecord{}
+		takenBefore := slices.Clip(t.Course)
 		if !step.Continues {
 			s = scope{dir: join(".", step.Dir), env: bind(t.jobEnv, step.Env)}
 		}
-		if s.source = step.Source; moved {
+		s.source = step.Source
+		if moved {
 			s.dir = expr.Opaque
 		}
 		switch {
@@ -207,9 +220,9 @@ func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 		default:
 			t.script(step.Script, &s)
 		}
-		t.closeStep(i, step, course)
+		t.closeStep(i, step, takenBefore)
 	}
-	if t.step = nil; t.left < 0 {
+	if t.left < 0 {
 		t.Doubts = append(t.Doubts, Doubt{Clause: "runs more commands than hushrun reads"})
 		t.Does = cmp.Or(t.Does, "runs more commands than hushrun reads")
 	}
@@ -217,9 +230,9 @@ func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 	return &t.Trace
 }
 
-// closeStep notes what a finished step means for those after it. course is Course before it.
-func (t *walker) closeStep(index int, step *pipeline.Step, course []string) {
-	if t.effects > 0 {
+// closeStep notes what a finished step means for those after it.
+func (t *walker) closeStep(index int, step *pipeline.Step, takenBefore []string) {
+	if t.done.affects {
 		// A here-document's text is in no command's words.
 		if strings.Contains(step.Script, expr.Varying) && (step.Unread != "" || strings.Contains(step.Script, "<<")) {
 			t.Doubts = append(t.Doubts, Doubt{Clause: "has an earlier step that is given a value which can change between runs"})
@@ -231,8 +244,8 @@ func (t *walker) closeStep(index int, step *pipeline.Step, course []string) {
 	if step.If == "" {
 		return
 	}
-	if t.changes == 0 && t.sets == nil {
-		t.Course = course // runs with and without it are alike
+	if !t.done.changes && t.done.sets == nil {
+		t.Course = takenBefore // runs with and without it are alike
 		return
 	}
 	t.Course = append(t.Course, fmt.Sprint("step ", index, step.Runs))
@@ -240,10 +253,11 @@ func (t *walker) closeStep(index int, step *pipeline.Step, course []string) {
 		return
 	}
 	doubt := Doubt{Clause: "has an earlier step that only some runs take", If: step.If}
-	if t.changes > 0 {
+	if t.done.changes {
 		t.Doubts = append(t.Doubts, doubt)
 	}
-	for _, doubt.Variable = range t.sets {
+	for _, name := range t.done.sets {
+		doubt.Variable = name
 		t.Doubts = append(t.Doubts, doubt)
 	}
 }
@@ -267,7 +281,7 @@ func (t *walker) note(kind Kind, words []string, s scope) {
 	switch {
 	case s.nested && kind != Other:
 	case kind == Setup:
-		t.changes++
+		t.done.changes = true
 		t.doubt(c, "sets up", false)
 	case kind == Check, kind == Runner && onlyChecks(words):
 		if t.Does == "" {
@@ -281,8 +295,8 @@ func (t *walker) note(kind Kind, words []string, s scope) {
 // affect notes that a command may leave anything behind for later checks.
 func (t *walker) affect(c *Command, clause string) {
 	t.Unforeseen = true
-	t.effects++
-	t.changes++
+	t.done.affects = true
+	t.done.changes = true
 	t.Does = cmp.Or(t.Does, clause)
 	for via := c.Via; via != nil; via = via.Outer {
 		via.DoesMore = true
@@ -301,11 +315,16 @@ func (t *walker) doubt(c *Command, verb string, byEnv bool) {
 	if !byEnv {
 		return
 	}
+	settled := map[string]bool{} // the names that are doubted already, or that a later value hides
+	for _, d := range t.Doubts {
+		settled[d.Variable] = settled[d.Variable] || d.If == ""
+	}
 	for b := c.env; b != nil; b = b.outer {
-		v := b.Variable
-		if varies(v.Value) && !b.local && !Harmless(v) && c.env.find(v.Name) == b && !slices.ContainsFunc(t.Doubts, func(d Doubt) bool { return d.Variable == v.Name && d.If == "" }) {
-			t.Doubts = append(t.Doubts, Doubt{Clause: "gives an earlier step " + expr.Show(v.Name) + ", which can change between runs", Variable: v.Name})
+		if !settled[b.Name] && varies(b.Value) && !b.local && !Harmless(b.Variable) {
+			clause := "gives an earlier step " + expr.Show(b.Name) + ", which can change between runs"
+			t.Doubts = append(t.Doubts, Doubt{Clause: clause, Variable: b.Name})
 		}
+		settled[b.Name] = true
 	}
 }
 
