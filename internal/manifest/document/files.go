@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 // MaxSize is the largest file that is read, in bytes. Real workflows are
@@ -20,6 +22,8 @@ type File struct {
 
 	index sync.Once
 	lines []int // where each starts
+	// spellings spares a long script from being decoded again for each of its commands.
+	spellings safely.Once[*Node, spelling]
 }
 
 // Read reads a regular file of up to MaxSize bytes.

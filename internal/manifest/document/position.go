@@ -1,6 +1,7 @@
 package document
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -47,33 +48,46 @@ func (n *Node) Span(from, to int) (start, end int, ok bool) {
 	if n.Style == Whole {
 		return from, to, true
 	}
+	found := n.File.spellings.Get(n, n.spelling)
+	byIndex := func(c character, index int) int { return c.index - index }
+	first, _ := slices.BinarySearchFunc(found.characters, from, byIndex)
+	after, _ := slices.BinarySearchFunc(found.characters, to, byIndex)
+	if first >= after || found.length < min(to, len(n.Text)) {
+		return 0, 0, false
+	}
+	return found.characters[first].start, found.characters[after-1].end, true
+}
+
+// spelling is where a scalar's characters are written, less its white space.
+type spelling struct {
+	characters []character
+	// length is how many bytes of its text were found.
+	length int
+}
+
+// character is at index in a scalar's text, and from start to end in its file.
+type character struct{ index, start, end int }
+
+func (n *Node) spelling() (found spelling) {
 	text := n.File.Text
 	at := n.textStart()
-	for i := 0; i < min(to, len(n.Text)); {
-		want, size := utf8.DecodeRuneInString(n.Text[i:])
+	for i, want := range n.Text {
 		if strings.ContainsRune(blanks, want) {
-			i += size
 			continue
 		}
-		if at >= len(text) {
-			return 0, 0, false
-		}
-		got, width := n.Style.decode(text[at:])
-		at += width
-		if strings.ContainsRune(blanks, got) {
-			continue
+		got, width := ' ', 0
+		for strings.ContainsRune(blanks, got) && at < len(text) {
+			got, width = n.Style.decode(text[at:])
+			at += width
 		}
 		if got != want {
-			return 0, 0, false
+			found.length = i
+			return found
 		}
-		if i >= from && !ok {
-			start = at - width
-			ok = true
-		}
-		i = i + size
-		end = at
+		found.characters = append(found.characters, character{i, at - width, at})
 	}
-	return start, end, ok
+	found.length = len(n.Text)
+	return found
 }
 
 // textStart skips a scalar's anchor, tag, opening quote or block header.
