@@ -25,11 +25,11 @@ func (s *Set) AddCall(earlier, own []*walk.Command) {
 			s.addAction(c.Command)
 		case before && walk.Asserts <= c.Role && c.Role <= walk.Tests && !c.Line.Writes():
 		case c.Role != walk.Neutral:
-			s.addCommand(newCommand(c))
+			s.addCommand(newProgram(c))
 		case c.Words[0] == "cd": // the commands after it say where they run
 		case c.Kind == walk.Followed && !strings.Contains(strings.Join(c.Words, " "), ".sh"):
 		case !before, c.Line.Writes(), c.Line.Exports:
-			s.addWords(newCommand(c))
+			s.addWords(newProgram(c))
 		}
 	}
 }

@@ -13,19 +13,19 @@ import (
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// command is a program that a check runs, or that runs before it.
-type command struct {
+// program is one that a check runs, or that runs before it.
+type program struct {
 	walk.Program
 	// values are those of its variables.
 	values []string
 }
 
-func newCommand(p walk.Program) command {
+func newProgram(p walk.Program) program {
 	for len(p.Own) > 1 && p.Own[0] == "sudo" {
 		p.Own = p.Own[1:]
 		p.Tool = tool.Find(p.Own)
 	}
-	c := command{Program: p}
+	c := program{Program: p}
 	for _, v := range p.Env() {
 		if !walk.Harmless(v) {
 			c.values = append(c.values, v.Value)
@@ -35,10 +35,10 @@ func newCommand(p walk.Program) command {
 }
 
 // label is what to call a command. Its arguments may be secrets.
-func (c command) label() string { return "`" + expr.Show(path.Base(c.Own[0])) + "`" }
+func (c program) label() string { return "`" + expr.Show(path.Base(c.Own[0])) + "`" }
 
 // language returns the one language whose files the program reads, or nil.
-func (c command) language() *tool.Language {
+func (c program) language() *tool.Language {
 	if c.Tool.Reads != tool.ReadsLanguage {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (c command) language() *tool.Language {
 }
 
 // addCommand takes what a command may read into the set.
-func (s *Set) addCommand(c command) {
+func (s *Set) addCommand(c program) {
 	key := fmt.Sprint(c.Dir, c.Words, c.values, c.Role)
 	if s.added[key] || s.everything != "" { // a matrix repeats its commands
 		return
@@ -76,10 +76,10 @@ func (s *Set) addCommand(c command) {
 	case c.Tool.Reads == tool.ReadsRepository && !installs && !slices.Contains(c.Own, "install"):
 		s.doubt(c.label() + " may reach any project")
 	case l != nil && s.projectFor(c, l) != nil:
-		s.add(lead{project: s.projectFor(c, l), why: why})
+		s.add(reference{project: s.projectFor(c, l), why: why})
 	case installs:
 	case isManager, c.Tool.Is("turbo"):
-		s.add(lead{scripts: true})
+		s.add(reference{scripts: true})
 		s.addFolder(c, s.outermost(c.Dir, tool.JavaScript), why)
 	default:
 		s.addFolder(c, s.owner(c.Dir), why)
@@ -87,19 +87,19 @@ func (s *Set) addCommand(c command) {
 }
 
 // addFolder takes the whole folder of the project that a command works on, and a task runner's own files there.
-func (s *Set) addFolder(c command, own *project, why string) {
+func (s *Set) addFolder(c program, own *project, why string) {
 	if own == nil || own.dir == "." || own.language == tool.OtherSource {
 		s.doubt(c.label() + " works on no JavaScript, Go, Rust or Python project below the root")
 		return
 	}
-	whole := lead{path: own.dir, why: why}
+	whole := reference{path: own.dir, why: why}
 	if c.Tool.Reads == tool.ReadsWebFiles {
 		whole.reader = tool.JavaScript
 	}
 	s.add(whole)
 	for _, name := range c.Tool.Settings {
 		if file := path.Join(own.dir, name); s.has(file) && (c.Tool.Tasks != nil || c.Tool.Is("make")) {
-			s.add(lead{path: file, why: why})
+			s.add(reference{path: file, why: why})
 		}
 	}
 }
@@ -109,26 +109,26 @@ func isUnknownPath(word string) bool {
 }
 
 // addWords takes what a command's arguments and variables name.
-func (s *Set) addWords(c command) {
+func (s *Set) addWords(c program) {
 	root := strings.Repeat("../", strings.Count(c.Dir, "/")+1)
 	if c.Dir == "." {
 		root = "./"
 	}
 	all := func(word string) bool { return path.Clean(word+"/") == "." || strings.HasPrefix(path.Clean(word), "*") }
 	if c.language() == nil && c.Tool.Reads != tool.ReadsWebFiles && slices.ContainsFunc(c.Words, all) {
-		s.add(lead{path: c.Dir, why: c.label() + " is given all of its folder"})
+		s.add(reference{path: c.Dir, why: c.label() + " is given all of its folder"})
 	}
 	for _, word := range slices.Concat(c.Words[1:], c.values) {
 		word = strings.ReplaceAll(strings.ReplaceAll(word, expr.Root+"/", root), expr.Root, root)
-		s.add(s.leadsOfText(c.label(), c.Dir, c.language(), strings.ReplaceAll(expr.Show(word), "…", "*"))...)
+		s.add(s.referencesInText(c.label(), c.Dir, c.language(), strings.ReplaceAll(expr.Show(word), "…", "*"))...)
 	}
 	if strings.Contains(c.Words[0], "/") {
-		s.add(s.leadsOfText(c.label(), c.Dir, nil, strings.Replace(c.Words[0], expr.Root+"/", root, 1))...)
+		s.add(s.referencesInText(c.label(), c.Dir, nil, strings.Replace(c.Words[0], expr.Root+"/", root, 1))...)
 	}
 }
 
 // projectFor returns the project that one language's tool works on, or nil.
-func (g *Graph) projectFor(c command, l *tool.Language) *project {
+func (g *Graph) projectFor(c program, l *tool.Language) *project {
 	dir := c.Dir
 	given := tool.Flags{"--manifest-path", "--directory", "-C"}.Value(c.Words)
 	if expr.Known(given) && fs.ValidPath(path.Join(dir, given)) {
@@ -159,7 +159,7 @@ func (s *Set) addInstall(dir, label string) {
 			for part := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune("&|;", r) }) {
 				if !buildsNothing(part) {
 					s.runs = tool.RunsSource
-					s.add(lead{path: dir, why: label + " runs a script of " + manifest})
+					s.add(reference{path: dir, why: label + " runs a script of " + manifest})
 				}
 			}
 		}
@@ -169,9 +169,9 @@ func (s *Set) addInstall(dir, label string) {
 	}
 }
 
-func buildsNothing(command string) bool {
-	words := strings.Fields(command)
-	return len(words) == 0 || tool.Named(words[0]).Is("true", "exit", "echo") || tool.HoldsAny(command, tool.InstallHelpers...)
+func buildsNothing(program string) bool {
+	words := strings.Fields(program)
+	return len(words) == 0 || tool.Named(words[0]).Is("true", "exit", "echo") || tool.HoldsAny(program, tool.InstallHelpers...)
 }
 
 // inWorkspace reports whether a JavaScript workspace lies above a folder.
@@ -186,7 +186,7 @@ func (g *Graph) inWorkspace(dir string) bool {
 
 // Name returns what to call the project that a command works on.
 func (s *Set) Name(followed *walk.Command) string {
-	c := newCommand(s.scripts.Programs([]*walk.Command{followed})[0])
+	c := newProgram(s.scripts.Programs([]*walk.Command{followed})[0])
 	l := c.language()
 	own := s.owner(c.Dir)
 	if l != nil {

@@ -44,11 +44,11 @@ type Graph struct {
 	spent atomic.Int64
 
 	// What has been worked out, for every set to share.
-	leads        map[string][]lead
-	textLeads    map[passage][]lead
-	links, texts map[string]string
-	folderEnds   map[string]bool
-	manifests    map[string]manifest.Manifest
+	references     map[string][]reference
+	textReferences map[passage][]reference
+	links, texts   map[string]string
+	folderEnds     map[string]bool
+	manifests      map[string]manifest.Manifest
 }
 
 // New returns the graph of the given files, which are sorted. It reads them as they are needed.
@@ -56,7 +56,7 @@ func New(fsys fs.FS, files []string) *Graph {
 	files = slices.DeleteFunc(slices.Clone(files), release.InRepositoryFolder) // hushrun's launcher is no project
 	g := &Graph{
 		fsys: fsys, files: files, projects: map[string][]*project{}, manifests: map[string]manifest.Manifest{},
-		leads: map[string][]lead{}, textLeads: map[passage][]lead{}, links: map[string]string{}, texts: map[string]string{},
+		references: map[string][]reference{}, textReferences: map[passage][]reference{}, links: map[string]string{}, texts: map[string]string{},
 	}
 	g.named = sync.OnceValue(g.nameProjects)
 	for _, name := range files {

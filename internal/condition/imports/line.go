@@ -97,9 +97,9 @@ func (s *scanner) scanLine(text string) {
 		whole := quoted && rest != "" && rest[0] == text[start-1]
 		climbs := word == ".." && (whole || strings.HasSuffix(text[:start], "cd "))
 		if strings.Contains(word, "/") || !s.code || directive || climbs || whole && l.has(pathWords...) {
-			before := len(s.leads)
+			before := len(s.references)
 			s.scanPath(l, word, open, text[:start])
-			if len(s.leads) > before && s.code && !directive && !l.has(importWords...) && !l.has("<reference", "src=", "url(", "include") {
+			if len(s.references) > before && s.code && !directive && !l.has(importWords...) && !l.has("<reference", "src=", "url(", "include") {
 				s.markAtRunTime(before)
 			}
 		}
@@ -113,7 +113,7 @@ func (s *scanner) scanLine(text string) {
 func (s *scanner) scanName(l *line, word string, quoted bool) {
 	isManager := slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "npx"}, word)
 	if isManager && path.Base(s.from) != "package.json" && (!s.code || l.has(startWords...) || l.has("$")) {
-		s.leads = append(s.leads, lead{scripts: true, atRunTime: s.code})
+		s.references = append(s.references, reference{scripts: true, atRunTime: s.code})
 	}
 	for _, language := range tool.Languages {
 		// A crate can use only what its manifest names.
@@ -128,7 +128,7 @@ func (s *scanner) scanName(l *line, word string, quoted bool) {
 		asked := l.has(importWords...) || l.has("resolve") || l.has(startWords...)
 		if !s.code || asked || quoted && (strings.ContainsAny(word, "/.") || tool.JavaScript.IsSettings(s.from)) {
 			for _, p := range found {
-				s.leads = append(s.leads, lead{project: p, why: s.from + " names " + word})
+				s.references = append(s.references, reference{project: p, why: s.from + " names " + word})
 			}
 		}
 	}
@@ -138,7 +138,7 @@ func (s *scanner) scanName(l *line, word string, quoted bool) {
 func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 	word = strings.TrimSuffix(word, "/...")
 	if s.code && slices.Contains([]string{"make", "just", "task"}, word) && l.has(startWords...) {
-		s.leads = append(s.leads, lead{path: s.cwd, why: s.from + " runs " + word})
+		s.references = append(s.references, reference{path: s.cwd, why: s.from + " runs " + word})
 		word = map[string]string{"make": "Makefile", "just": "justfile", "task": "Taskfile"}[word]
 	}
 	if open {
@@ -179,11 +179,11 @@ func (s *scanner) scanPath(l *line, word string, open bool, preceding string) {
 			s.climb(path.Join(start, word), word)
 		}
 	default:
-		before := len(s.leads)
+		before := len(s.references)
 		for _, start := range starts {
 			s.notePath(path.Join(start, word), word, !s.data && (open || tail != word))
 		}
-		if l.embeds || len(s.leads) > before && tail == word {
+		if l.embeds || len(s.references) > before && tail == word {
 			return
 		}
 		// It may also start at a folder above, which the code has found in a way of its own.
@@ -212,10 +212,10 @@ func followsVariable(text string) bool {
 	return strings.HasSuffix(call, "(") && !strings.Contains(strings.ToLower(text[len(call):]), "cwd")
 }
 
-// markAtRunTime marks the leads from one on as mattering only when the code runs.
+// markAtRunTime marks the references from one on as mattering only when the code runs.
 func (s *scanner) markAtRunTime(from int) {
-	for i := from; i < len(s.leads); i++ {
-		s.leads[i].atRunTime = true
+	for i := from; i < len(s.references); i++ {
+		s.references[i].atRunTime = true
 	}
 }
 
@@ -223,13 +223,13 @@ func (s *scanner) markAtRunTime(from int) {
 func (s *scanner) climb(dir, word string) {
 	if !fs.ValidPath(dir) {
 		if !s.code || word == parentFolder { // in code, too many dots are a test of paths that escape
-			s.leads = append(s.leads, lead{path: ".", why: s.from + " climbs to " + word})
+			s.references = append(s.references, reference{path: ".", why: s.from + " climbs to " + word})
 		}
 		return
 	}
 	// What a project reads from its own top is named from there, unless it lists folders.
 	if own := cmp.Or(s.nearest(s.dir, s.language), s.owner(s.dir)); own == nil || !inside(dir, own.dir) || s.walks() {
-		s.leads = append(s.leads, lead{path: dir, why: s.from + " climbs to " + word})
+		s.references = append(s.references, reference{path: dir, why: s.from + " climbs to " + word})
 	}
 }
 
@@ -241,7 +241,9 @@ func (s *scanner) notePath(target, word string, surely bool) {
 	if !fs.ValidPath(target) {
 		return
 	}
-	note := func(name string) { s.leads = append(s.leads, lead{path: name, why: s.from + " names " + word}) }
+	note := func(name string) {
+		s.references = append(s.references, reference{path: name, why: s.from + " names " + word})
+	}
 	if s.exists(target) {
 		note(target)
 		return
@@ -254,6 +256,6 @@ func (s *scanner) notePath(target, word string, surely bool) {
 		note(name)
 	}
 	if maker := s.owner(target); len(others) == 0 && surely && maker != nil && !inside(s.dir, maker.dir) {
-		s.leads = append(s.leads, lead{project: maker, why: s.from + " names " + word})
+		s.references = append(s.references, reference{project: maker, why: s.from + " names " + word})
 	}
 }

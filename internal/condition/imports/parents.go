@@ -24,7 +24,7 @@ func (s *scanner) scanParents(text string) {
 	}
 	climbsInLoop := tool.HoldsAny(text, "Dir(", "dirname(", ".parent") && tool.HoldsAny(text, "while", "for", "loop")
 	if climbsInLoop && tool.HoldsAny(text, `".git")`, `'.git')`) {
-		s.leads = append(s.leads, lead{path: ".", why: s.from + " looks for the repository's root"})
+		s.references = append(s.references, reference{path: ".", why: s.from + " looks for the repository's root"})
 	}
 	places := map[string]string{} // what each variable holds
 	var last string

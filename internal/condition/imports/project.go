@@ -17,7 +17,7 @@ func (s *Set) takeProject(p *project, why string) {
 	}
 	s.languages[l] = true
 	s.used = append(s.used, p)
-	if s.followed[lead{scripts: true}] {
+	if s.followed[reference{scripts: true}] {
 		s.takeScripts(p)
 	}
 	for _, name := range s.under(p.dir) {
@@ -38,7 +38,7 @@ func (s *Set) takeProject(p *project, why string) {
 func (s *Set) takeScripts(p *project) {
 	if manifest := path.Join(p.dir, "package.json"); p.language == tool.JavaScript {
 		for _, script := range s.manifest(manifest).Scripts {
-			s.add(s.leadsOfText(manifest, p.dir, nil, script)...)
+			s.add(s.referencesInText(manifest, p.dir, nil, script)...)
 		}
 	}
 }
@@ -59,12 +59,12 @@ func (s *Set) takeSettings(p *project, dir string) {
 		if s.typeScriptFolder(p.dir) == dir {
 			shared := path.Join(dir, "tsconfig.json")
 			if text := s.settings(shared); !tool.HoldsAny(text, `"include" "files"`) {
-				s.add(lead{path: dir, why: p.dir + " has no tsconfig.json of its own"})
+				s.add(reference{path: dir, why: p.dir + " has no tsconfig.json of its own"})
 			}
 			s.scan(shared, why)
 		}
 		// What a folder above depends on is installed for all below it, and tools load some of that unasked.
-		s.add(s.leadsOfText(manifest, dir, l, s.manifest(manifest).Dependencies)...)
+		s.add(s.referencesInText(manifest, dir, l, s.manifest(manifest).Dependencies)...)
 	case tool.RustSource:
 		if text := s.settings(manifest); strings.Contains(text, "[patch") || strings.Contains(text, "[replace") {
 			s.scan(manifest, why)
@@ -76,7 +76,7 @@ func (s *Set) takeSettings(p *project, dir string) {
 		text := s.settings(manifest)
 		for section := range strings.SplitSeq(text, "\n[") {
 			if strings.HasPrefix(section, "tool.") && !strings.HasPrefix(section, "tool.uv") {
-				s.add(s.leadsOfText(manifest, dir, l, section)...)
+				s.add(s.referencesInText(manifest, dir, l, section)...)
 			}
 		}
 	}

@@ -69,7 +69,8 @@ func (g *Graph) Prose(programs []walk.Program) *Prose {
 			p.readPackage(name, tools)
 		case slices.ContainsFunc(tools, func(t *tool.Tool) bool { return isSettingsOf(t, name) }):
 			p.readSettings(name, tools)
-		case isInert(name), hasExtension(name, ".html", ".css", ".scss") && isForTests(name), used && language.IsSettings(name) && !isForTests(name): // another tool's
+		case isInert(name), hasExtension(name, ".html", ".css", ".scss") && isForTests(name):
+		case used && language.IsSettings(name) && !isForTests(name): // another tool's
 		case running && inScriptsFolder(name) && !isForTests(name):
 			scripts = append(scripts, name)
 		case running, used && language == tool.GoSource:
@@ -97,9 +98,9 @@ func (p *Prose) readClimbs(name string) {
 	text := p.text(name)
 	s.scanFile(name, text)
 	if s.language != tool.GoSource && strings.Contains(text, "cwd(") {
-		s.leads = append(s.leads, lead{path: s.cwd, atRunTime: true})
+		s.references = append(s.references, reference{path: s.cwd, atRunTime: true})
 	}
-	for _, l := range s.leads {
+	for _, l := range s.references {
 		if l.atRunTime && l.path != "" {
 			p.listed[l.path] = name + " may read any file below " + l.path
 		}
@@ -138,8 +139,8 @@ func (p *Prose) ReaderOfAny(leftOut func(name string) bool) string {
 func (p *Prose) doubt(why string) { p.All = cmp.Or(p.All, why) }
 
 // readWords takes a program's own words and variables. Only a tool that is known to keep to its language's files can do without prose.
-func (p *Prose) readWords(program walk.Program) {
-	c := newCommand(program)
+func (p *Prose) readWords(started walk.Program) {
+	c := newProgram(started)
 	use := c.Tool
 	checksCode := use.Reads == tool.ReadsLanguage && c.Role.Checks() && use.Kind != tool.Formatter
 	keepsToCode := use.Language != nil && (isTestRunner(use) && use.Reads != tool.ReadsRepository || checksCode || use.Kind == tool.TypeScript)
@@ -158,10 +159,7 @@ func isTestRunner(use tool.Use) bool {
 }
 
 func isSettingsOf(t *tool.Tool, name string) bool {
-	return t.Language != nil && slices.ContainsFunc(t.Settings, func(pattern string) bool {
-		matched, _ := path.Match(pattern, path.Base(name))
-		return matched
-	})
+	return t.Language != nil && tool.MatchesAny(t.Settings, path.Base(name))
 }
 
 // readPackage takes the tools' own settings in a package.json.
@@ -247,10 +245,8 @@ func (p *Prose) text(name string) string {
 
 // isForTests goes by the words in a path.
 func isForTests(name string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < '0' || r > '9' && r < 'a' || r > 'z' }),
-		func(word string) bool {
-			return strings.HasPrefix(word, "test") || slices.Contains(testWords, word)
-		})
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < '0' || r > '9' && r < 'a' || r > 'z' })
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "test") || slices.Contains(testWords, word) })
 }
 
 var testWords = []string{"spec", "conftest", "fixture", "fixtures", "snapshots", "golden", "e2e", "mocks"}

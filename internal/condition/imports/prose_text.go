@@ -66,7 +66,9 @@ var (
 	// fileWords are the ways in which code opens a file or starts a program, in lower case.
 	fileWords = []string{"open(", "readfile", "read_to_string", "read_text", "read_bytes", "stat(", "exists", "exec", "spawn", "subprocess"}
 	// climbSigns show that code may have a path to its own folder or to one above.
-	climbSigns = []string{`.."`, `..'`, `../"`, `../'`, `"."`, `'.'`, `"./"`, `'./'`, "../*", "cwd(", ".parent", "dirname(", ".Dir(", "CARGO_MANIFEST_DIR"}
+	climbSigns = []string{
+		`.."`, `..'`, `../"`, `../'`, `"."`, `'.'`, `"./"`, `'./'`, "../*", "cwd(", ".parent", "dirname(", ".Dir(", "CARGO_MANIFEST_DIR",
+	}
 )
 
 // listWords are the ways in which code lists a folder, in lower case.
@@ -77,7 +79,7 @@ var listWords = []string{
 
 // readLine takes each word that may be a path. In code, that is only one in a string.
 func (t *proseText) readLine(l *line, code bool) {
-	isImport := code && (strings.HasPrefix(l.text, "import ") || strings.HasPrefix(l.text, "} from ") || l.has("require(", " from '", ` from "`))
+	isImport := code && (strings.HasPrefix(l.text, "import ") || l.has("require(", " from '", ` from "`))
 	var quote byte
 	for at := 0; at < len(l.text); {
 		start := at
@@ -109,7 +111,8 @@ func (t *proseText) readLine(l *line, code bool) {
 			t.readFolder(l, word)
 		}
 	}
-	if t.kind == settingsText && l.has("markdown", "--doctest-rst", "codeblock") || t.kind != namesOnly && l.has(",md}", "{md,", ",md,", "(md|", "|md)") {
+	testsProse := t.kind == settingsText && l.has("markdown", "--doctest-rst", "codeblock")
+	if testsProse || t.kind != namesOnly && l.has(",md}", "{md,", ",md,", "(md|", "|md)") {
 		t.seek(l.text)
 	}
 }
@@ -156,7 +159,8 @@ func (t *proseText) readFolder(l *line, word string) {
 		isPath = l.has("dir", "root", "cwd", "file")
 	}
 	// A pattern such as src/**/*.ts finds no prose.
-	ofAnyKind := !strings.Contains(word, "*") || tool.LanguageOf(word) == nil && !strings.HasSuffix(word, "*.test.") && path.Ext(word) != ".json"
+	isOfOtherKind := tool.LanguageOf(word) != nil || strings.HasSuffix(word, "*.test.") || path.Ext(word) == ".json"
+	ofAnyKind := !strings.Contains(word, "*") || !isOfOtherKind
 	folder := literalFolder(strings.ToLower(word))
 	switch {
 	case l.embeds && word == ".":

@@ -43,8 +43,8 @@ const maxWord = 400
 // maxCallLines ends a call whose brackets can't be counted, as with one inside a string.
 const maxCallLines = 20
 
-// lead is something that a file or a command may read: a project, or else a file or folder.
-type lead struct {
+// reference is something that a file or a command may read: a project, or else a file or folder.
+type reference struct {
 	project *project
 	path    string
 	// reader is the language of code that starts no program, and to which other languages' files are therefore only data.
@@ -57,7 +57,7 @@ type lead struct {
 	why string
 }
 
-// scanner finds the leads of one file or command.
+// scanner finds the references of one file or command.
 type scanner struct {
 	*Graph
 	// from is what to call the text. dir is its folder, and cwd the one in which it runs.
@@ -69,8 +69,8 @@ type scanner struct {
 	// data says that the text is neither code nor settings, so that only a path with dots in front can lead anywhere.
 	data bool
 	// walks says that the text lists folders, so that naming one may read all of it.
-	walks func() bool
-	leads []lead
+	walks      func() bool
+	references []reference
 }
 
 // passage is settings or arguments that are read in a folder.
@@ -79,29 +79,29 @@ type passage struct {
 	language        *tool.Language
 }
 
-func (g *Graph) leadsOfText(from, dir string, l *tool.Language, text string) []lead {
+func (g *Graph) referencesInText(from, dir string, l *tool.Language, text string) []reference {
 	key := passage{from, dir, text, l}
-	if _, known := g.textLeads[key]; !known {
+	if _, known := g.textReferences[key]; !known {
 		s := &scanner{Graph: g, from: from, dir: dir, cwd: dir, language: l, walks: func() bool { return true }}
 		s.scanFile(from, text)
-		g.textLeads[key] = s.leads
+		g.textReferences[key] = s.references
 	}
-	return g.textLeads[key]
+	return g.textReferences[key]
 }
 
-// scanAll finds the leads of those files that have none yet, on every core.
+// scanAll finds the references of those files that have none yet, on every core.
 func (g *Graph) scanAll(files []reading) {
-	found := make([][]lead, len(files))
+	found := make([][]reference, len(files))
 	var group safely.Group
 	for i, r := range files {
-		if _, known := g.leads[r.name]; !known {
-			group.Go(func() { found[i] = g.leadsOf(r.name) })
+		if _, known := g.references[r.name]; !known {
+			group.Go(func() { found[i] = g.referencesIn(r.name) })
 		}
 	}
 	group.Wait()
 	for i, r := range files {
-		if _, known := g.leads[r.name]; !known {
-			g.leads[r.name] = found[i]
+		if _, known := g.references[r.name]; !known {
+			g.references[r.name] = found[i]
 		}
 	}
 }
@@ -122,27 +122,27 @@ func (g *Graph) newScanner(name string) *scanner {
 	return s
 }
 
-// leadsOf returns what a file may make a check read. Several calls may run at once.
-func (g *Graph) leadsOf(name string) []lead {
+// referencesIn returns what a file may make a check read. Several calls may run at once.
+func (g *Graph) referencesIn(name string) []reference {
 	s := g.newScanner(name)
 	text, err := g.read(name)
 	if path.Base(name) == "package.json" {
 		text = manifest.WithoutScripts(text)
 	}
 	if err != nil {
-		s.leads = append(s.leads, lead{path: ".", why: fmt.Sprintf("%s can't be read: %v", name, err)})
+		s.references = append(s.references, reference{path: ".", why: fmt.Sprintf("%s can't be read: %v", name, err)})
 	}
 	s.walks = sync.OnceValue(func() bool { return isTSConfig(name) || tool.HoldsAny(strings.ToLower(text), walkWords...) })
 	s.scanFile(name, text)
 	startsPrograms := func() bool {
 		return strings.Contains(text, "//go:generate") || tool.HoldsAny(strings.ToLower(text), startWords...)
 	}
-	if len(s.leads) > 0 && s.code && s.language != nil && !s.language.IsSettings(name) && !startsPrograms() {
-		for i := range s.leads {
-			s.leads[i].reader = s.language
+	if len(s.references) > 0 && s.code && s.language != nil && !s.language.IsSettings(name) && !startsPrograms() {
+		for i := range s.references {
+			s.references[i].reader = s.language
 		}
 	}
-	return s.leads
+	return s.references
 }
 
 func (s *scanner) isData(name string) bool {
@@ -170,9 +170,9 @@ func (s *scanner) scanFile(name, text string) {
 			s.scanLine(line)
 		}
 	}
-	before := len(s.leads)
+	before := len(s.references)
 	if !s.data && tool.HoldsAny(text, findsRoot...) {
-		s.leads = append(s.leads, lead{path: ".", why: name + " looks for the repository's root"})
+		s.references = append(s.references, reference{path: ".", why: name + " looks for the repository's root"})
 	}
 	if s.code {
 		s.scanParents(text)

@@ -21,9 +21,9 @@ type Set struct {
 	// kept maps each file to what first led there.
 	kept      map[string]string
 	scanned   map[reading]bool
-	followed  map[lead]bool
+	followed  map[reference]bool
 	languages map[*tool.Language]bool
-	queue     []lead
+	queue     []reference
 	unread    []reading
 	// runs is the most of a project's code that its commands run.
 	runs tool.Runs
@@ -43,16 +43,16 @@ type reading struct {
 func (g *Graph) NewSet(scripts *walk.Reader) *Set {
 	return &Set{
 		Graph: g, scripts: scripts, runs: tool.RunsNothing, added: map[string]bool{},
-		kept: map[string]string{}, scanned: map[reading]bool{}, followed: map[lead]bool{}, languages: map[*tool.Language]bool{},
+		kept: map[string]string{}, scanned: map[reading]bool{}, followed: map[reference]bool{}, languages: map[*tool.Language]bool{},
 	}
 }
 
 // doubt says that the check may read any file.
 func (s *Set) doubt(why string) { s.everything = cmp.Or(s.everything, why) }
 
-func (s *Set) add(leads ...lead) {
-	for _, l := range leads {
-		if key := (lead{project: l.project, path: l.path, reader: l.reader, runs: l.runs, scripts: l.scripts}); l.path == "." {
+func (s *Set) add(references ...reference) {
+	for _, l := range references {
+		if key := (reference{project: l.project, path: l.path, reader: l.reader, runs: l.runs, scripts: l.scripts}); l.path == "." {
 			s.doubt(l.why)
 		} else if !s.followed[key] {
 			s.followed[key] = true
@@ -61,7 +61,7 @@ func (s *Set) add(leads ...lead) {
 	}
 }
 
-// complete follows the leads, and all that they lead to. It reads files last, and only while some are still outside.
+// complete follows the references, and all that they lead to. It reads files last, and only while some are still outside.
 func (s *Set) complete() {
 	for s.everything == "" {
 		switch {
@@ -74,7 +74,7 @@ func (s *Set) complete() {
 			s.unread = s.unread[len(batch):]
 			s.scanAll(batch)
 			for _, r := range batch {
-				for _, l := range s.leads[r.name] {
+				for _, l := range s.references[r.name] {
 					l.runs = r.runs && s.runs != tool.RunsSource
 					if r.runs || !l.atRunTime {
 						s.add(l)
@@ -87,7 +87,7 @@ func (s *Set) complete() {
 	}
 }
 
-func (s *Set) follow(l lead) {
+func (s *Set) follow(l reference) {
 	switch {
 	case l.project != nil:
 		if !slices.Contains(s.used, l.project) {
@@ -113,7 +113,7 @@ func (s *Set) follow(l lead) {
 }
 
 // takeFolder takes all of a folder. The scripts of a project in it run only if something names them.
-func (s *Set) takeFolder(l lead) {
+func (s *Set) takeFolder(l reference) {
 	for _, name := range s.under(l.path) {
 		own := s.owner(name)
 		inProject := own != nil && inside(own.dir, l.path)
@@ -132,7 +132,7 @@ func (s *Set) keep(name, why string) {
 	}
 	s.kept[name] = why
 	if target := s.linkTarget(name); target != "" {
-		s.add(lead{path: target, why: name + " links to " + target})
+		s.add(reference{path: target, why: name + " links to " + target})
 	}
 }
 
@@ -149,7 +149,7 @@ func (s *Set) scanAs(r reading) {
 }
 
 // takeFile takes a file that a path leads to. Code brings its project, whose other files it can import.
-func (s *Set) takeFile(name string, by lead) {
+func (s *Set) takeFile(name string, by reference) {
 	l := tool.LanguageOf(name)
 	why := by.why
 	if by.reader != nil && (l != nil && l != by.reader || tool.OtherSource.IsManifest(name)) {
@@ -169,7 +169,7 @@ func (s *Set) takeFile(name string, by lead) {
 	}
 	switch {
 	case own != nil && !own.workspace:
-		s.add(lead{project: own, why: why})
+		s.add(reference{project: own, why: why})
 	case own != nil && manifestOf != nil: // it lists every member, and so proves nothing of any
 		s.keep(name, why)
 		return
