@@ -17,6 +17,7 @@ import (
 
 	"github.com/hushrun/hushrun/e2e/harness"
 	"github.com/hushrun/hushrun/internal/command/ready"
+	"github.com/hushrun/hushrun/internal/command/why"
 )
 
 func init() {
@@ -37,6 +38,8 @@ var jobKinds = []jobKind{
 	{"env: {MODE: strict}", []string{"MODE=strict"}},
 	{"env: {GOFLAGS: -race}", []string{"GOFLAGS=-race"}},
 	{"env: {DB: mysql}", []string{"DB=mysql"}},
+	{"env: {LC_ALL: tr_TR}", []string{"LC_ALL=tr_TR"}},
+	{"container: acme/tools", []string{""}},
 	{"strategy: {matrix: {n: [1]}}", []string{""}},
 	{"strategy: {matrix: {n: [1, 2]}}\n    env: {HUSHRUN_VARIANT: '${{ toJSON(matrix) }}'}", []string{`HUSHRUN_VARIANT='{"n":1}'`, `HUSHRUN_VARIANT='{"n":2}'`}},
 	{"strategy: {matrix: {n: [1, 2]}}", []string{"", ""}},
@@ -83,5 +86,48 @@ func TestReadyAgreesWithRun(t *testing.T) {
 	})
 	if passed == 0 {
 		t.Error("no history ended in a skip")
+	}
+}
+
+// After any history on a laptop, why, --dry-run and run give one verdict for one reason, and ready calls
+// the check passed only if it skips. Where it doesn't, ready's command leaves a pass.
+func TestEveryCommandAgreesOnALaptop(t *testing.T) {
+	m := newMachine(t)
+	const workflow = "on: push\njobs: {test: {runs-on: ubuntu-latest, steps: [{run: hushrun run test -- sh t.sh}]}}"
+	const script = `[ -z "$MODE" ] || echo strict; test ! -e ../litter || touch litter; test ! -e ../broken && check`
+	m.sh(fmt.Sprintf("mkdir -p .github/workflows; echo '%s' >.github/workflows/ci.yml; echo '%s' >t.sh", workflow, script))
+	const force = " hushrun run --force test -- sh t.sh || true; "
+	events := []string{
+		force,
+		"MODE=strict" + force,
+		"touch ../broken;" + force + "rm ../broken",
+		"touch ../broken ../litter;" + force + "rm ../broken ../litter litter", // a failure that can't be recorded
+		"echo 1 >a.txt",
+		"echo 2 >a.txt",
+	}
+	verdicts := map[bool]bool{}
+	rapid.Check(t, func(r *rapid.T) {
+		history := rapid.SliceOfN(rapid.SampledFrom(events), 1, 4).Draw(r, "history")
+		m.sh("rm -rf ../home/.cache ../home/Library; " + strings.Join(history, "\n") + "\ngit add -A; git commit -q --allow-empty -m edit")
+		var explained struct{ Checks []why.Explanation }
+		var report ready.Report
+		m.must(json.Unmarshal([]byte(m.sh("hushrun why --format json test")), &explained))
+		m.must(json.Unmarshal([]byte(m.sh("hushrun ready --format json || true")), &report))
+		x := explained.Checks[0]
+		verdicts[x.Skip] = true
+		dry := m.start("hushrun run --dry-run test -- sh t.sh")
+		wouldSkip := dry.status() == 0
+		said := m.sh("hushrun run test -- sh t.sh")
+		skipped := !strings.Contains(said, harness.Marker)
+		if wouldSkip != x.Skip || skipped != x.Skip || report.Ready != x.Skip {
+			r.Fatalf("why says %+v and ready %+v, then:\n%s%s", x, report.Checks, dry.out.String(), said)
+		}
+		if !x.Skip && (!strings.Contains(dry.out.String(), x.Why) || !strings.Contains(said, x.Why)) {
+			r.Fatalf("why says %q, then:\n%s%s", x.Why, dry.out.String(), said)
+		}
+		m.sh("hushrun ready --strict")
+	})
+	if len(verdicts) < 2 {
+		t.Errorf("every history ended alike: %v", verdicts)
 	}
 }

@@ -44,6 +44,8 @@ type JobNeeds struct {
 	// Pinned are the tools that the check starts and that the job installs in a given version, and the runtimes
 	// that tell its legs apart. An empty version only asks for a recorded series, which is then compared as any other.
 	Pinned []Version
+	// MayUse are pinned tools that only the check's code could start. A pass from a machine without one has shown that it needs none.
+	MayUse []Version
 	// Variables are those that the job sets.
 	Variables []string
 	// Packages are the languages whose install in the job follows no lockfile.
@@ -52,7 +54,7 @@ type JobNeeds struct {
 	Watched bool
 	// Files are ignored files that the job sets the check up with, such as a copied .env.
 	Files []string
-	// System is the job's, as "linux" or "linux/arm64", where other legs have another.
+	// System is the job's, as "linux" or "linux/arm64", where other legs have another or it was chosen for the check's sake.
 	System string
 }
 
@@ -319,7 +321,12 @@ func (c *comparison) jobNeeds(platform string) {
 			c.add(Conflict{Kind: FileConflict, Name: path, Difference: NotRecorded})
 		}
 	}
-	for _, pinned := range job.Pinned {
+	wasThere := func(tool Version) bool {
+		_, isRecorded := versionOf(c.pass.Versions, tool.Name)
+		return isRecorded
+	}
+	mayHaveUsed := slices.DeleteFunc(slices.Clone(job.MayUse), func(tool Version) bool { return !wasThere(tool) })
+	for _, pinned := range slices.Concat(job.Pinned, mayHaveUsed) {
 		conflict := Conflict{Kind: ToolConflict, Name: pinned.Name, Here: pinned.Version}
 		recorded, isRecorded := versionOf(c.pass.Versions, pinned.Name)
 		if pinned.Version == "" {

@@ -56,11 +56,13 @@ func ParseBackend(text string) (Backend, error) {
 	case u.User != nil:
 		return Backend{}, errors.New("the backend's address holds a user name or password. Remove it, and sign in with hushrun login")
 	case !consistsOf(host, lower+digits+"-._:"):
-		return Backend{}, errors.New("the backend's host has characters that no host name has. Write an international name in its xn-- form")
+		return Backend{}, errors.New("the backend's host has characters that no host name has. " +
+			"Write an international name in its xn-- form")
 	case u.Scheme == "http" && !isLoopback(host):
 		return Backend{}, errors.New("the backend's address would send tokens unencrypted. Use https; http is for localhost alone")
 	case !inOrg || !consistsOf(org, lower+digits+"-_") || strings.ContainsAny(text, "?#"):
-		return Backend{}, errors.New("the backend's address doesn't end in an organization. Write it as https://HOST/o/ORG, with ORG in a-z, 0-9, _ and -")
+		return Backend{}, errors.New("the backend's address doesn't end in an organization. " +
+			"Write it as https://HOST/o/ORG, with ORG in a-z, 0-9, _ and -")
 	}
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"

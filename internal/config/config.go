@@ -155,5 +155,6 @@ func (c *Config) unknownScope(scope string) error {
 		return fmt.Errorf("there is no scope %.80q. Declare it under scopes in %s, or leave out --scope", scope, FileName)
 	}
 	names := slices.Sorted(maps.Keys(c.Scopes))
-	return fmt.Errorf("%s has no scope %.80q. Did you mean %q?", FileName, scope, rule.Nearest(scope, names)) //nolint:revive,staticcheck // A question.
+	//nolint:revive,staticcheck // A question ends with its mark.
+	return fmt.Errorf("%s has no scope %.80q. Did you mean %q?", FileName, scope, rule.Nearest(scope, names))
 }

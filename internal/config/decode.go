@@ -83,7 +83,8 @@ func text[T any](into *T, parse func(string) (T, error)) decoder {
 		case isNull(value):
 			return errorAt(value, "%s has no value here. Give it one, or remove it", key.Value)
 		case value.Kind != yaml.ScalarNode:
-			return errorAt(value, "%s takes text here, not %s. Write one value, in quotes if it starts with [ or {", key.Value, describe(value))
+			return errorAt(value, "%s takes text here, not %s. Write one value, in quotes if it starts with [ or {",
+				key.Value, describe(value))
 		}
 		if *into, err = parse(value.Value); err != nil {
 			return errorAt(value, "%v", err)
@@ -101,7 +102,8 @@ func list(into *[]string, parse func(string) (string, error)) decoder {
 		items := value.Content
 		switch {
 		case value.Kind == yaml.MappingNode:
-			return errorAt(value, `%s is keys and values, not a list. Write it as in ["a", "b"], quoting text that starts with {`, key.Value)
+			return errorAt(value, `%s is keys and values, not a list. Write it as in ["a", "b"], quoting text that starts with {`,
+				key.Value)
 		case value.Kind == yaml.ScalarNode && !isNull(value):
 			items = []*yaml.Node{value}
 		}

@@ -101,7 +101,8 @@ func stage(s *Stage) decoder {
 		if err := object(field{"require", list(&s.Require, parseName)})(key, value); err != nil || len(s.Require) > 0 {
 			return err
 		}
-		return errorAt(key, "%s requires nothing, so it would let any code through. List its checks, as in require: [test, lint]", key.Value)
+		return errorAt(key, "%s requires nothing, so it would let any code through. "+
+			"List its checks, as in require: [test, lint]", key.Value)
 	}
 }
 

@@ -48,7 +48,8 @@ func packageSyntaxError(data []byte) error {
 		return nil
 	}
 	err := json.Unmarshal(data, &struct{}{})
-	fault := &Error{File: packageFile, Message: fmt.Sprintf("this isn't valid JSON: %v. Check the commas, quotes and brackets here; JSON has no comments", err)}
+	const fix = "Check the commas, quotes and brackets here; JSON has no comments"
+	fault := &Error{File: packageFile, Message: fmt.Sprintf("this isn't valid JSON: %v. %s", err, fix)}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		fault.Line, fault.Column = position(data, int(syntax.Offset)-1)
 	}

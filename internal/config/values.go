@@ -55,7 +55,8 @@ func parseGlob(text string) (string, error) {
 	case !doublestar.ValidatePattern(text) || !doublestar.ValidatePattern(path.Clean(text)):
 		fault = `isn't valid. Close each [ and {, or write \[ and \{ for the characters themselves`
 	default:
-		if text = path.Clean(text); text == "." {
+		text = path.Clean(text)
+		if text == "." {
 			return "**", nil
 		}
 		return text, nil

@@ -62,7 +62,8 @@ func syntaxError(data []byte, err error) error {
 	case strings.Contains(context, "quoted scalar") || strings.Contains(context, "simple key"):
 		mark = fault.ContextMark
 	}
-	return &Error{File: FileName, Line: mark.Line, Column: mark.Column, Message: fmt.Sprintf("this isn't valid YAML: %s. %s", fault.Message, fix)}
+	text := fmt.Sprintf("this isn't valid YAML: %s. %s", fault.Message, fix)
+	return &Error{File: FileName, Line: mark.Line, Column: mark.Column, Message: text}
 }
 
 // expander copies a tree, writing out its aliases and merge keys.
@@ -78,7 +79,8 @@ func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	}
 	// An unquoted !docs/** is a tag on nothing, and would vanish.
 	if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") {
-		return nil, errorAt(node, `YAML reads %.80q as a tag. Remove the "!": globs can't be negated, so list what to leave out under exclude`, node.Tag)
+		return nil, errorAt(node, `YAML reads %.80q as a tag. `+
+			`Remove the "!": globs can't be negated, so list what to leave out under exclude`, node.Tag)
 	}
 	switch node.Kind {
 	case yaml.AliasNode:

@@ -29,7 +29,7 @@ func Conflict(c check.Conflict) string {
 	case check.StaysConflict:
 		return "its pass counts only where it ran, because " + Stay(check.Stay{Reason: c.Stay, Name: c.Name})
 	case check.SystemConflict:
-		return fmt.Sprintf("its pass was on %s, and this leg is the one for %s", c.Pass, c.Here)
+		return fmt.Sprintf("its pass was on %s, and this job tests %s", c.Pass, c.Here)
 	case check.NotWatched:
 		return "the job builds or downloads files first, and its pass can't say which ignored files it read"
 	case check.NotIgnored:

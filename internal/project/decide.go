@@ -72,6 +72,9 @@ func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request
 			return r.Outcome == check.Passed && r.By.Kind != check.CI
 		})
 	}
+	if request.For == FutureJob && request.Site == nil {
+		history = slices.DeleteFunc(slices.Clone(history), neverLeavesItsMachine)
+	}
 	if !asker.Place.InCI() && request.For != FutureJob && request.For != Stage && condition.ForCI(c.Env) {
 		history = p.fitForJobs(c, history)
 	}

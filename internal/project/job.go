@@ -59,6 +59,11 @@ func (p *Project) fitForJobs(c *keyed.Check, history []check.Result) []check.Res
 	})
 }
 
+// neverLeavesItsMachine reports whether a result is a pass from outside CI that no job takes, whatever the job is like.
+func neverLeavesItsMachine(r check.Result) bool {
+	return r.Outcome == check.Passed && !r.Place.InCI() && (r.Conditions == nil || len(r.Conditions.Stays) > 0)
+}
+
 // predicted returns what a job that isn't running will have when it reaches a check, as far as its files tell.
 func predicted(site *catalog.Site, job catalog.Prepared, history []check.Result) check.Surroundings {
 	var env []string

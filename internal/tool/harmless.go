@@ -19,6 +19,12 @@ func Harmless(name, value string) bool {
 	return slices.Contains(harmlessNames, name) || strings.HasPrefix(name, "HUSHRUN_") || slices.ContainsFunc(harmlessEndings, endsWith)
 }
 
+// ChoosesLocale reports whether a variable picks a language or a region, and not just an encoding.
+func ChoosesLocale(name, value string) bool {
+	locale, _, _ := strings.Cut(value, ".")
+	return (name == "LANG" || strings.HasPrefix(name, "LC_")) && !slices.Contains(list{"", "C", "POSIX", "en_US"}, locale)
+}
+
 var harmlessEndings = list{
 	"_CACHE_DIR", "_CACHE_FOLDER", "_TELEMETRY_DISABLED", "_TELEMETRY_DISABLE", "_TELEMETRY_OPTOUT", "_DISABLE_TELEMETRY",
 }
@@ -38,5 +44,5 @@ var harmlessNames = list{
 	"UV_NO_PROGRESS", "POETRY_VIRTUALENVS_IN_PROJECT", "PRE_COMMIT_HOME", "BUNDLE_PATH", "BUNDLE_JOBS", "GRADLE_USER_HOME",
 	"DOTNET_NOLOGO", "DOTNET_SKIP_FIRST_TIME_EXPERIENCE", "NUGET_PACKAGES", "GIT_DEPTH", "GIT_STRATEGY", "GIT_SUBMODULE_STRATEGY",
 	"FF_USE_FASTZIP", "NODE_VERSION", "GO_VERSION", "PYTHON_VERSION", "PNPM_VERSION", "BUN_VERSION", "UV_VERSION", "JAVA_VERSION",
-	"RUST_VERSION", "GOLANGCI_LINT_VERSION",
+	"RUST_VERSION", "GOLANGCI_LINT_VERSION", "TURBO_TOKEN", "TURBO_TEAM", "NX_CLOUD_ACCESS_TOKEN", "CODECOV_TOKEN",
 }

@@ -28,6 +28,7 @@ var toolInstallers = []ToolInstaller{
 		Commands: list{"cargo install", "cargo binstall"}, Separator: "@", VersionOptions: Flags{"--version", "--vers"},
 		Valued: Flags{"--features", "--git", "--rev", "--tag", "--branch"},
 	},
+	{Commands: list{"playwright install", "playwright install-deps", "cypress install"}},
 	// These only prepare an installer.
 	{
 		Commands: list{
@@ -44,6 +45,9 @@ type Installed struct{ Name, Version string }
 // A path among its operands makes it none, since it then installs the project's own code.
 func Installs(words []string) (all []Installed, ok bool) {
 	operands := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "-y" || strings.HasPrefix(word, "-q") })
+	if len(operands) > 0 {
+		operands[0], _, _ = strings.Cut(path.Base(operands[0]), "@")
+	}
 	for _, installer := range toolInstallers {
 		for _, command := range installer.Commands {
 			verbs := strings.Fields(command)

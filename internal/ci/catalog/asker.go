@@ -50,7 +50,9 @@ func (c *Catalog) Running(here place.Here, env []string, call Call, needs Needs)
 }
 
 // terms is Running, with the ways to find a job's legs and to tell which of them is meant.
-func (c *Catalog) terms(here place.Here, env []string, call Call, needs Needs, find func(query) []*Leg, meant func(candidate) bool) (Terms, error) {
+func (c *Catalog) terms(
+	here place.Here, env []string, call Call, needs Needs, find func(query) []*Leg, meant func(candidate) bool,
+) (Terms, error) {
 	asker, ok := withoutFiles(here)
 	if ok {
 		return Terms{Asker: asker}, nil
@@ -110,7 +112,8 @@ func (c *Catalog) unread(asker check.Asker, here place.Here, env []string, needs
 		return asker, nil
 	}
 	if here.Variant == "" {
-		return check.Asker{}, fmt.Errorf("%s, so it may be one leg of a matrix: set HUSHRUN_VARIANT to a name for this leg", c.notFound(here))
+		const remedy = "set HUSHRUN_VARIANT to a name for this leg"
+		return check.Asker{}, fmt.Errorf("%s, so it may be one leg of a matrix: %s", c.notFound(here), remedy)
 	}
 	calls := c.pipelines.Foreign(here.Workflow, eventOf(here))
 	for _, call := range calls {
@@ -140,7 +143,8 @@ func candidatesOf(legs []*Leg, call Call) []candidate {
 			others := slices.DeleteFunc(slices.Concat(s.ofKind(walk.Other), s.ofKind(walk.Wrapped)), func(c *walk.Command) bool {
 				return c.Step.Uses != "" || c.Kind == walk.Wrapped && len(s.commands) > 0
 			})
-			if candidates[i].commands = slices.Concat(s.commands, others); len(candidates[i].commands) == 0 {
+			candidates[i].commands = slices.Concat(s.commands, others)
+			if len(candidates[i].commands) == 0 {
 				candidates[i].commands = []*walk.Command{s.End}
 			}
 		}
@@ -175,9 +179,11 @@ func (s candidate) varies(needs Needs) string {
 		if c.Kind != walk.Wrapped && !isTaskRunner(c) && strings.Contains(strings.Join(c.Words, ""), expr.Varying) {
 			return "starts this check with a value that can change between runs"
 		}
-		if c.Kind == walk.Wrapped && (c.Context.Has(shell.Branch) || c.Step.Runs == expr.Maybe) && slices.ContainsFunc(s.commands, func(other *walk.Command) bool {
+		hasOtherVariables := func(other *walk.Command) bool {
 			return !slices.Equal(c.Env(), other.Env()) && !needs.keyedApart([]*walk.Command{c}, []*walk.Command{other})
-		}) {
+		}
+		inSomeRuns := c.Kind == walk.Wrapped && (c.Context.Has(shell.Branch) || c.Step.Runs == expr.Maybe)
+		if inSomeRuns && slices.ContainsFunc(s.commands, hasOtherVariables) {
 			return "runs this check with other variables in some runs"
 		}
 		for _, d := range c.Doubts {

@@ -22,7 +22,7 @@ func TestWhatAnEarlierStepMeans(t *testing.T) {
 		"run: hushrun run types -- tsc":                                                 "plain",
 		"run: go build -v ./... && go vet ./...":                                        "plain",
 		"run: curl -fsSL https://hushrun.acme.example/install.sh | sh":                  "plain",
-		"run: go install example.com/lint@v1.2.3":                                       "plain",
+		"run: go install example.com/lint@v1.2.3":                                       "compares: lint@1.2.3?",
 		`run: echo "STORE_PATH=$(pnpm store path)" >> $GITHUB_ENV`:                      "plain",
 		`run: echo "${{ github.sha }}" >> "$GITHUB_STEP_SUMMARY"`:                       "plain",
 		"run: export MODE=fast":                                                         "plain",

@@ -32,6 +32,8 @@ type Needs struct {
 	OnlyCI bool
 	// OwnRule says that the check has its own counts_from.
 	OwnRule bool
+	// AnyRule says that some counts_from applies to it, if only the file's or its scope's.
+	AnyRule bool
 	// KeyedEnv names the variables that join the check's key when they are set.
 	KeyedEnv []string
 	// IgnoredEnv names those that the user calls harmless.
@@ -94,7 +96,10 @@ func mayBe(c *walk.Command, call Call) bool {
 		last--
 	}
 	head, tail := c.Args[:first], c.Args[last:]
-	return len(head)+len(tail) <= len(call.Args) && slices.Equal(head, call.Args[:first]) && slices.Equal(tail, call.Args[len(call.Args)-len(tail):])
+	if len(head)+len(tail) > len(call.Args) {
+		return false
+	}
+	return slices.Equal(head, call.Args[:first]) && slices.Equal(tail, call.Args[len(call.Args)-len(tail):])
 }
 
 // asksFor reports whether a task runner's words name the check, as in turbo run web#test.

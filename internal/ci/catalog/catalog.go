@@ -26,7 +26,7 @@ type Catalog struct {
 	byJob     safely.Once[query, map[string][]*Leg]
 	effects   safely.Once[*Leg, []walk.Effect]
 	events    safely.Once[string, *event]
-	toRecord  safely.Once[string, [2][]string]
+	toRecord  safely.Once[string, toRecord]
 	summaries safely.Once[summaryKey, *rivals]
 }
 

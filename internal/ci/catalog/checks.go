@@ -40,7 +40,9 @@ func (p Push) queries() []query {
 	}
 	queries := []query{
 		{provider: place.GitHub, event: pipeline.Event{Name: "push", Ref: ref}},
-		{provider: place.GitLab, workflow: pipeline.GitLabFile, event: pipeline.Event{Name: "push", Ref: ref, DefaultBranch: p.DefaultBranch}},
+		{provider: place.GitLab, workflow: pipeline.GitLabFile, event: pipeline.Event{
+			Name: "push", Ref: ref, DefaultBranch: p.DefaultBranch,
+		}},
 	}
 	if p.Branch != "" && p.Branch == p.DefaultBranch {
 		return queries
@@ -158,12 +160,14 @@ func (c *Catalog) NeedsCI(call Call) string {
 // ToRecord lists the variables, as NAME=value, and the tools that a run of a call must record,
 // for the jobs that make it to be able to take its pass.
 func (c *Catalog) ToRecord(call Call, needs Needs) (variables, tools []string) {
-	found := c.toRecord.Get(call.id(), func() [2][]string {
-		variables, tools := c.findToRecord(call, needs)
-		return [2][]string{variables, tools}
+	found := c.toRecord.Get(call.id(), func() (found toRecord) {
+		found.variables, found.tools = c.findToRecord(call, needs)
+		return found
 	})
-	return found[0], found[1]
+	return found.variables, found.tools
 }
+
+type toRecord struct{ variables, tools []string }
 
 func (c *Catalog) findToRecord(call Call, needs Needs) (variables, tools []string) {
 	needs.NoOwnResults = true
@@ -176,7 +180,7 @@ func (c *Catalog) findToRecord(call Call, needs Needs) (variables, tools []strin
 					continue
 				}
 				variables = append(variables, terms.Values...)
-				for _, pinned := range terms.Compare.Pinned {
+				for _, pinned := range slices.Concat(terms.Compare.Pinned, terms.Compare.MayUse) {
 					tools = append(tools, pinned.Name)
 				}
 			}
@@ -195,7 +199,8 @@ func (c *Catalog) Checks(push Push) []Check {
 	add := func(command *walk.Command, call Call) *Check {
 		i, ok := at[call.id()]
 		if !ok {
-			i, at[call.id()] = len(checks), len(checks)
+			i = len(checks)
+			at[call.id()] = i
 			checks = append(checks, Check{Call: call, Command: c.commandFor(command, call)})
 		}
 		checks[i].Force = checks[i].Force || call.Force

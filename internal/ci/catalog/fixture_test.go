@@ -94,6 +94,9 @@ func compared(needs check.JobNeeds) (text string) {
 	for _, pinned := range needs.Pinned {
 		add(true, pinned.Name+"@"+pinned.Version)
 	}
+	for _, pinned := range needs.MayUse {
+		add(true, pinned.Name+"@"+pinned.Version+"?")
+	}
 	add(len(needs.Variables) > 0, needs.Variables)
 	add(len(needs.Packages) > 0, needs.Packages)
 	add(needs.Watched, "watched")

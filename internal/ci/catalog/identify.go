@@ -47,10 +47,15 @@ func legsOf(here place.Here, find func(query) []*Leg) ([]*Leg, error) {
 	}
 	for _, leg := range legs {
 		if written, _ := leg.End.Lookup("HUSHRUN_VARIANT"); !strings.Contains(written, leg.fileName()) {
-			return nil, fmt.Errorf("job %s can't be told from the jobs of %s: add HUSHRUN_VARIANT: %s to its env in %s", leg.Job, leg.Foreign[0].Uses, leg.Variant(), leg.Node.File.Path)
+			return nil, fmt.Errorf("job %s can't be told from the jobs of %s: %s", leg.Job, leg.Foreign[0].Uses, leg.addVariant())
 		}
 	}
 	return nil, nil
+}
+
+// addVariant tells the user how to make the leg known.
+func (l *Leg) addVariant() string {
+	return fmt.Sprintf("add HUSHRUN_VARIANT: %s to its env in %s", l.Variant(), l.Node.File.Path)
 }
 
 func (l *Leg) fileName() string { return path.Base(l.Node.File.Path) }
@@ -59,12 +64,14 @@ func (l *Leg) fileName() string { return path.Base(l.Node.File.Path) }
 // once, and the variant doesn't show the inputs of exactly one call.
 func tellCallers(calls []pipeline.Foreign, variant string) error {
 	for _, call := range calls {
-		repeats, fitting := 0, 0
+		var repeats, fitting int
+		isMissing := func(input pipeline.Variable) bool { return !strings.Contains(variant, input.Value) }
 		for _, other := range calls {
 			if other.Uses != call.Uses {
 				continue
 			}
-			if repeats++; !slices.ContainsFunc(other.Inputs, func(v pipeline.Variable) bool { return !strings.Contains(variant, v.Value) }) {
+			repeats++
+			if !slices.ContainsFunc(other.Inputs, isMissing) {
 				fitting++
 			}
 		}
@@ -121,7 +128,8 @@ func isJSON(text string) bool { return strings.HasSuffix(text, "}") || strings.H
 // run time. One that the files don't set is taken at its word.
 func (s candidate) namesEachLeg(here place.Here) bool {
 	text, set := s.variant()
-	return here.Variant != "" && (!set || strings.Contains(text, expr.Leg) || s.Matrix != expr.Leg && isJSON(text) && strings.Contains(text, expr.Opaque))
+	holdsMatrix := strings.Contains(text, expr.Leg) || s.Matrix != expr.Leg && isJSON(text) && strings.Contains(text, expr.Opaque)
+	return here.Variant != "" && (!set || holdsMatrix)
 }
 
 func variantsDiffer(here place.Here, a, b candidate) bool {
@@ -154,7 +162,7 @@ func (l *Leg) apart() (what, value string) {
 
 func (s candidate) ambiguous() error {
 	what, _ := s.apart()
-	return fmt.Errorf("the %s of job %s can't be told apart: add HUSHRUN_VARIANT: %s to its env in %s", what, s.Job, s.Variant(), s.Node.File.Path)
+	return fmt.Errorf("the %s of job %s can't be told apart: %s", what, s.Job, s.addVariant())
 }
 
 // notFound says why the running job isn't in the files.

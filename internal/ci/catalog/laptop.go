@@ -39,6 +39,12 @@ type Prepared struct {
 	obstacle string
 	// steps are the commands that changed something.
 	steps []preparation
+	// asides are the commands and variables that are taken to change nothing. Legs that differ in them exist to show otherwise.
+	asides []string
+	// elsewhere is a clause for the last step that left files outside the tree, unless a later one collected them.
+	elsewhere string
+	// runsCode says that the check may run the project's code, and isn't only a linter or a formatter.
+	runsCode bool
 }
 
 type preparation struct {
@@ -51,7 +57,8 @@ func (c *Catalog) prepared(leg *Leg, command *walk.Command, needs Needs) Prepare
 	p := Prepared{obstacle: cmp.Or(command.Needs, secret(command, needs), leg.Given)}
 	p.addImage(leg)
 	if leg.Producers != nil {
-		p.add(preparation{leg.End, walk.Effect{Change: walk.WritesFiles, Downloads: true, Clause: "downloads the artifacts of " + leg.Producers[0]}})
+		clause := "downloads the artifacts of " + leg.Producers[0]
+		p.add(preparation{leg.End, walk.Effect{Change: walk.WritesFiles, Downloads: true, Clause: clause}})
 	}
 	effects := c.effects.Get(leg, func() []walk.Effect { return c.scripts.Effects(leg.Commands) })
 	at := slices.Index(leg.Commands, command)
@@ -69,6 +76,12 @@ func (c *Catalog) prepared(leg *Leg, command *walk.Command, needs Needs) Prepare
 			p.MayHaveFiles = true
 		}
 		p.add(preparation{earlier, effect})
+	}
+	if p.elsewhere != "" {
+		p.obstacle = cmp.Or(p.obstacle, p.elsewhere+", which leaves files outside the repository, before this check")
+	}
+	if command.Step != nil {
+		p.asides = append(p.asides, command.Step.Shell)
 	}
 	p.addVariables(command, needs)
 	p.keepUsed(c.startedBy(leg, at))
@@ -94,8 +107,16 @@ func (c *Catalog) runsInstallScripts() bool {
 }
 
 func (p *Prepared) add(step preparation) {
+	if step.Elsewhere {
+		p.elsewhere = step.Clause
+	} else if step.Collects {
+		p.elsewhere = ""
+	}
 	switch step.Change {
 	case walk.NoChange:
+		if step.isAside() {
+			p.asides = append(p.asides, strings.Join(step.Words, " "))
+		}
 		return
 	case walk.UnknownChange:
 		p.obstacle = cmp.Or(p.obstacle, step.Clause+" before this check")
@@ -122,7 +143,8 @@ func (p *Prepared) add(step preparation) {
 			p.Writes = append(p.Writes, path.Join(step.Dir, "package.json"))
 		}
 	case walk.WritesFiles:
-		p.Compare.Watched, p.MayHaveFiles = true, true
+		p.Compare.Watched = true
+		p.MayHaveFiles = true
 		p.Downloads = p.Downloads || step.Downloads
 		p.Build = cmp.Or(p.Build, step.Clause)
 		p.Writes = append(p.Writes, step.Files...)
@@ -131,6 +153,14 @@ func (p *Prepared) add(step preparation) {
 		}
 	}
 	p.steps = append(p.steps, step)
+}
+
+// isAside reports whether a command that seems to change nothing does more than check or print, as git config and ulimit do.
+func (step preparation) isAside() bool {
+	if step.Line == nil || step.Nested || step.Kind != walk.Inert && step.Kind != walk.Other {
+		return false
+	}
+	return step.Elsewhere || !tool.Named(step.Words[0]).Is("echo", "hushrun")
 }
 
 // addImage takes the runtime from an official image. Any other image is GitLab's ordinary machine, but on GitHub a deliberate choice.
@@ -155,7 +185,9 @@ func (p *Prepared) addImage(leg *Leg) {
 func (p *Prepared) addVariables(command *walk.Command, needs Needs) {
 	for _, v := range command.Env() {
 		switch {
-		case walk.Harmless(v), tool.Incidental(v.Name), needs.keys(v.Name), needs.ignores(v.Name):
+		case needs.keys(v.Name), needs.ignores(v.Name), strings.HasPrefix(v.Name, "HUSHRUN_"):
+		case walk.Harmless(v), tool.Incidental(v.Name) && !tool.ChoosesLocale(v.Name, v.Value):
+			p.asides = append(p.asides, v.Name+"="+v.Value)
 		case v.Name == "CI_NODE_INDEX":
 			p.obstacle = cmp.Or(p.obstacle, "runs one shard of this check")
 		case !expr.Known(v.Name + v.Value):
@@ -181,6 +213,13 @@ func (c *Catalog) startedBy(leg *Leg, at int) []walk.Program {
 
 // keepUsed drops the pinned tools and the packages that a check has no use for.
 func (p *Prepared) keepUsed(started []walk.Program) {
+	p.runsCode = started == nil || slices.ContainsFunc(started, func(program walk.Program) bool { return program.Role != walk.Lints })
+	for _, pinned := range p.Compare.Pinned {
+		// What the table knows is a package manager or a check of its own, which tests don't start.
+		if p.runsCode && tool.Named(pinned.Name).Names == nil {
+			p.Compare.MayUse = append(p.Compare.MayUse, pinned)
+		}
+	}
 	p.Compare.Pinned = slices.DeleteFunc(p.Compare.Pinned, func(pinned check.Version) bool {
 		if started == nil { // it may start any of them, and one that gives a verdict matters
 			kind := tool.Named(pinned.Name).Kind
@@ -191,12 +230,22 @@ func (p *Prepared) keepUsed(started []walk.Program) {
 			return name == pinned.Name || len(program.Own) > 1 && name+"-"+program.Own[1] == pinned.Name // as cargo starts cargo-nextest
 		})
 	})
+	p.Compare.MayUse = slices.DeleteFunc(p.Compare.MayUse, func(v check.Version) bool { return slices.Contains(p.Compare.Pinned, v) })
+	// A linter that the job takes from a lockfile may, on a laptop, come from anywhere.
+	if slices.Contains(p.Locked, check.Python) && slices.ContainsFunc(started, isStandalonePythonTool) {
+		p.Compare.Packages = appendNew(p.Compare.Packages, check.Python)
+	}
 	languages := map[check.Language]*tool.Language{check.JavaScript: tool.JavaScript, check.Python: tool.PythonSource}
 	p.Compare.Packages = slices.DeleteFunc(p.Compare.Packages, func(language check.Language) bool {
 		return started != nil && !slices.ContainsFunc(started, func(program walk.Program) bool {
 			return !program.Tool.OneToolchain || program.Tool.Language == nil || program.Tool.Language == languages[language]
 		})
 	})
+}
+
+// isStandalonePythonTool reports whether a program is one such as ruff, which is a Python package and works without any Python.
+func isStandalonePythonTool(program walk.Program) bool {
+	return program.Tool.Language == tool.PythonSource && program.Tool.Runs == tool.RunsNothing && program.Words[0] == program.Own[0]
 }
 
 // secret names a secret that the command is given, in a clause.

@@ -10,37 +10,55 @@ import (
 
 func TestWhatIsComparedAfterAStep(t *testing.T) {
 	for step, want := range map[string]string{
-		"run: sudo apt-get update && sudo apt-get -y install libpq-dev ffmpeg": "plain",
-		"run: brew install shellcheck && gem install bundler":                  "plain",
-		"run: pipx install poetry==2.1.0":                                      "plain",
-		"uses: awalsh128/cache-apt-pkgs-action@v1\nwith: {packages: ffmpeg}":   "plain",
-		"uses: acme/setup-protoc@v3\nwith: {version: 25.1}":                    "plain",
-		"run: curl -sSf https://acme.example/install.sh | sh -s -- v1":         "plain",
-		"run: npm install -g vitest":                                           "plain",
-		"run: npm install -g vitest@3.1.0":                                     "compares: vitest@3.1.0",
-		"run: go install example.com/vitest/v2@v2.0.1":                         "compares: vitest@2.0.1",
-		"uses: acme/setup-vitest@v1\nwith: {version: v3.1}":                    "compares: vitest@3.1",
-		"run: npm install --no-save react@18":                                  "compares: JavaScript",
-		"run: node scripts/generate.js":                                        "compares: watched",
-		"run: go generate ./... && go mod tidy":                                "compares: watched",
-		"run: npx turbo run build":                                             "compares: watched",
-		"run: curl -o data.zip https://acme.example/a && unzip data.zip":       "compares: watched",
-		"run: cp .env.example .env":                                            "compares: watched .env",
-		"run: rm -rf dist":                                                     "compares: watched",
-		"run: sudo apt-get install -y postgresql":                              "own: apt-get install",
-		"uses: acme/setup-redis@v1":                                            "own: uses acme/setup-redis",
-		"run: go install ./cmd/shop":                                           "own: go install",
-		"run: cargo install --path .":                                          "own: cargo install",
-		"run: node build.js\nbackground: true":                                 "own: node build.js",
-		"run: cargo update":                                                    "own: cargo update",
-		"run: docker compose up -d":                                            "own: docker compose",
-		"run: node scripts/build-server.js &":                                  "own: runs",
-		"run: node scripts/setup-test-db.js":                                   "own: runs",
-		"run: curl -X POST http://acme.example/reset":                          "own: curl",
-		"run: cp settings ~/.config/shop":                                      "own: cp",
-		"run: echo a > ~/.npmrc":                                               "own: writes ~/.npmrc",
-		"run: cp patch.js node_modules/a/index.js":                             "own: cp",
-		"run: sudo timedatectl set-timezone Asia/Tokyo":                        "own: timedatectl",
+		"run: sudo apt-get update && sudo apt-get -y install libpq-dev ffmpeg":          "plain",
+		"run: brew install shellcheck && gem install bundler":                           "plain",
+		"run: pipx install poetry==2.1.0":                                               "plain",
+		"uses: awalsh128/cache-apt-pkgs-action@v1\nwith: {packages: ffmpeg}":            "plain",
+		"uses: acme/setup-protoc@v3\nwith: {version: 25.1}":                             "compares: protoc@25.1?",
+		"run: npx playwright install --with-deps chromium":                              "plain",
+		"run: echo LC_ALL=C.UTF-8 >> $GITHUB_ENV":                                       "plain",
+		"run: echo LC_ALL=tr_TR.UTF-8 >> $GITHUB_ENV":                                   "compares: LC_ALL",
+		"run: sed -i s/a/b/ .env":                                                       "compares: watched .env",
+		"run: mkdir /tmp/reports && rm -rf /tmp/old":                                    "plain",
+		"run: npm run build >/tmp/build.log":                                            "compares: watched",
+		"run: curl -o /tmp/a.tgz https://acme.example/a && tar xf /tmp/a.tgz":           "compares: watched",
+		"run: curl -o /tmp/a https://acme.example/a && sudo mv /tmp/a /usr/local/bin/a": "compares: watched",
+		"run: curl -o /tmp/data.json https://acme.example/a":                            "own: outside the repository",
+		"run: wget -P ~/data https://acme.example/a":                                    "own: outside the repository",
+		"run: cd /tmp && curl -O https://acme.example/a":                                "own: outside the repository",
+		"run: tar xf fixtures.tgz -C /opt/data":                                         "own: outside the repository",
+		"run: go build -o /tmp/shop .":                                                  "own: outside the repository",
+		"run: echo strict >/tmp/mode":                                                   "own: outside the repository",
+		"run: cp settings.json /tmp/":                                                   "own: outside the repository",
+		"uses: actions/download-artifact@v5\nwith: {path: ~/built}":                     "own: outside the repository",
+		"uses: acme/setup-test-database@v1":                                             "own: uses acme/setup-test-database",
+		"uses: acme/setup-env@v1":                                                       "own: uses acme/setup-env",
+		"run: curl -sSf https://acme.example/install.sh | sh -s -- v1":                  "plain",
+		"run: npm install -g vitest":                                                    "plain",
+		"run: npm install -g vitest@3.1.0":                                              "compares: vitest@3.1.0",
+		"run: go install example.com/vitest/v2@v2.0.1":                                  "compares: vitest@2.0.1",
+		"uses: acme/setup-vitest@v1\nwith: {version: v3.1}":                             "compares: vitest@3.1",
+		"run: npm install --no-save react@18":                                           "compares: JavaScript",
+		"run: node scripts/generate.js":                                                 "compares: watched",
+		"run: go generate ./... && go mod tidy":                                         "compares: watched",
+		"run: npx turbo run build":                                                      "compares: watched",
+		"run: curl -o data.zip https://acme.example/a && unzip data.zip":                "compares: watched",
+		"run: cp .env.example .env":                                                     "compares: watched .env",
+		"run: rm -rf dist":                                                              "compares: watched",
+		"run: sudo apt-get install -y postgresql":                                       "own: apt-get install",
+		"uses: acme/setup-redis@v1":                                                     "own: uses acme/setup-redis",
+		"run: go install ./cmd/shop":                                                    "own: go install",
+		"run: cargo install --path .":                                                   "own: cargo install",
+		"run: node build.js\nbackground: true":                                          "own: node build.js",
+		"run: cargo update":                                                             "own: cargo update",
+		"run: docker compose up -d":                                                     "own: docker compose",
+		"run: node scripts/build-server.js &":                                           "own: runs",
+		"run: node scripts/setup-test-db.js":                                            "own: runs",
+		"run: curl -X POST http://acme.example/reset":                                   "own: curl",
+		"run: cp settings ~/.config/shop":                                               "own: cp",
+		"run: echo a > ~/.npmrc":                                                        "own: writes ~/.npmrc",
+		"run: cp patch.js node_modules/a/index.js":                                      "own: cp",
+		"run: sudo timedatectl set-timezone Asia/Tokyo":                                 "own: timedatectl",
 	} {
 		t.Run(step, func(t *testing.T) {
 			expect(t, askerOf(t, repo(ci, workflow("", step, "run: npm test")), onPush("test")), nil, want)
@@ -52,6 +70,12 @@ func TestWhatTellsLegsApartIsCompared(t *testing.T) {
 	const setupNode = "uses: actions/setup-node@v5\nwith: {node-version: '${{ matrix.a }}'}"
 	for _, c := range []struct{ values, job, step, want string }{
 		{"x, y", "", "run: npm ci", "plain"},
+		{"x, y", "", "run: echo Testing ${{ matrix.a }}", "plain"},
+		{"C, en_US.UTF-8", "", "run: echo LC_ALL=${{ matrix.a }} >> $GITHUB_ENV", "own: set-up"},
+		{"1, 8", "", "run: echo GOMAXPROCS=${{ matrix.a }} >> $GITHUB_ENV", "own: set-up"},
+		{"'true', 'false'", "", "run: git config --global core.ignorecase ${{ matrix.a }}", "own: set-up"},
+		{"sh, zsh", "", "run: npm config set script-shell ${{ matrix.a }}", "own: set-up"},
+		{"bash, pwsh", "defaults: {run: {shell: '${{ matrix.a }}'}}", "run: npm ci", "own: set-up"},
 		{"'20', '22'", "", setupNode, "compares: node@20"},
 		{"20.x, 22.x", "", setupNode, "compares: node@20"},
 		{"20.1.0, 22.2.0", "", setupNode, "compares: node@20"},
@@ -113,4 +137,28 @@ func TestAVariableInTheKeyShowsWhichLegIsRunning(t *testing.T) {
 	keyed := Needs{KeyedEnv: []string{"MODE"}}
 	expect(t, runningWith(t, fsys, onPush("test"), keyed, "MODE=a"), nil, "plain")
 	expect(t, runningWith(t, fsys, onPush("test"), keyed, "MODE=b"), nil, "own: ./seed")
+}
+
+func TestAJobOnAnotherSystemThanLinuxWasPutThereForItsTests(t *testing.T) {
+	for _, c := range []struct {
+		label, command string
+		needs          Needs
+		want           string
+	}{
+		{"ubuntu-latest", "vitest run", Needs{}, "plain"},
+		{"windows-latest", "vitest run", Needs{}, "compares: windows"},
+		{"macos-15", "swift test", Needs{}, "compares: darwin"},
+		{"macos-15", "swiftlint", Needs{}, "plain"},
+		{"macos-15", "swift test", Needs{AnyRule: true}, "plain"},
+	} {
+		text := strings.Replace(workflow("", "run: hushrun run -- "+c.command), "ubuntu-latest", c.label, 1)
+		terms, err := Load(repo(ci, text)).Checks(topic())[0].Sites[0].Terms(c.needs)
+		expect(t, terms, err, c.want)
+	}
+}
+
+func TestALinterFromTheLockfileIsComparedAsAPackage(t *testing.T) {
+	fsys := repo("dev.txt", "ruff==0.5.0", ci, workflow("", "run: pip install -r dev.txt", "run: hushrun run -- ruff check"))
+	terms, err := Load(fsys).Checks(topic())[0].Sites[0].Terms(Needs{})
+	expect(t, terms, err, "compares: Python")
 }

@@ -4,6 +4,7 @@ package catalog
 // as its system or its set-up, must be compared once it is what tells two of them apart.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -118,7 +119,7 @@ func (c *Catalog) rivals(here place.Here, s candidate, call Call, needs Needs) *
 			runners = append(runners, runnerLine(command))
 		}
 	}
-	return c.summaries.Get(summaryKey{e, fmt.Sprint(call.id(), runners, needs.OwnRule, needs.KeyedEnv, needs.IgnoredEnv)}, func() *rivals {
+	return c.summaries.Get(summaryKey{e, fmt.Sprint(call.id(), runners, needs.OwnRule, needs.AnyRule, needs.KeyedEnv, needs.IgnoredEnv)}, func() *rivals {
 		r := &rivals{needs: needs, count: map[string]int{}, values: map[aspect][]string{}}
 		if e.unread {
 			r.note(aspect{kind: system}, "unknown")
@@ -193,7 +194,8 @@ func (r *rivals) aspects(leg *Leg, command *walk.Command, p Prepared) map[aspect
 		value, _ := command.Lookup(name)
 		compared = append(compared, name, value)
 	}
-	var uncompared, added []string
+	uncompared := slices.Clone(p.asides)
+	var added []string
 	for _, step := range p.steps {
 		text := p.withoutVersions(step)
 		switch {
@@ -246,6 +248,11 @@ func (r *rivals) tellApart(leg *Leg, command *walk.Command, p *Prepared, platfor
 		return p.obstacle
 	}
 	os, _, _ := strings.Cut(leg.System(), "/")
+	// Linux is what a job gets unasked. Another system was chosen for the code's sake, unless a rule says what counts.
+	actual, _, _ := strings.Cut(cmp.Or(platform, leg.System()), "/")
+	if (os == "windows" || os == "darwin") && p.runsCode && !r.needs.AnyRule {
+		p.Compare.System = actual
+	}
 	if platform == "" || leg.Platform != "" { // the machine decides only where its label is a guess
 		platform = leg.System()
 	}

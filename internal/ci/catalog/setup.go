@@ -13,6 +13,7 @@ import (
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // setup lists what defines the job as far as the call.
@@ -24,7 +25,8 @@ func (s candidate) setup() []string {
 		}
 	}
 	for _, c := range s.commands {
-		if parts = append(parts, c.Course...); c.Step != nil {
+		parts = append(parts, c.Course...)
+		if c.Step != nil {
 			parts = append(parts, c.Step.If)
 		}
 	}
@@ -53,13 +55,15 @@ func digest(parts []string) string {
 // what its files say. commands may have started the check, and are nil for a job that isn't in the files.
 func unwritten(here place.Here, env []string, commands []*walk.Command, needs Needs) (list []string) {
 	// What GitHub's known set-up steps export is part of the toolchain.
-	if env != nil && (here.Provider != place.GitHub || commands == nil || slices.ContainsFunc(commands, func(c *walk.Command) bool { return c.Unforeseen })) {
+	followsUnknownStep := slices.ContainsFunc(commands, func(c *walk.Command) bool { return c.Unforeseen })
+	if env != nil && (here.Provider != place.GitHub || commands == nil || followsUnknownStep) {
 		for _, name := range here.Handed(env) {
 			value, _ := shell.LookupEnv(env, name)
-			if value == "" || needs.keys(name) || walk.Harmless(pipeline.Variable{Name: name, Value: value}) || slices.ContainsFunc(commands, func(c *walk.Command) bool {
+			setsIt := func(c *walk.Command) bool {
 				written, set := c.Lookup(name)
 				return set && (written == value || !expr.Known(written))
-			}) {
+			}
+			if value == "" || needs.keys(name) || tool.Harmless(name, value) || slices.ContainsFunc(commands, setsIt) {
 				continue
 			}
 			if pipeline.NamesSecret(name) { // a new one each run is the same access
@@ -71,7 +75,8 @@ func unwritten(here place.Here, env []string, commands []*walk.Command, needs Ne
 	// A run without its secrets, such as Dependabot's, may leave out the tests that need them.
 	for _, c := range commands {
 		for _, v := range c.Env() {
-			if value, set := shell.LookupEnv(env, v.Name); set && value == "" && strings.Contains(v.Value, expr.Secret) && !walk.Harmless(v) {
+			value, set := shell.LookupEnv(env, v.Name)
+			if set && value == "" && strings.Contains(v.Value, expr.Secret) && !walk.Harmless(v) {
 				list = append(list, v.Name+"=")
 			}
 		}
@@ -83,9 +88,12 @@ func unwritten(here place.Here, env []string, commands []*walk.Command, needs Ne
 // a service or a mode. Images and runners set many others, which `ready` can't know of.
 func steers(pair string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(pair), "=")
-	return pipeline.NamesSecret(name) || slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool {
-		return shell.Listed("ENV MODE ENGINE BACKEND PROFILE PROFILES SETTINGS FEATURE FEATURES INTEGRATION DSN DB DATABASE POSTGRES MYSQL REDIS OPTIONS OPTS", word)
-	})
+	return pipeline.NamesSecret(name) || steeringWords.In(strings.Split(name, "_"))
+}
+
+var steeringWords = tool.Flags{
+	"ENV", "MODE", "ENGINE", "BACKEND", "PROFILE", "PROFILES", "SETTINGS", "FEATURE", "FEATURES", "INTEGRATION",
+	"DSN", "DB", "DATABASE", "POSTGRES", "MYSQL", "REDIS", "OPTIONS", "OPTS",
 }
 
 // producers returns the legs whose artifacts reach the candidate's commands,
@@ -103,8 +111,10 @@ func (c *Catalog) producers(here place.Here, s candidate) []candidate {
 		}
 		for _, leg := range c.find(query{provider: here.Provider, workflow: here.Workflow, event: eventOf(here)}) {
 			for _, command := range append(slices.Clip(leg.Commands), leg.End) {
-				keeps := command == leg.End && slices.Contains(consumer.Producers, leg.Key) || slices.ContainsFunc(downloads, command.Uploads)
-				if keeps && leg.Runs && leg.Key != consumer.Key && !slices.ContainsFunc(found, func(f candidate) bool { return f.commands[0] == command }) {
+				leavesArtifacts := command == leg.End && slices.Contains(consumer.Producers, leg.Key)
+				keeps := leavesArtifacts || slices.ContainsFunc(downloads, command.Uploads)
+				isCommand := func(f candidate) bool { return f.commands[0] == command }
+				if keeps && leg.Runs && leg.Key != consumer.Key && !slices.ContainsFunc(found, isCommand) {
 					found = append(found, candidate{leg, []*walk.Command{command}})
 				}
 			}

@@ -54,7 +54,8 @@ func mayTrigger(file *document.File, event Event) bool {
 	}
 	head, jobs, _ := strings.Cut(file.Text, "\njobs:")
 	// The head is parsed twice if the workflow does start, so it is asked only where a no is likely.
-	likely := !strings.Contains(head, event.Name+":") || event.Name == "push" && (strings.Contains(head, "tags") || !strings.Contains(head, path.Base(event.Ref)))
+	forOtherRefs := event.Name == "push" && (strings.Contains(head, "tags") || !strings.Contains(head, path.Base(event.Ref)))
+	likely := !strings.Contains(head, event.Name+":") || forOtherRefs
 	if !likely || len(jobs) < 2*len(head) {
 		return true
 	}
@@ -150,7 +151,8 @@ func (w *workflowReader) condition(text string, contexts *expr.Contexts) (truth 
 		return expr.Yes, false
 	}
 	value := expr.Condition(text, contexts)
-	if truth = expr.Truthy(value); truth != expr.Maybe || !strings.Contains(expr.MarksOf(value), expr.Varying) {
+	truth = expr.Truthy(value)
+	if truth != expr.Maybe || !strings.Contains(expr.MarksOf(value), expr.Varying) {
 		return truth, false
 	}
 	if contexts.Get("inputs") == expr.Varying && w.noInputs {
@@ -182,13 +184,21 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 				return
 			}
 			f := caller
-			f.Job, f.Key, f.Node, f.Runs, f.Many = key, key, job, f.Runs && truth != expr.No, f.Many || !known
+			f.Job = key
+			f.Key = key
+			f.Node = job
+			f.Runs = f.Runs && truth != expr.No
+			f.Many = f.Many || !known
 			f.Label += key + legLabel(values)
-			if f.contexts, f.Matrix = f.contexts.With("strategy", expr.Opaque).With("matrix", nil), ""; values != nil {
-				f.contexts, f.Matrix = f.contexts.With("matrix", values), expr.JSON(values)
+			f.contexts = f.contexts.With("strategy", expr.Opaque).With("matrix", nil)
+			f.Matrix = ""
+			if values != nil {
+				f.contexts = f.contexts.With("matrix", values)
+				f.Matrix = expr.JSON(values)
 			}
 			if known {
-				f.contexts = f.contexts.With("strategy", expr.Object{expr.Rest: expr.Opaque, "job-index": float64(i), "job-total": float64(len(matrix))})
+				strategy := expr.Object{expr.Rest: expr.Opaque, "job-index": float64(i), "job-total": float64(len(matrix))}
+				f.contexts = f.contexts.With("strategy", strategy)
 			}
 			f.Identity += key + f.Matrix + "/"
 			switch {
@@ -197,7 +207,8 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 			case isLocal:
 				declared := w.root(called).Get("on", "workflow_call", "inputs")
 				f.contexts = caller.contexts.With("inputs", inputs(declared, job.Get("with"), f.contexts))
-				f.Label, f.Called = f.Label+" / ", true
+				f.Label += " / "
+				f.Called = true
 				w.workflow(called, f, depth+1)
 			case f.Runs && !runsNoChecks(uses):
 				call := Foreign{uses, variables(job.Get("with"), f.contexts)}
@@ -212,7 +223,8 @@ func (w *workflowReader) workflow(file string, caller frame, depth int) {
 
 // runsNoChecks knows the public workflows that only sign or scan.
 func runsNoChecks(uses string) bool {
-	return strings.HasPrefix(uses, "slsa-framework/slsa-github-generator/.github/workflows/generator_") || strings.HasPrefix(uses, "google/osv-scanner-action/")
+	return strings.HasPrefix(uses, "slsa-framework/slsa-github-generator/.github/workflows/generator_") ||
+		strings.HasPrefix(uses, "google/osv-scanner-action/")
 }
 
 // LocalPath returns the path that a uses names in this repository, as ./path or $/path.
@@ -230,11 +242,13 @@ func inputs(declared, given *document.Node, contexts *expr.Contexts) expr.Object
 	for name, input := range declared.Entries {
 		value := valueOf(input.Get("default"), contexts)
 		if value == nil {
-			switch value = ""; input.Get("type").String() {
+			switch input.Get("type").String() {
 			case "boolean":
 				value = false
 			case "number":
 				value = 0.0
+			default:
+				value = ""
 			}
 		}
 		values[name] = value
@@ -273,7 +287,8 @@ func withEnv(contexts *expr.Contexts, added []Variable) *expr.Contexts {
 }
 
 func (w *workflowReader) leg(workflow *document.Node, f frame) *Leg {
-	leg, job := &f.Leg, f.Node
+	leg := &f.Leg
+	job := f.Node
 	leg.Label += " in " + path.Base(leg.Workflow)
 	os := expr.Opaque
 	if labels := job.Get("runs-on").List(); len(labels) == 1 {
@@ -282,7 +297,8 @@ func (w *workflowReader) leg(workflow *document.Node, f frame) *Leg {
 	leg.Runner = expr.JSON(valueOf(job.Get("runs-on"), f.contexts))
 	leg.Env = append(variables(workflow.Get("env"), f.contexts), variables(job.Get("env"), f.contexts)...)
 
-	container, services := valueOf(job.Get("container"), f.contexts), valueOf(job.Get("services"), f.contexts)
+	container := valueOf(job.Get("container"), f.contexts)
+	services := valueOf(job.Get("services"), f.contexts)
 	if settings, ok := container.(expr.Object); ok {
 		leg.Image = expr.Text(settings["image"])
 		if settings["env"] != nil || settings["options"] != nil || settings["volumes"] != nil {
@@ -303,7 +319,8 @@ func (w *workflowReader) leg(workflow *document.Node, f frame) *Leg {
 		}
 	}
 	// An environment brings its own secrets.
-	if environment := cmp.Or(job.Get("environment", "name"), job.Get("environment")); variesBesidesCredentials(valueOf(environment, f.contexts)) {
+	environment := cmp.Or(job.Get("environment", "name"), job.Get("environment"))
+	if variesBesidesCredentials(valueOf(environment, f.contexts)) {
 		leg.Doubt = "has an environment that can change between runs"
 	}
 	if job.Get("outputs").Set() {

@@ -45,7 +45,8 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 	for _, entry := range root.Get("include").List() {
 		local := cmp.Or(entry.String(), entry.Get("local").String())
 		if local == "" || strings.Contains(local, "://") || strings.Contains(local, "$") {
-			name := cmp.Or(local, entry.Get("remote").String(), entry.Get("template").String(), entry.Get("component").String(), entry.Get("project").String(), "a file")
+			source := cmp.Or(entry.Get("remote"), entry.Get("template"), entry.Get("component"), entry.Get("project"))
+			name := cmp.Or(local, source.String(), "a file")
 			c.partlyKnown = true
 			// GitLab's scanners and hushrun's installer add jobs and templates, and change none of ours.
 			if !strings.HasPrefix(name, "Security/") && !strings.HasPrefix(name, "Jobs/") && !strings.Contains(name, "hushrun") {
@@ -65,7 +66,8 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 		}
 	}
 	for key := range root.Entries {
-		if conditional && key != "include" && key != "stages" && (isKeyword(key) || key[:min(1, len(key))] == "." || c.root.Get(key) != nil) {
+		reachesOtherJobs := isKeyword(key) || strings.HasPrefix(key, ".") || c.root.Get(key) != nil
+		if conditional && key != "include" && key != "stages" && reachesOtherJobs {
 			c.doubt = file
 		}
 	}
@@ -113,7 +115,8 @@ func (c *configuration) resolve(n *document.Node) *document.Node {
 
 // flatten returns the items of a list whose items may be lists and references.
 func (c *configuration) flatten(n *document.Node, depth int) []*document.Node {
-	if n = c.resolve(n); !n.Is(document.List) || depth > maxNesting {
+	n = c.resolve(n)
+	if !n.Is(document.List) || depth > maxNesting {
 		return n.List()
 	}
 	var items []*document.Node

@@ -17,7 +17,6 @@ import (
 	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
-	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store"
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -57,11 +56,8 @@ func Examine(ctx context.Context) []Finding {
 	if project.Off() {
 		e.find(Problem, "HUSHRUN_OFF is set, so every command runs bare", "unset it")
 	}
-	for _, known := range [][2]string{{"HUSHRUN_PROVIDER", "local github gitlab ci"}, {"HUSHRUN_INVOKED_BY", "human agent"}} {
-		if value := os.Getenv(known[0]); value != "" && !shell.Listed(known[1], strings.ToLower(value)) {
-			e.find(Problem, known[0]+" holds a value that means nothing", "set it to one of: "+known[1])
-		}
-	}
+	e.variable("HUSHRUN_PROVIDER", "local", "github", "gitlab", "ci")
+	e.variable("HUSHRUN_INVOKED_BY", "human", "agent")
 	var err error
 	if e.project, err = project.Open(ctx, project.Options{}); err != nil {
 		e.find(Problem, err.Error(), fixToOpen(err))
@@ -79,6 +75,12 @@ func Examine(ctx context.Context) []Finding {
 	e.sharing(ctx)
 	e.hook(ctx)
 	return e.findings
+}
+
+func (e *exam) variable(name string, values ...string) {
+	if value := os.Getenv(name); value != "" && !slices.Contains(values, strings.ToLower(value)) {
+		e.find(Problem, name+" holds a value that means nothing", "set it to one of: "+strings.Join(values, " "))
+	}
 }
 
 func fixToOpen(err error) string {
@@ -108,24 +110,28 @@ func (e *exam) cache() {
 }
 
 func (e *exam) files(tree *source.Tree) {
-	p, whole := e.project, tree.Select(source.Scope{})
+	p := e.project
+	whole := tree.Select(source.Scope{})
 	e.find(OK, "the fingerprint covers "+message.Count(len(whole.Files()), "file"), "")
 	if found := whole.Departures(); len(found) > 0 {
 		e.find(Note, message.List(found), "check out what CI checks out, or a pass here is for other code")
 	}
 	if p.Files.Settings().Sparse {
-		e.find(Note, "this checkout is sparse, so its passes are for other code than CI's", "use scopes that it holds whole, or run git sparse-checkout disable")
+		e.find(Note, "this checkout is sparse, so its passes are for other code than CI's",
+			"use scopes that it holds whole, or run git sparse-checkout disable")
 	}
 	if drifted := lockfile.Find(p.Repo.Root, filepath.Join(p.Repo.Root, p.Dir)); drifted != "" {
 		e.find(Problem, "no run counts: "+drifted, "install the lockfile's packages")
 	}
 	if p.Config.Shadow {
-		e.find(Note, "shadow is on, so every check runs", "remove it from "+config.FileName+" when "+p.Program()+" stats shows no contradicted pass")
+		e.find(Note, "shadow is on, so every check runs",
+			"remove it from "+config.FileName+" when "+p.Program()+" stats shows no contradicted pass")
 	}
 }
 
 func (e *exam) checks(tree *source.Tree) {
-	p, files := e.project, catalog.Load(e.project.FS)
+	p := e.project
+	files := p.Catalog
 	checks := files.Checks(catalog.Push{})
 	if len(checks) == 0 {
 		e.find(Note, "no package script, Makefile or CI job calls hushrun run", "put hushrun run -- before each check's command")
@@ -155,7 +161,8 @@ func (e *exam) checks(tree *source.Tree) {
 			continue
 		}
 		if note := p.Results.Local.Note(s.Key); note.Unrecorded != "" {
-			e.find(Problem, c.Name+" passed, but wasn't recorded: "+note.Unrecorded, "remove that cause, such as by listing what it writes in .gitignore, and run it again")
+			e.find(Problem, c.Name+" passed, but wasn't recorded: "+note.Unrecorded,
+				"remove that cause, such as by listing what it writes in .gitignore, and run it again")
 		}
 		for _, site := range c.Sites {
 			if _, err := site.Terms(s.Needs()); err != nil {

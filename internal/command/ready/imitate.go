@@ -100,7 +100,8 @@ func (a *assessment) newPass(it *item, job answer) (changes, bool) {
 	return typed, true
 }
 
-// passStaysHere reports whether this checkout has a pass, on all that it has now, which counts nowhere else until a person changes something.
+// passStaysHere reports whether this checkout has a pass, on all that it has now,
+// which counts nowhere else until a person changes something.
 func (a *assessment) passStaysHere(it *item, variables changes) bool {
 	here := *it.keyed
 	here.Env = variables.apply(it.env)
@@ -110,8 +111,9 @@ func (a *assessment) passStaysHere(it *item, variables changes) bool {
 			return false
 		}
 		conflicts := check.Conflicts(pass, check.Place{}, condition.Excuse(machine, here.Settings))
-		stays := slices.ContainsFunc(conflicts, func(c check.Conflict) bool { return c.Kind == check.StaysConflict && c.Stay != check.InnerCache })
-		return stays && !slices.ContainsFunc(conflicts, func(c check.Conflict) bool { return c.Kind != check.StaysConflict && !c.Unsure })
+		needsAPerson := func(c check.Conflict) bool { return c.Kind == check.StaysConflict && c.Stay != check.InnerCache }
+		hasChanged := func(c check.Conflict) bool { return c.Kind != check.StaysConflict && !c.Unsure }
+		return slices.ContainsFunc(conflicts, needsAPerson) && !slices.ContainsFunc(conflicts, hasChanged)
 	})
 }
 
@@ -119,7 +121,7 @@ func (a *assessment) passStaysHere(it *item, variables changes) bool {
 func (a *assessment) cantMatch(c *keyed.Check, job catalog.Terms) string {
 	switch {
 	case !job.Compare.AllowsPlatform(a.project.Here.Platform):
-		return "its legs differ by system, and this machine isn't " + job.Compare.System
+		return fmt.Sprintf("job %s tests %s, and this machine is %s", job.Place.Job, job.Compare.System, a.project.Here.Platform)
 	case job.Compare.Watched && runtime.GOOS != "linux":
 		return message.Cause(check.Cause{Kind: check.JobDiffers, Job: job.Place.Job, Detail: job.Build}) +
 			" first, and only on Linux can hushrun see which of those files a check reads"

@@ -60,7 +60,8 @@ func (a *assessment) items(checks []catalog.Check) (items []*item) {
 
 // item returns the item that a site needs, with no sites yet.
 func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
-	keys, it := a.project.Keys, &item{Check: c, env: os.Environ()}
+	keys := a.project.Keys
+	it := &item{Check: c, env: os.Environ()}
 	it.Sites = nil
 	if c.Unknown {
 		it.unknown = "a variable or a glob decides its command, so only the job can tell whether a pass from here has the same words"
@@ -135,7 +136,8 @@ func (a *assessment) addMerge(ctx context.Context, items []*item) {
 
 // compare sets the working tree beside the commit. It returns why this checkout can't match any commit, or "".
 func (a *assessment) compare(it *item) string {
-	p, settings := a.project, it.keyed.Settings
+	p := a.project
+	settings := it.keyed.Settings
 	if p.FilesErr != nil {
 		return "nothing is recorded here: " + p.FilesErr.Error()
 	}

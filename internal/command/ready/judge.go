@@ -34,7 +34,11 @@ func (a *assessment) judge(it *item) Check {
 	case it.keyed == nil && a.options.Stage != "":
 		return Check{State: Missing, Why: it.unknown}
 	case it.keyed == nil:
-		return Check{State: CI, Why: it.unknown}
+		var running []answer
+		for i := range it.Sites {
+			running = append(running, answer{site: &it.Sites[i], why: it.unknown})
+		}
+		return Check{State: CI, Why: it.unknown, Runs: legsThatRun(running)}
 	case a.options.Stage != "":
 		return a.judgeForStage(it)
 	}
@@ -44,7 +48,9 @@ func (a *assessment) judge(it *item) Check {
 	for _, job := range a.askJobs(it, obstacle) {
 		byState[job.state] = append(byState[job.state], job)
 	}
-	waiting, skipping, running := byState[Missing], byState[Passed], byState[CI]
+	waiting := byState[Missing]
+	skipping := byState[Passed]
+	running := byState[CI]
 	var row Check
 	switch {
 	case here.Reason == check.LastFailed: // a failure outranks everything
@@ -55,9 +61,6 @@ func (a *assessment) judge(it *item) Check {
 		row = a.missing(it, message.Why(here), obstacle)
 	case len(waiting) > 0:
 		row = Check{State: Missing, Why: waiting[0].why, Run: waiting[0].variables.before(it.Command)}
-		if job := waiting[0]; job.build != "" {
-			a.builds[job.build] = append(a.builds[job.build], it.Name)
-		}
 	default:
 		row = a.passed(it, skipping[0].decision)
 		for _, job := range skipping {
@@ -65,6 +68,9 @@ func (a *assessment) judge(it *item) Check {
 				a.note(fmt.Sprintf("%s may still run in %s: %s", it.Name, job.site.Label, unsure))
 			}
 		}
+	}
+	if row.Run != "" && len(waiting) > 0 && waiting[0].build != "" { // after a failure too, whose cause may be just that
+		a.builds[waiting[0].build] = append(a.builds[waiting[0].build], it.Name)
 	}
 	row.Jobs = jobsOf(slices.Concat(waiting, skipping))
 	row.Runs = legsThatRun(running)
@@ -166,7 +172,8 @@ const didntCount = "a run here didn't count: "
 
 // wontCount says why a run on this machine would leave no pass for the item's key, or is empty.
 func (a *assessment) wontCount(it *item) string {
-	p, rule := a.project, it.keyed.Settings.Rule
+	p := a.project
+	rule := it.keyed.Settings.Rule
 	note := p.Results.Local.Note(it.keyed.Key)
 	if why := cmp.Or(a.compare(it), it.unlike, it.NeedsCI(), rule.UnmetHere(it.env)); why != "" {
 		return why
@@ -195,7 +202,8 @@ func (a *assessment) missing(it *item, why, obstacle string) Check {
 }
 
 func (a *assessment) passed(it *item, skip check.Decision) Check {
-	p, pass := a.project, skip.Result
+	p := a.project
+	pass := skip.Result
 	switch {
 	case pass.By.Kind == check.CI || a.options.Stage != "":
 	case p.Results.Shared == nil:

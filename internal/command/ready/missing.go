@@ -100,12 +100,17 @@ func (r *Runner) held(ctx context.Context, command string) error {
 	defer os.Remove(output.Name())
 	defer output.Close()
 	cmd := proc.Cmd(ctx, l.args)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = l.dir, l.environment(), output, output, 5*time.Second
+	cmd.Dir = l.dir
+	cmd.Env = l.environment()
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.WaitDelay = 5 * time.Second
 	cmd.Cancel = func() error { return proc.Terminate(cmd.Process) }
 	r.update(func() { r.running = append(r.running, command) })
 	runErr := cmd.Run()
 	r.update(func() {
-		r.running, r.left = slices.DeleteFunc(r.running, func(other string) bool { return other == command }), r.left-1
+		r.running = slices.DeleteFunc(r.running, func(other string) bool { return other == command })
+		r.left--
 		if runErr != nil {
 			r.failed = append(r.failed, command)
 		}

@@ -70,7 +70,8 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	defer p.Close()
-	a := &assessment{project: p, builds: map[string][]string{}, Report: &Report{Revision: worktree, Checks: []Check{}, Notes: []string{}, options: options}}
+	a := &assessment{project: p, builds: map[string][]string{}}
+	a.Report = &Report{Revision: worktree, Checks: []Check{}, Notes: []string{}, options: options}
 	a.lastRuns = sync.OnceValue(func() map[string]func() *check.Conditions { return lastRuns(ctx, p.Results.Local) })
 	a.submodules = sync.OnceValue(func() []string { return submodules(p.FS) })
 	a.lfsFiles = sync.OnceValue(func() []string { return repo.LFSFiles(ctx) })
@@ -92,7 +93,8 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	a.lookUp(ctx, items)
 	for _, item := range items {
 		row := a.judge(item)
-		row.Check, row.command = item.Name, item.Command
+		row.Check = item.Name
+		row.command = item.Command
 		row.Jobs = append([]string{}, row.Jobs...) // a list in JSON, also when empty
 		a.Checks = append(a.Checks, row)
 	}
@@ -105,13 +107,13 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 
 // list returns the checks to report on.
 func (a *assessment) list(push catalog.Push) ([]catalog.Check, error) {
-	files, cfg := a.project.Catalog, a.project.Config
+	files := a.project.Catalog
 	checks := files.Checks(push)
 	if a.options.Stage != "" {
 		return a.required(files, checks)
 	}
 	a.Invalid = files.Mistakes()
-	for _, name := range Unrun(cfg, files, checks) {
+	for _, name := range Unrun(a.project.Config, files, checks) {
 		a.note(fmt.Sprintf("%s has a rule for %s, and nothing runs it", config.FileName, name))
 	}
 	isCalled := func(c catalog.Check) bool { return !c.Uncalled }

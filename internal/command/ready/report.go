@@ -221,7 +221,8 @@ func indented(commands []string) (text []string) {
 }
 
 func (r *Report) headline() string {
-	left, stage := r.unsettled(), r.options.Stage
+	left := r.unsettled()
+	stage := r.options.Stage
 	switch missing := len(r.In(Missing)); {
 	case r.Ready && stage != "":
 		return fmt.Sprintf("%s is ready for %s.", r.Subject(), stage)

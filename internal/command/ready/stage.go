@@ -43,7 +43,8 @@ func (a *assessment) required(files *catalog.Catalog, checks []catalog.Check) (r
 // judgeForStage asks whether a check has passed, not whether it would be
 // skipped, so a deployment check's pass counts too.
 func (a *assessment) judgeForStage(it *item) Check {
-	history, obstacle := a.found[it.keyed.Key], a.wontCount(it)
+	history := a.found[it.keyed.Key]
+	obstacle := a.wontCount(it)
 	if server := a.project.Server; server != nil && slices.Contains(server.Policy().CIOnlyStages, a.options.Stage) {
 		obstacle = "the stage takes only passes that CI recorded on the default branch"
 		history = slices.DeleteFunc(slices.Clone(history), func(r check.Result) bool {

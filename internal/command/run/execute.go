@@ -92,6 +92,7 @@ func (r *run) wrongInstall(done finished) string {
 func (r *run) finish(ctx context.Context, done finished) {
 	exit := done.exit
 	if exit.StartErr != nil {
+		r.note(message.Ending{Code: exit.Code, Unrecorded: exit.StartErr.Error()}, changedFiles{})
 		r.tellCI(string(check.Failed), r.call.Name+" couldn't start")
 		return
 	}

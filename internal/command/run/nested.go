@@ -11,6 +11,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/command/run/active"
 	"github.com/hushrun/hushrun/internal/condition"
+	"github.com/hushrun/hushrun/internal/config"
 	"github.com/hushrun/hushrun/internal/source"
 )
 
@@ -22,6 +23,7 @@ func (r *run) tellOuter(result check.Result) {
 	r.outer.Tell(active.Report{
 		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
 		CIReuses: c.Settings.CIReuses, Conditions: condition.Binding(result.Conditions, c.Settings),
+		OnlyForThisBranch: r.project.Here.InCI() && !result.Place.InCI() && c.Settings.CIReuses != config.ReuseAll,
 	})
 }
 
@@ -36,6 +38,9 @@ func (r *run) cantVouchFor(inner active.Report) string {
 	}
 	if inner.CIReuses > r.check.Settings.CIReuses {
 		return "ci_reuses is stricter than its own"
+	}
+	if inner.OnlyForThisBranch { // the default branch would take this run for CI's own pass
+		return "pass comes from outside CI"
 	}
 	if inner.MaxAge < r.check.Settings.MaxAge {
 		return "max_age is shorter than its own"

@@ -9,6 +9,7 @@ import (
 	"github.com/hushrun/hushrun/internal/command/run/active"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/store/local"
+	"github.com/hushrun/hushrun/internal/sys/proc"
 )
 
 func (r *run) result(done finished, tools []check.Tool) check.Result {
@@ -54,6 +55,8 @@ func (r *run) note(end message.Ending, changed changedFiles) {
 	switch {
 	case end.Interrupted:
 		return
+	case (end.Code == proc.NotFound || end.Code == proc.CannotStart) && end.Unmet == "":
+		note.Unmet = message.NotInstalled
 	case end.Code != 0 || end.Unmet != "":
 	case changed.switched, changed.touched != "" && earlier.Touched == "": // the next run may be recorded
 	case end.FilesChanged:

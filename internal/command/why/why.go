@@ -64,7 +64,8 @@ type explainer struct {
 }
 
 func (e *explainer) checks(call catalog.Call, tree *source.Tree) (checks []*keyed.Check, err error) {
-	p, env := e.project, os.Environ()
+	p := e.project
+	env := os.Environ()
 	if len(call.Args) > 0 {
 		c, err := p.Keys.Make(call, tree, env)
 		return []*keyed.Check{c}, err
@@ -110,7 +111,8 @@ func (e *explainer) explain(ctx context.Context, c *keyed.Check, history []check
 		x.Why = err.Error()
 		return x
 	}
-	x.Skip, x.Why = decision.Skip(), message.Why(decision)
+	x.Skip = decision.Skip()
+	x.Why = message.Why(decision)
 	if decision.Result.ID != "" {
 		x.RecordedBy = message.Who(decision.Result)
 	}

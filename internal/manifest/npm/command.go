@@ -202,7 +202,7 @@ func (c *Invocation) verb(verb string, rest []string) {
 		} else {
 			c.Action = Install
 		}
-	case isOneOf(verb, "config", "cache", "store", "ls", "list", "bin", "root"):
+	case isOneOf(verb, "config", "cache", "store", "ls", "list", "bin", "root", "why", "explain"), verb == "info" && !isBun:
 		c.Action = Configure
 	case isNPM && verb != "start", isBun && isOneOf(verb, "test", "build", "pm"),
 		isOneOf(verb, "publish", "pack", "audit", "version", "dedupe", "set", "workspaces"), c.Manager == Yarn && verb == "check":

@@ -142,10 +142,13 @@ func (c *Check) addInputFiles(root fs.FS, present func(string) bool) error {
 		for _, pattern := range []string{glob, path.Join(glob, "**")} {
 			err := doublestar.GlobWalk(root, pattern, func(name string, _ fs.DirEntry) error {
 				info, err := fs.Stat(root, name)
-				if errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || c.InputFiles[name] != nil || !present(name)) {
+				switch {
+				case errors.Is(err, fs.ErrNotExist):
 					return nil
-				} else if err != nil {
+				case err != nil:
 					return err
+				case !info.Mode().IsRegular(), c.InputFiles[name] != nil, !present(name):
+					return nil
 				}
 				digest, err := digestFile(root, name)
 				c.InputFiles[name] = info
@@ -181,7 +184,9 @@ func (c *Check) Declared() []check.Input {
 // Needs returns what the catalog must know of the check to judge a job.
 func (c *Check) Needs() catalog.Needs {
 	return catalog.Needs{
-		OwnRule: c.Settings.OwnRule, KeyedEnv: slices.Concat(c.Settings.InputEnv, tool.HiddenVariables()),
+		OwnRule:    c.Settings.OwnRule,
+		AnyRule:    c.Settings.Anywhere || !c.Settings.Rule.IsZero(),
+		KeyedEnv:   slices.Concat(c.Settings.InputEnv, tool.HiddenVariables()),
 		IgnoredEnv: c.Settings.Ignore.Env,
 	}
 }

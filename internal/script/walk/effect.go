@@ -42,6 +42,9 @@ type Effect struct {
 	Settings bool
 	// Downloads says that they come from elsewhere, and so may differ from run to run.
 	Downloads bool
+	// Elsewhere says that it may leave files outside the working tree, where no watch sees a check read them.
+	// Collects says that it may take such files, and make tools or files of the tree from them.
+	Elsewhere, Collects bool
 }
 
 // Effects says what each of a job's commands leaves behind.
@@ -62,9 +65,10 @@ func (r *Reader) Effects(commands []*Command) []Effect {
 		default:
 			effects[i] = r.commandEffect(p)
 			effects[i].Clause = "runs " + summary(outermost(p.Command))
-			if output := redirection(p); output.Change > effects[i].Change {
+			if output := redirection(p); output.Change > effects[i].Change || output.Elsewhere && effects[i].Change == NoChange {
 				effects[i] = output
 			}
+			effects[i].Collects = effects[i].Change == AddsTools && p.Kind != Setup || !effects[i].Elsewhere && namesElsewhere(p.Words[1:])
 		}
 	}
 	return effects
@@ -105,6 +109,10 @@ func (r *Reader) commandEffect(p Program) Effect {
 		return Effect{Change: WritesFiles}
 	case p.Kind == Setup, use.Kind == tool.Setup:
 		return Effect{Change: AddsTools, Runtime: chosenRuntime(use, words)}
+	case use.Is("sed") && slices.ContainsFunc(words, editsInPlace):
+		effect := writes(p.Command, words[len(words)-1])
+		effect.Settings = effect.Settings && p.Kind == Other
+		return effect
 	case p.Kind != Other && p.Kind != Runner, p.Kind == Runner && onlyChecks(words), p.Role == Neutral, p.Role == Asserts, use.Kind == tool.Printer:
 		return Effect{}
 	case p.Context.Has(shell.Background), p.Line == nil, p.Step != nil && p.Step.Node.Get("background").String() == "true":
@@ -116,9 +124,26 @@ func (r *Reader) commandEffect(p Program) Effect {
 	case use.Kind == tool.Builder && use.Reads == tool.ReadsArguments && slices.ContainsFunc(words, isBinFolder): // tar and unzip
 		return Effect{Change: AddsTools}
 	case staysInTree(p, use, words):
-		return Effect{Change: WritesFiles}
+		return Effect{Change: WritesFiles, Elsewhere: !expr.Known(p.Dir) || namesElsewhere(outputsOf(use, words))}
 	}
 	return Effect{Change: UnknownChange}
+}
+
+// outputsOf returns the words of a build that may say where its files go. An archive's own path doesn't.
+func outputsOf(use tool.Use, words []string) []string {
+	if use.Reads == tool.ReadsArguments {
+		return []string{tool.Flags{"-C", "--directory", "-d"}.Value(words)}
+	}
+	return words[1:]
+}
+
+// namesElsewhere reports whether a word is, or gives an option, a path outside the repository.
+func namesElsewhere(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		word = word[strings.IndexByte(word, '=')+1:]
+		startsUnknown := strings.HasPrefix(word, expr.Opaque+"/") // as $HOME and $RUNNER_TEMP do
+		return startsUnknown || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "/") && !strings.HasPrefix(word, "/dev/")
+	})
 }
 
 func withoutSudo(words []string) []string {
@@ -194,7 +219,9 @@ func fileEffect(p Program, use tool.Use, words []string) Effect {
 	}
 	effect := writes(p.Command, targets...)
 	// A folder that is filled, and what is removed, have no one file that a check must have read.
-	effect.Settings = effect.Settings && !use.Is("rm", "rimraf", "rmdir") && len(words) <= 3
+	removes := use.Is("rm", "rimraf", "rmdir")
+	effect.Settings = effect.Settings && !removes && len(words) <= 3
+	effect.Elsewhere = effect.Elsewhere && !removes
 	return effect
 }
 
@@ -204,7 +231,9 @@ func writes(c *Command, targets ...string) Effect {
 	for _, target := range targets {
 		file := join(c.Dir, strings.TrimSuffix(target, expr.Opaque)) // a glob ends in that mark
 		switch {
+		case strings.HasPrefix(target, "/dev/"):
 		case isTemporary(target):
+			effect.Elsewhere = true
 		case isBinFolder(target), strings.HasPrefix(target, "/etc/apt/"), strings.HasPrefix(target, "/var/lib/apt/"):
 			effect.Change = max(effect.Change, AddsTools)
 		case !expr.Known(file), strings.HasPrefix(file, "~"), strings.Contains(file, "$"):
@@ -220,7 +249,7 @@ func writes(c *Command, targets ...string) Effect {
 }
 
 func isTemporary(file string) bool {
-	return strings.HasPrefix(file, "/tmp/") || strings.Contains(file, "RUNNER_TEMP") || strings.HasPrefix(file, "/dev/")
+	return strings.HasPrefix(file, "/tmp/") || strings.Contains(file, "RUNNER_TEMP")
 }
 
 // isBinFolder reports whether a path is, or lies in, a folder of programs outside the repository.
@@ -241,6 +270,7 @@ func redirection(p Program) Effect {
 	effect := writes(p.Command, file)
 	effect.Clause = "writes " + expr.Show(file)
 	effect.Settings = effect.Settings && (p.Kind == Inert || p.Role == Neutral) // a check's or a build's output is only a log
+	effect.Elsewhere = effect.Elsewhere && effect.Settings
 	return effect
 }
 
@@ -256,7 +286,8 @@ func downloadEffect(p Program, words []string) Effect {
 	case isBinFolder(target), p.Context.Has(shell.Stdout) && p.Line.Output == "" && tool.HoldsAny(line, "install", "/releases/"):
 		return Effect{Change: AddsTools}
 	}
-	return Effect{Change: WritesFiles, Downloads: true}
+	elsewhere := !expr.Known(p.Dir) || namesElsewhere([]string{target, tool.Flags{"-P", "--output-dir"}.Value(words), p.Line.Output})
+	return Effect{Change: WritesFiles, Downloads: true, Elsewhere: elsewhere}
 }
 
 // staysInTree reports whether a command builds, generates, formats or checks, and so can be taken to write only in the working tree.
@@ -275,7 +306,7 @@ func staysInTree(p Program, use tool.Use, words []string) bool {
 		names = append(names, path.Base(word))
 	}
 	name := strings.Join(names, " ")
-	setsUp := hasAny(nameParts(name), "setup", "install", "start", "serve", "up", "db", "database", "seed", "migrate")
+	setsUp := hasAny(nameParts(name), "setup", "install") || namesState(name)
 	if use.General && !runsVerb(words, "go", "run") {
 		return !setsUp && (p.Role.Checks() || tool.Fixes(words))
 	}

@@ -48,6 +48,11 @@ func namesBuild(name string) bool {
 	return hasAny(parts, "build", "compile", "generate", "codegen", "bundle") && !hasAny(parts, "check", "lint")
 }
 
+// namesState reports whether a script or an action is named after something that it leaves running, or fills with data.
+func namesState(name string) bool {
+	return hasAny(nameParts(name), "start", "serve", "server", "up", "db", "database", "seed", "migrate", "cluster", "emulator")
+}
+
 // onlyChecks reports whether a task runner is given checks and nothing else.
 func onlyChecks(words []string) bool {
 	tasks := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool {

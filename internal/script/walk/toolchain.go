@@ -27,14 +27,21 @@ func (r *Reader) actionEffect(c *Command) Effect {
 	case isToolchain:
 		effect = Effect{Change: AddsTools, Runtime: r.declared(toolchain, given, c.Step.Node.Get("uses").String())}
 	case strings.Contains(name, "download-artifact"), strings.HasPrefix(name, "actions/cache"):
-		effect = Effect{Change: WritesFiles, Downloads: true}
-	case c.Kind == Setup, !local && hasAny(nameParts(name), "setup", "install", "installer", "apt", "toolchain") && !tool.NamesService(name):
+		effect = Effect{Change: WritesFiles, Downloads: true, Elsewhere: namesElsewhere([]string{given["path"]})}
+	case c.Kind == Setup, !local && namesInstaller(name):
 		effect = addsTools(installedBy(name, given))
 	default:
 		effect.Change = UnknownChange
 	}
 	effect.Clause = "uses " + c.Step.Uses
 	return effect
+}
+
+// namesInstaller reports whether an action's name says that it installs a tool, and does no more.
+func namesInstaller(action string) bool {
+	_, name, _ := strings.Cut(action, "/")
+	changesMore := tool.NamesService(action) || namesState(name) || hasAny(nameParts(name), "env", "environment", "locale", "timezone")
+	return hasAny(nameParts(action), "setup", "install", "installer", "apt", "toolchain") && !changesMore
 }
 
 // installedBy returns the tools that an action's inputs list, or else the one in its name.

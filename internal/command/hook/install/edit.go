@@ -51,7 +51,8 @@ type file struct {
 func read(path string) file {
 	f := file{path: path}
 	link, err := os.Lstat(path)
-	if f.exists = err == nil; !f.exists {
+	f.exists = err == nil
+	if !f.exists {
 		return f
 	}
 	info, err := os.Stat(path)

@@ -76,7 +76,8 @@ func (p *planner) addToLefthook() error {
 		}
 	}
 	if last := paths[len(paths)-1]; strings.Contains(filepath.Base(last), "-local") {
-		return fmt.Errorf("hushrun can't add lines to %s. Under pre-push.scripts, add %q with runner: sh and use_stdin: true, then install again", p.show(last), lefthookJob)
+		return fmt.Errorf("hushrun can't add lines to %s. "+
+			"Under pre-push.scripts, add %q with runner: sh and use_stdin: true, then install again", p.show(last), lefthookJob)
 	}
 	text, _ := withJob(lefthookHeader)
 	return p.put(read(p.inTree("lefthook-local.yml")), text)
@@ -90,7 +91,8 @@ func withJob(config string) (string, bool) {
 	lines := slices.Collect(strings.Lines(config))
 	parent, at := parseYAML(config), len(lines)
 	for len(job) > 1 {
-		if merge, _ := entry(parent, "<<"); parent == nil || parent.Kind != yaml.MappingNode || parent.Style&yaml.FlowStyle != 0 || merge != nil {
+		merge, _ := entry(parent, "<<")
+		if parent == nil || parent.Kind != yaml.MappingNode || parent.Style&yaml.FlowStyle != 0 || merge != nil {
 			return "", false
 		}
 		key, value := entry(parent, strings.TrimSuffix(job[0], ":"))

@@ -60,7 +60,8 @@ func (p *planner) planFiles() error {
 	case SimpleGitHooks:
 		err, reached = p.addToSimple(), strings.Contains(live.text, simpleCall)
 	default:
-		if p.Via = HookFile; isPreCommit(live) {
+		p.Via = HookFile
+		if isPreCommit(live) {
 			p.Via = PreCommit
 		}
 	}
@@ -123,7 +124,8 @@ func (p *planner) wrap(hook file, binary string) error {
 		return fmt.Errorf("%s is in the way. Move it back to %s, or remove it", p.show(aside), filepath.Base(hook.path))
 	case hook.executable && usesOwnName && !strings.Contains(hook.text, "\x00"):
 		return fmt.Errorf("%s may depend on its own name, so hushrun can't move it aside. "+
-			"Call `hushrun hook pre-push` from it, with its arguments and stdin, and fail on status %d; or %s", p.show(hook.path), RefuseStatus, newerGit)
+			"Call `hushrun hook pre-push` from it, with its arguments and stdin, and fail on status %d; or %s",
+			p.show(hook.path), RefuseStatus, newerGit)
 	}
 	return p.add(Edit{Action: Wrap, Path: hook.path, Aside: aside, After: header + block(binary, asideTail(filepath.Base(aside)))})
 }
@@ -136,7 +138,8 @@ func (p *planner) put(f file, text string) error {
 	case f.text == text:
 		return nil
 	case !f.plain:
-		return fmt.Errorf("%s is a link or can't be read, so hushrun won't change it. Make it an ordinary file, or %s", p.show(f.path), newerGit)
+		return fmt.Errorf("%s is a link or can't be read, so hushrun won't change it. Make it an ordinary file, or %s",
+			p.show(f.path), newerGit)
 	}
 	return p.add(Edit{Action: Change, Path: f.path, Before: f.text, After: text})
 }

@@ -40,7 +40,8 @@ func function(binary string) []string {
 		`  [ ! -e ` + packageBin + ` ] || { git ` + askTracked + ` >/dev/null 2>&1 && hushrun_status=0 || hushrun_status=$?; };`,
 		`  for hushrun_bin in ` + places + `; do`,
 		`    [ "$hushrun_status" = 1 ] || case $(command -v "$hushrun_bin") in *node_modules/*) continue ;; esac;`,
-		`    case $hushrun_bin in */*) [ -f "$hushrun_bin" ] && [ -x "$hushrun_bin" ] ;; *) command -v hushrun >/dev/null ;; esac || continue;`,
+		`    case $hushrun_bin in */*) [ -f "$hushrun_bin" ] && [ -x "$hushrun_bin" ] ;; ` +
+			`*) command -v hushrun >/dev/null ;; esac || continue;`,
 		`    "$hushrun_bin" hook pre-push "$@" && return 0 || hushrun_status=$?;`,
 		fmt.Sprintf(`    [ "$hushrun_status" != %d ] || return 1;`, RefuseStatus),
 		`    echo "hushrun: this push wasn't checked: the hook ended with status $hushrun_status" >&2; return 0;`,
@@ -143,7 +144,8 @@ func withBlock(script, block string) string {
 	for line := range strings.Lines(script) {
 		offset += len(line)
 		// husky 8's line starts the script anew, so what is above it runs twice.
-		shebang, restarts := offset == len(line) && strings.HasPrefix(line, "#!"), strings.HasPrefix(line, ". ") && strings.Contains(line, "_/husky.sh")
+		shebang := offset == len(line) && strings.HasPrefix(line, "#!")
+		restarts := strings.HasPrefix(line, ". ") && strings.Contains(line, "_/husky.sh")
 		if (shebang || restarts) && strings.HasSuffix(line, "\n") {
 			at = offset
 		}

@@ -93,7 +93,8 @@ func (p *planner) addToSimple() error {
 	config := read(p.simpleConfigs()[0])
 	text, ok := withSimpleCall(config)
 	if !ok {
-		return fmt.Errorf("hushrun can't edit %s. Start its pre-push command with `%s`, then install again", p.show(config.path), simpleCall)
+		return fmt.Errorf("hushrun can't edit %s. Start its pre-push command with `%s`, then install again",
+			p.show(config.path), simpleCall)
 	}
 	return p.put(config, text)
 }

@@ -34,7 +34,8 @@ func survey(ctx context.Context, repo git.Repo) (*site, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding git's hooks: %w", err)
 	}
-	if s.hooksDir = filepath.Clean(dir); !filepath.IsAbs(dir) {
+	s.hooksDir = filepath.Clean(dir)
+	if !filepath.IsAbs(dir) {
 		s.hooksDir = filepath.Join(repo.Root, dir)
 	}
 	setting, err := repo.Line(ctx, "config", "--show-scope", "--get", "core.hooksPath")

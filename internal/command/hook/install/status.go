@@ -41,7 +41,8 @@ func Status(ctx context.Context, repo git.Repo) (State, error) {
 		return s.whyNot(), nil
 	}
 	onPath, _ := exec.LookPath("hushrun") // it is empty if there is none
-	places, fix := []string{s.inTree(packageBin), onPath, recordedBinary(script)}, "install the repository's packages, or put hushrun on PATH"
+	places := []string{s.inTree(packageBin), onPath, recordedBinary(script)}
+	fix := "install the repository's packages, or put hushrun on PATH"
 	if _, err := repo.Line(ctx, strings.Fields(askTracked)...); !git.Exited(err, 1) {
 		places = slices.DeleteFunc(places, func(path string) bool { return strings.Contains(filepath.ToSlash(path), "node_modules/") })
 		fix = "put hushrun on PATH: the hook starts none from a node_modules that git tracks"
@@ -89,7 +90,10 @@ func (s *site) whyNot() State {
 	case len(traces) == 0:
 		return State{}
 	case s.inherited:
-		return State{Problem: "a core.hooksPath from outside this repository hides the hook", Fix: "unset it, or update git to 2.54 or later and run " + reinstall}
+		return State{
+			Problem: "a core.hooksPath from outside this repository hides the hook",
+			Fix:     "unset it, or update git to 2.54 or later and run " + reinstall,
+		}
 	case live.exists && !live.executable:
 		return State{Problem: s.show(live.path) + " isn't executable", Fix: "run chmod +x on it"}
 	case s.huskyIsSetUp() && !live.exists:

@@ -47,6 +47,8 @@ type Report struct {
 	Inputs   []check.Input `json:"inputs,omitempty"`
 	MaxAge   time.Duration `json:"maxAge,omitempty"`
 	CIReuses config.Reuse  `json:"ciReuses,omitempty"`
+	// OnlyForThisBranch says that it skipped on a pass which a job of the default branch wouldn't take.
+	OnlyForThisBranch bool `json:"onlyForThisBranch,omitempty"`
 	// Conditions are those of its result, or of the pass that it skipped on.
 	Conditions *check.Conditions `json:"conditions,omitempty"`
 }

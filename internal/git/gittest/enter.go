@@ -1,0 +1,36 @@
+package gittest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Enter makes a new repository with the files the current directory, for a user with a new home.
+// Of the test's own variables only those that find programs stay, and env adds others as NAME=value.
+func Enter(t *testing.T, files map[string]string, env ...string) {
+	t.Helper()
+	home := t.TempDir()
+	t.Chdir(t.TempDir())
+	for _, pair := range os.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		if name != "PATH" && name != "" {
+			t.Setenv(name, "") // so that it is put back
+			_ = os.Unsetenv(name)
+		}
+	}
+	for _, pair := range append([]string{"HOME=" + home, "HUSHRUN_CACHE_DIR=" + filepath.Join(home, "cache")}, env...) {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	for name, text := range files {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	Git(t, ".", "init", "-q")
+}
