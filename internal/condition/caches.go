@@ -3,7 +3,9 @@ package condition
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,12 +16,13 @@ import (
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // innerCaches is the tools' own caches of verdicts that may answer in a run. One that starts empty hides nothing.
 type innerCaches struct {
-	// env is the command's environment, in which a run for CI turns such caches off.
+	// env is the command's environment. It moves some such caches and, in a run for CI, turns others off.
 	env []string
 	// warm are those that the check's words ask for, and that hold something.
 	warm []*tool.InnerCache
@@ -41,8 +44,10 @@ type signed struct {
 	redirected bool
 }
 
-func findInnerCaches(m Machine, p plan) innerCaches {
+func findInnerCaches(c Check, p plan) innerCaches {
+	m := c.Machine
 	found := innerCaches{env: m.Env}
+	found.moveCompiled(c, p)
 	for _, s := range p.steps {
 		dir := filepath.Join(m.Root, s.dir)
 		inner := s.Tool.InnerCache
@@ -52,7 +57,7 @@ func findInnerCaches(m Machine, p plan) innerCaches {
 		switch {
 		case inner == nil && s.language() == tool.JavaScript && s.Role == walk.Unknown:
 			found.addLying(m, dir)
-		case inner == nil:
+		case inner == nil, inner.FolderVariable != "":
 		case inner.File != "" && inner.On.In(s.Own):
 			files := cacheFiles(dir, cmp.Or(inner.FileOptions.Value(s.Own), inner.File))
 			if !expr.Known(inner.FileOptions.Value(s.Own)) || len(files) > 0 && !emptied(m, files) {
@@ -63,6 +68,37 @@ func findInnerCaches(m Machine, p plan) innerCaches {
 		}
 	}
 	return found
+}
+
+// moveCompiled gives a cache of compiled sources a folder that is new whenever something that it would miss has
+// changed. An edit of a source file keeps the folder, so the check keeps its speed and its pass counts anywhere.
+func (c *innerCaches) moveCompiled(run Check, p plan) {
+	const maxFolders = 12
+	folders := run.Cache.Sub("compiled")
+	for t := range tool.All() {
+		mayStart := func(s step) bool {
+			return s.Tool.Tool == t || s.language() == t.Language && s.Role == walk.Unknown && s.Kind != walk.Followed
+		}
+		if t.InnerCache == nil || t.InnerCache.FolderVariable == "" || !slices.ContainsFunc(p.steps, mayStart) {
+			continue
+		}
+		texts := []string{run.Root}
+		for file, blob := range run.Files.Blobs() {
+			if t.Language.IsSource(file) || path.Ext(file) == ".md" {
+				blob = ""
+			}
+			texts = append(texts, file+"\x00"+blob)
+		}
+		slices.Sort(texts)
+		folder := folders.Sub(cache.Name(texts...))
+		if folder.Make() != nil {
+			c.warm = append(c.warm, t.InnerCache)
+			continue
+		}
+		_ = os.Chtimes(string(folder), time.Time{}, time.Now()) // so that it is the last to go
+		folders.Trim(maxFolders, math.MaxInt64)
+		c.env = append(slices.Clone(c.env), t.InnerCache.FolderVariable+"="+string(folder))
+	}
 }
 
 // cacheFiles returns the files of a cache that is kept at a path. In a folder, each has a name such as .cache_1x2y3z or xo-cache.json.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// InnerCache is a tool's own cache of verdicts.
+// InnerCache is a tool's own cache of its work, which is known to miss inputs.
 type InnerCache struct {
 	// Name is what a line calls it.
 	Name string
@@ -18,6 +18,8 @@ type InnerCache struct {
 	Off                   Flags
 	Used                  *Sign
 	OffVariable, OffValue string
+	// FolderVariable says where it is kept, if it holds compiled sources and misses only changes to other files and to their names.
+	FolderVariable string
 }
 
 // Sign is what a tool prints when something has happened.
