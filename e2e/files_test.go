@@ -20,6 +20,17 @@ func TestWatchedFiles(t *testing.T) {
 	ignoredFiles(t, "LEARNED=watched")
 }
 
+func TestFilesThatJestComesAcross(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a watch")
+	}
+	jest := harness.Release(t, "jest", `"version": "30.`)
+	harness.Scripts(t, "testdata/jest", func(env *testscript.Env) error {
+		env.Setenv("PATH", jest+":"+env.Getenv("PATH"))
+		return nil
+	})
+}
+
 func TestInferredFiles(t *testing.T) { ignoredFiles(t, "LEARNED=inferred", "HUSHRUN_WATCH=off") }
 
 func ignoredFiles(t *testing.T, variables ...string) {

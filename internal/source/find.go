@@ -7,7 +7,16 @@ import (
 )
 
 // Named returns the paths of the files whose last name is wanted, at most depth directories down.
-func (s *Selection) Named(depth int, wanted func(name string) bool) (paths []string) {
+func (s *Selection) Named(depth int, wanted func(name string) bool) []string {
+	return s.root.named(depth, wanted)
+}
+
+// Named is Selection.Named for the whole tree. Unlike Select, it is safe for concurrent use.
+func (t *Tree) Named(depth int, wanted func(name string) bool) []string {
+	return t.root.named(depth, wanted)
+}
+
+func (d *dir) named(depth int, wanted func(name string) bool) (paths []string) {
 	var search func(d *dir, path string, depth int)
 	search = func(d *dir, path string, depth int) {
 		for i := range d.entries {
@@ -19,7 +28,7 @@ func (s *Selection) Named(depth int, wanted func(name string) bool) (paths []str
 			}
 		}
 	}
-	search(s.root, "", depth)
+	search(d, "", depth)
 	return paths
 }
 

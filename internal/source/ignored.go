@@ -11,24 +11,32 @@ type Ignored struct {
 	Path string
 	// Type is fs.ModeDir, fs.ModeSymlink, or 0 for a plain file.
 	Type fs.FileMode
+	// Apart says that nothing else counts in its folder but dotfiles, as under the pattern data/* with a .gitkeep.
+	Apart bool
 }
 
 // Ignored lists what git ignores, as of the last scan, in submodules too. It makes no system call.
 func (w *Worktree) Ignored() (all []Ignored) {
 	w.eachFolder("", w.root, func(folder string, d *dir) {
+		first := len(all)
+		apart := true
 		for i := range d.entries {
 			e := &d.entries[i]
 			if !e.ignored() {
+				apart = apart && (e.name[0] == '.' || e.dir != nil && e.dir.sum.id == "")
 				continue
 			}
 			switch e.stamp.kind() {
 			case typeFile:
 				all = append(all, Ignored{Path: folder + e.name})
 			case typeDirectory:
-				all = append(all, Ignored{folder + e.name, fs.ModeDir})
+				all = append(all, Ignored{Path: folder + e.name, Type: fs.ModeDir})
 			case typeLink:
-				all = append(all, Ignored{folder + e.name, fs.ModeSymlink})
+				all = append(all, Ignored{Path: folder + e.name, Type: fs.ModeSymlink})
 			}
+		}
+		for i := first; i < len(all); i++ {
+			all[i].Apart = apart
 		}
 	})
 	return all

@@ -1,9 +1,7 @@
 package source
 
 import (
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hushrun/hushrun/internal/git/index"
 )
@@ -17,7 +15,7 @@ type Leaf struct {
 	Regular bool
 }
 
-// Leaves returns every leaf of the tree, sorted by path.
+// Leaves returns every leaf of the tree.
 func (t *Tree) Leaves() []Leaf {
 	var leaves []Leaf
 	t.root.walk("", func(path string, e *entry) {
@@ -28,6 +26,5 @@ func (t *Tree) Leaves() []Leaf {
 			Regular: e.mode == index.ModeFile || e.mode == index.ModeExecutable,
 		})
 	})
-	slices.SortFunc(leaves, func(a, b Leaf) int { return strings.Compare(a.Path, b.Path) })
 	return leaves
 }

@@ -53,6 +53,16 @@ func IsScratch(file string) bool {
 	return HoldsAny(strings.ToLower(file), "cache", ".log", "logs/", "coverage", "report", "tmp/", "temp/", ".lock", ".pid")
 }
 
+// IsNamedLikeSettings reports whether a path suggests settings that a person edits.
+func IsNamedLikeSettings(file string) bool {
+	return HoldsAny(strings.ToLower(file), "config", "settings", "secrets", ".local", ".env") && !IsScratch(file)
+}
+
+// IsEntryOfFolder reports whether an import of a folder leads to the file of this name in it.
+func IsEntryOfFolder(name string) bool {
+	return MatchesAny(list{"index.*", "__init__.py", "mod.rs"}, name)
+}
+
 // MatchesAny reports whether a name matches one of the patterns, as path.Match has them.
 func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

@@ -149,7 +149,8 @@ var javaScriptTools = []Tool{
 	{
 		Names: list{"tsc", "tsgo", "vue-tsc"}, Runtime: Node, Language: JavaScript, Kind: TypeScript, Runs: RunsNothing, Reads: ReadsLanguage,
 		Tidy: true, OneToolchain: true, Watch: Flags{"-w"}, Settings: list{"tsconfig*.json", "jsconfig.json"}, Caches: list{"*.tsbuildinfo"},
-		Incremental: true,
+		Incremental:   true,
+		ChecksIgnored: list{"*.ts", "*.tsx"},
 	},
 	{
 		Names: list{"svelte-check"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsLanguage,
@@ -160,8 +161,9 @@ var javaScriptTools = []Tool{
 		Tidy: true, OneToolchain: true, Variables: list{"ESLINT_USE_FLAT_CONFIG", "ESLINT_FLAGS"}, ReportOptions: Flags{"-o"},
 		Settings: list{"eslint.config.*", ".eslintrc*", ".eslintignore", "eslint-suppressions.json"}, UserSettings: list{"~/.eslintrc*"},
 		Caches: list{".eslintcache"}, FallsBack: true,
-		InnerCache: &InnerCache{Name: "eslint --cache", On: Flags{"--cache"}, File: ".eslintcache", FileOptions: cacheLocation},
-		Sweeps:     true,
+		InnerCache:    &InnerCache{Name: "eslint --cache", On: Flags{"--cache"}, File: ".eslintcache", FileOptions: cacheLocation},
+		Sweeps:        true,
+		ChecksIgnored: list{"*.[jt]s", "*.[jt]sx", "*.[cm][jt]s"},
 	},
 	{
 		Names: list{"prettier"}, Runtime: Node, Language: JavaScript, Kind: Linter, Runs: RunsSettings, Reads: ReadsWebFiles,

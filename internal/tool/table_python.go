@@ -105,7 +105,8 @@ var pythonTools = []Tool{
 		Names: list{"mypy"}, Runtime: Python, Language: PythonSource, Kind: Linter, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
 		Settings: list{"mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"}, UserSettings: list{"~/.config/mypy/config", "~/.mypy.ini"},
 		Caches: list{".mypy_cache"}, FallsBack: true, Variables: list{"MYPYPATH"},
-		Incremental: true,
+		Incremental:   true,
+		ChecksIgnored: list{"*.py"},
 	},
 	{
 		Names: list{"pyright", "basedpyright"}, Runtime: Python, Language: PythonSource, Kind: Linter, Runs: RunsNothing, Reads: ReadsLanguage,
@@ -132,7 +133,8 @@ var pythonTools = []Tool{
 	{
 		Names: list{"flake8"}, Runtime: Python, Language: PythonSource, Kind: Linter, Runs: RunsSettings, Reads: ReadsLanguage,
 		Tidy: true, OneToolchain: true, Settings: list{".flake8", "setup.cfg", "tox.ini"},
-		Sweeps: true,
+		Sweeps:        true,
+		ChecksIgnored: list{"*.py"},
 	},
 	{
 		Names: list{"pylint"}, Runtime: Python, Language: PythonSource, Kind: Linter, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,

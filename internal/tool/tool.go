@@ -91,6 +91,8 @@ type Tool struct {
 	FallsBack bool
 	// Sweeps says that it opens each file of its kind that it finds, needed or not.
 	Sweeps bool
+	// ChecksIgnored are patterns for the names of the files that it checks even if git ignores them.
+	ChecksIgnored []string
 	// Incremental says that, with a warm cache, it doesn't open the source that it depends on.
 	Incremental bool
 	// Caches are the files and folders in which it keeps its own state, as patterns for a name at any depth.

@@ -63,8 +63,12 @@ type Learner struct {
 	// ignored is what git ignored at the start, without caches, installs and the like.
 	ignored []source.Ignored
 
-	// leftOut remembers leavesOut's answers for folders.
+	// leftOut remembers which folders are some tool's own.
 	leftOut safely.Once[string, bool]
+
+	// tests are watched to learn when testsBegan.
+	tests      []string
+	testsBegan func() int
 
 	company company
 	watch   *watch.Watch
@@ -80,14 +84,18 @@ type Learner struct {
 // Start returns when the command can start. Stop must be called as soon as it has ended, before the tree is scanned again.
 func Start(run Run) *Learner {
 	l := &Learner{run: run, traits: traitsOf(run.Walk), started: time.Now(), searching: func() error { return nil }}
-	l.ignored = slices.DeleteFunc(run.Tree.Ignored(), func(found source.Ignored) bool { return l.leavesOut(found.Path, found.Type.IsDir()) })
+	l.ignored = slices.DeleteFunc(run.Tree.Ignored(), func(found source.Ignored) bool {
+		return l.leavesOut(found.Path, found.Type.IsDir())
+	})
 	slices.SortFunc(l.ignored, func(a, b source.Ignored) int { return cmp.Compare(a.Path, b.Path) })
 	if !run.Unwatched && os.Getenv("HUSHRUN_WATCH") != "off" {
+		l.tests = l.findTests()
 		l.watch, _ = watch.Start(l.plan()) // without one, the files are inferred
 	}
+	l.testsBegan = sync.OnceValue(l.firstTest)
 	l.company = join(run.Disk)
 	l.search = sync.OnceValue(l.searchCode)
-	if l.watch == nil || l.traits.hidden != nil || l.traits.tests || run.Tree.IgnoresCase() {
+	if l.watch == nil || l.traits.hidden != nil || l.traits.runsSource || run.Tree.IgnoresCase() {
 		l.searching = safely.Start(func() error {
 			l.search()
 			return nil
@@ -98,13 +106,30 @@ func Start(run Run) *Learner {
 
 // leavesOut reports whether an ignored file or folder can be no condition of this check.
 func (l *Learner) leavesOut(name string, isFolder bool) bool {
-	judge := func() bool {
-		return l.run.isBookkeeping(name, isFolder) || tool.MatchesAny(l.traits.caches, path.Base(name)) || source.InGlobs(l.run.Covered, name)
+	switch {
+	case l.isNamedLikeCache(name) || source.InGlobs(l.run.Covered, name):
+		return true
+	case isFolder:
+		return l.belongsToTool(name)
 	}
-	if isFolder {
-		return l.leftOut.Get(name, judge)
+	return l.belongsToTool(path.Dir(name))
+}
+
+// belongsToTool reports whether a folder is a cache, a report or an install, or lies in one.
+// git may ignore only what is in it, as with .yarn/* or a .gitignore of the folder's own.
+func (l *Learner) belongsToTool(folder string) bool {
+	if isWithin(l.run.Dir, folder) {
+		return false
 	}
-	return judge()
+	return l.leftOut.Get(folder, func() bool {
+		return l.isNamedLikeCache(folder) || l.belongsToTool(path.Dir(folder)) || l.run.isInstall(folder) || l.run.isOtherWorktree(folder)
+	})
+}
+
+// isNamedLikeCache goes by the path alone. Among sources, a name such as build or target is just a word.
+func (l *Learner) isNamedLikeCache(file string) bool {
+	name := path.Base(file)
+	return tool.IsBookkeeping(name) || tool.MatchesAny(l.traits.caches, name) && !strings.Contains("/"+file, "/src/")
 }
 
 func (l *Learner) plan() watch.Plan {
@@ -114,7 +139,8 @@ func (l *Learner) plan() watch.Plan {
 		case fs.ModeDir:
 			plan.Trees = append(plan.Trees, found.Path)
 		case fs.ModeSymlink:
-			if info, err := os.Stat(l.run.abs(found.Path)); err == nil && info.IsDir() {
+			info, err := os.Stat(l.run.abs(found.Path))
+			if err == nil && info.IsDir() {
 				plan.Trees = append(plan.Trees, found.Path)
 			} else {
 				plan.Links = append(plan.Links, found.Path)
@@ -125,6 +151,9 @@ func (l *Learner) plan() watch.Plan {
 				plan.Folders = append(plan.Folders, path.Join(path.Dir(found.Path), tool.Bytecode))
 			}
 		}
+	}
+	for _, file := range l.tests {
+		plan.Folders = append(plan.Folders, path.Dir(file))
 	}
 	if l.run.Tracked || l.run.Verify {
 		for _, folder := range l.run.Tree.Folders() {
@@ -140,8 +169,7 @@ func (l *Learner) plan() watch.Plan {
 
 // leavesUnwatched goes by the name alone, since it is asked of every folder in an ignored one.
 func (l *Learner) leavesUnwatched(folder string) bool {
-	name := path.Base(folder)
-	return name != tool.Bytecode && (tool.IsBookkeeping(name) || tool.MatchesAny(l.traits.caches, name))
+	return path.Base(folder) != tool.Bytecode && l.isNamedLikeCache(folder)
 }
 
 // Stop ends the watch. It may be called more than once.
@@ -195,7 +223,8 @@ func (l *Learner) Finish(c *check.Conditions, inner []check.IgnoredFile) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
 		condition := check.IgnoredFile{Path: name, Optional: paths[name] == optional}
-		switch now := read(name); now.State {
+		now := read(name)
+		switch now.State {
 		case check.Unknown:
 			return fmt.Errorf("it rests on %s, which can't be read", name)
 		case check.Present:

@@ -51,7 +51,8 @@ func (l *Learner) inputs(answeredFromCache bool) inputs {
 	}
 	// A command may only test that a file is there, which no watch sees.
 	for _, name := range l.run.Named {
-		switch use := l.seen[name]; {
+		use := l.seen[name]
+		switch {
 		case !l.counts(name) || use.Written || l.writtenByRun(name):
 		case use.Folder:
 			found[name+namesIn] = required
@@ -91,7 +92,8 @@ func (l *Learner) readFiles() (files []string) {
 		if use.Written && file == name && (l.traits.builds || tool.IsScratch(file) || madeBefore[top.Path]) {
 			continue
 		}
-		if info, err := os.Stat(l.run.abs(file)); err == nil && info.Mode().IsRegular() {
+		info, err := os.Stat(l.run.abs(file))
+		if err == nil && info.Mode().IsRegular() {
 			files = append(files, file)
 		}
 	}
@@ -109,16 +111,8 @@ func sourceOfBytecode(file string) string {
 
 // counts reports whether a file is an ignored one that can be a condition.
 func (l *Learner) counts(file string) bool {
-	top, ok := l.ignoredAbove(file)
-	if !ok {
-		return false
-	}
-	for name := file; name != top.Path; name = path.Dir(name) {
-		if l.leavesOut(name, name != file) {
-			return false
-		}
-	}
-	return true
+	_, isIgnored := l.ignoredAbove(file)
+	return isIgnored && !l.leavesOut(file, false)
 }
 
 // ignoredAbove returns the entry of l.ignored that is the file or holds it.
@@ -132,22 +126,6 @@ func (l *Learner) ignoredAbove(file string) (source.Ignored, bool) {
 	return source.Ignored{}, false
 }
 
-// onlyCameAcross reports whether a file was opened only for lying in a folder
-// that a tool went through, as Jest and ESLint go through old build output.
-func (l *Learner) onlyCameAcross(file string) bool {
-	name := path.Base(file)
-	switch {
-	case !l.traits.sweeps || l.seen[file].Opens > 1 || !l.seen[path.Dir(file)].Read:
-		return false
-	case isDotenv(file) || strings.HasSuffix(name, ".d.ts") || tool.MatchesAny(l.traits.settings, name):
-		return false
-	case l.traits.runsSource && !isCode(file) && name != "package.json": // a test's data
-		return false
-	}
-	top, _ := l.ignoredAbove(file)
-	return !l.search().mentioned[top.Path]
-}
-
 // infer adds the wanted files that the run could have read: those that tools
 // find by themselves, those that the code leads to, and those that the words name.
 func (l *Learner) infer(found inputs, wanted func(file string) bool) {
@@ -156,14 +134,8 @@ func (l *Learner) infer(found inputs, wanted func(file string) bool) {
 			found[condition] = required
 		}
 	}
-	patterns := l.traits.findsByItself()
-	for _, loose := range l.ignored {
-		picksUp := tool.MatchesAny(patterns, path.Base(loose.Path)) ||
-			l.traits.runsSource && isDotenv(loose.Path) ||
-			strings.HasSuffix(loose.Path, ".d.ts") && slices.Contains(l.traits.languages, tool.JavaScript)
-		if loose.Type != fs.ModeDir && picksUp && l.isNear(loose.Path) {
-			add(loose.Path, loose.Path)
-		}
+	for _, file := range l.pickedUp() {
+		add(file, file)
 	}
 	for _, name := range slices.Concat(l.search().files, l.search().folders, l.run.Named) {
 		top, _ := l.ignoredAbove(name)
@@ -178,6 +150,20 @@ func (l *Learner) infer(found inputs, wanted func(file string) bool) {
 			}
 		}
 	}
+}
+
+// pickedUp returns the ignored files that the check's tools may find by themselves.
+func (l *Learner) pickedUp() (files []string) {
+	patterns := l.traits.findsByItself()
+	for _, loose := range l.ignored {
+		picksUp := tool.MatchesAny(patterns, path.Base(loose.Path)) ||
+			l.traits.runsSource && isDotenv(loose.Path) ||
+			strings.HasSuffix(loose.Path, ".d.ts") && slices.Contains(l.traits.languages, tool.JavaScript)
+		if loose.Type != fs.ModeDir && picksUp && l.isNear(loose.Path) {
+			files = append(files, loose.Path)
+		}
+	}
+	return files
 }
 
 // isNear reports whether a file lies in the check's folder, below it or in one above it.
@@ -200,18 +186,34 @@ func (l *Learner) writtenByRun(file string) bool {
 func (l *Learner) Rewritten() (files []string) {
 	l.Stop()
 	for name, use := range l.seen {
-		if isRead(use) && use.Written && (isDotenv(name) || isCode(name) && !l.traits.sweeps && !l.traits.builds) && l.counts(name) {
+		if isRead(use) && use.Written && l.counts(name) && l.isOnlyForReading(name) {
 			files = append(files, name)
 		}
 	}
-	for _, loose := range l.ignored {
-		mayHaveRead := l.traits.runsSource && l.isNear(loose.Path) || slices.Contains(l.run.Named, loose.Path)
-		if !l.watched && mayHaveRead && isDotenv(loose.Path) && l.writtenByRun(loose.Path) {
-			files = append(files, loose.Path)
+	if !l.watched {
+		for _, name := range slices.Concat(l.pickedUp(), l.search().files, l.run.Named) {
+			mayBeMade := !isDotenv(name) && !l.traits.tests
+			if !mayBeMade && l.counts(name) && l.isOnlyForReading(name) && l.writtenByRun(name) {
+				files = append(files, name)
+			}
 		}
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// isOnlyForReading reports whether a file is of a kind that the check isn't expected to write.
+func (l *Learner) isOnlyForReading(file string) bool {
+	switch {
+	case isDotenv(file):
+		return true
+	case l.traits.builds:
+		return false
+	case isCode(file):
+		top, _ := l.ignoredAbove(file)
+		return !l.traits.sweeps || l.search().mentioned[top.Path]
+	}
+	return tool.MatchesAny(l.traits.settings, path.Base(file)) || tool.IsNamedLikeSettings(file)
 }
 
 // maxMade bounds the list of the files that a check makes.

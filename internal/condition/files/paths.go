@@ -124,7 +124,12 @@ func (l *Learner) addPatterns(paths, needed inputs) {
 			add(path.Dir(file), "*"+path.Ext(file))
 		}
 	}
-	for _, name := range l.traits.findsByItself() {
+	if l.traits.runsSource {
+		for _, name := range l.search().lookedFor {
+			add(".", name)
+		}
+	}
+	for _, name := range slices.Concat(l.traits.findsByItself(), l.traits.checks) {
 		pattern := add(l.run.Dir, name)
 		if !isDotenv(name) {
 			continue

@@ -1,10 +1,7 @@
 package files
 
 import (
-	"encoding/binary"
-	"hash/fnv"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -13,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hushrun/hushrun/internal/source"
-	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/watch"
 	"github.com/hushrun/hushrun/internal/tool"
 )
@@ -25,8 +21,10 @@ const maxCode = 1 << 20
 type findings struct {
 	// files and folders are the ignored ones that they lead to.
 	files, folders []string
-	// mentioned holds the entries of Learner.ignored that those lie in.
+	// mentioned holds the entries of Learner.ignored that those lie in, and those that they name in any other way but to leave them out.
 	mentioned map[string]bool
+	// lookedFor are patterns for the names of ignored files that they may use if those are there.
+	lookedFor []string
 	// wrongCase is a file that they name by the wrong case, on a disk that lets them.
 	wrongCase string
 }
@@ -35,11 +33,16 @@ type findings struct {
 type searcher struct {
 	*Learner
 	findings
-	// byName finds an ignored file or folder by its last name, with or without the extension.
-	byName map[string][]source.Ignored
+	// byName finds the path of an ignored file or folder by its last name, with or without the extension.
+	byName map[string][]string
+	// standsFor gives the ignored entries that a folder stands for, though git doesn't ignore the folder itself.
+	standsFor map[string][]string
+	// searched holds the ignored code that has been read.
+	searched map[string]bool
 	// entries gives the ignored files that a package.json leads to, by the package's name and by its folder.
 	entries  map[string][]string
 	spelling *spelling
+	expected *expected
 	followed map[followed]bool
 }
 
@@ -50,37 +53,35 @@ type followed struct {
 
 // searchCode reads the files that earlier searches haven't found to be of no interest.
 func (l *Learner) searchCode() findings {
-	s := &searcher{Learner: l, byName: map[string][]source.Ignored{}, entries: map[string][]string{}}
-	s.mentioned = map[string]bool{}
-	s.followed = map[followed]bool{}
+	s := &searcher{
+		Learner: l, findings: findings{mentioned: map[string]bool{}},
+		byName: map[string][]string{}, standsFor: map[string][]string{}, entries: map[string][]string{},
+		searched: map[string]bool{}, followed: map[followed]bool{},
+	}
 	ignoresCase := l.run.Tree.IgnoresCase()
-	if len(l.ignored) == 0 && !ignoresCase {
+	s.expected = s.readExpected()
+	if len(l.traits.languages) == 0 || len(l.ignored)+len(s.expected.rules) == 0 && !ignoresCase {
 		return s.findings
 	}
-	leaves := l.run.Tree.Leaves()
 	for _, found := range l.ignored {
-		name := path.Base(found.Path)
-		for _, key := range slices.Compact([]string{name, withoutExtension(name)}) {
-			s.byName[key] = append(s.byName[key], found)
-		}
+		s.index(found)
 		s.readPackage(found)
 	}
-	// A file is of no interest only for as long as there is nothing new for it to name.
-	sought := slices.Concat(slices.Sorted(maps.Keys(s.byName)), slices.Sorted(maps.Keys(s.entries)))
+	leaves := l.run.Tree.Leaves()
 	if ignoresCase {
 		s.spelling = newSpelling(leaves)
-		sought = append(sought, s.spelling.digest)
 	}
-	dull := loadDull(l.run.Disk, cache.Name(sought...))
+	dull := loadDull(l.run.Disk, s.sought())
 	for _, leaf := range leaves {
-		if !leaf.Regular || !s.reads(leaf.Path) || dull.has(leaf) || !l.run.Files.HoldsFile(leaf.Path) {
+		if dull.keep(leaf) || !leaf.Regular || !s.reads(leaf.Path) || !l.run.Files.HoldsFile(leaf.Path) {
 			continue
 		}
-		if !s.searchFile(leaf.Path) {
-			dull.add(leaf)
+		if names, ofInterest := s.searchFile(leaf.Path); !ofInterest {
+			dull.add(leaf, names)
 		}
 	}
 	dull.save()
+	s.lookedFor = s.expected.patterns()
 	slices.Sort(s.files)
 	s.files = slices.Compact(s.files)
 	slices.Sort(s.folders)
@@ -88,11 +89,46 @@ func (l *Learner) searchCode() findings {
 	return s.findings
 }
 
+// index notes the names by which code can reach an ignored file or folder.
+func (s *searcher) index(found source.Ignored) {
+	name := path.Base(found.Path)
+	for _, key := range slices.Compact([]string{name, withoutExtension(name)}) {
+		s.byName[key] = append(s.byName[key], found.Path)
+	}
+	folder := path.Dir(found.Path)
+	if folder == "." || !found.Apart && !tool.IsEntryOfFolder(name) {
+		return
+	}
+	if s.standsFor[folder] == nil {
+		s.byName[path.Base(folder)] = append(s.byName[path.Base(folder)], folder)
+	}
+	s.standsFor[folder] = append(s.standsFor[folder], found.Path)
+}
+
+// sought lists all that makes a file of interest if it names it.
+func (s *searcher) sought() (all []sought) {
+	for name := range s.byName {
+		all = append(all, sought{"ignored " + name, name})
+	}
+	for name := range s.entries {
+		all = append(all, sought{id: "package " + name}) // an import of .. spells no name
+	}
+	for _, rule := range s.expected.rules {
+		all = append(all, sought{id: "rule " + rule})
+	}
+	if s.spelling != nil {
+		for _, name := range s.spelling.paths {
+			all = append(all, sought{name, path.Base(name)})
+		}
+	}
+	return all
+}
+
 func withoutExtension(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 // reads reports whether a file is code or settings that the check may follow.
 func (s *searcher) reads(file string) bool {
-	if isTypeScriptSettings(file) {
+	if isTypeScriptSettings(file) || isJestSettings(file) {
 		return slices.Contains(s.traits.languages, tool.JavaScript)
 	}
 	if language := tool.LanguageOf(file); language != nil {
@@ -103,6 +139,10 @@ func (s *searcher) reads(file string) bool {
 
 func isTypeScriptSettings(file string) bool {
 	return path.Ext(file) == ".json" && tool.HoldsAny(path.Base(file), "tsconfig", "jsconfig")
+}
+
+func isJestSettings(file string) bool {
+	return path.Base(file) == "package.json" || path.Base(file) == "jest.config.json"
 }
 
 func (s *searcher) text(name string) (string, error) {
@@ -137,11 +177,14 @@ func (s *searcher) readPackage(found source.Ignored) {
 	}
 }
 
-// searchFile reports whether a file is of interest: it names something ignored, or might once that folder holds more.
-func (s *searcher) searchFile(file string) (ofInterest bool) {
+// searchFile returns the names in a file, and whether it is of interest: it names something ignored, or might once that folder holds more.
+func (s *searcher) searchFile(file string) (all sketch, ofInterest bool) {
 	text, err := s.text(file)
 	if err != nil {
-		return true
+		return all, true
+	}
+	if path.Base(file) == "package.json" {
+		text = gjson.Get(text, "jest").Raw
 	}
 	for _, m := range mentionsIn(file, text) {
 		names, whole := m.segments()
@@ -154,24 +197,40 @@ func (s *searcher) searchFile(file string) (ofInterest bool) {
 				ofInterest = true
 			}
 		}
+		if whole && s.expected.note(names[len(names)-1], m.imported) {
+			ofInterest = true
+		}
 		for _, entry := range s.entriesOf(file, names, m.imported) {
 			s.follow(entry, true)
 			ofInterest = true
 		}
 		for i, name := range names {
+			all.add(name)
 			for _, found := range slices.Concat(s.byName[name], s.compiledFrom(name, m.imported)) {
 				ofInterest = true
-				if (m.imported || s.traits.runsSource || isTypeScriptSettings(file)) && canReach(file, names[:i], path.Dir(found.Path), m.imported) {
-					s.follow(path.Join(found.Path, path.Join(names[i+1:]...)), meansFolder(file, m))
-				}
+				s.meet(file, m, names[:i], found, names[i+1:])
 			}
 		}
 	}
-	return ofInterest
+	return all, ofInterest
+}
+
+// meet looks at a mention in which one name is that of an ignored path, between other names.
+func (s *searcher) meet(file string, m mention, before []string, found string, after []string) {
+	mayBeRead := m.imported || s.traits.runsSource || isTypeScriptSettings(file)
+	if !mayBeRead || !canReach(file, before, path.Dir(found), m.imported) {
+		return
+	}
+	s.follow(path.Join(found, path.Join(after...)), meansFolder(file, m))
+	// Settings name a folder to write it or leave it out, unless they lead into it.
+	isSettings := path.Ext(file) == ".json" || tool.JavaScript.IsSettings(file)
+	if s.traits.runsSource && (!isSettings || len(after) > 0) {
+		s.mentioned[found] = true
+	}
 }
 
 // compiledFrom returns a.ts for an import of a.js, which is how TypeScript spells it.
-func (s *searcher) compiledFrom(name string, imported bool) []source.Ignored {
+func (s *searcher) compiledFrom(name string, imported bool) []string {
 	if !imported || path.Ext(name) != ".js" {
 		return nil
 	}
@@ -225,6 +284,11 @@ func (s *searcher) follow(target string, orFolder bool) {
 		return
 	}
 	s.followed[followed{target, orFolder}] = true
+	if orFolder {
+		for _, entry := range s.standsFor[target] {
+			s.follow(entry, true)
+		}
+	}
 	candidates := []string{target}
 	for _, language := range s.traits.languages {
 		for _, extension := range language.Sources {
@@ -245,52 +309,11 @@ func (s *searcher) follow(target string, orFolder bool) {
 		default:
 			s.files = append(s.files, name)
 			s.mentioned[top.Path] = true
+			// Generated code may import more of it. Inside an ignored folder, all the rest counts anyway.
+			if top.Path == name && isCode(name) && !s.searched[name] {
+				s.searched[name] = true
+				s.searchFile(name)
+			}
 		}
-	}
-}
-
-// dullFiles remembers the versions of files in which a search found nothing, so that only changed files are read again.
-type dullFiles struct {
-	dir          cache.Dir
-	name, sought string
-	// known is what the last search left, and kept what this one has met again or added.
-	known map[uint64]bool
-	kept  []byte
-	added bool
-}
-
-func loadDull(d Disk, sought string) *dullFiles {
-	dull := &dullFiles{dir: d.Cache.Sub("searched"), name: cache.Name(d.Root), sought: sought, known: map[uint64]bool{}}
-	text, _ := os.ReadFile(dull.dir.Path(dull.name)) // it only saves time
-	if list, ok := strings.CutPrefix(string(text), sought); ok && len(list)%8 == 0 {
-		for id := range slices.Chunk([]byte(list), 8) {
-			dull.known[binary.BigEndian.Uint64(id)] = true
-		}
-	}
-	return dull
-}
-
-func versionOf(leaf source.Leaf) uint64 {
-	h := fnv.New64a()
-	h.Write([]byte(leaf.Path + "\x00" + leaf.ID))
-	return h.Sum64()
-}
-
-func (d *dullFiles) has(leaf source.Leaf) bool {
-	id := versionOf(leaf)
-	if d.known[id] {
-		d.kept = binary.BigEndian.AppendUint64(d.kept, id)
-	}
-	return d.known[id]
-}
-
-func (d *dullFiles) add(leaf source.Leaf) {
-	d.kept = binary.BigEndian.AppendUint64(d.kept, versionOf(leaf))
-	d.added = true
-}
-
-func (d *dullFiles) save() {
-	if d.added && d.dir.WriteFile(d.name, append([]byte(d.sought), d.kept...)) == nil {
-		d.dir.Trim(256, 32<<20)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/hushrun/hushrun/internal/source"
-	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
 // spelling knows how git spells each file and folder. A disk that ignores
@@ -14,22 +13,22 @@ type spelling struct {
 	// exact holds every path, with and without its extension. folded finds a path by its lower case.
 	exact  map[string]bool
 	folded map[string]string
-	digest string
+	// paths lists the files and folders.
+	paths []string
 }
 
 func newSpelling(leaves []source.Leaf) *spelling {
 	s := &spelling{exact: map[string]bool{}, folded: map[string]string{}}
-	paths := make([]string, len(leaves))
-	for i, leaf := range leaves {
-		paths[i] = leaf.Path
+	for _, leaf := range leaves {
+		s.paths = append(s.paths, leaf.Path)
 		s.add(withoutExtension(leaf.Path), leaf.Path)
 		s.add(leaf.Path, leaf.Path)
 		for folder := path.Dir(leaf.Path); folder != "." && !s.exact[folder+"/"]; folder = path.Dir(folder) {
+			s.paths = append(s.paths, folder)
 			s.add(folder, folder)
 			s.exact[folder+"/"] = true
 		}
 	}
-	s.digest = cache.Name(paths...)
 	return s
 }
 

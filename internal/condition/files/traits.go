@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/tool"
@@ -17,14 +18,14 @@ type traits struct {
 	hidden []*tool.Language
 	// runsSource says that it runs the project's code, which may read anything.
 	runsSource bool
-	// tests says that it starts a test runner. Those list every folder, so the code will have to say which ones matter.
+	// tests says that it starts a test runner.
 	tests bool
 	// builds says that it may bring generated files up to date, and read them first to see whether it must.
 	builds bool
 	// sweeps says that each of its tools opens the files that it finds, needed or not.
 	sweeps bool
-	// settings and caches are patterns for names.
-	settings, caches []string
+	// settings, caches and checks are patterns for names, as in the table of tools.
+	settings, caches, checks []string
 }
 
 var building = []walk.Role{walk.Builds, walk.Compiles, walk.Prepares}
@@ -36,6 +37,7 @@ func traitsOf(started walk.Walk) traits {
 		use := program.Tool
 		t.settings = append(t.settings, use.Settings...)
 		t.caches = append(t.caches, use.Caches...)
+		t.checks = append(t.checks, use.ChecksIgnored...)
 		t.builds = t.builds || use.Updates || use.Kind == tool.TypeScript || slices.Contains(building, program.Role)
 		if program.Role == walk.Neutral {
 			continue
@@ -71,23 +73,26 @@ func (t traits) findsByItself() []string {
 	return slices.Compact(patterns)
 }
 
-// isBookkeeping reports whether an ignored file or folder is a cache, a report or an install, whatever the check.
-// Installed packages have a condition of their own.
-func (d Disk) isBookkeeping(name string, isFolder bool) bool {
-	if tool.IsBookkeeping(path.Base(name)) {
-		return true
-	}
-	if !isFolder {
-		return false
-	}
-	// Another worktree has a file for its .git. Whatever is opened there is another check's.
-	if info, err := os.Lstat(d.abs(name + "/.git")); err == nil && !info.IsDir() {
-		return true
-	}
-	return slices.ContainsFunc(tool.InstallMarkers, func(marker string) bool {
-		_, err := os.Lstat(d.abs(name + "/" + marker))
-		return err == nil
+// isTest reports whether a runner would take a file for a test by its path.
+func (t traits) isTest(file string) bool {
+	return slices.ContainsFunc(t.languages, func(language *tool.Language) bool {
+		return language.IsSource(file) && (tool.MatchesAny(language.Discovered, path.Base(file)) || strings.Contains(file, "__tests__/"))
 	})
+}
+
+// isInstall reports whether a folder holds installed packages, whatever its name. Those have a condition of their own.
+func (d Disk) isInstall(folder string) bool {
+	return slices.ContainsFunc(tool.InstallMarkers, func(marker string) bool {
+		_, err := os.Lstat(d.abs(folder + "/" + marker))
+		_, isTracked := d.Tree.IDOf(folder + "/" + marker)
+		return err == nil && !isTracked
+	})
+}
+
+// isOtherWorktree reports whether a folder is ignored and has a file for its .git. Whatever is opened there is another check's.
+func (d Disk) isOtherWorktree(folder string) bool {
+	info, err := os.Lstat(d.abs(folder + "/.git"))
+	return err == nil && !info.IsDir() && d.Tree.Ignores(folder)
 }
 
 func isDotenv(file string) bool { return tool.MatchesAny([]string{".env", ".env.*"}, path.Base(file)) }

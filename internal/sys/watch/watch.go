@@ -6,6 +6,7 @@
 package watch
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,6 +35,8 @@ type Use struct {
 	Folder bool
 	// Opens is how often it was opened. For a folder, that is how often it was listed.
 	Opens int
+	// LastOpen is the place of its last open among all opens, from 1.
+	LastOpen int
 	// Read says that it was read as it was before the watch began.
 	Read bool
 	// Written says that it was made, changed, replaced or removed.
@@ -57,7 +60,8 @@ func Open(path string) (*os.File, error) {
 	if own.opens == nil {
 		return file, nil
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+	target, err := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd())) // its path without links
+	if err == nil {
 		own.opens[target]++
 	}
 	return file, nil

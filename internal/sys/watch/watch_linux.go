@@ -31,6 +31,7 @@ type Watch struct {
 	// paths holds what each of the kernel's watches stands for. Links can give one several names.
 	paths map[int32][]string
 	seen  Seen
+	opens int
 	// A write to stop ends the listener, and finished waits for that.
 	stop     int
 	finished func() error
@@ -178,7 +179,9 @@ func (w *Watch) note(watched, name string, mask uint32) {
 	use.Folder = isFolder
 	switch {
 	case mask&unix.IN_OPEN != 0:
+		w.opens++
 		use.Opens++
+		use.LastOpen = w.opens
 	case mask&writing != 0:
 		use.Written = true
 	case !use.Written:

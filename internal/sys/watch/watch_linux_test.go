@@ -37,6 +37,10 @@ func start(t *testing.T, setup string, plan Plan) *Watch {
 func expect(t *testing.T, w *Watch, want Seen) {
 	t.Helper()
 	seen, err := w.Stop()
+	for name, use := range seen {
+		use.LastOpen = 0 // it has a test of its own
+		seen[name] = use
+	}
 	if err != nil || !maps.Equal(seen, want) {
 		t.Errorf("got %+v, %v\nwant %+v", seen, err, want)
 	}
@@ -58,6 +62,15 @@ func TestTellsReadingFromMaking(t *testing.T) {
 		"appended": {Opens: 1, Written: true},
 		"updated":  {Opens: 2, Read: true, Written: true},
 	})
+}
+
+func TestKeepsTheOrderOfOpens(t *testing.T) {
+	w := start(t, "touch a b", Plan{Folders: []string{"."}})
+	shell(t, w.root, "cat a b a")
+	seen, err := w.Stop()
+	if err != nil || seen["b"].LastOpen != 2 || seen["a"].LastOpen != 3 {
+		t.Errorf("got %+v, %v", seen, err)
+	}
 }
 
 func TestFollowsTreesAndLinks(t *testing.T) {
