@@ -62,14 +62,15 @@ func catchSignals() (signals chan os.Signal, release func()) {
 	})
 }
 
-// inheritIgnoredSignals ignores what the shell that started this process ignores, so that a child will too.
+// inheritIgnoredSignals ignores what the program that started this process ignores, so that a child will too.
 //
 // Go keeps an ignored SIGHUP or SIGINT, and replaces the others with its own handlers before any
-// of our code runs. So the parent has to tell. Only a shell or make can: Node.js and Python
+// of our code runs. So the parent has to tell. Not every parent can: Node.js and Python
 // ignore SIGPIPE for themselves alone, as shells do SIGQUIT and SIGTERM.
 var inheritIgnoredSignals = sync.OnceFunc(func() {
 	parent := process.Find(os.Getppid())
-	if !slices.Contains([]string{"sh", "ash", "dash", "bash", "ksh", "zsh", "make", "gmake"}, parent.Name) {
+	passesOn := []string{"make", "gmake", "perl", "timeout", "time", "xargs", "find", "flock", "systemd"}
+	if !parent.IsShell() && !slices.Contains(passesOn, parent.Name) {
 		return
 	}
 	for _, sig := range []syscall.Signal{unix.SIGPIPE, unix.SIGXFSZ, unix.SIGXCPU, unix.SIGALRM, unix.SIGUSR1, unix.SIGUSR2} {

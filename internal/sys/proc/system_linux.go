@@ -11,7 +11,7 @@ import (
 const getTermios = unix.TCGETS
 
 // systemSignals end a program on this system alone.
-var systemSignals = []os.Signal{unix.SIGIO, unix.SIGPWR}
+var systemSignals = []os.Signal{unix.SIGIO, unix.SIGPWR, unix.SIGSTKFLT}
 
 // childAttributes has the child die with this process, which can't pass on a SIGKILL.
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL} }

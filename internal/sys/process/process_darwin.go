@@ -8,19 +8,6 @@ func Find(id int) Process {
 	if err != nil {
 		return Process{}
 	}
-	return processOf(info)
-}
-
-// Group returns the processes in this one's process group.
-func Group() (members []Process) {
-	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", unix.Getpgrp())
-	for i := range infos {
-		members = append(members, processOf(&infos[i]))
-	}
-	return members
-}
-
-func processOf(info *unix.KinfoProc) Process {
 	const stopped = 4 // SSTOP
 	return Process{
 		ID:             int(info.Proc.P_pid),
@@ -30,4 +17,13 @@ func processOf(info *unix.KinfoProc) Process {
 		IgnoredSignals: uint64(info.Proc.P_sigignore),
 		Name:           unix.ByteSliceToString(info.Proc.P_comm[:]),
 	}
+}
+
+// ids lists every process.
+func ids() (all []int) {
+	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range infos {
+		all = append(all, int(infos[i].Proc.P_pid))
+	}
+	return all
 }

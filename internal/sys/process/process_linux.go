@@ -5,7 +5,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // Find returns the process with the given id.
@@ -26,18 +25,13 @@ func Find(id int) Process {
 	return p
 }
 
-// Group returns the processes in this one's process group.
-func Group() (members []Process) {
-	own := syscall.Getpgrp()
+// ids lists every process.
+func ids() (all []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
-		id, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		if group, err := syscall.Getpgid(id); err == nil && group == own {
-			members = append(members, Find(id))
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
+			all = append(all, id)
 		}
 	}
-	return members
+	return all
 }

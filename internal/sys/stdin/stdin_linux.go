@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/hushrun/hushrun/internal/sys/process"
 )
 
 const countBytes = unix.TIOCINQ
@@ -31,30 +29,20 @@ func peekPipe() (waiting []byte, ok bool) {
 	return waiting[:max(n, 0)], err == nil
 }
 
-// hasProducer reports whether a process beside this one may still write to stdin, as an earlier
-// command of a pipeline does. The runners and agents that merely hold stdin open are ancestors.
-func hasProducer() bool {
-	pipe, err := os.Readlink("/proc/self/fd/0")
-	if err != nil {
-		return false
-	}
-	family := append(process.Ancestors(), os.Getpid())
-	return slices.ContainsFunc(process.Group(), func(p process.Process) bool {
-		return !slices.Contains(family, p.ID) && canWrite(p.ID, pipe) && !onlyWaits(p.ID)
-	})
-}
-
-// canWrite reports whether a process has the named pipe open for writing alone.
-func canWrite(id int, pipe string) bool {
+// writesToStdin reports whether a process has this one's stdin open for writing alone. That isn't known of another user's.
+func writesToStdin(id int) (writes, known bool) {
+	pipe, _ := os.Readlink("/proc/self/fd/0")
 	dir := fmt.Sprintf("/proc/%d/fd/", id)
-	files, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(files, func(file os.DirEntry) bool {
-		if target, _ := os.Readlink(dir + file.Name()); target != pipe {
+	files, err := os.ReadDir(dir)
+	writes = slices.ContainsFunc(files, func(file os.DirEntry) bool {
+		target, _ := os.Readlink(dir + file.Name())
+		if target != pipe {
 			return false
 		}
 		link, err := file.Info() // its mode says how the file was opened
 		return err == nil && link.Mode()&0o600 == 0o200
 	})
+	return writes, !os.IsPermission(err)
 }
 
 // onlyWaits knows the two commands with which people hold a pipe open and write nothing.
