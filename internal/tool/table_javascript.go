@@ -244,7 +244,7 @@ var javaScriptTools = []Tool{
 	},
 	{Names: list{"moon"}, Kind: TaskRunner, Reads: ReadsRepository, History: Flags{"ci"}},
 	{
-		Names: list{"rush"}, Runtime: Node, Reads: ReadsRepository, History: Flags{"change"},
+		Names: list{"rush", "install-run-rush.js"}, Runtime: Node, Reads: ReadsRepository, History: Flags{"change"},
 		Filters: Flags{"--to", "-t", "--to-except", "-T", "--from", "-f", "--only", "-o", "--impacted-by", "-i", "--impacted-by-except", "-I"},
 	},
 	{Names: list{"wireit"}, Runtime: Node, Kind: TaskRunner},

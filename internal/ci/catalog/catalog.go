@@ -25,6 +25,7 @@ type Catalog struct {
 	legs      safely.Once[query, []*Leg]
 	byJob     safely.Once[query, map[string][]*Leg]
 	effects   safely.Once[*Leg, []walk.Effect]
+	typed     safely.Once[string, map[string]bool]
 	events    safely.Once[string, *event]
 	toRecord  safely.Once[string, toRecord]
 	summaries safely.Once[summaryKey, *rivals]

@@ -280,12 +280,24 @@ func (c *Catalog) localCommands() []*walk.Command {
 	})
 }
 
+// callsOf returns the ids of the calls that a line makes, when a person types it at the root.
+func (c *Catalog) callsOf(line string) map[string]bool {
+	return c.typed.Get(line, func() map[string]bool {
+		ids := map[string]bool{}
+		for _, command := range c.scripts.Typed(line) {
+			if command.Kind == walk.Wrapped {
+				ids[callOf(command).id()] = true
+			}
+		}
+		return ids
+	})
+}
+
 // commandFor prefers the script that makes a call, unless it may also publish
 // or deploy, or makes another call without the job's variables.
 func (c *Catalog) commandFor(command *walk.Command, call Call) string {
-	same := func(local *walk.Command) bool { return local.Kind == walk.Wrapped && callOf(local).id() == call.id() }
 	for via := command.Via; via != nil; via = via.Outer {
-		if (!via.DoesMore || walk.NamesCheck(via.Name)) && slices.ContainsFunc(c.scripts.Typed(via.Line), same) {
+		if (!via.DoesMore || walk.NamesCheck(via.Name)) && c.callsOf(via.Line)[call.id()] {
 			return via.Line
 		}
 	}

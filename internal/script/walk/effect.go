@@ -53,7 +53,8 @@ func (r *Reader) Effects(commands []*Command) []Effect {
 	for i, p := range r.Programs(commands) {
 		switch {
 		case p.Nested: // it is part of the check around it
-		case p.Step != nil && cmp.Or(p.Step.Node.Get("parallel"), p.Step.Node.Get("wait"), p.Step.Node.Get("wait-all")) != nil: // it only orders other steps
+		case p.Step != nil && cmp.Or(p.Step.Node.Get("parallel"), p.Step.Node.Get("wait"), p.Step.Node.Get("wait-all")) != nil:
+			// It only orders other steps.
 		case p.Step != nil && p.Step.Unread != "":
 			effects[i] = Effect{Change: UnknownChange, Clause: p.Step.Unread}
 		case p.Unread, p.Kind == Runner && expr.Marks(p.Words[0]) == p.Words[0]:
@@ -113,7 +114,9 @@ func (r *Reader) commandEffect(p Program) Effect {
 		effect := writes(p.Command, words[len(words)-1])
 		effect.Settings = effect.Settings && p.Kind == Other
 		return effect
-	case p.Kind != Other && p.Kind != Runner, p.Kind == Runner && onlyChecks(words), p.Role == Neutral, p.Role == Asserts, use.Kind == tool.Printer:
+	case p.Kind != Other && p.Kind != Runner, p.Kind == Runner && onlyChecks(words):
+		return Effect{}
+	case p.Role == Neutral, p.Role == Asserts, use.Kind == tool.Printer:
 		return Effect{}
 	case p.Context.Has(shell.Background), p.Line == nil, p.Step != nil && p.Step.Node.Get("background").String() == "true":
 		return Effect{Change: UnknownChange}

@@ -40,7 +40,8 @@ func SoundsLikeCheck(name string) bool { return roleOfName(name).Checks() }
 
 // IsLifecycle reports whether a package manager runs a script by itself, on installing or publishing.
 func IsLifecycle(script string) bool {
-	return isOneOf(script, "prepare", "prepack", "prepublish", "prepublishOnly", "preversion", "version", "preinstall", "install", "postinstall")
+	return isOneOf(script, "preinstall", "install", "postinstall", "prepare") ||
+		isOneOf(script, "prepack", "prepublish", "prepublishOnly", "preversion", "version")
 }
 
 func namesBuild(name string) bool {
