@@ -25,6 +25,8 @@ type Account struct {
 	StrayFailure bool
 	// CutShort says that a part which is missing from Ran may be why the command failed, as when it didn't compile.
 	CutShort bool
+	// Sources is a glob of the files that hold code, whose loading the runner always hears of.
+	Sources string
 	// OpensItself reports whether the runner opens a file for ends of its own, such as an index of all sources. It may be nil.
 	OpensItself func(path string) bool
 }
@@ -37,10 +39,8 @@ type Run struct {
 	// Escape says why the part rests on the whole tree, as a clause such as "it starts a program". It is usually empty.
 	Escape string
 	// OpensUnseen says that the part may open files that its runner doesn't
-	// hear of. It then rests on all that the watch saw opened.
+	// hear of. It then rests on all that the watch saw opened, or without a watch on every file but the sources.
 	OpensUnseen bool
-	// Unwatched is what it rests on besides, where there was no watch to catch what the runner missed.
-	Unwatched []Input
 }
 
 // Observed is what hushrun itself saw of a run.
@@ -99,10 +99,10 @@ func NewManifest(account Account, seen Observed, here *Checkout) *Manifest {
 		switch {
 		case m.ran[i].escape != "":
 			more = []Input{{Kind: Tree}}
-		case !seen.Watched:
-			more = run.Unwatched
-		case run.OpensUnseen:
+		case run.OpensUnseen && seen.Watched:
 			more = opened
+		case run.OpensUnseen:
+			more = []Input{{Kind: Files, Path: ".", Pattern: "**/*", Except: account.Sources}}
 		}
 		list, _ := b.add(more)
 		lists[i] = append(lists[i], list...)

@@ -128,7 +128,7 @@ func TestChoose(t *testing.T) {
 	untrusted := func(past *Past) { past.Trusted = false }
 	newA, newB := base.with("a.js", "2"), base.with("b.js", "2")
 	opened := Observed{Opened: []string{"a.js", "data"}, Watched: true}
-	unseenB := Run{Name: "b", Inputs: b.Inputs, OpensUnseen: true, Unwatched: reads("data")}
+	unseenB := Run{Name: "b", Inputs: b.Inputs, OpensUnseen: true}
 
 	for name, c := range map[string]struct {
 		newestFirst []Past

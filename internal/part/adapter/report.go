@@ -69,9 +69,9 @@ type owner struct {
 	inputs []part.Input
 	uses   []string
 	escape string
-	// opensUnseen says that it has loaded native code which may open files by itself. mayOpenUnseen says the same of code that rarely does.
-	opensUnseen, mayOpenUnseen bool
-	found, passed, failed      bool
+	// opensUnseen says that it has loaded native code which may open files by itself.
+	opensUnseen           bool
+	found, passed, failed bool
 }
 
 // Report is the reports of all of a runner's processes.
@@ -153,8 +153,6 @@ func (r *Report) add(name, verb, value string) bool {
 		o.escape = value
 	case "opens-unseen":
 		o.opensUnseen = true
-	case "may-open-unseen":
-		o.mayOpenUnseen = true
 	case "found":
 		o.found = true
 	case "passed":
@@ -191,9 +189,10 @@ func (o *owner) addPath(kind part.Kind, name string) bool {
 	return fs.ValidPath(name)
 }
 
-// Account returns the account of the run. Native code that the runner can't see into may read any file but those that match sources.
+// Account returns the account of the run. It takes the glob of the runner's source files.
 func (r *Report) Account(sources string) part.Account {
 	account := r.account
+	account.Sources = sources
 	inShared := map[string]bool{}
 	shared := r.gather("", inShared)
 	account.Shared = shared.inputs
@@ -208,13 +207,11 @@ func (r *Report) Account(sources string) part.Account {
 			continue
 		}
 		all := r.gather(name, maps.Clone(inShared))
-		run := part.Run{Name: name, Failed: o.failed, Inputs: all.inputs, Escape: all.escape, OpensUnseen: all.opensUnseen || shared.opensUnseen}
+		run := part.Run{Name: name, Failed: o.failed, Inputs: all.inputs, Escape: all.escape}
+		run.OpensUnseen = all.opensUnseen || shared.opensUnseen
 		itself := part.Input{Kind: part.Content, Path: name}
 		if !slices.Contains(o.inputs, itself) {
 			run.Escape = "its runner didn't report what it read"
-		}
-		if run.OpensUnseen || all.mayOpenUnseen || shared.mayOpenUnseen {
-			run.Unwatched = []part.Input{{Kind: part.Files, Path: ".", Pattern: "**/*", Except: sources}}
 		}
 		account.Ran = append(account.Ran, run)
 	}
@@ -237,7 +234,6 @@ func (r *Report) gather(name string, visited map[string]bool) owner {
 			all.escape = o.escape
 		}
 		all.opensUnseen = all.opensUnseen || o.opensUnseen
-		all.mayOpenUnseen = all.mayOpenUnseen || o.mayOpenUnseen
 		todo = append(todo, o.uses...)
 	}
 	return all

@@ -44,6 +44,7 @@ func (g *goTest) account(list *listing, code *sources, scratch string, outcome a
 		Shared: a.shared(),
 		// A changed build constraint can add a package, and a changed go.mod can break them all.
 		Listing:     []part.Input{{Kind: part.Files, Path: ".", Pattern: "**/{*.go,go.mod,go.sum}"}},
+		Sources:     "**/{*.go,go.mod,go.sum}",
 		OpensItself: a.opensItself,
 	}
 	for _, tested := range list.running {
@@ -111,25 +112,11 @@ func (a *accountant) run(tested *pkg, binary *binary, outcome adapter.Outcome) p
 			run.Inputs = append(run.Inputs, input)
 		}
 	}
-	run.OpensUnseen = unlogged.callsDependencyEarly || slices.ContainsFunc(closure, usesC)
+	run.OpensUnseen = unlogged.callsDependencyEarly || slices.ContainsFunc(closure, a.code.opensPastPackageOS)
 	if run.OpensUnseen {
 		run.Inputs = append(run.Inputs, settingsAbove(tested.folder)...)
 	}
-	if run.OpensUnseen || slices.ContainsFunc(closure, makesSystemCalls) {
-		run.Unwatched = []part.Input{{Kind: part.Files, Path: ".", Pattern: "**/*", Except: "**/{*.go,go.mod,go.sum}"}}
-	}
 	return run
-}
-
-func usesC(p *pkg) bool { return len(p.CgoFiles) > 0 }
-
-// makesSystemCalls reports whether a dependency could open a file without package os.
-func makesSystemCalls(p *pkg) bool {
-	return !p.own() && slices.ContainsFunc(p.Imports, isSystemPackage)
-}
-
-func isSystemPackage(importPath string) bool {
-	return importPath == "syscall" || strings.HasPrefix(importPath, "golang.org/x/sys/")
 }
 
 // settingsAbove stands for the files that a library may look for, and not find, around a test. No watch sees such a look.

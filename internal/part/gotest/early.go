@@ -1,12 +1,17 @@
 package gotest
 
 import (
+	"bytes"
 	"errors"
+	"io/fs"
 	"net"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/hushrun/hushrun/internal/sys/watch"
 )
 
 // unlogged is what a package's code may do that its test log doesn't show.
@@ -110,6 +115,27 @@ func (s symbol) isOneOf(names ...string) bool { return slices.Contains(names, s.
 
 func isProcess(s symbol) bool {
 	return s.importPath == "os/exec" && s.isOneOf("Command", "CommandContext", "Cmd") || s == symbol{"os", "StartProcess"}
+}
+
+func isSystemPackage(importPath string) bool {
+	return importPath == "syscall" || strings.HasPrefix(importPath, "golang.org/x/sys/")
+}
+
+// opensPastPackageOS reports whether a dependency could open a file with C code, or with system calls of its own.
+func (s *sources) opensPastPackageOS(p *pkg) bool { return len(p.CgoFiles) > 0 || s.callsSystem[p] }
+
+// searchForSystemCalls goes by a dependency's text, since some are too large to parse beside the tests.
+func searchForSystemCalls(p *pkg) bool {
+	if isSystemPackage(p.ImportPath) || !slices.ContainsFunc(p.Imports, isSystemPackage) {
+		return false
+	}
+	call := regexp.MustCompile(`(?:syscall|unix|windows)\.(?:Open|Stat[x(]|Lstat|Fstatat|Access|Chdir|CreateFile|(?:Raw)?Syscall|Exec|ForkExec)`)
+	renamed := regexp.MustCompile(`(?m)^(?:import |\t)[\w.]+ "(?:syscall|golang.org/x/sys/\w+)"`)
+	return slices.ContainsFunc(p.GoFiles, func(name string) bool {
+		text, err := fs.ReadFile(watch.FS(p.Dir), name)
+		importsSystem := bytes.Contains(text, []byte(`"syscall"`)) || bytes.Contains(text, []byte(`"golang.org/x/sys/`))
+		return err != nil || importsSystem && (call.Match(text) || renamed.Match(text))
+	})
 }
 
 func bypassesPackageOS(s symbol) bool {

@@ -33,12 +33,17 @@ type code struct {
 type sources struct {
 	list            *listing
 	packages, tests map[*pkg]*code
+	// callsSystem says of each dependency whether it may open files by system calls of its own.
+	callsSystem map[*pkg]bool
 	// listening remembers which ports are in use.
 	listening map[string]bool
 }
 
 func readSources(root string, list *listing) *sources {
-	s := &sources{list: list, packages: map[*pkg]*code{}, tests: map[*pkg]*code{}, listening: map[string]bool{}}
+	s := &sources{
+		list: list, packages: map[*pkg]*code{}, tests: map[*pkg]*code{},
+		callsSystem: map[*pkg]bool{}, listening: map[string]bool{},
+	}
 	r := reader{files: watch.FS(root), list: list, address: regexp.MustCompile(`(?:localhost|127\.0\.0\.1|\[::1\]):(\d{2,5})\b`)}
 	for _, tested := range list.running {
 		if !tested.hasTests() {
@@ -48,6 +53,9 @@ func readSources(root string, list *listing) *sources {
 		for _, p := range list.closure(tested) {
 			if p.own() && s.packages[p] == nil {
 				s.packages[p] = r.read(p, p.GoFiles)
+			}
+			if _, searched := s.callsSystem[p]; !searched && !p.own() {
+				s.callsSystem[p] = searchForSystemCalls(p)
 			}
 		}
 	}

@@ -91,7 +91,7 @@ func (r *runner) PartOf(file string) string {
 
 func (r *runner) Prepare(_ context.Context, job adapter.Job) (*adapter.Launch, error) {
 	options := adapter.Getenv(job.Env, "NODE_OPTIONS")
-	if !strings.Contains(adapter.Getenv(r.Env, "NODE_OPTIONS"), options) {
+	if adapter.Getenv(r.Env, "NODE_OPTIONS") != options {
 		return nil, errors.New("its script sets NODE_OPTIONS")
 	}
 	files, _ := fs.Sub(hooks, "hooks") // the name is valid

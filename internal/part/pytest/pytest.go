@@ -76,12 +76,16 @@ func (r *runner) Fact(string) string { return "" }
 // Prepare puts the plugin on Python's path, where pytest finds it as it finds an installed one.
 // A Python that ignores that path runs the whole suite as usual.
 func (r *runner) Prepare(_ context.Context, job adapter.Job) (*adapter.Launch, error) {
+	others := adapter.Getenv(job.Env, "PYTHONPATH")
+	if adapter.Getenv(r.Env, "PYTHONPATH") != others {
+		return nil, errors.New("its script sets PYTHONPATH")
+	}
 	files, _ := fs.Sub(hooks, "hooks") // the name is valid
 	folder, env, err := adapter.InstallHooks(files, "pytest", r.Call, job)
 	if err != nil {
 		return nil, err
 	}
-	if others := adapter.Getenv(job.Env, "PYTHONPATH"); others != "" {
+	if others != "" {
 		folder += string(os.PathListSeparator) + others
 	}
 	return &adapter.Launch{
@@ -97,6 +101,8 @@ func (r *runner) account(scratch string) (part.Account, error) {
 		return part.Account{}, err
 	}
 	account := report.Account("**/*.py")
+	// Python's hooks hear of each module, and a part that starts another Python rests on every file.
+	account.OpensItself = func(file string) bool { return path.Ext(file) == ".py" }
 	account.Shared = append(account.Shared, part.Input{Kind: part.Names, Path: ".", Pattern: "**/conftest.py"})
 	var above []string
 	for _, folder := range r.folders {

@@ -52,6 +52,7 @@ function observe(state) {
     return context;
   };
   observeFiles((verb, name) => {
+    if (verb === 'opens-unseen') return report(part, verb);
     const from = caller();
     if (verb === 'reads' && packageOf(from) === 'jest-runtime') { // a module is about to run, so its sandbox is complete
       for (const sandbox of sandboxes.splice(0)) {
@@ -83,6 +84,8 @@ function observeImports(folder) {
   for (const method of ['resolveModule', 'resolveModuleAsync', 'resolveStubModuleName', 'resolveStubModuleNameAsync']) {
     before(Resolver.prototype, method, (from, specifier) => {
       if (inside(from) !== undefined) reportImport(part, specifier);
+      // An addon is loaded outside the sandbox, and only once in a process.
+      if (String(specifier).endsWith('.node')) report(part, 'opens-unseen');
     });
   }
 }

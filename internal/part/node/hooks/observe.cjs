@@ -10,6 +10,9 @@ const { inside, report, reportImport } = require('./report.cjs');
 
 const OwnError = Error;
 
+// These modules of Node.js open files without node:fs.
+const opensNatively = ['node:sqlite', 'node:wasi', 'node:ffi'];
+
 // before calls a listener ahead of each call of a method. Nothing that the listener does can disturb the call.
 function before(object, name, listener) {
   const original = object?.[name];
@@ -111,9 +114,11 @@ function observeFiles(seen) {
   before(Module, '_resolveFilename', (specifier) => seen('imports', specifier));
   // From Node.js 22 on, modules are read past the hooks above.
   Module.registerHooks?.({
-    load(url, context, next) {
-      if (url.startsWith('file:')) look('loads', url);
-      return next(url, context);
+    resolve(specifier, context, next) {
+      const found = next(specifier, context);
+      if (found.url.startsWith('file:')) look('loads', found.url);
+      if (opensNatively.includes(found.url)) seen('opens-unseen', '');
+      return found;
     },
   });
   Module.syncBuiltinESMExports();
@@ -176,7 +181,8 @@ function observeVariables(global) {
   });
   global.process.env = observed;
   const clone = global.structuredClone; // it refuses a proxy
-  if (clone) global.structuredClone = new Proxy(clone, { apply: (_, __, args) => clone(...args.map((arg) => (arg === observed ? real : arg))) });
+  const unwrap = (arg) => (arg === observed ? real : arg);
+  if (clone) global.structuredClone = new Proxy(clone, { apply: (_, __, args) => clone(...args.map(unwrap)) });
 }
 
 // tell reports what observeFiles or observeEscapes saw as an owner's.

@@ -43,6 +43,7 @@ function refusal(vitest) {
     if (config.typecheck?.enabled) return 'it checks types too';
     if (config.browser?.enabled) return 'it runs in a browser';
     if (config.includeSource?.length) return 'it has tests inside its sources';
+    if (config.fsModuleCache || config.experimental?.fsModuleCache) return 'its configuration turns on fsModuleCache';
     if (config.experimental?.viteModuleRunner === false) return "it doesn't load its modules through Vite";
     if (Object.values(config.deps?.optimizer ?? {}).some((optimizer) => optimizer?.enabled)) return 'it bundles its dependencies';
   }
@@ -106,11 +107,8 @@ function leaveOutReused(vitest, state) {
 function reportEnd(vitest, state) {
   const modules = new Set();
   for (const environment of environmentsOf(vitest)) {
-    for (const [moduleId, module] of environment.moduleGraph.idToModuleMap) {
-      const file = fileOf(moduleId);
-      modules.add(file);
-      // A module that comes from Vitest's cache resolves nothing, so the graph is the only word of its imports.
-      for (const imported of file === undefined ? [] : module.importedModules) reportImport(`module ${file}`, fileOf(imported.id));
+    for (const moduleId of environment.moduleGraph.idToModuleMap.keys()) {
+      modules.add(fileOf(moduleId));
       if (environment.name === '__vitest__') reportModule('', moduleId); // global set-up, and custom environments
     }
     const { configFile, configFileDependencies } = environment.config;
@@ -169,7 +167,9 @@ function observeRunner(state) {
     const byVite = ownPackages.test(packageOf(caller()));
     if (verb.startsWith('lists')) tell(globbing.getStore() ?? '', verb, name);
     else if (!byVite) tell('', verb, name);
-    else if (verb === 'reads' && path.basename(name) !== 'package.json') state.readByVite.set(name, (state.readByVite.get(name) ?? 0) + 1);
+    else if (verb === 'reads' && path.basename(name) !== 'package.json') {
+      state.readByVite.set(name, (state.readByVite.get(name) ?? 0) + 1);
+    }
   });
   observeEscapes((verb, clause) => {
     if (verb === 'escapes' && !ownPackages.test(packageOf(caller()))) report('', verb, clause.replace(/^it /, 'its set-up '));
@@ -182,6 +182,8 @@ function inRunner(folder) {
   if (!supported) return report('', 'refuses', `parts work with Vitest ${oldest} to ${newest}, and this is ${version}`);
   const state = { paused: false, cancelled: false, running: [], readByVite: new Map() };
   observeRunner(state);
+  // A module from Vitest's cache resolves no import and calls no plugin. That would hide its inputs, and it can be stale.
+  process.env.VITEST_FS_MODULE_CACHE = 'false';
 
   // A reporter given on the command line would replace the user's own. So the ones for terminals hand over the Vitest object.
   const reporters = pathToFileURL(path.join(folder, 'dist', version.startsWith('3.') ? 'reporters.js' : 'node.js'));

@@ -13,6 +13,8 @@ from hushrun_importlib_bootstrap import SHARED, Observer
 
 OLDEST, NEWEST = 7, 9
 HERE = os.path.dirname(os.path.abspath(__file__))
+LARGEST_SEARCHED = 1 << 20
+OPENS_FILES = rb"open(at)?(64)?(_2|_s)?\0|CreateFile|fstream|filebuf|lib(?!c\.|m\.|pthread\.|System\.)[\w+.-]+\.(so|dylib)"
 # Each of these options, of pytest or of a plugin, needs the whole suite.
 WHOLE_SUITE_OPTIONS = {
     "it measures coverage": ("cov_source",),
@@ -203,8 +205,8 @@ class Parts:
             if not isinstance(file, str) or self.observer.inside(file) is not None:
                 continue
             is_installed = "-packages" in file
-            if is_installed and file.endswith((".so", ".pyd")):
-                self.report(SHARED, "may-open-unseen")
+            if is_installed and file.endswith((".so", ".pyd")) and may_open_files(file):
+                self.report(SHARED, "opens-unseen")
             if "." in name or not name.isidentifier():
                 continue
             for folder in search_path:
@@ -225,6 +227,14 @@ class Parts:
         self.report(SHARED, "discovers", "**/*" if any_file else "**/{*.py,test*.txt}")
         if config.inipath and self.observer.inside(config.inipath):
             self.report(SHARED, "reads", self.observer.inside(config.inipath))
+
+
+def may_open_files(extension):
+    """Reports whether a compiled module names a function that opens files, or a library that could."""
+    if os.path.getsize(extension) > LARGEST_SEARCHED:
+        return True
+    with open(extension, "rb") as file:
+        return re.search(OPENS_FILES, file.read()) is not None
 
 
 def start():
