@@ -45,7 +45,8 @@ function refusal(vitest) {
     if (config.includeSource?.length) return 'it has tests inside its sources';
     if (config.fsModuleCache || config.experimental?.fsModuleCache) return 'its configuration turns on fsModuleCache';
     if (config.experimental?.viteModuleRunner === false) return "it doesn't load its modules through Vite";
-    if (Object.values(config.deps?.optimizer ?? {}).some((optimizer) => optimizer?.enabled)) return 'it bundles its dependencies';
+    const optimizers = Object.values(config.deps?.optimizer ?? {}); // Vitest 3.0 calls them enabled by default
+    if (optimizers.some((optimizer) => optimizer?.enabled && optimizer.include?.length)) return 'it bundles its dependencies';
   }
   return undefined;
 }
