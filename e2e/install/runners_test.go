@@ -118,7 +118,7 @@ func TestTheQuickstartUnderRealRunners(t *testing.T) {
 			skipsBoth := func(out, where string) {
 				t.Helper()
 				laptop.says(out, "test skipped: this exact code passed "+where)
-				laptop.says(out, "lint skipped: this exact code passed "+where)
+				laptop.says(out, "make skipped: this exact code passed "+where)
 				if strings.Contains(out, "ran 42") {
 					t.Errorf("a skipped check ran:\n%s", out)
 				}

@@ -34,6 +34,8 @@ type initRun struct {
 	yes, dryRun, undo, noBrowser bool
 	backend, from                string
 	format                       *format
+	// recordingSettled says that a flag or an answer has said whether jobs may record.
+	recordingSettled bool
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -49,7 +51,10 @@ anything. Without a terminal it needs --yes, and exits 2. A second run changes n
   hushrun init --yes --backend https://hushrun.acme.example/o/acme
   hushrun init --undo`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return r.run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			r.recordingSettled = cmd.Flags().Changed("ci-write")
+			return r.run(cmd.Context())
+		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&r.yes, "yes", "y", false, "apply the plan without asking")
@@ -58,6 +63,7 @@ anything. Without a terminal it needs --yes, and exits 2. A second run changes n
 	flags.StringVar(&r.from, "from", "", "where hushrun is installed from: origin (the default), a release's address or folder, an npm tarball or a git URL")
 	flags.StringSliceVar(&r.Platforms, "platform", nil, "also put a binary for this `platform` on origin, such as darwin-arm64")
 	flags.BoolVar(&r.CIWrite, "ci-write", false, "give GitHub jobs contents: write, so that they record passes with the git backend")
+	flags.BoolVar(&r.WholeJobs, "whole-jobs", false, "let GitHub jobs that only set up and check skip their set-up too")
 	flags.BoolVar(&r.NoPackage, "no-package", false, "leave package.json files alone, and wrap CI's steps instead")
 	flags.BoolVar(&r.noBrowser, "no-browser", false, "print the sign-in link without opening it")
 	flags.BoolVar(&r.undo, "undo", false, "take hushrun out again")
@@ -91,6 +97,10 @@ func (r *initRun) run(ctx context.Context) (err error) {
 // carryOut shows a plan and, once that is allowed, applies it.
 func (r *initRun) carryOut(ctx context.Context, makePlan func() (*setup.Plan, error)) error {
 	plan, err := makePlan()
+	if err == nil && plan.CouldRecord && r.agreesToRecord() {
+		r.CIWrite = true
+		plan, err = makePlan()
+	}
 	if err != nil {
 		return err
 	}
@@ -108,7 +118,7 @@ func (r *initRun) carryOut(ctx context.Context, makePlan func() (*setup.Plan, er
 	case !r.yes && !term.IsTerminal(0):
 		r.out.Say("nothing was changed. To apply this plan without a terminal, add --yes")
 		r.exit.Code = exitUsage
-	case !r.yes && !confirm():
+	case !r.yes && !confirm("apply this plan?"):
 		r.out.Say("nothing was changed")
 	default:
 		if err := r.apply(ctx, plan); err != nil {
@@ -123,8 +133,19 @@ func (r *initRun) carryOut(ctx context.Context, makePlan func() (*setup.Plan, er
 	return nil
 }
 
-func confirm() bool {
-	fmt.Fprint(os.Stderr, "hushrun: apply this plan? [y/N] ")
+// agreesToRecord asks whether jobs may record their passes. It asks once, and only at a terminal.
+func (r *initRun) agreesToRecord() bool {
+	if r.recordingSettled || r.yes || r.dryRun || !term.IsTerminal(0) {
+		return false
+	}
+	r.recordingSettled = true
+	r.out.Say("if CI jobs record their passes, the default branch can skip what its pull request passed")
+	r.out.Say("for that they need contents: write, which lets any of their steps push to this repository")
+	return confirm("may CI jobs record their passes?")
+}
+
+func confirm(question string) bool {
+	fmt.Fprintf(os.Stderr, "hushrun: %s [y/N] ", question)
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is no
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"

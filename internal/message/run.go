@@ -100,3 +100,13 @@ func SavedOthers(skips, inCI int, saved time.Duration) string {
 	}
 	return fmt.Sprintf("Your passes of the last 30 days saved others %s: %s, %d of them in CI.", Duration(saved), Count(skips, "skip"), inCI)
 }
+
+// JobSkipped is the last line of a gate that skips a job's set-up along with its checks.
+func JobSkipped(gate string) string {
+	return gate + " skipped: each of its checks skips, so nothing is set up"
+}
+
+// InstallUnproved says why a job's set-up runs though its checks may skip.
+func InstallUnproved(dir string) string {
+	return "only an install can tell whether the lockfile in " + dir + "/ is up to date"
+}

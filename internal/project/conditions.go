@@ -31,6 +31,9 @@ func (p *Project) surroundings(c *keyed.Check, history []check.Result, request R
 	if request.BeforeSetup {
 		here = afterSetup(here, c, job, history)
 	}
+	if request.PassedWhole && job.Compare.Watched && !job.Downloads {
+		here.File = func(string) check.Reading { return check.Reading{State: check.AsRecorded} }
+	}
 	here.Job = job.Compare
 	return new(condition.Excuse(here, c.Settings))
 }

@@ -42,6 +42,8 @@ type Request struct {
 	OnDefaultBranch bool
 	// BeforeSetup says that ThisProcess asks ahead of the job's steps, so that what is on the machine now says little.
 	BeforeSetup bool
+	// PassedWhole says that all those steps have passed in this job on this code, so what they build has been compared.
+	PassedWhole bool
 	// Repeat is how often the running CI job has called this key before.
 	Repeat int
 	// MustRun and OwnPassesOnly are causes that only the command can see, such as input on stdin.
@@ -60,7 +62,7 @@ func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request
 	asker.Place.Repeat = request.Repeat
 	asker.MustRun = cmp.Or(p.mustRun(c, asker.Place, request), asker.MustRun)
 	asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, request.OwnPassesOnly)
-	if request.BeforeSetup && terms.Compare.Watched {
+	if request.BeforeSetup && terms.Compare.Watched && !request.PassedWhole {
 		asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, check.Cause{Kind: check.JobDiffers, Job: asker.Place.Job, Detail: terms.Build + " first"})
 	}
 	if request.For == FutureJob || asker.Place.InCI() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/config"
@@ -130,6 +131,9 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 	settings := p.Files.Settings()
 	if p.Here.Runner.Kind == check.Person {
 		p.Here.Runner.Name = settings.UserName
+	}
+	if p.Here.Act {
+		p.Here.Workflow = pipeline.NewReader(p.FS).WorkflowNamed(p.Here.Workflow)
 	}
 	p.Here.Origin = config.RepositoryName(settings.Origin, p.Repo.Root)
 	p.Name = cmp.Or(p.Config.Repository, p.Here.Origin, filepath.Dir(p.Repo.CommonDir))

@@ -55,6 +55,8 @@ var checkingActions = []Action{
 	},
 	{Names: list{"ibiqlik/action-yamllint"}, Kind: Linter, Check: &ActionCheck{Command: "yamllint ${file_or_dir:.}"}},
 	{Names: list{"raven-actions/actionlint"}, Kind: Linter, Check: &ActionCheck{Command: "actionlint ${flags}", Installs: true}},
+	{Names: list{"docker://rhysd/actionlint"}, Kind: Linter, Check: &ActionCheck{Command: "actionlint ${args}"}},
+	{Names: list{"dprint/check"}, Kind: Linter, Check: &ActionCheck{Command: "dprint check ${args}", Installs: true}},
 	{Names: list{"bufbuild/buf-lint-action"}, Kind: Linter, Check: &ActionCheck{Command: "buf lint ${input:.}"}},
 	{Names: list{"actions-rs/cargo"}, Check: &ActionCheck{Command: "cargo ${command} ${args}"}},
 	{Names: list{"actions-rust-lang/rustfmt"}, Kind: Linter, Check: &ActionCheck{Command: "cargo fmt --all -- --check"}},

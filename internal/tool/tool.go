@@ -279,3 +279,11 @@ func (t *Tool) Is(programs ...string) bool {
 func Started(argv []string) []shell.Command {
 	return shell.Launch(argv, func(program string) *shell.Launcher { return Named(program).Launcher })
 }
+
+// OnlyReadsFiles reports whether a command just picks text out of its input or of the repository's files.
+func OnlyReadsFiles(c shell.Command) bool {
+	leaves := func(w shell.Word) bool {
+		return strings.HasPrefix(w.Text, "/") || strings.HasPrefix(w.Text, "~") || strings.Contains(w.Text, "../")
+	}
+	return Named(c.Program()).Pure && !slices.ContainsFunc(slices.Concat(c.Words, c.Reads), leaves)
+}

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
@@ -21,10 +24,20 @@ import (
 type Gate struct {
 	// Call stands for the steps as one check. Its Args describe them, and are never run.
 	Call
-	// Inner are the wrapped checks among the steps.
+	// Inner are the wrapped checks among the steps, and the gates within this one.
 	Inner []JobCall
 	// OnlyInner says that the steps do nothing but set up and make those calls.
 	OnlyInner bool
+	// Installs are the steps' installs of packages. One fails if its lockfile is older than its manifests.
+	Installs []Install
+}
+
+// Install is a job's install of a project's packages.
+type Install struct {
+	Language check.Language
+	// Dir is the folder of its lockfile, and Packages are those of its JavaScript manifests, from there.
+	Dir      string
+	Packages []string
 }
 
 // Gate reads a gate of the running job. An error says why its steps must run.
@@ -66,12 +79,50 @@ func (c *Catalog) GateOf(leg *Leg, name string) (Gate, error) {
 	if clause != "" {
 		return Gate{}, errors.New(leg.about(clause))
 	}
+	for i := span.From; i < span.To; i++ {
+		if step := &leg.Steps[i]; step.Asks() != "" && step.Runs != expr.No {
+			inner, err := c.GateOf(leg, step.Asks())
+			if err != nil {
+				return Gate{}, err
+			}
+			gate.Inner = append(gate.Inner, JobCall{Call: inner.Call})
+		}
+	}
 	gate.OnlyInner = gate.Inner != nil && leg.Trace.Does == ""
-	gate.Args = span.asScript()
-	if gate.Inner != nil {
+	isSetupAction := func(c *walk.Command) bool { return c.Kind == walk.Setup && c.Line == nil }
+	switch {
+	case gate.Inner != nil:
 		gate.Args = span.asList()
+		gate.Installs = c.installs(span)
+	case slices.ContainsFunc(span.Commands(), isSetupAction):
+		return Gate{}, errors.New(leg.about("sets tools up behind a gate that holds no wrapped check, so their versions can't be compared"))
+	default:
+		gate.Args = span.asScript()
 	}
 	return gate, nil
+}
+
+// installs lists the installs from a lockfile that a span makes.
+func (c *Catalog) installs(span Span) (found []Install) {
+	commands := span.Commands()
+	packages := c.scripts.Packages
+	for i, effect := range c.scripts.Effects(commands) {
+		if effect.Change != walk.AddsPackages || !effect.Locked {
+			continue
+		}
+		parsed, _ := npm.Parse(commands[i].Words, func() bool { return false })
+		install := Install{Language: effect.Language, Dir: path.Join(commands[i].Dir, parsed.Dir)}
+		if own := packages.Nearest(install.Dir); own != nil && effect.Language == check.JavaScript {
+			install.Dir = packages.Workspace(own)
+			for _, member := range appendNew(packages.All(), own) {
+				if packages.Workspace(member) == install.Dir {
+					install.Packages = append(install.Packages, path.Join(".", strings.TrimPrefix(member.Dir+"/", install.Dir+"/")))
+				}
+			}
+		}
+		found = append(found, install)
+	}
+	return found
 }
 
 // Span is the steps of a leg from From up to To.
@@ -83,6 +134,10 @@ type Span struct {
 }
 
 func (s Span) steps() []pipeline.Step { return s.Leg.Steps[s.From:s.To] }
+
+func (s Span) records(gate string) bool {
+	return slices.ContainsFunc(s.steps(), func(step pipeline.Step) bool { return step.Records() == gate })
+}
 
 // Commands returns what the steps run.
 func (s Span) Commands() []*walk.Command {
@@ -142,6 +197,8 @@ func (l *Leg) gated(name string) (span Span, clause string) {
 		step := &l.Steps[i]
 		inside := span.From <= i && i < span.To
 		switch {
+		case inside && step.Asks() != "" && !span.records(step.Asks()):
+			return span, "has gates that overlap"
 		case inside && isWork(step) && !slices.Contains(step.Gates, name):
 			return span, "has a step behind the gate whose `if` doesn't start with " + pipeline.Gated(name, "")
 		case !inside && step != recording && mentions(step.Written, "steps."+id+"."):

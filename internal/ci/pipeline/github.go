@@ -26,6 +26,17 @@ func (r *Reader) Workflows() (files []string) {
 	return files
 }
 
+// WorkflowNamed returns the file of the only workflow with a name, or else that name. One without a name goes by its file's.
+func (r *Reader) WorkflowNamed(name string) string {
+	files := slices.DeleteFunc(r.Workflows(), func(file string) bool {
+		return cmp.Or(r.root(file).Get("name").String(), path.Base(file)) != name
+	})
+	if len(files) != 1 {
+		return name
+	}
+	return files[0]
+}
+
 // Started returns the legs of a workflow that the event starts.
 func (r *Reader) Started(file string, event Event) (legs []*Leg) {
 	if text := r.File(file); text != nil && event.Name != "" && !mayTrigger(text, event) {
@@ -273,13 +284,13 @@ func variables(n *document.Node, contexts *expr.Contexts) []Variable {
 
 // withEnv adds variables to the env context. An earlier step may have set any other.
 func withEnv(contexts *expr.Contexts, added []Variable) *expr.Contexts {
-	if len(added) == 0 {
+	outer, known := contexts.Get("env").(expr.Object)
+	if known && len(added) == 0 {
 		return contexts
 	}
-	env := expr.Object{expr.Rest: expr.Varying}
-	if outer, ok := contexts.Get("env").(expr.Object); ok {
-		env = maps.Clone(outer)
-	}
+	// Workflows test ACT to tell a run under act from one on GitHub. It is the same in every run of either.
+	env := expr.Object{expr.Rest: expr.Varying, "ACT": expr.Opaque}
+	maps.Copy(env, outer)
 	for _, v := range added {
 		env[v.Name] = v.Value
 	}

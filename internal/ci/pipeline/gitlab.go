@@ -31,6 +31,9 @@ func (r *Reader) GitLab(file string, event Event) []*Leg {
 	}
 	producers := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		artifacts := c.setting(c.jobs[name], "artifacts")
+		if artifacts.Get("when").String() == "on_failure" && !c.setting(c.jobs[name], "allow_failure").Set() {
+			return true // no later stage starts after its failure
+		}
 		return !artifacts.Get("paths").Set() && !artifacts.Get("untracked").Set() && !artifacts.Get("reports", "dotenv").Set()
 	})
 	var legs []*Leg

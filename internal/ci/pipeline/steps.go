@@ -52,6 +52,10 @@ func (w *workflowReader) steps(leg *Leg, list *document.Node, b block) {
 			continue
 		case uses != "":
 			step.Uses, _, _ = strings.Cut(uses, "@")
+			if image, ok := strings.CutPrefix(step.Uses, "docker://"); ok {
+				image, _, _ = strings.Cut(image, ":")
+				step.Uses = "docker://" + image
+			}
 			step.With = variables(n.Get("with"), contexts)
 		default:
 			step.Unread = "has a step of a kind that hushrun doesn't know"
@@ -70,7 +74,7 @@ func (w *workflowReader) steps(leg *Leg, list *document.Node, b block) {
 		case strings.Contains(step.Script, " ready") && strings.Contains(step.Script, "--job"):
 			// What matters is the course of the job when it doesn't skip.
 			outputs[id] = expr.Object{expr.Rest: expr.Opaque, "outputs": expr.Object{"skip": "false"}}
-		case strings.HasPrefix(step.Uses, "actions/cache"), strings.HasPrefix(step.Uses, "actions/setup-"):
+		case strings.HasPrefix(step.Uses, "actions/cache"), strings.HasPrefix(step.Uses, "actions/setup-"), step.outputsFollowFiles():
 			outputs[id] = expr.Opaque
 		}
 	}

@@ -34,9 +34,9 @@ func repositoryAt(server, path string) string {
 	return strings.ToLower(u.Hostname() + strings.TrimSuffix(u.Path, "/") + "/" + path)
 }
 
-// onGitHub is false on the systems that imitate GitHub's variables.
+// onGitHub is false on the systems that imitate GitHub's variables, but for act, which runs GitHub's own workflows.
 func onGitHub(getenv environment) bool {
-	return getenv.on("GITHUB_ACTIONS") && !getenv.on("GITEA_ACTIONS") && !getenv.on("FORGEJO_ACTIONS") && !getenv.on("ACT")
+	return getenv.on("GITHUB_ACTIONS") && !getenv.on("GITEA_ACTIONS") && !getenv.on("FORGEJO_ACTIONS")
 }
 
 func gitHubJob(getenv environment) Here {
@@ -55,9 +55,17 @@ func gitHubJob(getenv environment) Here {
 		Manual:     onDemand(event),
 		Repository: repositoryAt(cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com"), getenv("GITHUB_REPOSITORY")),
 	}
+	if getenv.on("ACT") {
+		here.Act = true
+		here.Runner.Name = "act"
+		here.Workflow = cmp.Or(here.Workflow, getenv("GITHUB_WORKFLOW"))
+	}
 	if run := getenv("GITHUB_RUN_ID"); run != "" {
 		here.RunID = strings.TrimSuffix(getenv.join("GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_JOB")+"/"+here.Variant, "/")
 		here.RunURL = cmp.Or(getenv("GITHUB_SERVER_URL"), "https://github.com") + "/" + getenv("GITHUB_REPOSITORY") + "/actions/runs/" + run
+	}
+	if here.Act { // GitHub has no page for its run
+		here.RunURL = ""
 	}
 	return here
 }

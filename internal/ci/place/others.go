@@ -29,7 +29,6 @@ func systems() []system {
 	return []system{
 		likeGitHub("Forgejo Actions", "FORGEJO_ACTIONS"),
 		likeGitHub("Gitea Actions", "GITEA_ACTIONS"),
-		likeGitHub("act", "ACT"),
 		{
 			name: "CircleCI", markers: []string{"CIRCLECI"}, job: []string{"CIRCLE_JOB"},
 			shard: []string{"CIRCLE_NODE_INDEX", "CIRCLE_NODE_TOTAL"}, run: []string{"CIRCLE_WORKFLOW_JOB_ID", "CIRCLE_BUILD_NUM"},

@@ -25,6 +25,8 @@ type Here struct {
 	Runner   check.Runner
 	Platform string // such as linux/arm64
 	Provider string
+	// Act says that act runs the GitHub job. It gives the workflow's name, and whoever opens the repository finds its file.
+	Act bool
 	// Workflow is the file that started the run, relative to the repository's
 	// root. On other CIs it is the pipeline's name.
 	Workflow string
@@ -78,7 +80,11 @@ func (h Here) Place() check.Place {
 	if !h.InCI() {
 		return check.Place{}
 	}
-	return check.Place{Provider: h.Provider, Workflow: h.Workflow, Job: h.Job, Variant: h.Variant, Platform: h.Platform}
+	place := check.Place{Provider: h.Provider, Workflow: h.Workflow, Job: h.Job, Variant: h.Variant, Platform: h.Platform}
+	if h.Act { // it runs on any machine, so its passes aren't those of the job on GitHub
+		place.Provider = Other
+	}
+	return place
 }
 
 // Detect reads the environment. terminal says whether a standard stream is a

@@ -176,3 +176,13 @@ func FuzzWrittenBeside(f *testing.F) {
 		}
 	})
 }
+
+func TestActRunsGitHubsJobsInAPlaceOfItsOwn(t *testing.T) {
+	env := map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_JOB": "test", "GITHUB_WORKFLOW_REF": "a/b/.github/workflows/ci.yml@main"}
+	getenv := func(name string) string { return env[name] }
+	hosted := Detect(getenv, false)
+	env["ACT"] = "true"
+	if local := Detect(getenv, false); local.Provider != GitHub || local.Place() == hosted.Place() {
+		t.Errorf("under act it is %+v", local)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/ci/place"
+	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/store/local"
@@ -66,19 +67,13 @@ func (r *run) gate(ctx context.Context) (skips bool, err error) {
 	if err := r.decide(ctx, true); err != nil {
 		return false, err
 	}
-	why := message.Why(r.decision)
+	decide := r.skipSteps
 	if gate.Inner != nil {
-		skips, why, err = r.gateInner(ctx, gate)
-		if skips || err != nil {
-			return skips, err
-		}
-	} else {
-		r.restoreOutputs(ctx)
-		if r.decision.Skip() {
-			r.skip(ctx)
-			return true, nil
-		}
-		why = message.Why(r.decision)
+		decide = func(ctx context.Context) string { return r.skipJob(ctx, gate) }
+	}
+	why := decide(ctx)
+	if why == "" {
+		return true, nil
 	}
 	if wontCount := r.leaveTicket(ctx); wontCount != "" {
 		why = message.WontCount(wontCount)
@@ -87,8 +82,60 @@ func (r *run) gate(ctx context.Context) (skips bool, err error) {
 	return false, nil
 }
 
-func (r *run) gateInner(context.Context, catalog.Gate) (skips bool, why string, err error) {
-	return false, "", errors.New("a gate can't hold a wrapped check")
+// skipSteps skips on the gate's own pass. It returns why it didn't, or "".
+func (r *run) skipSteps(ctx context.Context) (why string) {
+	r.restoreOutputs(ctx)
+	if !r.decision.Skip() {
+		return message.Why(r.decision)
+	}
+	r.skip(ctx)
+	return ""
+}
+
+// skipJob skips steps that hold checks of their own. It returns why it didn't, or "".
+//
+// Each of those checks must skip, so that the gate trusts no pass more than its check would.
+// If the steps do anything else that can fail, such as a build, they must also have passed together.
+func (r *run) skipJob(ctx context.Context, gate catalog.Gate) (why string) {
+	passedWhole := r.decision.Skip()
+	if !passedWhole && (!gate.OnlyInner || r.decision.MustRun.Exists() || r.decision.Reason == check.LastFailed) {
+		return message.Why(r.decision)
+	}
+	for _, install := range gate.Installs {
+		if !passedWhole && !r.wouldInstall(install) {
+			return message.InstallUnproved(install.Dir)
+		}
+	}
+	ahead, err := r.project.LookAhead(ctx, gate.Inner)
+	if err != nil {
+		return err.Error()
+	}
+	r.tellNotShared(ahead.SharedErr)
+	var passes []check.Result
+	for i, c := range ahead.Checks {
+		decision, err := ahead.Decide(i, passedWhole)
+		if err != nil {
+			return err.Error()
+		}
+		if !decision.Skip() {
+			return c.Name + " has to run: " + message.Why(decision)
+		}
+		passes = append(passes, decision.Result)
+	}
+	for i, c := range ahead.Checks {
+		line := message.Skipped(c.Name, passes[i], r.decision.Now)
+		r.out.Say("%s", line)
+		r.tellCI("skipped", line)
+		r.project.Skipped(ctx, c, passes[i])
+	}
+	r.out.Say("%s", message.JobSkipped(r.call.Name))
+	return ""
+}
+
+// wouldInstall reports whether a frozen install can be seen to succeed. A check's pass doesn't show that:
+// it passes on a laptop whose lockfile is out of date.
+func (r *run) wouldInstall(install catalog.Install) bool {
+	return install.Packages != nil && lockfile.UpToDate(filepath.Join(r.project.Repo.Root, install.Dir), install.Packages)
 }
 
 // leaveTicket prepares for Record. It returns why the steps can't be recorded, or "".
@@ -102,7 +149,7 @@ func (r *run) leaveTicket(ctx context.Context) string {
 	r.startRecording(ctx, done.survey.Ignored)
 	r.recording.Detach()
 	conditions, why := r.conditions(done)
-	if why != "" {
+	if why = cmp.Or(why, r.verifyScope()()); why != "" {
 		return why
 	}
 	result := r.result(done, measured.Tools)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
 	"github.com/hushrun/hushrun/internal/config"
@@ -73,19 +72,16 @@ func onMac(job *document.Node) bool {
 // onlyApple reports whether Xcode or Swift is wrapped in a scope, and every check there, wrapped or not, is theirs and on a Mac.
 func (p *planner) onlyApple(scope string) bool {
 	within := func(c *call) bool { return len(p.Config.Scopes) < 2 || p.declaredScope(c) == scope }
-	is := func(c *call, programs ...string) bool {
-		return slices.Contains(programs, check.ProgramName(c.acts()[0].words[0]))
-	}
 	for _, co := range p.inCI {
 		for _, c := range co.calls {
 			isCheck := c.checks() || slices.ContainsFunc(c.acts(), mayHideCheck)
-			if isCheck && within(c) && (!is(c, "xcodebuild", "swift", "swiftlint") || !onMac(co.leg.Node)) {
+			if isCheck && within(c) && (!c.acts()[0].runs("xcodebuild", "swift", "swiftlint") || !onMac(co.leg.Node)) {
 				return false
 			}
 		}
 	}
 	return !slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.script() != nil }) &&
-		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && is(s.calls[0], "xcodebuild", "swift") })
+		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.calls[0].acts()[0].runs("xcodebuild", "swift") })
 }
 
 // mayHideCheck reports whether a command starts make, tasks that can't be read, or a script that is named as a check.

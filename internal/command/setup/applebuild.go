@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/expr"
@@ -23,14 +22,14 @@ var appleBuildSigns = []string{
 // sparesAppleBuild reports whether a later command can do without what a call of Swift or Xcode
 // builds. It has to be one that builds for itself, or the repository's own, whose text can be searched.
 func (p *planner) sparesAppleBuild(c *call, later act) bool {
-	is := func(a act, programs ...string) bool { return slices.Contains(programs, check.ProgramName(a.words[0])) }
 	if later.Line == nil || slices.ContainsFunc(c.acts(), func(a act) bool {
-		return a.role == walk.Compiles && (!is(a, "swift", "xcodebuild") || reachesAppleBuild(a))
+		return a.role == walk.Compiles && (!a.runs("swift", "xcodebuild") || reachesAppleBuild(a))
 	}) {
 		return false
 	}
 	file := path.Join(later.Dir, later.file())
-	searchable := is(later, "swift", "xcodebuild", "pod", "carthage", "fastlane") || later.file() != "" && npm.Exists(p.fsys, file) && !p.ignored(file)
+	isOwnFile := later.file() != "" && npm.Exists(p.fsys, file) && !p.ignored(file)
+	searchable := isOwnFile || later.runs("swift", "xcodebuild", "pod", "carthage", "fastlane")
 	return searchable && !reachesAppleBuild(later) && !p.usesAppleBuild()
 }
 

@@ -261,12 +261,17 @@ func (c *call) keyed() (names []string, why string) {
 		names = appendNew(names, doubt.Variable)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return !isVariableName(name) || mentions(name, "sha", "commit", "run_id", "run_number", "build_number")
+		return !isVariableName(name) || differsInEveryRun(name)
 	})
 	if doubt := leg.DoubtIfWrapped(first.Command, catalog.Needs{KeyedEnv: names}); doubt != "" {
 		return nil, "it could never skip: the job " + doubt
 	}
 	return names, ""
+}
+
+// differsInEveryRun reports whether a variable is named for a commit or a run. In a key, it would end all skipping.
+func differsInEveryRun(name string) bool {
+	return hasWord(strings.Split(strings.ToLower(name), "_"), "sha") || mentions(name, "commit", "run_id", "run_number", "build_number")
 }
 
 func isVariableName(name string) bool {

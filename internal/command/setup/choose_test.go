@@ -97,6 +97,18 @@ func TestPackageScripts(t *testing.T) {
 	}, nil)
 }
 
+func TestParts(t *testing.T) {
+	inGo := func(command string) files { return steps(command).with("go.mod", "module shop\n") }
+	tryEach(t, map[string]example{
+		"Go":              want(inGo("go test ./..."), "go:\n    parts: true"),
+		"Vitest":          want(steps("npm ci", "npm test").with("package.json", manifest(`"test": "vitest run"`)), "test:\n    parts: true"),
+		"pytest":          want(steps("uv run pytest"), "parts: true"),
+		"a linter":        want(inGo("go vet ./..."), "!parts"),
+		"with coverage":   want(inGo("go test -coverprofile=c.out ./..."), "!parts"),
+		"already decided": want(inGo("go test ./...").with("hushrun.yaml", "parts: false\n"), "!parts: true"),
+	}, nil)
+}
+
 func TestScopes(t *testing.T) {
 	side := func(more files) files {
 		f := files{

@@ -193,7 +193,7 @@ func (p *planner) addInstall(holder, item *document.Node) {
 			body += "working-directory: .\n"
 		}
 		if slices.ContainsFunc(holder.Items, func(step *document.Node) bool {
-			return step.Get("run").Set() && mentions(step.Get("if").String(), "always() cancelled() failure()")
+			return step.Get("run").Set() && !isRecording(step) && runsAfterFailure(step.Get("if").String())
 		}) {
 			body = "if: ${{ !cancelled() }}\n" + body
 		}

@@ -53,10 +53,13 @@ func TestGitLab(t *testing.T) {
 	tryEach(t, map[string]example{
 		"template": want(files{gitlab: ".t:\n  script:\n    - cd a\n    - pytest\na: {extends: .t}\nb: {extends: .t}\n"},
 			".hushrun-install: &hushrun", "    - cd a\n    - *hushrun # hushrun\n    - hushrun run -- pytest\n", "wrapped a", "wrapped b"),
-		"flow":      want(files{gitlab: "test:\n  script: [pytest]\n"}, "[*hushrun, hushrun run -- pytest]", "wrapped test"),
-		"artifacts": want(files{gitlab: "test:\n  script: [pytest]\n  artifacts: {reports: {junit: r.xml}}\n"}, "outputs: [r.xml]"),
-		"Windows":   want(files{gitlab: "test:\n  tags: [saas-windows]\n  script: [pytest]\n"}, "left test: ", "POSIX"),
-		"yamllint":  want(files{gitlab: "---\nlint:\n  script: [yamllint .]\n"}, "# yamllint disable rule:line-length\n---\n.hushrun-install"),
+		"flow":       want(files{gitlab: "test:\n  script: [pytest]\n"}, "[*hushrun, hushrun run -- pytest]", "wrapped test"),
+		"artifacts":  want(files{gitlab: "test:\n  script: [pytest]\n  artifacts: {reports: {junit: r.xml}}\n"}, "outputs: [r.xml]"),
+		"two checks": want(files{gitlab: "test:\n  script:\n  - go vet\n  - go generate\n  - go test\n"}, "wrapped test: go", "!another check"),
+		"what a failure keeps": want(files{gitlab: "a: {stage: build, script: [./x $CI_COMMIT_BRANCH], artifacts: {when: on_failure, paths: [a]}}\n" +
+			"test: {script: [pytest]}\n"}, "wrapped test"),
+		"Windows":  want(files{gitlab: "test:\n  tags: [saas-windows]\n  script: [pytest]\n"}, "left test: ", "POSIX"),
+		"yamllint": want(files{gitlab: "---\nlint:\n  script: [yamllint .]\n"}, "# yamllint disable rule:line-length\n---\n.hushrun-install"),
 	}, nil)
 	plan := newFixture(t, files{gitlab: "test:\n  script: |\n    cd a\n    pytest\n"}).plan()
 	expect(t, string(*plan.Changes[0].After), "  script:\n  - *hushrun # hushrun\n  - |\n    cd a\n    hushrun run -- pytest\n")

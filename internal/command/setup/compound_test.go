@@ -128,10 +128,11 @@ func TestActionsAreGated(t *testing.T) {
 
 func TestNoCheckJobIsMissing(t *testing.T) {
 	tryEach(t, map[string]example{
-		"another repository's": want(files{ci: workflow("  go:\n    uses: acme/ci/.github/workflows/test.yml@v1\n")}, "left go: it calls acme/ci"),
-		"by its name":          want(files{ci: workflow(job("a", "name: Unit tests", "frobnicate"))}, "left a: "),
-		"by a step's name":     want(files{ci: workflow(job("a", "", "run: docker build .\nname: Test"))}, "left a: "),
-		"no check":             want(files{ci: workflow(job("a", "", "uses: actions/attest-build-provenance@v3"))}, "!left"),
+		"another repository's":    want(files{ci: workflow("  go:\n    uses: acme/ci/.github/workflows/test.yml@v1\n")}, "left go: it calls acme/ci"),
+		"by its name":             want(files{ci: workflow(job("a", "name: Unit tests", "frobnicate"))}, "left a: "),
+		"by a step's name":        want(files{ci: workflow(job("a", "", "run: docker build .\nname: Test"))}, "left a: "),
+		"it leaves only a status": want(files{ci: workflow(job("schema", "", "frobnicate"))}, "left schema: "),
+		"no check":                want(files{ci: workflow(job("a", "", "uses: actions/attest-build-provenance@v3"))}, "!left"),
 	}, nil)
 }
 
@@ -144,4 +145,19 @@ func TestNames(t *testing.T) {
 	}, nil)
 	plan := newFixture(t, files{ci: workflow(job("a", "", "hushrun run unit -- go test"), job("b", "", "go test"))}).plan()
 	expect(t, plan.Report().Files[0].Diff, "+      - run: hushrun run unit -- go test")
+}
+
+func TestScriptsThatOnlyAJobMakesChecks(t *testing.T) {
+	fixing := manifest(`"lint": "eslint --fix ."`)
+	tryEach(t, map[string]example{
+		"a linter that fixes": want(steps("npm ci", "npm run lint").with("package.json", fixing),
+			"hushrun run -- npm run lint", "!hushrun run -- eslint", "wrapped test"),
+		"a comparison":               want(steps("./check-docs.sh").with("check-docs.sh", "grep -q shop README\n"), "hushrun run -- ./check-docs.sh"),
+		"a fixer whose work is kept": want(steps("npm ci", "npm run lint", "uses: autofix-ci/action@v1").with("package.json", fixing), nothing),
+		"a dependency":               want(steps("bundle exec herb analyze"), "hushrun run -- bundle exec herb"),
+		"only under act":             want(steps("run: ./prepare\nif: env.ACT", "go vet"), "wrapped test"),
+		"a shard":                    want(steps("run: go test\nenv: {SHARD: '${{ vars.SHARD }}'}"), "env: [SHARD]", "wrapped test"),
+		"a named step":               want(steps("run: frobnicate\nname: Validate schemas"), "hushrun run -- frobnicate"),
+		"with a secret":              want(steps("run: frobnicate\nname: Validate schemas\nenv: {KEY: '${{ secrets.KEY }}'}"), nothing),
+	}, nil)
 }

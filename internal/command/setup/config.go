@@ -61,10 +61,12 @@ func (p *planner) checkEntries() (entries []edit.Entry) {
 	env := map[string][]string{}
 	outputs := map[string][]string{}
 	mayWriteNone := map[string]bool{}
+	inParts := map[string]bool{}
 	for _, s := range p.wraps {
 		env[s.name] = appendNew(env[s.name], s.env...)
 		outputs[s.name] = s.outputs
 		mayWriteNone[s.name] = s.mayWriteNone
+		inParts[s.name] = inParts[s.name] || p.getsParts(s)
 		for _, glob := range slices.Concat(s.outputs, s.writes) {
 			if glob != "" {
 				p.ignore(glob)
@@ -74,6 +76,10 @@ func (p *planner) checkEntries() (entries []edit.Entry) {
 	prose := p.excludeProse()
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		own := prose[name]
+		if inParts[name] {
+			own = append(own, edit.Entry{Key: "parts", Value: "true"})
+			p.explain(config.FileName, "%s runs only the tests that a change can reach, with parts: true", name)
+		}
 		if env[name] != nil {
 			own = append(own, edit.Entry{Key: "inputs", Entries: []edit.Entry{{Key: "env", Value: list(env[name])}}})
 			p.explain(config.FileName, "%s depends on %s, which joins its key", name, strings.Join(env[name], ", "))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/walk"
@@ -98,6 +99,8 @@ func newCourse(scripts *walk.Reader, leg *catalog.Leg, commands []*walk.Command)
 	}
 	if leg != nil {
 		co.findGenerators()
+		co.findFixingLinters()
+		co.findComparingScripts()
 		co.presumeChecks()
 	}
 	return co
@@ -109,6 +112,11 @@ func (a act) String() string {
 		words = words[:len(words)-1] // it may be a secret
 	}
 	return "`" + expr.Show(strings.Join(words, " ")) + "`"
+}
+
+// runs reports whether the command's program is one of those given. Tool.Is also holds for those that share their entry.
+func (a act) runs(programs ...string) bool {
+	return slices.Contains(programs, check.ProgramName(a.words[0]))
 }
 
 // file returns the script or program that the command starts by its path, or "".

@@ -38,6 +38,7 @@ func (p *planner) addCredential(leg *catalog.Leg) {
 		p.keepCredentials(leg)
 	case len(p.wraps) == 0:
 	case leg.Provider == place.GitHub:
+		p.CouldRecord = true
 		p.note("A GitHub job records its own passes only with contents: write, which lets it push to the repository. " +
 			"`hushrun init --ci-write` grants that. Without it, a job skips only on the passes of people and agents.")
 		if dropsCredentials(leg) != nil {

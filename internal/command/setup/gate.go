@@ -129,10 +129,18 @@ func canGate(step *document.Node) bool {
 // After a failure it doesn't, since the job's status would say nothing of the gated step.
 func askingCondition(step *document.Node) string {
 	_, condition := pipeline.Ungated(step.Get("if").String())
-	if mentions(condition, "always()", "cancelled()", "failure()") {
+	if runsAfterFailure(condition) {
 		return catalog.WhileAllPass(condition)
 	}
 	return condition
+}
+
+func runsAfterFailure(condition string) bool {
+	return mentions(condition, "always()", "cancelled()", "failure()")
+}
+
+func isRecording(step *document.Node) bool {
+	return strings.Contains(step.Get("run").String(), "hushrun record ")
 }
 
 // addGate plans the gate of a site.
@@ -176,7 +184,7 @@ func (p *planner) gateStep(index int, gates []gate) {
 			p.draft.PutBefore(list, step, g.askingStep(behind(gates[:i], g.condition)))
 		}
 	}
-	if !strings.Contains(step.Get("run").String(), "hushrun record ") { // that one follows its own gate's answer
+	if !isRecording(step) { // that one follows its own gate's answer
 		p.addCondition(step, gates)
 	}
 	for _, g := range slices.Backward(gates) {

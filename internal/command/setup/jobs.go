@@ -152,6 +152,12 @@ func (p *planner) listJobs(jobs map[jobID]skipping) {
 			p.Jobs = append(p.Jobs, Job{File: id.file, Job: id.key, Wrapped: job.checks != nil, Why: why, Whole: job.whole})
 		}
 	}
+	for _, co := range p.onChange {
+		if id := idOf(co.leg); !listed[id] {
+			listed[id] = true
+			p.OtherJobs = append(p.OtherJobs, id.file+":"+id.key)
+		}
+	}
 	p.Jobs = append(p.Jobs, p.foreignChecks()...)
 	slices.SortStableFunc(p.Jobs, func(a, b Job) int { return strings.Compare(a.File, b.File) })
 }

@@ -50,9 +50,9 @@ func (a act) unfit(env []string) string {
 	switch {
 	case a.role == walk.Fixer:
 		return a.String() + " rewrites files"
-	case a.tool.Is("fastlane") && hasWord(a.words, "scan"):
+	case a.runs("fastlane") && hasWord(a.words, "scan"):
 		return a.String() + " writes reports to fastlane/test_output, which a skip wouldn't"
-	case a.tool.Is("fastlane"):
+	case a.runs("fastlane"):
 		return a.String() + " runs a lane, which can do anything"
 	case a.role == walk.Publisher:
 		return a.String() + " publishes or deploys"
@@ -161,7 +161,7 @@ func (c *call) buildUsed(spares func(later act) bool) string {
 		return ""
 	}
 	for _, a := range c.later() {
-		copies := a.tool.Is("cp", "tar") && mentions(strings.Join(a.words, " "), ".build", "build/", "target/", "deriveddata")
+		copies := a.runs("cp", "mv", "ln", "tar", "zip") && mentions(strings.Join(a.words, " "), ".build", "build/", "target/", "deriveddata")
 		if !a.needsNoBuild() && (builds || copies || a.mayUseCompiled() && !spares(a)) {
 			return a.String() + " may need what it builds"
 		}

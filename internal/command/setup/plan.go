@@ -60,11 +60,16 @@ type Plan struct {
 	Pushes []Push
 	Hook   install.Report
 	Jobs   []Job
+	// OtherJobs are the rest of those that a push or pull request starts, as FILE:JOB.
+	OtherJobs []string
 	// Scripts lists the package scripts that are named as checks and are left, each with why.
 	Scripts []string
 	Notes   []string
 	// Commands are what to type at the root to run the checks that the plan wraps.
 	Commands []string
+
+	// CouldRecord says that jobs would record their passes with Options.CIWrite, and won't without.
+	CouldRecord bool
 
 	// Warnings say what Apply couldn't do, though the rest is done.
 	Warnings []string

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hushrun/hushrun/internal/ci/pipeline"
+	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/tool"
@@ -71,6 +73,37 @@ func (co *course) markGenerators(git int) {
 	}
 }
 
+// findFixingLinters finds the linters and formatters that may rewrite files inside a script, in a job that keeps
+// nothing but their verdict. Like a generator's, a pass of theirs shows that they change nothing on this code.
+func (co *course) findFixingLinters() {
+	lastSender := -1
+	for i, a := range co.acts {
+		if a.sendsAway() {
+			lastSender = i
+		}
+	}
+	for _, c := range co.calls {
+		if c.from <= lastSender || c.first().Kind != walk.Followed || tool.Fixes(c.first().Words) {
+			continue
+		}
+		for i := c.from; i < c.to; i++ {
+			a := &co.acts[i]
+			rewritesOnly := a.tool.Kind == tool.Linter || a.tool.Kind == tool.Formatter
+			formatsPackages := a.tool.Tasks != nil && a.tool.Tasks.Scripts && hasWord(a.words, "format", "fmt")
+			isAsked := c.checks() || c.startsCheck() || hasWord(c.first().Words, "format", "fmt")
+			if a.role == walk.Fixer && !a.Nested && isAsked && (rewritesOnly || formatsPackages) {
+				a.role = walk.Lints
+				a.generates = true
+			}
+		}
+	}
+}
+
+// sendsAway reports whether a command may carry the job's files or results elsewhere.
+func (a act) sendsAway() bool {
+	return a.role == walk.Publisher || a.Line == nil && a.Kind == walk.Other
+}
+
 // movesFiles reports whether a command only copies, packs or removes files.
 func (a act) movesFiles() bool {
 	return a.tool.Kind == tool.Builder && a.tool.Runtime == nil && a.tool.Operands != tool.ReadsOperands
@@ -81,7 +114,7 @@ func (a act) isOwnProgram() bool {
 	if a.Line == nil || a.Context.Has(shell.Background) || a.words[0] == "" || a.Kind == walk.Runner && a.tool.Names == nil {
 		return false
 	}
-	return !a.tool.General || a.tool.NamedByVerb || a.tool.Is("docker") && hasWord(a.words, "run", "exec")
+	return !a.tool.General || a.tool.NamedByVerb || a.tool.Is("docker") && hasWord(a.words, "run", "exec", "--exit-code-from")
 }
 
 // presumeChecks takes unknown commands for part of a check where names say that they are.
@@ -92,16 +125,37 @@ func (co *course) presumeChecks() {
 	}
 	last := co.lastWork()
 	for _, c := range co.calls {
-		if !c.checks() && (c != last || !c.namedAsTest()) {
+		if !c.checks() && (c != last || !c.namedAsTest() && !c.isAllOfACheckJob()) {
 			continue
 		}
 		for i := c.from; i < c.to; i++ {
-			if a := &co.acts[i]; a.role == walk.Unknown && a.isOwnProgram() && !a.isFormatter() && !a.Nested {
+			a := &co.acts[i]
+			if a.role == walk.Unknown && a.isOwnProgram() && !a.isFormatter() && !a.Nested {
 				a.role = walk.Compiles
 				a.leavesFiles = true
 			}
 		}
 	}
+}
+
+// findComparingScripts finds the scripts that are named as checks, and only search and compare files.
+func (co *course) findComparingScripts() {
+	for _, c := range co.calls {
+		doesMore := slices.ContainsFunc(c.acts(), func(a act) bool { return a.role > walk.Asserts })
+		verdict := slices.IndexFunc(c.acts(), func(a act) bool { return a.role == walk.Asserts })
+		if c.first().Kind == walk.Followed && c.startsCheck() && !doesMore && verdict >= 0 {
+			co.acts[c.from+verdict].role = walk.Lints
+		}
+	}
+}
+
+// isAllOfACheckJob reports whether the last call of a job that is named as a check, or whose workflow is,
+// starts a script or a dependency of the project's for nothing but its verdict.
+func (c *call) isAllOfACheckJob() bool {
+	co := c.course
+	named := co.namedAsCheck() || soundsLikeCheck(stem(co.leg.Node.File.Path))
+	isProjects := c.first().Kind == walk.Followed || tool.Named(c.Program()).Launcher != nil
+	return named && isProjects && co.onlyGivesVerdict()
 }
 
 // hasHistoryOrToken reports whether a job gives its programs the means to check more than the files.
@@ -131,13 +185,22 @@ func (c *call) works() bool {
 }
 
 // namedAsTest reports whether a call's words, or its step's name, speak of tests or linting.
-// "Check" alone isn't enough: steps of that name often look at a pull request or a registry.
+// "Check" alone is enough only without secrets: with them, steps of that name often look at a service.
 func (c *call) namedAsTest() bool {
 	words := c.first().words
 	for _, name := range []string{strings.Join(words[:min(3, len(words))], " "), c.Step.Node.Get("name").String()} {
-		if walk.SoundsLikeCheck(name) && mentions(name, "test", "lint", "spec", "type", "e2e", "format", "style") {
+		isPlain := mentions(name, "test", "lint", "spec", "type", "e2e", "format", "style")
+		if walk.SoundsLikeCheck(name) && (isPlain || soundsLikeCheck(name) && !c.course.hasSecrets()) {
 			return true
 		}
 	}
 	return false
+}
+
+// hasSecrets reports whether any command of a job is given a secret.
+func (co *course) hasSecrets() bool {
+	isSecret := func(v pipeline.Variable) bool { return strings.Contains(v.Value, expr.Secret) }
+	return slices.ContainsFunc(co.acts, func(a act) bool {
+		return a.Line != nil && (slices.ContainsFunc(a.Env(), isSecret) || strings.Contains(strings.Join(a.Words, ""), expr.Secret))
+	})
 }

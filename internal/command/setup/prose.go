@@ -42,9 +42,15 @@ func (p *planner) excludeProse() map[string][]edit.Entry {
 	}
 	added := map[string][]*walk.Command{}
 	for _, s := range p.wraps {
+		if s.keepsWholeTree() {
+			continue
+		}
 		for _, c := range s.calls {
-			first := c.acts()[0]
-			added[s.name] = append(added[s.name], &walk.Command{Dir: first.Dir, Args: first.Words, Scope: s.scope})
+			started := &walk.Command{Dir: c.first().Dir, Args: c.first().Words, Scope: s.scope}
+			if s.form == quoted {
+				started.Args = []string{"sh", "-c", c.Source.Text[s.statement.from:s.statement.to]}
+			}
+			added[s.name] = append(added[s.name], started)
 		}
 	}
 	entries := map[string][]edit.Entry{}

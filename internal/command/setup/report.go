@@ -17,17 +17,18 @@ import (
 // Report is a plan as it is shown.
 type Report struct {
 	// Backend and Trusted are empty for an undo.
-	Backend  string    `json:"backend,omitempty"`
-	Trusted  string    `json:"trusted,omitempty"`
-	Files    []File    `json:"files"`
-	Installs []Install `json:"installs"`
-	Pushes   []Push    `json:"pushes"`
-	Hook     string    `json:"hook,omitempty"`
-	Jobs     []Job     `json:"jobs"`
-	Scripts  []string  `json:"scriptsLeft"`
-	Notes    []string  `json:"notes"`
-	Commands []string  `json:"commands"`
-	Applied  bool      `json:"applied"`
+	Backend   string    `json:"backend,omitempty"`
+	Trusted   string    `json:"trusted,omitempty"`
+	Files     []File    `json:"files"`
+	Installs  []Install `json:"installs"`
+	Pushes    []Push    `json:"pushes"`
+	Hook      string    `json:"hook,omitempty"`
+	Jobs      []Job     `json:"jobs"`
+	OtherJobs []string  `json:"otherJobs"`
+	Scripts   []string  `json:"scriptsLeft"`
+	Notes     []string  `json:"notes"`
+	Commands  []string  `json:"commands"`
+	Applied   bool      `json:"applied"`
 }
 
 // File is the change to one file.
@@ -43,6 +44,7 @@ func (p *Plan) Report() Report {
 		Files: []File{}, Installs: append([]Install{}, p.Installs...), Jobs: append([]Job{}, p.Jobs...),
 		Scripts: append([]string{}, p.Scripts...), Notes: append([]string{}, p.Notes...), Commands: append([]string{}, p.Commands...),
 	}
+	r.OtherJobs = append([]string{}, p.OtherJobs...)
 	r.Pushes = append([]Push{}, p.Pushes...)
 	for _, c := range p.Changes {
 		r.Files = append(r.Files, File{c.Path, append([]string{}, p.Reasons[c.Path]...), diff(c)})
@@ -126,6 +128,12 @@ func (r Report) Lines() (lines []string) {
 		jobs = append(jobs, fmt.Sprintf("%s %s in %s: %s", state, j.Job, strings.TrimPrefix(j.File, ".github/workflows/"), j.Why))
 	}
 	section(fmt.Sprintf("Check jobs: %d of %d wrapped", wrapped, len(r.Jobs)), jobs...)
+	var others []string
+	for _, job := range r.OtherJobs {
+		file, key, _ := strings.Cut(job, ":")
+		others = append(others, key+" in "+strings.TrimPrefix(file, ".github/workflows/"))
+	}
+	section("Jobs in which hushrun sees no check", others...)
 	section("Scripts left", r.Scripts...)
 	if r.Backend != "" {
 		section("Backend: "+r.Backend, r.Trusted)

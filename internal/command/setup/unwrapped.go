@@ -42,16 +42,32 @@ func (p *planner) otherCheck(co *course) string {
 			return "it checks through the action " + a.Step.Uses + ", which hushrun doesn't know to be a plain check"
 		}
 	}
-	if co.namedAsCheck() && co.hasCheckout() {
-		return lastUnfit
+	if !co.namedAsCheck() && !co.onlyGivesVerdict() || !co.hasCheckout() {
+		return ""
+	}
+	for _, a := range slices.Backward(co.acts) {
+		isUnknownAction := a.Line == nil && a.Kind == walk.Other && !strings.Contains(a.words[0], "-artifact")
+		if !a.readsReports() && (isUnknownAction || a.Line != nil && a.role > walk.Prepares) {
+			return cmp.Or(lastUnfit, "hushrun sees no check in it that it knows, only "+a.String())
+		}
 	}
 	return ""
+}
+
+// onlyGivesVerdict reports whether a job ends with an unknown program, and has no means to leave anything but its status.
+func (co *course) onlyGivesVerdict() bool {
+	last := co.lastWork()
+	if last == nil || co.hasHistoryOrToken() || co.hasSecrets() || last.uploads() != nil || co.leg.Leg.Does != "" {
+		return false
+	}
+	isUnknown := func(a act) bool { return a.role == walk.Unknown && a.isOwnProgram() }
+	return slices.ContainsFunc(last.acts(), isUnknown) && !slices.ContainsFunc(co.acts[last.from:], act.sendsAway)
 }
 
 // startsCheck reports whether a call gives a script or task runner the name of a check.
 func (c *call) startsCheck() bool {
 	first := c.first()
-	startsTasks := first.Kind == walk.Followed || first.Kind == walk.Runner || first.tool.Tasks != nil || first.tool.Is("fastlane")
+	startsTasks := first.Kind == walk.Followed || first.Kind == walk.Runner || first.tool.Tasks != nil || first.runs("fastlane")
 	return startsTasks && slices.ContainsFunc(first.Words, func(word string) bool {
 		return !strings.HasPrefix(word, "-") && walk.SoundsLikeCheck(word)
 	})
@@ -90,8 +106,8 @@ func namesCheckingAction(step *pipeline.Step) bool {
 	}
 	name := step.Uses[strings.IndexByte(step.Uses, '/')+1:]
 	byStep := walk.SoundsLikeCheck(step.Node.Get("name").String()) && mentions(step.Node.Get("name").String(), "lint", "test")
-	return mentions(step.Uses, "lint", "pre-commit", "clippy", "ruff", "spell", "prettier", "fmt", "cypress") ||
-		walk.SoundsLikeCheck(name) && mentions(name, "test", "format") || byStep && !mentions(name, "docker")
+	return mentions(step.Uses, "lint", "pre-commit", "clippy", "ruff", "spell", "prettier", "fmt", "cypress", "zizmor", "vale-", "audit", "deny") ||
+		walk.SoundsLikeCheck(name) && mentions(name, "test", "format", "validate") || byStep && !mentions(name, "docker")
 }
 
 // foreignChecks lists the jobs that hand their checks to another repository's workflow.

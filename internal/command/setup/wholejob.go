@@ -127,7 +127,7 @@ func (p *planner) doesMore(a act) string {
 // setsUp reports whether a command that hushrun doesn't know says that it installs, builds or prepares a database.
 func (a act) setsUp() bool {
 	verbs := strings.Join(a.words[:min(4, len(a.words))], " ")
-	installer := a.tool.Is("apt", "brew") || a.tool.Kind == tool.Installer
+	installer := a.runs("apt", "apt-get", "apk", "brew", "choco") || a.tool.Kind == tool.Installer
 	return installer || mentions(verbs, " install", " build", " generate", " compile", " setup", "db:") && !a.tool.Is("docker", "terraform")
 }
 

@@ -81,6 +81,8 @@ type sway struct {
 	tested bool
 	// always says that this holds for the rest of the script, which such a test may have left.
 	always bool
+	// inSubshell says that it holds for the rest of a subshell, which is all that an exit there leaves.
+	inSubshell bool
 }
 
 // reach reports whether such a test decides if c runs. gap is the text before
@@ -91,9 +93,11 @@ func (w *sway) reach(c *shell.Command, gap, script string, s *scope) bool {
 	}
 	conditional := c.Context.Has(shell.Branch | shell.Loop | shell.AfterAnd)
 	w.tested = conditional && (w.tested || mentions(gap))
-	swayed := w.tested || w.always
+	w.inSubshell = w.inSubshell && c.Context.Has(shell.Subshell)
+	swayed := w.tested || w.always || w.inSubshell
 	if w.tested && isOneOf(c.Program(), "exit", "return") && (len(c.Words) == 1 || c.Words[1].Text == "0") {
-		w.always = true
+		w.inSubshell = c.Context.Has(shell.Subshell)
+		w.always = w.always || !w.inSubshell
 	}
 	if c.Context.Has(shell.Condition) || isOneOf(c.Program(), "test", "[", "grep") {
 		// What a pipe feeds the test is on its line.

@@ -153,12 +153,7 @@ func onlyReadsFiles(word string) bool {
 	if err != nil || len(script.Commands) < 2 {
 		return false
 	}
-	leaves := func(w shell.Word) bool {
-		return strings.HasPrefix(w.Text, "/") || strings.HasPrefix(w.Text, "~") || strings.Contains(w.Text, "../")
-	}
-	return !slices.ContainsFunc(script.Commands[:len(script.Commands)-1], func(c shell.Command) bool {
-		return !tool.Named(c.Program()).Pure || slices.ContainsFunc(slices.Concat(c.Words, c.Reads), leaves)
-	})
+	return !slices.ContainsFunc(script.Commands[:len(script.Commands)-1], func(c shell.Command) bool { return !tool.OnlyReadsFiles(c) })
 }
 
 // withPlaces fills in the usual ways to name a directory of the repository.
