@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,7 +21,8 @@ func (r race) contest(name string) contest {
 	case "skip":
 		return contest{tools: r.runners("skipped", "cache hit")}
 	case "dirty": // 200 edited files, and 200 new ones beside them
-		shell(r.tree, `git ls-files -s | awk '$1 == 100644 && NF == 4 && $4 !~ /(json|ya?ml|^\..*|\/\..*)$/ && NR % 3 == 0 {print $4}' | head -n 200 |
+		shell(r.tree, `git ls-files -s |
+awk '$1 == 100644 && NF == 4 && $4 !~ /(json|ya?ml|^\..*|\/\..*)$/ && NR % 3 == 0 {print $4}' | head -n 200 |
 while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
 		return contest{tools: r.runners("skipped", "cache hit")}
 	case "miss":
@@ -35,7 +37,8 @@ while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
 			return dir
 		}}
 	case "switch": // back from a branch on which every other file differs
-		shell(r.tree, `git ls-files | awk 'NR % 2 && /\.ts$/' | while read -r file; do echo >>"$file"; done; `+commit+` -a; git tag -f far >/dev/null; git reset -q --hard bench`)
+		shell(r.tree, `git ls-files | awk 'NR % 2 && /\.ts$/' | while read -r file; do echo >>"$file"; done
+`+commit+` -a; git tag -f far >/dev/null; git reset -q --hard bench`)
 		return contest{r.runners("skipped", "cache hit"), func() string {
 			shell(r.tree, "git checkout -q far; git checkout -q -")
 			return r.tree
@@ -43,9 +46,13 @@ while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
 	case "ready":
 		return contest{tools: []*tool{{args: []string{r.hushrun, "ready"}, says: "would run 20 checks"}, gitStatus()}}
 	case "hook":
-		shell(r.tree, `git init -q --bare "$2"; git remote add bench "$2" 2>/dev/null || true; "$1" hook install 2>/dev/null`, r.hushrun, filepath.Join(r.work, "remote.git"))
+		shell(r.tree, `git init -q --bare "$2"; git remote add bench "$2" 2>/dev/null || true; "$1" hook install 2>/dev/null`,
+			r.hushrun, filepath.Join(r.work, "remote.git"))
 		push := strings.Fields("git push --dry-run bench HEAD:refs/heads/main")
-		return contest{tools: []*tool{{args: push, says: "CI will run"}, {name: "no hook", args: append(push[:len(push):len(push)], "--no-verify"), says: "new branch"}}}
+		return contest{tools: []*tool{
+			{args: push, says: "CI will run"},
+			{name: "no hook", args: append(slices.Clone(push), "--no-verify"), says: "new branch"},
+		}}
 	case "npm", "pnpm":
 		return r.script(name)
 	case "restore":
@@ -80,8 +87,13 @@ func (r race) turboSaying(says string) []*tool {
 // script compares a package script that skips, through this checkout's npm package, with one that runs `true`.
 func (r race) script(manager string) contest {
 	dist := filepath.Join(r.work, "dist")
-	shell(".", `[ -d "$1" ] || go run github.com/hushrun/hushrun/packaging/release --out "$1" --version 1.0.0 --platforms host --programs hushrun >/dev/null 2>&1`, dist)
+	shell(".", `[ -d "$1" ] ||
+go run github.com/hushrun/hushrun/packaging/release --out "$1" \
+--version 1.0.0 --platforms host --programs hushrun >/dev/null 2>&1`, dist)
 	write(filepath.Join(r.tree, "package.json"), `{"name": "bench", "scripts": {"check": "hushrun run -- true", "bare": "true"}}`)
 	shell(r.tree, `rm -rf node_modules package-lock.json; "$1" add -D "$2/hushrun-1.0.0.tgz" >/dev/null`, manager, dist)
-	return contest{tools: []*tool{{args: []string{manager, "run", "check"}, says: "skipped"}, {name: "true", args: []string{manager, "run", "bare"}}}}
+	return contest{tools: []*tool{
+		{args: []string{manager, "run", "check"}, says: "skipped"},
+		{name: "true", args: []string{manager, "run", "bare"}},
+	}}
 }

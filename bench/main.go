@@ -33,7 +33,8 @@ func main() {
 	repo := flag.String("repo", "", "a repository to clone, in place of generated trees")
 	turbo := flag.String("turbo", "", "Turborepo's native binary")
 	hushrun := flag.String("hushrun", "", "the binary to time, in place of one built from this checkout")
-	cases := flag.String("cases", "skip,dirty,miss,fresh,ready", "the cases to time: also switch, hook, npm, pnpm, restore, learn, pipe and file")
+	cases := flag.String("cases", "skip,dirty,miss,fresh,ready",
+		"the cases to time: also switch, hook, npm, pnpm, restore, learn, pipe and file")
 	shape := flag.String("shape", "", "of generated trees: wide, scopes, submodules or text-auto")
 	seed := flag.Uint64("seed", 1, "the seed of generated trees")
 	runs := flag.Int("runs", 9, "runs of each tool in each case")

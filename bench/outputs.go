@@ -9,8 +9,10 @@ import (
 // restore puts back 1,000 files of Go's own source, 50 MB in all.
 func (r race) restore() contest {
 	goroot := strings.TrimSpace(shell(".", "go env GOROOT"))
+	script := fmt.Sprintf(`mkdir -p out
+find '%s/src' -name '*.go' | sort | xargs cat 2>/dev/null | head -c 50000000 | split -b 50000 -a 3 - out/`, goroot)
 	for name, text := range map[string]string{
-		"make.sh":      fmt.Sprintf(`mkdir -p out; find '%s/src' -name '*.go' | sort | xargs cat 2>/dev/null | head -c 50000000 | split -b 50000 -a 3 - out/`, goroot),
+		"make.sh":      script,
 		"hushrun.yaml": "checks: {check: {outputs: [out]}}",
 		"turbo.json":   `{"tasks": {"check": {"outputs": ["out/**"]}}}`,
 		"package.json": `{"name": "bench", "packageManager": "npm@11.0.0", "scripts": {"check": "sh make.sh"}}`,

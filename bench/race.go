@@ -45,7 +45,8 @@ func (r race) time(c contest) string {
 				dir = c.before()
 			}
 			took, said := r.once(t, dir)
-			if t.times = append(t.times, took); !strings.Contains(said, t.says) {
+			t.times = append(t.times, took)
+			if !strings.Contains(said, t.says) {
 				log.Panicf("%s didn't say %q:\n%s", t.name, t.says, said)
 			}
 		}
@@ -61,7 +62,10 @@ func (r race) time(c contest) string {
 func (r race) once(t *tool, dir string) (time.Duration, string) {
 	cmd := exec.Command(t.args[0], t.args[1:]...)
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.work, "TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "npm_config_update_notifier=false"}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + r.work,
+		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "npm_config_update_notifier=false",
+	}
 	start := time.Now()
 	said, _ := cmd.CombinedOutput() // what it says shows whether it worked
 	return time.Since(start), string(said)

@@ -36,7 +36,8 @@ func generate(root string, files int, seed uint64, shape string) {
 	for n := range 2000 {
 		write(filepath.Join(root, "node_modules", fmt.Sprint("package", n/20), fmt.Sprint(n, ".js")), "")
 	}
-	if shell(root, "git init -q"); shape == "submodules" {
+	shell(root, "git init -q")
+	if shape == "submodules" {
 		shell(root, `for p in p*; do (cd "$p"; git init -q; git add -A; `+commit+`); git submodule -q add "./$p" "$p"; done`)
 	}
 }
@@ -49,7 +50,8 @@ func write(path, text string) {
 // prepare makes the tree one package whose task "check" depends on every file,
 // gives it 20 checks in 5 scopes for `ready`, and returns how many files it has.
 func (r race) prepare(shape string) int {
-	shell(r.tree, "rm -rf .github/workflows .gitlab-ci.yml hushrun.yaml turbo.json* pnpm-workspace.yaml; printf '\nnode_modules/\n.turbo/\n' >>.gitignore; git add -A")
+	shell(r.tree, "rm -rf .github/workflows .gitlab-ci.yml hushrun.yaml turbo.json* pnpm-workspace.yaml")
+	shell(r.tree, "printf '\nnode_modules/\n.turbo/\n' >>.gitignore; git add -A")
 	tops := strings.Fields(shell(r.tree, "git ls-tree -d --name-only $(git write-tree)"))
 	scopes, workflow := "scopes:\n", "on: push\njobs:\n"
 	for n := range 5 {

@@ -20,7 +20,8 @@ func (g *Ignorer) Ignored(ctx context.Context, paths []string) ([]bool, error) {
 		for i := range paths {
 			var answer [4]string // source, line, pattern and path
 			for field := range answer {
-				if answer[field], err = g.answers.ReadString(0); err != nil {
+				answer[field], err = g.answers.ReadString(0)
+				if err != nil {
 					return err
 				}
 			}

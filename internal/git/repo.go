@@ -30,7 +30,8 @@ func Locate() (repo Repo, dir string, err error) {
 	if err != nil {
 		return repo, "", fmt.Errorf("can't find the current directory: %w", err)
 	}
-	if repo, err = Find(dir); err != nil {
+	repo, err = Find(dir)
+	if err != nil {
 		return repo, "", err
 	}
 	dir, err = filepath.Rel(repo.Root, dir)

@@ -44,7 +44,8 @@ func (s *session) exchange(ctx context.Context, questions []byte, read func() er
 func (s *session) start(ctx context.Context) (err error) {
 	s.cmd = s.call.Cmd(ctx)
 	s.cmd.Stderr = &s.stderr
-	if s.asks, err = s.cmd.StdinPipe(); err != nil {
+	s.asks, err = s.cmd.StdinPipe()
+	if err != nil {
 		return err
 	}
 	answers, err := s.cmd.StdoutPipe()

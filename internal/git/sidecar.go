@@ -199,7 +199,8 @@ func (s *Sidecar) Read(ctx context.Context, refs []SidecarRef, each, total int64
 	batch := bufio.NewReader(pipe)
 	files := make([][]byte, len(refs))
 	for i := range files {
-		if files[i], err = readSidecarFile(batch, each); err != nil {
+		files[i], err = readSidecarFile(batch, each)
+		if err != nil {
 			s.discard()
 			return nil, fmt.Errorf("reading what was fetched: %w", err)
 		}

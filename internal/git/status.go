@@ -18,7 +18,8 @@ func (r Repo) NotAdded(ctx context.Context, index string, wanted func(path strin
 
 // Status lists each difference between the files, the index and the last commit, in a form that is the same in every clone.
 func (r Repo) Status(ctx context.Context, index string) ([]string, error) {
-	entries, err := r.listWith(ctx, index, "status", "-z", "--porcelain=v2", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	entries, err := r.listWith(ctx, index,
+		"status", "-z", "--porcelain=v2", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	return slices.DeleteFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, "# ") }), err
 }
 

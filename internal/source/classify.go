@@ -48,7 +48,8 @@ func (v *visit) rereadRules(name string, digest *uint64) (text []byte, changed b
 	if !e.is(stale) {
 		return nil, false, nil
 	}
-	if text, err = readSmall(v.folder, name, maxRulesFile); err != nil {
+	text, err = readSmall(v.folder, name, maxRulesFile)
+	if err != nil {
 		return nil, false, cantRead(v.path+name, err)
 	}
 	h := fnv.New64a()

@@ -63,7 +63,8 @@ func (w *Worktree) Commit(ctx context.Context, rev string) (_ *Commit, err error
 	c.hashes = hashKind{len(id) > sha1.Size}
 	c.rootPath = w.repo.Root
 	for level := []*unread{{entry: top, same: &w.top}}; len(level) > 0; {
-		if level, err = c.readLevel(level); err != nil {
+		level, err = c.readLevel(level)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -89,7 +90,8 @@ func (c *Commit) readLevel(level []*unread) (below []*unread, err error) {
 			continue
 		}
 		d := &dir{sum: sum{id: u.entry.id}}
-		if d.entries, err = parseTree(objects[i].Content, c.hashes.size()); err != nil {
+		d.entries, err = parseTree(objects[i].Content, c.hashes.size())
+		if err != nil {
 			return nil, fmt.Errorf("git's tree %s: %w", ids[i], err)
 		}
 		u.entry.dir = d

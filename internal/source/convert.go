@@ -96,7 +96,8 @@ func (s *scan) convert() error {
 		vouched := file.content.id == ""
 		hasFilter := isValue(filter)
 		if vouched && hasFilter && (filter != "lfs" || e.stamp.size < maxPointer) {
-			if file.content, err = s.hashFile(s.root, file.path, e.stamp.size); err != nil {
+			file.content, err = s.hashFile(s.root, file.path, e.stamp.size)
+			if err != nil {
 				return cantRead(file.path, err)
 			}
 		}
@@ -154,7 +155,8 @@ func (s *scan) stage(files []pendingFile) error {
 			staged = append(staged, *e)
 		}
 	}
-	if staged, err = s.w.repo.Stage(s.ctx, pathsOf(files), staged, s.w.hashes.size()); err != nil {
+	staged, err = s.w.repo.Stage(s.ctx, pathsOf(files), staged, s.w.hashes.size())
+	if err != nil {
 		return err
 	}
 	for _, file := range files {

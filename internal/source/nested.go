@@ -73,7 +73,8 @@ func (s *scan) scanNested(e *entry, path string, repo git.Repo) error {
 		nested.head = head{Commit: commit}
 		nested.unsaved = true
 		if commit != "" {
-			if nested.head.Tree, err = repo.TreeOf(s.ctx, commit); err != nil {
+			nested.head.Tree, err = repo.TreeOf(s.ctx, commit)
+			if err != nil {
 				return err
 			}
 		}

@@ -122,7 +122,8 @@ func (s *scan) visit(v *visit) (err error) {
 	wasTouched := v.self.is(touched)
 	v.self.set(stale|touched, false)
 	if relist {
-		if names, err = s.list(v); err != nil {
+		names, err = s.list(v)
+		if err != nil {
 			return err
 		}
 	}
@@ -135,7 +136,8 @@ func (s *scan) visit(v *visit) (err error) {
 		if !relist {
 			names = d.names()
 		}
-		if names, err = s.respell(v, names); err != nil {
+		names, err = s.respell(v, names)
+		if err != nil {
 			return err
 		}
 		relist = relist || !d.hasNames(names)

@@ -173,6 +173,9 @@ func (c *codec) worktree(w *Worktree) {
 }
 
 func (c *codec) entry(e *entry) {
+	if c.out == nil {
+		*e = entry{} // new memory costs twice as much if it is read before it is written
+	}
 	c.text(&e.name)
 	c.text(&e.id)
 	c.text(&e.note)

@@ -99,7 +99,11 @@ func (e *entry) set(f flags, on bool) {
 }
 
 // become makes the entry another kind of thing.
-func (e *entry) become(mode uint32, id, note string) { e.mode, e.id, e.note = mode, id, note }
+func (e *entry) become(mode uint32, id, note string) {
+	e.mode = mode
+	e.id = id
+	e.note = note
+}
 
 func (e *entry) ignored() bool { return e.is(matched) && !e.is(tracked|gitlink) }
 

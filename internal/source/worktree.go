@@ -97,7 +97,8 @@ func (w *Worktree) scanFiles(ctx context.Context, logging bool) (_ []Change, err
 	s := &scan{ctx: ctx, w: w, now: time.Now().UnixNano(), logging: logging, ignorer: w.repo.NewIgnorer()}
 	defer s.ignorer.Close()
 	w.selections = nil
-	if s.root, err = openRoot(w.repo.Root); err != nil {
+	s.root, err = openRoot(w.repo.Root)
+	if err != nil {
 		return nil, cantRead("", err)
 	}
 	defer s.root.close()

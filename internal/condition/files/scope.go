@@ -82,7 +82,7 @@ type company struct {
 }
 
 func join(d Disk) company {
-	c := company{dir: d.Cache.Sub("running").Sub(cache.Name(d.Root))}
+	c := company{dir: d.Cache.Sub("company").Sub(cache.Name(d.Root))}
 	if file, err := c.dir.OpenFile(strconv.Itoa(os.Getpid()), os.O_WRONLY|os.O_CREATE); err == nil {
 		_ = file.Close()
 	}

@@ -97,7 +97,9 @@ func (r *Remote) serve(program string, w http.ResponseWriter, request *http.Requ
 	if err != nil {
 		return
 	}
-	request.Body, request.ContentLength, request.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	request.ContentLength = int64(len(body))
+	request.TransferEncoding = nil
 
 	mode := Mode(r.mode.Load())
 	user, password, _ := request.BasicAuth()

@@ -40,7 +40,8 @@ func HasLockfile(dir string) bool { return len(inUse(dir)) > 0 }
 
 // IsLockfile reports whether a file's name is that of a JavaScript lockfile.
 func IsLockfile(name string) bool {
-	return slices.ContainsFunc(kinds(), func(kind lockfileKind) bool { return kind.file == name })
+	mayBeOne := strings.Contains(name, "lock") || strings.Contains(name, "shrinkwrap") // it is asked of every file
+	return mayBeOne && slices.ContainsFunc(kinds(), func(kind lockfileKind) bool { return kind.file == name })
 }
 
 // TakeInventory lists what Node.js can load for the manifests in dir, above it and in the workspaces below it. Both paths are absolute.

@@ -20,7 +20,9 @@ func Run(c Command) Exit {
 	defer signal.Stop(signals)
 	cmd := Cmd(context.Background(), c.Args)
 	cmd.Env = c.Env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	if c.Recorder != nil {
 		cmd.Stdout = io.MultiWriter(os.Stdout, c.Recorder)
 		cmd.Stderr = io.MultiWriter(os.Stderr, c.Recorder)

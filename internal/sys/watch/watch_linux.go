@@ -45,7 +45,8 @@ func Start(plan Plan) (*Watch, error) {
 		return nil, err
 	}
 	w := &Watch{root: plan.Root, paths: map[int32][]string{}, seen: Seen{}}
-	if w.inotify, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
+	w.inotify, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
 		return nil, fmt.Errorf("can't start a watch: %w", err)
 	}
 	err = w.add(slices.Concat(plan.Folders, below, plan.Links))
