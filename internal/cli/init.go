@@ -60,7 +60,8 @@ anything. Without a terminal it needs --yes, and exits 2. A second run changes n
 	flags.BoolVarP(&r.yes, "yes", "y", false, "apply the plan without asking")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "show the plan: no sign-in, no files, no install")
 	flags.StringVar(&r.backend, "backend", "", "where results are shared: git, none, or a server as https://HOST/o/ORG")
-	flags.StringVar(&r.from, "from", "", "where hushrun is installed from: origin (the default), a release's address or folder, an npm tarball or a git URL")
+	flags.StringVar(&r.from, "from", "",
+		"where hushrun is installed from: origin (the default), a release's address or folder, an npm tarball or a git URL")
 	flags.StringSliceVar(&r.Platforms, "platform", nil, "also put a binary for this `platform` on origin, such as darwin-arm64")
 	flags.BoolVar(&r.CIWrite, "ci-write", false, "give GitHub jobs contents: write, so that they record passes with the git backend")
 	flags.BoolVar(&r.WholeJobs, "whole-jobs", false, "let GitHub jobs that only set up and check skip their set-up too")
@@ -74,7 +75,8 @@ anything. Without a terminal it needs --yes, and exits 2. A second run changes n
 }
 
 func (r *initRun) run(ctx context.Context) (err error) {
-	if r.Repo, _, err = git.Locate(); err != nil {
+	r.Repo, _, err = git.Locate()
+	if err != nil {
 		return err
 	}
 	plan := func() (*setup.Plan, error) { return setup.Undo(ctx, r.Repo) }
@@ -200,7 +202,8 @@ func (r *initRun) advise(ctx context.Context, plan *setup.Plan) {
 
 // choose settles the backend and the source.
 func (r *initRun) choose(ctx context.Context) (err error) {
-	if r.Config, err = config.Load(os.DirFS(r.Repo.Root)); err != nil {
+	r.Config, err = config.Load(os.DirFS(r.Repo.Root))
+	if err != nil {
 		return err
 	}
 	origin, _ := r.Repo.Line(ctx, "config", "--get", "remote.origin.url") // it fails where there is none
@@ -211,8 +214,10 @@ func (r *initRun) choose(ctx context.Context) (err error) {
 		return name
 	}
 	r.Binary, _ = os.Executable() // the hook looks on PATH first, and can do without
-	r.NamedBackend, r.NamedSource = r.backend != "", r.from != ""
-	if r.Backend, err = r.chooseBackend(ctx, origin != ""); err != nil {
+	r.NamedBackend = r.backend != ""
+	r.NamedSource = r.from != ""
+	r.Backend, err = r.chooseBackend(ctx, origin != "")
+	if err != nil {
 		return err
 	}
 	return r.chooseSource(ctx, origin != "")
@@ -297,9 +302,10 @@ func (r *initRun) namedBackend(ctx context.Context, hasOrigin bool) (config.Back
 	orgs := orgsAt(ctx, server)
 	if orgs == nil && !r.dryRun && (r.yes || term.IsTerminal(0)) {
 		who, err := r.login(ctx, server, !r.noBrowser)
-		if orgs = who.Orgs; err != nil {
+		if err != nil {
 			return server, err
 		}
+		orgs = who.Orgs
 	}
 	if len(orgs) != 1 {
 		return server, usagef("name your organization, as in --backend %s/o/%s", server.Origin, cmp.Or(append(orgs, "ORG")...))

@@ -54,7 +54,8 @@ func (p *planner) writeAgents() {
 	if p.Backend.Kind == config.ServerBackend {
 		more = "- More: <" + p.Backend.Origin + "/docs/for-agents.md>\n"
 	}
-	section := "\n" + strings.NewReplacer("~", "`", "PROGRAM", program, "FORCED", p.forcedExample(program), "MORE", more).Replace(agentsSection)
+	blanks := strings.NewReplacer("~", "`", "PROGRAM", program, "FORCED", p.forcedExample(program), "MORE", more)
+	section := "\n" + blanks.Replace(agentsSection)
 	if text == "" {
 		section = agentsTitle + section
 	}
@@ -83,10 +84,12 @@ func withoutAgentsSection(text string) string {
 	if !started || !ended {
 		return text
 	}
-	if before = strings.TrimSuffix(before, end); after == "" {
+	before = strings.TrimSuffix(before, end)
+	if after == "" {
 		before = strings.TrimSuffix(before, end)
 	}
-	if text = before + strings.TrimPrefix(after, end); strings.TrimSpace(text) == strings.TrimSpace(agentsTitle) {
+	text = before + strings.TrimPrefix(after, end)
+	if strings.TrimSpace(text) == strings.TrimSpace(agentsTitle) {
 		return ""
 	}
 	return text

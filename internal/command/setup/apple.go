@@ -14,7 +14,8 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-const appleReason = "counts_from: {os: macos}: every check hushrun runs here is on macOS in CI, with Xcode or Swift, so a pass on another system won't count"
+const appleReason = "counts_from: {os: macos}: every check hushrun runs here is on macOS in CI, with Xcode or Swift, " +
+	"so a pass on another system won't count"
 
 // appleRule writes the one counts_from that init ever writes. A wrong rule costs
 // skips quietly, so any doubt means none.
@@ -33,7 +34,8 @@ func (p *planner) appleRule() {
 		case name != "":
 			p.settings = append(p.settings, edit.Entry{Key: "repository", Value: name})
 		case npm.Exists(p.fsys, "package.json"):
-			p.note("With no origin remote, init can't name the repository. Add `counts_from: {os: macos}` to %s by hand, so that only a Mac's pass counts.", config.FileName)
+			p.note("With no origin remote, init can't name the repository. "+
+				"Add `counts_from: {os: macos}` to %s by hand, so that only a Mac's pass counts.", config.FileName)
 			return
 		default:
 			for _, s := range p.wraps {
@@ -72,22 +74,22 @@ func onMac(job *document.Node) bool {
 // onlyApple reports whether Xcode or Swift is wrapped in a scope, and every check there, wrapped or not, is theirs and on a Mac.
 func (p *planner) onlyApple(scope string) bool {
 	within := func(c *call) bool { return len(p.Config.Scopes) < 2 || p.declaredScope(c) == scope }
-	for _, co := range p.inCI {
-		for _, c := range co.calls {
-			isCheck := c.checks() || slices.ContainsFunc(c.acts(), mayHideCheck)
-			if isCheck && within(c) && (!c.acts()[0].runs("xcodebuild", "swift", "swiftlint") || !onMac(co.leg.Node)) {
+	for _, seq := range p.inCI {
+		for _, c := range seq.calls {
+			isCheck := c.checks() || slices.ContainsFunc(c.commands(), mayHideCheck)
+			if isCheck && within(c) && (!c.commands()[0].runs("xcodebuild", "swift", "swiftlint") || !onMac(seq.leg.Node)) {
 				return false
 			}
 		}
 	}
 	return !slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.script() != nil }) &&
-		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.calls[0].acts()[0].runs("xcodebuild", "swift") })
+		slices.ContainsFunc(p.wraps, func(s *site) bool { return within(s.calls[0]) && s.calls[0].commands()[0].runs("xcodebuild", "swift") })
 }
 
 // mayHideCheck reports whether a command starts make, tasks that can't be read, or a script that is named as a check.
-func mayHideCheck(a act) bool {
-	return a.Kind == walk.Runner || a.Line != nil && hasWord(a.Words, "make", "gmake") && a.Kind != walk.Inert ||
-		a.Kind == walk.Followed && slices.ContainsFunc(a.Words, walk.NamesCheck)
+func mayHideCheck(cmd command) bool {
+	return cmd.Kind == walk.Runner || cmd.Line != nil && hasWord(cmd.Words, "make", "gmake") && cmd.Kind != walk.Inert ||
+		cmd.Kind == walk.Followed && slices.ContainsFunc(cmd.Words, walk.NamesCheck)
 }
 
 // handsOff reports whether a job calls another workflow, or uses a local action off a Mac.

@@ -21,9 +21,9 @@ var appleBuildSigns = []string{
 
 // sparesAppleBuild reports whether a later command can do without what a call of Swift or Xcode
 // builds. It has to be one that builds for itself, or the repository's own, whose text can be searched.
-func (p *planner) sparesAppleBuild(c *call, later act) bool {
-	if later.Line == nil || slices.ContainsFunc(c.acts(), func(a act) bool {
-		return a.role == walk.Compiles && (!a.runs("swift", "xcodebuild") || reachesAppleBuild(a))
+func (p *planner) sparesAppleBuild(c *call, later command) bool {
+	if later.Line == nil || slices.ContainsFunc(c.commands(), func(cmd command) bool {
+		return cmd.role == walk.Compiles && (!cmd.runs("swift", "xcodebuild") || reachesAppleBuild(cmd))
 	}) {
 		return false
 	}
@@ -33,12 +33,12 @@ func (p *planner) sparesAppleBuild(c *call, later act) bool {
 	return searchable && !reachesAppleBuild(later) && !p.usesAppleBuild()
 }
 
-func reachesAppleBuild(a act) bool {
-	text := strings.Join(a.words, " ")
+func reachesAppleBuild(cmd command) bool {
+	text := strings.Join(cmd.words, " ")
 	if !expr.Known(text) {
 		return true
 	}
-	for _, v := range a.Env() {
+	for _, v := range cmd.Env() {
 		text += " " + v.Name + "=" + v.Value
 	}
 	return mentions(text, appleBuildSigns...)
@@ -51,7 +51,8 @@ func (p *planner) searchAppleBuild() bool {
 	for _, sign := range appleBuildSigns {
 		args = append(args, "-e", sign)
 	}
-	args = append(args, "--", ":!*.md", ":!*ignore", ":!*.pbxproj", ":!*.xcscheme", ":!*.swiftlint.yml", ":!*.swiftformat", ":!.github/workflows")
+	args = append(args, "--", ":!*.md", ":!*ignore", ":!.github/workflows")
+	args = append(args, ":!*.pbxproj", ":!*.xcscheme", ":!*.swiftlint.yml", ":!*.swiftformat")
 	_, err := p.Repo.Line(p.ctx, args...)
 	return !git.Exited(err, 1)
 }

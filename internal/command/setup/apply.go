@@ -127,7 +127,7 @@ func (p *Plan) applyUndo(ctx context.Context) error {
 		return err
 	}
 	for _, c := range p.Changes {
-		if path.Base(c.Path) == "package.json" && hasDependency(c.Before) && !hasDependency(c.After) {
+		if dropsDependency(c) {
 			removeInstalled(repo.Root, path.Dir(c.Path))
 		}
 	}

@@ -75,35 +75,35 @@ func (p *planner) survey(files *catalog.Catalog) {
 	p.setUp = len(files.Checks(catalog.Push{})) > 0
 	onChange, every := files.Survey()
 	for _, leg := range slices.Concat(onChange, every) {
-		p.inCI = append(p.inCI, newCourse(p.scripts, leg, leg.Commands))
+		p.inCI = append(p.inCI, newSequence(p.scripts, leg, leg.Commands))
 	}
 	p.onChange = p.inCI[:len(onChange)]
-	for _, co := range p.inCI {
-		for i := range co.leg.Steps {
-			step := &co.leg.Steps[i]
+	for _, seq := range p.inCI {
+		for i := range seq.leg.Steps {
+			step := &seq.leg.Steps[i]
 			p.setUp = p.setUp || step.Asks() != ""
 			if step.Runs != expr.No {
-				p.stepUses[step.Node] = append(p.stepUses[step.Node], stepUse{co, i})
+				p.stepUses[step.Node] = append(p.stepUses[step.Node], stepUse{seq, i})
 			}
 		}
 	}
 	p.packages = p.scripts.Packages.All()
-	for _, co := range p.inCI {
-		for _, a := range co.acts {
-			if a.Via != nil && a.Via.Package != nil && !slices.Contains(p.packages, a.Via.Package) {
-				p.packages = append(p.packages, a.Via.Package)
+	for _, seq := range p.inCI {
+		for _, cmd := range seq.commands {
+			if cmd.Via != nil && cmd.Via.Package != nil && !slices.Contains(p.packages, cmd.Via.Package) {
+				p.packages = append(p.packages, cmd.Via.Package)
 			}
 		}
 	}
 	for _, pkg := range p.packages {
 		for name := range pkg.Root.Get("scripts").Entries {
 			line := p.scripts.Packages.Manager(pkg.Dir).RunLine(pkg.Dir, name, nil)
-			p.typed = append(p.typed, newCourse(p.scripts, nil, p.scripts.Typed(line)))
+			p.typed = append(p.typed, newSequence(p.scripts, nil, p.scripts.Typed(line)))
 		}
 	}
-	for _, co := range slices.Concat(p.inCI, p.typed) {
-		eachCall(co.calls, func(c *call) {
-			if c.Outer == nil && co.leg != nil || packageOf(c) != nil {
+	for _, seq := range slices.Concat(p.inCI, p.typed) {
+		eachCall(seq.calls, func(c *call) {
+			if c.Outer == nil && seq.leg != nil || packageOf(c) != nil {
 				p.locate(c)
 			}
 		})
@@ -128,15 +128,15 @@ func (p *planner) locate(c *call) {
 func (p *planner) choose() {
 	for range 2 { // the second time, what one leg left may be wrapped for another
 		clear(p.left)
-		for _, co := range p.onChange {
-			p.chooseIn(co)
+		for _, seq := range p.onChange {
+			p.chooseIn(seq)
 		}
 	}
 	called := len(p.wraps) > 0 || p.setUp
 	// A task runner may keep from its tasks the variables by which hushrun knows the job.
 	rootOnly := called || npm.Exists(p.fsys, "turbo.json") || npm.Exists(p.fsys, "nx.json")
-	for _, co := range p.typed {
-		c := co.calls[0]
+	for _, seq := range p.typed {
+		c := seq.calls[0]
 		if len(c.inner) == 0 || c.inner[0].Via == nil || !slices.Contains(usualScripts, c.inner[0].Via.Name) {
 			continue
 		}
@@ -155,22 +155,22 @@ func (p *planner) choose() {
 }
 
 // chooseIn picks the sites of one leg, and notes why the first check that it leaves is left.
-func (p *planner) chooseIn(co *course) {
-	id := idOf(co.leg)
+func (p *planner) chooseIn(seq *sequence) {
+	id := idOf(seq.leg)
 	// A statement or step that is wrapped whole takes the other checks in it along, so those come first.
-	for _, c := range co.calls {
+	for _, c := range seq.calls {
 		if c.checks() && c.sharesStreams() && !c.holdsWrapped() && !p.isCovered(c) {
 			p.left[id] = cmp.Or(p.left[id], p.pickCompound(c))
 		}
 	}
-	for _, c := range co.calls {
+	for _, c := range seq.calls {
 		if c.checks() && !c.sharesStreams() && !p.isCovered(c) {
 			p.left[id] = cmp.Or(p.left[id], p.pick(c))
 		}
 	}
-	for i := range co.leg.Steps {
-		if p.checksThroughAction(co, i) {
-			p.left[id] = cmp.Or(p.left[id], p.pickStep(stepUse{co, i}))
+	for i := range seq.leg.Steps {
+		if p.checksThroughAction(seq, i) {
+			p.left[id] = cmp.Or(p.left[id], p.pickStep(stepUse{seq, i}))
 		}
 	}
 }
@@ -206,7 +206,8 @@ func (p *planner) pickWhole(c *call) (why string) {
 	if c.site == nil {
 		return "an expression or a variable gives its command"
 	}
-	if why = cmp.Or(c.unfit(), p.judge(c.site).why); why != "" {
+	p.judge(c.site)
+	if why := cmp.Or(c.unfit(), c.site.why); why != "" {
 		return why
 	}
 	keyed, why := c.keyed()
@@ -238,7 +239,7 @@ func (p *planner) pickInside(c *call) (why string) {
 
 // keyed returns the variables that must join a call's key for it to skip in its job, or why it never could.
 func (c *call) keyed() (names []string, why string) {
-	leg := c.course.leg
+	leg := c.sequence.leg
 	first := c.first()
 	if leg == nil {
 		if tool.Read(first.Words, nil).WatchesAtTerminal {
@@ -279,9 +280,9 @@ func isVariableName(name string) bool {
 }
 
 // judge gives a site its verdict over every way of reaching it.
-func (p *planner) judge(s *site) *site {
+func (p *planner) judge(s *site) {
 	if s.judged {
-		return s
+		return
 	}
 	s.judged = true
 	if pkg := s.script(); pkg != nil {
@@ -302,13 +303,12 @@ func (p *planner) judge(s *site) *site {
 			s.why = cmp.Or(s.why, "it may write "+glob+", which git doesn't ignore")
 		}
 	}
-	return s
 }
 
 // judgeCall adds one way of reaching a site to its verdict.
 func (p *planner) judgeCall(s *site, c *call) {
 	// A caller's own arguments, such as --fix, make another check, which hushrun judges as it runs.
-	if s.script() == nil || c.course.leg == nil && c.Outer.Outer == nil {
+	if s.script() == nil || c.sequence.leg == nil && c.Outer.Outer == nil {
 		s.why = cmp.Or(s.why, c.unfit())
 	}
 	if c.generates() && len(p.Config.Exclude) > 0 {
@@ -317,12 +317,12 @@ func (p *planner) judgeCall(s *site, c *call) {
 	s.why = cmp.Or(s.why, p.cannotStart(c))
 	s.env = appendNew(s.env, c.assigned()...)
 	if c.underCoverage() {
-		if c.course.leg != nil { // there it would never count, and so nor would the coverage tool's run
+		if c.sequence.leg != nil { // there it would never count, and so nor would the coverage tool's run
 			s.why = cmp.Or(s.why, "CI runs it under a coverage tool")
 		}
 		return
 	}
-	v := c.judge(func(later act) bool { return p.sparesAppleBuild(c, later) })
+	v := c.judge(func(later command) bool { return p.sparesAppleBuild(c, later) })
 	s.why = cmp.Or(s.why, v.why)
 	s.outputs = appendNew(s.outputs, v.outputs...)
 	s.writes = appendNew(s.writes, v.writes...)
@@ -359,7 +359,7 @@ func (c *call) assigned() (names []string) {
 	for _, v := range c.first().Env() {
 		own := slices.ContainsFunc(c.Env, func(a shell.Assignment) bool { return a.Name == v.Name })
 		inWords := slices.ContainsFunc(c.Args(), func(word string) bool { return strings.HasPrefix(word, v.Name+"=") })
-		if (own || c.course.leg == nil && !inWords) && isVariableName(v.Name) && !walk.Harmless(v) {
+		if (own || c.sequence.leg == nil && !inWords) && isVariableName(v.Name) && !walk.Harmless(v) {
 			names = append(names, v.Name)
 		}
 	}
@@ -368,11 +368,11 @@ func (c *call) assigned() (names []string) {
 
 // underCoverage reports whether a coverage tool starts the call. There it never skips.
 func (c *call) underCoverage() bool {
-	return slices.ContainsFunc(c.earlier(), func(a act) bool {
+	return slices.ContainsFunc(c.earlier(), func(cmd command) bool {
 		outer := c.Outer
-		for outer != nil && outer != a.Line {
+		for outer != nil && outer != cmd.Line {
 			outer = outer.Outer
 		}
-		return outer != nil && a.tool.Is("nyc", "c8")
+		return outer != nil && cmd.tool.Is("nyc", "c8")
 	})
 }

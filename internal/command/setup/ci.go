@@ -35,7 +35,7 @@ func mayRunOnWindows(leg *catalog.Leg) bool {
 
 // cannotStart says why hushrun couldn't start a call in its job, or is empty.
 func (p *planner) cannotStart(c *call) string {
-	leg := c.course.leg
+	leg := c.sequence.leg
 	if leg == nil {
 		return ""
 	}
@@ -115,23 +115,23 @@ func (p *planner) writeCI() {
 	added := map[*document.Node]*document.Node{} // for each list, the first item that needs hushrun
 	reached := false
 	var wrappedLegs []*catalog.Leg
-	for i, co := range p.inCI {
-		wrapped := co.hasWrap()
-		if step := p.firstToNeedHushrun(co); step != nil {
+	for i, seq := range p.inCI {
+		wrapped := seq.hasWrap()
+		if step := p.firstToNeedHushrun(seq); step != nil {
 			item, holder, ok := p.before(step)
 			if ok && (added[holder] == nil || item.Start() < added[holder].Start()) {
 				added[holder] = item
 			}
 		}
 		if wrapped {
-			wrappedLegs = append(wrappedLegs, co.leg)
-			p.jobPlatforms = appendNew(p.jobPlatforms, release.JobPlatform(co.leg.Platform))
+			wrappedLegs = append(wrappedLegs, seq.leg)
+			p.jobPlatforms = appendNew(p.jobPlatforms, release.JobPlatform(seq.leg.Platform))
 		}
 		if wrapped && i < len(p.onChange) {
-			p.addCredential(co.leg)
+			p.addCredential(seq.leg)
 			reached = true
 		}
-		p.renewInstall(co.leg)
+		p.renewInstall(seq.leg)
 	}
 	p.addVariants(wrappedLegs)
 	for holder, item := range added {
@@ -144,24 +144,24 @@ func (p *planner) writeCI() {
 }
 
 // firstToNeedHushrun returns the step of a leg ahead of which hushrun has to be installed, or nil.
-func (p *planner) firstToNeedHushrun(co *course) *document.Node {
-	first := len(co.leg.Steps)
-	eachCall(slices.Concat(co.calls, co.compounds), func(c *call) {
+func (p *planner) firstToNeedHushrun(seq *sequence) *document.Node {
+	first := len(seq.leg.Steps)
+	eachCall(slices.Concat(seq.calls, seq.compounds), func(c *call) {
 		if c.site != nil && c.site.chosen && !p.provided(c) || !c.compound && p.mayReachScript(c) {
-			first = min(first, stepIndex(co.leg, c.Step))
+			first = min(first, stepIndex(seq.leg, c.Step))
 		}
 	})
-	start := p.gateStart(co.leg)
+	start := p.gateStart(seq.leg)
 	if start != nil {
-		first = min(first, stepIndex(co.leg, start))
+		first = min(first, stepIndex(seq.leg, start))
 	}
 	switch {
-	case first == len(co.leg.Steps), slices.ContainsFunc(co.leg.Steps[:first], installs):
+	case first == len(seq.leg.Steps), slices.ContainsFunc(seq.leg.Steps[:first], installs):
 		return nil
-	case start == &co.leg.Steps[first]:
+	case start == &seq.leg.Steps[first]:
 		return start.Written
 	}
-	return co.leg.Steps[first].Node
+	return seq.leg.Steps[first].Node
 }
 
 func stepIndex(leg *catalog.Leg, step *pipeline.Step) int {
@@ -175,11 +175,11 @@ func stepIndex(leg *catalog.Leg, step *pipeline.Step) int {
 
 // mayReachScript reports whether a call that can't be followed may start a wrapped script with nothing installed.
 func (p *planner) mayReachScript(c *call) bool {
-	first := c.acts()[0]
+	first := c.commands()[0]
 	_, isManager := npm.Parse(first.Words, func() bool { return false })
 	return isManager && first.Kind == walk.Runner && slices.ContainsFunc(p.wraps, func(s *site) bool { return s.script() != nil }) &&
-		!slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
-			m, ok := npm.Parse(a.Words, func() bool { return false })
+		!slices.ContainsFunc(c.sequence.commands[:c.from], func(cmd command) bool {
+			m, ok := npm.Parse(cmd.Words, func() bool { return false })
 			return ok && m.Action == npm.Install
 		})
 }
@@ -209,9 +209,9 @@ func (p *planner) addInstall(holder, item *document.Node) {
 
 // installScript returns the lines that install hushrun. Unless a source is named, new jobs get those that init gave earlier ones.
 func (p *planner) installScript(provider string) string {
-	for _, co := range p.inCI {
-		if i := slices.IndexFunc(co.leg.Steps, isOwnInstall); i >= 0 && co.leg.Provider == provider && p.keepsInstall(co.leg.Steps[i]) {
-			return co.leg.Steps[i].Source.Text
+	for _, seq := range p.inCI {
+		if i := slices.IndexFunc(seq.leg.Steps, isOwnInstall); i >= 0 && seq.leg.Provider == provider && p.keepsInstall(seq.leg.Steps[i]) {
+			return seq.leg.Steps[i].Source.Text
 		}
 	}
 	p.stepReadsPin = p.stepReadsPin || p.Source.Kind == release.Origin

@@ -48,7 +48,8 @@ func (p *planner) newConfig() string {
 	for _, e := range p.settings {
 		block := edit.Block([]edit.Entry{e}, "  ", "")
 		long := slices.ContainsFunc(strings.Split(block, "\n"), func(line string) bool { return len(line) > 80 })
-		if (long || strings.Contains(block, `"`) || strings.Contains(block, "{os")) && strings.Contains(p.draft.Text("package.json"), "prettier") {
+		wouldBeReformatted := long || strings.Contains(block, `"`) || strings.Contains(block, "{os")
+		if wouldBeReformatted && strings.Contains(p.draft.Text("package.json"), "prettier") {
 			text += "# prettier-ignore\n"
 		}
 		text += block
@@ -129,7 +130,8 @@ func (p *planner) writeConfig() error {
 	if checks := p.checkEntries(); checks != nil {
 		p.settings = append(p.settings, edit.Entry{Key: "checks", Entries: checks})
 	}
-	text, root := p.draft.Text(config.FileName), p.document(config.FileName)
+	text := p.draft.Text(config.FileName)
+	root := p.document(config.FileName)
 	switch {
 	case p.settings == nil:
 	case text == "":
@@ -139,7 +141,8 @@ func (p *planner) writeConfig() error {
 	case !root.Is(document.Map):
 		p.draft.Append(config.FileName, edit.Block(p.settings, "  ", edit.Mark))
 	case !p.draft.Put(root, "", p.settings...):
-		return fmt.Errorf("init can't add to %s as it is laid out. Add this to it, and run init again: %s", config.FileName, edit.Flow(p.settings))
+		return fmt.Errorf("init can't add to %s as it is laid out. Add this to it, and run init again: %s",
+			config.FileName, edit.Flow(p.settings))
 	}
 	return nil
 }

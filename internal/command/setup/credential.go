@@ -84,12 +84,19 @@ func (p *planner) keepCredentials(leg *catalog.Leg) {
 
 func (p *planner) addIDToken(leg *catalog.Leg) {
 	file := leg.Node.File.Path
-	job, root := p.document(file).Get(leg.Key), p.document(leg.Workflow)
-	token := edit.Entry{Key: "id_tokens", Entries: []edit.Entry{{Key: "HUSHRUN_ID_TOKEN", Entries: []edit.Entry{{Key: "aud", Value: p.Backend.String()}}}}}
+	job := p.document(file).Get(leg.Key)
+	tokens := leg.Node.Get("id_tokens")
+	defaults := p.document(leg.Workflow).Get("default", "id_tokens")
+	inherits := !tokens.Set() && defaults.Set()
+	if inherits {
+		tokens = defaults
+	}
+	audience := edit.Entry{Key: "aud", Value: p.Backend.String()}
+	token := edit.Entry{Key: "HUSHRUN_ID_TOKEN", Entries: []edit.Entry{audience}}
 	switch {
-	case leg.Node.Get("id_tokens", "HUSHRUN_ID_TOKEN") != nil, !leg.Node.Get("id_tokens").Set() && root.Get("default", "id_tokens", "HUSHRUN_ID_TOKEN") != nil:
+	case tokens.Get(token.Key) != nil:
 	// A job's own id_tokens would replace the default ones.
-	case !leg.Node.Get("id_tokens").Set() && root.Get("default", "id_tokens").Set(), !p.draft.Put(job, "script", token):
+	case inherits, !p.draft.Put(job, "script", edit.Entry{Key: "id_tokens", Entries: []edit.Entry{token}}):
 		p.note("Add HUSHRUN_ID_TOKEN, with aud: %s, to the id_tokens of job %s in %s. Until then it runs its checks.", p.Backend, leg.Key, file)
 	default:
 		p.explain(file, "job %s proves who it is with an ID token", leg.Key)
@@ -100,10 +107,10 @@ func (p *planner) addIDToken(leg *catalog.Leg) {
 // away all that it doesn't list, so a new one repeats what the job had.
 func (p *planner) grant(leg *catalog.Leg, scope string) {
 	file := leg.Node.File.Path
-	own, shared := leg.Node.Get("permissions"), p.document(file).Get("permissions")
+	own := leg.Node.Get("permissions")
 	had := own
 	if !own.Set() {
-		had = shared
+		had = p.document(file).Get("permissions")
 	}
 	var kept []edit.Entry
 	for name, level := range had.Entries {
@@ -154,18 +161,18 @@ func (p *planner) tokenUser(leg *catalog.Leg) string {
 	if namesToken(leg.Node) || namesToken(p.document(leg.Node.File.Path).Get("env")) {
 		return "a step that is given the token"
 	}
-	for _, co := range p.inCI {
-		if idOf(co.leg) != idOf(leg) {
+	for _, seq := range p.inCI {
+		if idOf(seq.leg) != idOf(leg) {
 			continue
 		}
-		for _, a := range co.acts {
-			switch name := strings.ToLower(a.words[0]); {
-			case a.Step != nil && namesToken(a.Step.Node): // of a local action
+		for _, cmd := range seq.commands {
+			switch name := strings.ToLower(cmd.words[0]); {
+			case cmd.Step != nil && namesToken(cmd.Step.Node): // of a local action
 				return "a step that is given the token"
-			case a.Line == nil && tool.ActionNamed(name).Tokenless:
+			case cmd.Line == nil && tool.ActionNamed(name).Tokenless:
 			// The checkout leaves the token with git, for any program to push with.
-			case a.Line == nil, a.role == walk.Unknown, a.role == walk.Publisher, name == "git" && slices.Contains(a.words, "push"):
-				return a.String()
+			case cmd.Line == nil, cmd.role == walk.Unknown, cmd.role == walk.Publisher, name == "git" && slices.Contains(cmd.words, "push"):
+				return cmd.String()
 			}
 		}
 	}
@@ -173,5 +180,9 @@ func (p *planner) tokenUser(leg *catalog.Leg) string {
 }
 
 func namesToken(n *document.Node) bool {
-	return n != nil && (mentions(n.Text, "github.token", "github_token", "secrets[", "github[", "tojson(secrets", "tojson(github)") || slices.ContainsFunc(n.Items, namesToken))
+	if n == nil {
+		return false
+	}
+	return mentions(n.Text, "github.token", "github_token", "secrets[", "github[", "tojson(secrets", "tojson(github)") ||
+		slices.ContainsFunc(n.Items, namesToken)
 }

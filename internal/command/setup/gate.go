@@ -41,18 +41,18 @@ func hasOwnGate(leg *catalog.Leg, step *pipeline.Step) bool {
 	return i > 0 && i+1 < len(leg.Steps) && leg.Steps[i-1].Asks() != "" && leg.Steps[i-1].Asks() == leg.Steps[i+1].Records()
 }
 
-// actionActs returns what a step's action runs, or nil if that isn't known.
-func (p *planner) actionActs(step *pipeline.Step) []act {
+// actionCommands returns what a step's action runs, or nil if that isn't known.
+func (p *planner) actionCommands(step *pipeline.Step) []command {
 	if tool.ActionNamed(step.Uses).Check == nil {
 		return nil
 	}
-	return newCourse(p.scripts, nil, p.scripts.TypedIn(catalog.StepScript(step))).acts
+	return newSequence(p.scripts, nil, p.scripts.TypedIn(catalog.StepScript(step))).commands
 }
 
 // checksThroughAction reports whether a step runs a check through an action, and has no gate yet.
-func (p *planner) checksThroughAction(co *course, index int) bool {
-	step := &co.leg.Steps[index]
-	return step.Runs != expr.No && !hasOwnGate(co.leg, step) && slices.ContainsFunc(p.actionActs(step), isCheck)
+func (p *planner) checksThroughAction(seq *sequence, index int) bool {
+	step := &seq.leg.Steps[index]
+	return step.Runs != expr.No && !hasOwnGate(seq.leg, step) && slices.ContainsFunc(p.actionCommands(step), isCheck)
 }
 
 // pickStep gates a step. It returns why it didn't.
@@ -64,7 +64,7 @@ func (p *planner) pickStep(use stepUse) string {
 	if !canGate(step.Node) {
 		return "a gate can't be added to YAML of this shape"
 	}
-	span := catalog.Span{Leg: use.course.leg, From: use.index, To: use.index + 1, If: askingCondition(step.Node)}
+	span := catalog.Span{Leg: use.sequence.leg, From: use.index, To: use.index + 1, If: askingCondition(step.Node)}
 	if clause := p.files.WhyUngated(span); clause != "" {
 		return "the job " + clause
 	}
@@ -78,9 +78,9 @@ func (p *planner) pickStep(use stepUse) string {
 		}
 		p.addCompound(s)
 	}
-	whole := use.course.compoundAt(p.sites[at], p.stepCall(use).from)
+	whole := use.sequence.compoundAt(p.sites[at], p.stepCall(use).from)
 	isWrapped := func(c *call) bool { return c.site != nil && c.site.chosen && c.Step == step && c != whole }
-	if slices.ContainsFunc(slices.Concat(use.course.calls, use.course.compounds), isWrapped) || whole.holdsWrapped() {
+	if slices.ContainsFunc(slices.Concat(use.sequence.calls, use.sequence.compounds), isWrapped) || whole.holdsWrapped() {
 		return "another command reads its output"
 	}
 	return cmp.Or(whole.installsForLater(), p.pickWhole(whole))
@@ -88,18 +88,18 @@ func (p *planner) pickStep(use stepUse) string {
 
 // stepCall returns all that a step runs as one call, or nil if it runs nothing.
 func (p *planner) stepCall(use stepUse) *call {
-	co, step := use.course, use.step()
+	seq, step := use.sequence, use.step()
 	if step.Uses == "" {
-		whole := co.join(func(part *call) bool { return part.Step == step })
+		whole := seq.join(func(part *call) bool { return part.Step == step })
 		if whole != nil {
 			whole.Context &^= shell.Function // it is defined and called within the step
 			whole.Exports = whole.Exports || mentions(step.Script, "github_env", "github_path")
 		}
 		return whole
 	}
-	from := slices.IndexFunc(co.acts, func(a act) bool { return a.Step == step })
+	from := slices.IndexFunc(seq.commands, func(cmd command) bool { return cmd.Step == step })
 	line := &walk.Line{Command: &shell.Command{}, Step: step, Source: step.Node}
-	return &call{Line: line, course: co, from: from, to: from + 1, compound: true, amountsTo: p.actionActs(step)}
+	return &call{Line: line, sequence: seq, from: from, to: from + 1, compound: true, amountsTo: p.actionCommands(step)}
 }
 
 // installsForLater says so if a later command may start the program that the call's action installs.
@@ -107,9 +107,9 @@ func (c *call) installsForLater() string {
 	if action := tool.ActionNamed(c.Step.Uses).Check; action == nil || !action.Installs {
 		return ""
 	}
-	for _, a := range c.later() {
-		if a.Line != nil && (a.role == walk.Unknown || a.role.Checks() && a.tool.Names == nil) {
-			return a.String() + " may need what " + c.Step.Uses + " installs"
+	for _, cmd := range c.later() {
+		if cmd.Line != nil && (cmd.role == walk.Unknown || cmd.role.Checks() && cmd.tool.Names == nil) {
+			return cmd.String() + " may need what " + c.Step.Uses + " installs"
 		}
 	}
 	return ""
@@ -146,7 +146,7 @@ func isRecording(step *document.Node) bool {
 // addGate plans the gate of a site.
 func (p *planner) addGate(s *site) {
 	c := s.calls[0]
-	list := c.course.leg.Node.Get("steps")
+	list := c.sequence.leg.Node.Get("steps")
 	i := slices.Index(list.Items, c.Step.Node)
 	p.gates = append(p.gates, gate{name: s.name, list: list, first: i, last: i, condition: askingCondition(c.Step.Node)})
 	p.explain(s.file, "%s skips behind a gate", s.name)

@@ -41,8 +41,8 @@ func (h *home) program() string {
 
 func (h *home) lockfile(fsys fs.FS) string {
 	for _, name := range h.manager.Lockfiles() {
-		if name = path.Join(h.dir, name); npm.Exists(fsys, name) {
-			return name
+		if file := path.Join(h.dir, name); npm.Exists(fsys, file) {
+			return file
 		}
 	}
 	return ""
@@ -51,29 +51,37 @@ func (h *home) lockfile(fsys fs.FS) string {
 // install returns the command for a home. It runs no package's scripts, makes
 // no lockfile where there is none, and unless whole, changes the lockfile alone.
 func (h *home) install(fsys fs.FS, whole bool) Install {
-	var always, onlyLock, noLock string
+	var always, onlyLock, noLock []string
 	switch h.manager {
 	case npm.NPM:
-		always, onlyLock, noLock = "--ignore-scripts --prefer-offline --no-audit --no-fund", "--package-lock-only", "--no-package-lock"
+		always = []string{"--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"}
+		onlyLock = []string{"--package-lock-only"}
+		noLock = []string{"--no-package-lock"}
 	case npm.PNPM:
-		always, onlyLock, noLock = "--ignore-scripts --prefer-offline --no-frozen-lockfile", "--lockfile-only", "--no-lockfile"
+		always = []string{"--ignore-scripts", "--prefer-offline", "--no-frozen-lockfile"}
+		onlyLock = []string{"--lockfile-only"}
+		noLock = []string{"--no-lockfile"}
 	case npm.Yarn:
-		always, noLock = "--ignore-scripts --prefer-offline --ignore-engines --non-interactive", "--no-lockfile"
+		always = []string{"--ignore-scripts", "--prefer-offline", "--ignore-engines", "--non-interactive"}
+		noLock = []string{"--no-lockfile"}
 	case npm.Berry:
-		if always = "--no-immutable --mode=skip-build"; !whole {
-			always = "--no-immutable --mode=update-lockfile"
+		always = []string{"--no-immutable", "--mode=skip-build"}
+		if !whole {
+			always = []string{"--no-immutable", "--mode=update-lockfile"}
 		}
 	case npm.Bun:
-		always, onlyLock, noLock = "--ignore-scripts", "--lockfile-only", "--no-save"
+		always = []string{"--ignore-scripts"}
+		onlyLock = []string{"--lockfile-only"}
+		noLock = []string{"--no-save"}
 	}
 	lockfile := h.lockfile(fsys)
 	switch {
 	case lockfile == "":
-		always += " " + noLock
+		always = append(always, noLock...)
 	case !whole:
-		always += " " + onlyLock
+		always = append(always, onlyLock...)
 	}
-	return Install{Dir: h.dir, Command: strings.Fields(h.program() + " install " + always), lockfile: lockfile}
+	return Install{Dir: h.dir, Command: append([]string{h.program(), "install"}, always...), lockfile: lockfile}
 }
 
 // planInstall installs where scripts work today: packages are installed, or none is needed.
@@ -81,13 +89,17 @@ func (p *planner) planInstall(h *home, pkg *npm.Package) {
 	modules := path.Join(h.dir, "node_modules")
 	whole := npm.Exists(p.fsys, modules) || len(pkg.Root.Get("dependencies").List())+len(pkg.Root.Get("devDependencies").List()) == 0
 	_, missing := exec.LookPath(h.program())
-	if slices.ContainsFunc(p.Installs, func(i Install) bool { return i.Dir == h.dir }) || h.lockfile(p.fsys) == "" && (!whole || missing != nil) {
+	if p.installsIn(h.dir) || h.lockfile(p.fsys) == "" && (!whole || missing != nil) {
 		return
 	}
 	if whole || h.manager == npm.Yarn {
 		p.ignore(modules)
 	}
 	p.Installs = append(p.Installs, h.install(p.fsys, whole))
+}
+
+func (p *Plan) installsIn(dir string) bool {
+	return slices.ContainsFunc(p.Installs, func(i Install) bool { return i.Dir == dir })
 }
 
 // run runs the command, and returns the change to its lockfile even if it fails.
@@ -101,7 +113,8 @@ func (i Install) run(ctx context.Context, root string) (lock edit.Change, err er
 	cmd.Dir = filepath.Join(root, filepath.FromSlash(i.Dir))
 	cmd.Env = append(os.Environ(), "COREPACK_ENABLE_AUTO_PIN=0", "COREPACK_ENABLE_DOWNLOAD_PROMPT=0")
 	// A link needs no registry. If another package does and there is no network, give up at once.
-	cmd.Env = append(cmd.Env, "npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "npm_config_fetch_timeout=15000", "YARN_HTTP_RETRY=0")
+	cmd.Env = append(cmd.Env, "npm_config_fetch_retries=0", "npm_config_fetch_timeout=15000")
+	cmd.Env = append(cmd.Env, "pnpm_config_fetch_retries=0", "YARN_HTTP_RETRY=0")
 	out, err := cmd.CombinedOutput()
 	lock.After = edit.Read(root, i.lockfile)
 	if err != nil {
@@ -145,7 +158,8 @@ func removeInstalled(root, dir string) {
 	for _, name := range []string{"hushrun", ".bin/hushrun", ".bin/hushrun.cmd", ".bin/hushrun.ps1"} {
 		_ = os.RemoveAll(filepath.Join(modules, name)) // what stays is harmless, and the next install removes it
 	}
-	if entries, err := os.ReadDir(modules); err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name()[0] != '.' }) {
+	isPackage := func(e fs.DirEntry) bool { return e.Name()[0] != '.' }
+	if entries, err := os.ReadDir(modules); err == nil && !slices.ContainsFunc(entries, isPackage) {
 		_ = os.RemoveAll(modules)
 	}
 }

@@ -44,7 +44,7 @@ func (p *planner) verify(problems int) error {
 	if found := after.Problems(); err == nil && len(found) > problems {
 		err = found[len(found)-1]
 	}
-	if err = cmp.Or(p.draft.Prove(), err); err != nil {
+	if err := cmp.Or(p.draft.Prove(), err); err != nil {
 		return fmt.Errorf("init can't edit the files as they are laid out, so it changed nothing: afterwards, %s", err.Error())
 	}
 	jobs := map[jobID]skipping{}
@@ -133,8 +133,8 @@ func readGates(after *catalog.Catalog, jobs map[jobID]skipping) {
 // listJobs lists every job that checks something, wrapped or not.
 func (p *planner) listJobs(jobs map[jobID]skipping) {
 	listed := map[jobID]bool{}
-	for _, co := range p.onChange {
-		id := idOf(co.leg)
+	for _, seq := range p.onChange {
+		id := idOf(seq.leg)
 		if listed[id] {
 			continue
 		}
@@ -147,13 +147,14 @@ func (p *planner) listJobs(jobs map[jobID]skipping) {
 		if job.whole {
 			why += "; the whole job can skip"
 		}
-		if why = cmp.Or(why, p.otherCheck(co)); why != "" {
+		why = cmp.Or(why, p.otherCheck(seq))
+		if why != "" {
 			listed[id] = true
 			p.Jobs = append(p.Jobs, Job{File: id.file, Job: id.key, Wrapped: job.checks != nil, Why: why, Whole: job.whole})
 		}
 	}
-	for _, co := range p.onChange {
-		if id := idOf(co.leg); !listed[id] {
+	for _, seq := range p.onChange {
+		if id := idOf(seq.leg); !listed[id] {
 			listed[id] = true
 			p.OtherJobs = append(p.OtherJobs, id.file+":"+id.key)
 		}

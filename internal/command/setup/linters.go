@@ -14,11 +14,11 @@ const longLines = "# yamllint disable rule:line-length"
 // runs returns the first of a list of tools that CI, package.json or pre-commit's hooks name, or "".
 func (p *planner) runs(tools ...string) string {
 	for _, tool := range tools {
-		named := func(a act) bool {
-			return slices.ContainsFunc(a.words, func(word string) bool { return strings.Contains(word, tool) })
+		named := func(cmd command) bool {
+			return slices.ContainsFunc(cmd.words, func(word string) bool { return strings.Contains(word, tool) })
 		}
 		if strings.Contains(p.draft.Text(".pre-commit-config.yaml"), tool) || strings.Contains(p.draft.Text("package.json"), tool) ||
-			slices.ContainsFunc(p.onChange, func(co *course) bool { return slices.ContainsFunc(co.acts, named) }) {
+			slices.ContainsFunc(p.onChange, func(seq *sequence) bool { return slices.ContainsFunc(seq.commands, named) }) {
 			return tool
 		}
 	}

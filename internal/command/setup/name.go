@@ -18,19 +18,19 @@ import (
 // maxName leaves room in a name for a number.
 const maxName = 55
 
-// command is equal for the sites that make the same check.
-type command struct {
+// checkIdentity is equal for the sites that make the same check.
+type checkIdentity struct {
 	dir, words string
 	// at tells apart the sites that are a check each: those of package scripts, statements and gates.
 	at position
 }
 
-func (s *site) command() command {
+func (s *site) identity() checkIdentity {
 	first := s.calls[0].first()
 	if s.form != prefixed {
-		return command{at: s.position}
+		return checkIdentity{at: s.position}
 	}
-	same := command{dir: first.Dir, words: strings.Join(first.Words, "\x00")}
+	same := checkIdentity{dir: first.Dir, words: strings.Join(first.Words, "\x00")}
 	if s.script() != nil {
 		same.at.file = s.file
 	}
@@ -39,12 +39,12 @@ func (s *site) command() command {
 
 // byCommand groups sites, in the order of each group's first.
 func byCommand(sites []*site) (groups [][]*site) {
-	index := map[command]int{}
+	index := map[checkIdentity]int{}
 	for _, s := range sites {
-		i, seen := index[s.command()]
+		i, seen := index[s.identity()]
 		if !seen {
 			i = len(groups)
-			index[s.command()] = i
+			index[s.identity()] = i
 			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], s)
@@ -84,7 +84,7 @@ func (p *planner) name() {
 			}
 			continue
 		}
-		name, isKnown := known[s.command()]
+		name, isKnown := known[s.identity()]
 		if !isKnown || !slices.Equal(outputsOf[name], s.outputs) {
 			name = firstFree(s.names(s.rarestDetail(counts), inStep[s.calls[0].Step.Node] == 1), func(name string) bool {
 				_, used := outputsOf[name]
@@ -100,17 +100,17 @@ func (p *planner) name() {
 }
 
 // namesInUse returns the outputs of each check that is wrapped or gated already, and the name of each wrapped command.
-func (p *planner) namesInUse() (outputsOf map[string][]string, known map[command]string) {
+func (p *planner) namesInUse() (outputsOf map[string][]string, known map[checkIdentity]string) {
 	outputsOf = map[string][]string{}
-	known = map[command]string{}
-	for _, co := range slices.Concat(p.inCI, p.typed) {
-		for _, a := range co.acts {
-			if a.Step != nil && a.Step.Asks() != "" {
-				outputsOf[a.Step.Asks()] = nil
+	known = map[checkIdentity]string{}
+	for _, seq := range slices.Concat(p.inCI, p.typed) {
+		for _, cmd := range seq.commands {
+			if cmd.Step != nil && cmd.Step.Asks() != "" {
+				outputsOf[cmd.Step.Asks()] = nil
 			}
-			if a.Kind == walk.Wrapped && expr.Known(a.Name) {
-				outputsOf[a.Name] = p.Config.Checks[a.Name].Outputs
-				known[command{dir: a.Dir, words: strings.Join(a.Args, "\x00")}] = a.Name
+			if cmd.Kind == walk.Wrapped && expr.Known(cmd.Name) {
+				outputsOf[cmd.Name] = p.Config.Checks[cmd.Name].Outputs
+				known[checkIdentity{dir: cmd.Dir, words: strings.Join(cmd.Args, "\x00")}] = cmd.Name
 			}
 		}
 	}
@@ -177,7 +177,8 @@ func (s *site) ownName() string {
 		return ""
 	}
 	program := c.Words[0]
-	if !program.Literal || !strings.HasPrefix(c.Source.Text[s.from:], program.Text) || hasWord([]string{program.Text}, "sudo", "env", "time", "timeout") {
+	isWrittenOut := program.Literal && strings.HasPrefix(c.Source.Text[s.from:], program.Text)
+	if !isWrittenOut || slices.Contains([]string{"sudo", "env", "time", "timeout"}, program.Text) {
 		return ""
 	}
 	return check.DeriveName("", program.Text)
@@ -186,7 +187,8 @@ func (s *site) ownName() string {
 // names lists what the site could be called, from the best. alone says that its step has no other check.
 func (s *site) names(detail string, alone bool) []string {
 	c := s.calls[0]
-	own, described := s.ownName(), s.descriptiveName()
+	own := s.ownName()
+	described := s.descriptiveName()
 	if s.script() != nil {
 		return []string{own, own + " " + described, own + " " + path.Base(c.first().Dir), own + " " + detail}
 	}
@@ -194,7 +196,7 @@ func (s *site) names(detail string, alone bool) []string {
 	if s.outputs != nil && own != described {
 		own = ""
 	}
-	leg := c.course.leg
+	leg := c.sequence.leg
 	inJob := leg.Key + " " + described
 	names := []string{own}
 	switch {
@@ -206,7 +208,7 @@ func (s *site) names(detail string, alone bool) []string {
 		names = append(names, stepName(c))
 	}
 	names = append(names, described)
-	if dir := c.acts()[0].Dir; dir != "." && expr.Known(dir) {
+	if dir := c.commands()[0].Dir; dir != "." && expr.Known(dir) {
 		names = append(names, described+" "+path.Base(dir))
 	}
 	return append(names, described+" "+detail, inJob, inJob+" "+detail, stem(leg.Node.File.Path)+" "+inJob)

@@ -15,6 +15,7 @@ import (
 	"github.com/hushrun/hushrun/internal/script/expr"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/script/walk"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // home is a folder whose install provides hushrun to its scripts: a package or a workspace.
@@ -27,9 +28,9 @@ type home struct {
 
 // readOtherCallers reads the files that may run package scripts where init adds no install step.
 func (p *planner) readOtherCallers() {
-	read := func(patterns string) string {
+	read := func(patterns ...string) string {
 		var text strings.Builder
-		for pattern := range strings.FieldsSeq(patterns) {
+		for _, pattern := range patterns {
 			names, _ := fs.Glob(p.fsys, pattern) // the patterns are valid
 			for _, name := range names {
 				if file, err := document.Read(p.fsys, name); err == nil {
@@ -39,8 +40,9 @@ func (p *planner) readOtherCallers() {
 		}
 		return text.String()
 	}
-	p.docker = read("*[Dd]ockerfile* */*[Dd]ockerfile* apps/*/Dockerfile* packages/*/Dockerfile* Containerfile* Earthfile")
-	p.elsewhere = p.docker + read(".circleci/*.yml .travis.yml azure-pipelines.yml Jenkinsfile .buildkite/*.yml bitbucket-pipelines.yml .drone.yml *appveyor.yml")
+	p.docker = read("*[Dd]ockerfile*", "*/*[Dd]ockerfile*", "apps/*/Dockerfile*", "packages/*/Dockerfile*", "Containerfile*", "Earthfile")
+	p.elsewhere = p.docker + read(".circleci/*.yml", ".travis.yml", "azure-pipelines.yml", "Jenkinsfile",
+		".buildkite/*.yml", "bitbucket-pipelines.yml", ".drone.yml", "*appveyor.yml")
 }
 
 func dependency(pkg *npm.Package) string { return pkg.Dependency("hushrun") }
@@ -118,18 +120,18 @@ func (p *planner) pinsYarn(dir string) bool {
 // runsUninstalled says who may run a script without development dependencies, or
 // is empty. A script that needs one of those has hushrun wherever it works at all.
 func (p *planner) runsUninstalled(s *site) string {
-	first := s.calls[0].acts()[0]
+	first := s.calls[0].commands()[0]
 	program := first.Words[0]
 	onMachine := slices.Contains([]string{"node", "bun", "deno", "sh", "bash", "python", "python3", "go", "cargo", "make"}, program)
 	if !onMachine && !strings.Contains(program, "/") && program == s.calls[0].Words[0].Text {
 		return ""
 	}
 	for _, c := range s.calls {
-		for via := c.Via; via != nil && c.course.leg == nil; via = via.Outer {
+		for via := c.Via; via != nil && c.sequence.leg == nil; via = via.Outer {
 			if walk.IsLifecycle(via.Name) {
 				return via.Name + " runs it, perhaps without development dependencies"
 			}
-			if strings.Contains(p.elsewhere, "run "+via.Name) || strings.Contains(p.elsewhere, "npm "+via.Name) || strings.Contains(p.elsewhere, "yarn "+via.Name) {
+			if tool.HoldsAny(p.elsewhere, "run "+via.Name, "npm "+via.Name, "yarn "+via.Name) {
 				return "a Docker build or another CI system may run it without development dependencies"
 			}
 		}
@@ -143,12 +145,12 @@ func (p *planner) provided(c *call) bool {
 	if pkg == nil || p.Source.Unreachable() {
 		return false
 	}
-	return slices.ContainsFunc(c.course.acts[:c.from], func(a act) bool {
-		m, ok := npm.Parse(a.Words, func() bool { return false })
-		mode, _ := a.Lookup("NODE_ENV")
+	return slices.ContainsFunc(c.sequence.commands[:c.from], func(cmd command) bool {
+		m, ok := npm.Parse(cmd.Words, func() bool { return false })
+		mode, _ := cmd.Lookup("NODE_ENV")
 		return ok && (m.Action == npm.Install || m.Action == npm.Change && m.Words == nil) && !m.Global && m.Filters == nil &&
-			path.Join(a.Dir, m.Dir) == p.homeOf(pkg).dir && a.Step.Runs == expr.Yes && !a.Context.Has(shell.Branch) &&
-			mode != "production" && !mentions(strings.Join(a.Words, " "), "prod", "omit", "only")
+			path.Join(cmd.Dir, m.Dir) == p.homeOf(pkg).dir && cmd.Step.Runs == expr.Yes && !cmd.Context.Has(shell.Branch) &&
+			mode != "production" && !mentions(strings.Join(cmd.Words, " "), "prod", "omit", "only")
 	})
 }
 
@@ -174,7 +176,8 @@ func (p *planner) writePackages() error {
 	dirs := slices.Sorted(maps.Keys(holders))
 	p.usesPackage = true
 	p.writeOwn(release.PackageFiles(indentOf(holders[dirs[0]].Root.File.Text))...)
-	p.explain(release.RepositoryFolder+"/package.json", "a small package that starts the pinned hushrun, or else the one on PATH, and without either runs the command bare")
+	p.explain(release.RepositoryFolder+"/package.json",
+		"a small package that starts the pinned hushrun, or else the one on PATH, and without either runs the command bare")
 	p.removeTarballs()
 	for _, dir := range dirs {
 		pkg := holders[dir]

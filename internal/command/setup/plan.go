@@ -4,6 +4,10 @@
 // The unit is one written command, in a CI step or a package script. Wrapping
 // only puts words in front of it, so its shell, directory, variables and exit
 // status stay as they were.
+//
+// A sequence is every command that one job or script runs, in order. A call is
+// one line of it with all that the line starts. A site is where that line is
+// written, which several jobs may share.
 package setup
 
 import (
@@ -95,8 +99,12 @@ type planner struct {
 	ignorer *git.Ignorer
 	// setUp says that some command is wrapped already.
 	setUp bool
-	// onChange is what pushes and pull requests run, inCI that and what any other event does, and typed the package scripts.
-	onChange, inCI, typed []*course
+	// onChange is what pushes and pull requests run.
+	onChange []*sequence
+	// inCI is onChange, and then what any event runs.
+	inCI []*sequence
+	// typed holds each package script, as a person would start it.
+	typed []*sequence
 
 	// packages are the workspaces, the projects side by side, and any other that CI enters.
 	packages  []*npm.Package
@@ -111,9 +119,10 @@ type planner struct {
 	// stepUses lists the legs that run each written step.
 	stepUses map[*document.Node][]stepUse
 	gates    []gate
-	// notWhole says why a job gets no gate around its set-up, and moved holds the install steps that move ahead of one.
+	// notWhole says why a job gets no gate around its set-up.
 	notWhole map[jobID]string
-	moved    map[*document.Node]bool
+	// moved holds the install steps that move ahead of such a gate.
+	moved map[*document.Node]bool
 	// elsewhere is what Dockerfiles and other CI systems' files hold.
 	docker, elsewhere string
 	settings          []edit.Entry
@@ -137,10 +146,21 @@ func draw(ctx context.Context, options Options, notWhole map[jobID]string) (*Pla
 	fsys := os.DirFS(options.Repo.Root)
 	files := catalog.Load(fsys)
 	p := &planner{
-		Plan: &Plan{options: options, Reasons: map[string][]string{}}, Options: options,
-		ctx: ctx, fsys: fsys, draft: edit.NewDraft(fsys), scripts: files.Scripts(), ignorer: options.Repo.NewIgnorer(),
-		sites: map[position]*site{}, left: map[jobID]string{}, homes: map[string]*home{}, documents: map[string]*document.Node{},
-		files: files, stepUses: map[*document.Node][]stepUse{}, notWhole: notWhole, moved: map[*document.Node]bool{},
+		Plan:      &Plan{options: options, Reasons: map[string][]string{}},
+		Options:   options,
+		ctx:       ctx,
+		fsys:      fsys,
+		draft:     edit.NewDraft(fsys),
+		files:     files,
+		scripts:   files.Scripts(),
+		ignorer:   options.Repo.NewIgnorer(),
+		sites:     map[position]*site{},
+		left:      map[jobID]string{},
+		homes:     map[string]*home{},
+		documents: map[string]*document.Node{},
+		stepUses:  map[*document.Node][]stepUse{},
+		notWhole:  notWhole,
+		moved:     map[*document.Node]bool{},
 	}
 	defer p.ignorer.Close()
 	p.usesAppleBuild = sync.OnceValue(p.searchAppleBuild)
@@ -184,7 +204,8 @@ func draw(ctx context.Context, options Options, notWhole map[jobID]string) (*Pla
 
 func (p *planner) planHook() {
 	var err error
-	if p.Hook, err = install.Plan(p.ctx, p.Repo, install.Options{Binary: p.Binary, Shared: true}); err != nil {
+	p.Hook, err = install.Plan(p.ctx, p.Repo, install.Options{Binary: p.Binary, Shared: true})
+	if err != nil {
 		p.note("The pre-push hook isn't installed: %v.", err)
 	}
 	p.Notes = append(p.Notes, p.Hook.Notes...)

@@ -28,10 +28,10 @@ func (p *planner) excludeProse() map[string][]edit.Entry {
 		return nil
 	}
 	already := map[string][]*walk.Command{}
-	for _, co := range slices.Concat(p.inCI, p.typed) {
-		for _, a := range co.acts {
-			if a.Kind == walk.Wrapped {
-				already[a.Name] = append(already[a.Name], a.Command)
+	for _, seq := range slices.Concat(p.inCI, p.typed) {
+		for _, cmd := range seq.commands {
+			if cmd.Kind == walk.Wrapped {
+				already[cmd.Name] = append(already[cmd.Name], cmd.Command)
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func (p *planner) excludeProse() map[string][]edit.Entry {
 			continue
 		}
 		if globs := proseGlobs(p.readProse(added[name], files)); globs != nil {
-			entries[name] = []edit.Entry{{Key: "exclude", Value: list(globs)}, {Key: "verify", Value: "true"}}
+			entries[name] = verifiedExclude(globs)
 			p.explain(config.FileName, "%s leaves out the prose that nothing in it names", name)
 		}
 	}
@@ -117,7 +117,8 @@ func proseGlobs(files []string, prose *imports.Prose) []string {
 		return nil
 	}
 	// risky holds each folder in which prose is or would be read, and holdsRisky those with the folders above them.
-	risky, holdsRisky := map[string]bool{}, map[string]bool{}
+	risky := map[string]bool{}
+	holdsRisky := map[string]bool{}
 	for i, file := range files {
 		dir := path.Dir(file)
 		isNewFolder := i == 0 || dir != path.Dir(files[i-1])

@@ -3,6 +3,7 @@ package setup
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -40,19 +41,27 @@ type File struct {
 
 // Report returns the plan with its diffs.
 func (p *Plan) Report() Report {
+	// An empty list is [] in JSON, and not null.
 	r := Report{
-		Files: []File{}, Installs: append([]Install{}, p.Installs...), Jobs: append([]Job{}, p.Jobs...),
-		Scripts: append([]string{}, p.Scripts...), Notes: append([]string{}, p.Notes...), Commands: append([]string{}, p.Commands...),
+		Files:     []File{},
+		Installs:  append([]Install{}, p.Installs...),
+		Pushes:    append([]Push{}, p.Pushes...),
+		Jobs:      append([]Job{}, p.Jobs...),
+		OtherJobs: append([]string{}, p.OtherJobs...),
+		Scripts:   append([]string{}, p.Scripts...),
+		Notes:     append([]string{}, p.Notes...),
+		Commands:  append([]string{}, p.Commands...),
 	}
-	r.OtherJobs = append([]string{}, p.OtherJobs...)
-	r.Pushes = append([]Push{}, p.Pushes...)
 	for _, c := range p.Changes {
 		r.Files = append(r.Files, File{c.Path, append([]string{}, p.Reasons[c.Path]...), diff(c)})
 	}
 	for _, e := range p.Hook.Edits {
-		if name, _ := strings.CutPrefix(strings.ReplaceAll(strings.TrimPrefix(e.Path, p.options.Repo.Root), `\`, "/"), "/"); e.InTree {
-			r.Files = append(r.Files, File{name, []string{"the pre-push hook"}, diff(edit.Change{Path: name, Before: new([]byte(e.Before)), After: new([]byte(e.After))})})
+		if !e.InTree {
+			continue
 		}
+		name := strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(e.Path, p.options.Repo.Root)), "/")
+		change := edit.Change{Path: name, Before: new([]byte(e.Before)), After: new([]byte(e.After))}
+		r.Files = append(r.Files, File{name, []string{"the pre-push hook"}, diff(change)})
 	}
 	switch {
 	case p.undo && p.Hook.Config == install.RemoveConfig:
@@ -61,7 +70,8 @@ func (p *Plan) Report() Report {
 		r.Hook = fmt.Sprintf("A pre-push hook, through %s, says what CI would still run.", p.Hook.Via)
 	}
 	if !p.undo {
-		r.Backend, r.Trusted = p.options.Backend.String(), trusted(p.options.Backend)
+		r.Backend = p.options.Backend.String()
+		r.Trusted = trusted(p.options.Backend)
 	}
 	return r
 }
@@ -71,21 +81,26 @@ func trusted(backend config.Backend) string {
 	case config.GitBackend:
 		return "Results are shared as refs on origin. Whoever can push there is trusted, and can make a check skip."
 	case config.ServerBackend:
-		return "Results are shared through that server. The members of " + backend.Org + ", their agents, and the CI connected on the repository's page are trusted."
+		return "Results are shared through that server. The members of " + backend.Org +
+			", their agents, and the CI connected on the repository's page are trusted."
 	}
 	return "Results stay local, on this machine. Only this user is trusted."
 }
 
 func diff(c edit.Change) string {
-	labels, texts := [2]string{"a/" + c.Path, "b/" + c.Path}, [2]string{}
-	for i, data := range [...]*[]byte{c.Before, c.After} {
-		if data == nil {
-			labels[i] = "/dev/null"
-		} else if texts[i] = string(*data); !utf8.Valid(*data) {
-			return "Binary file " + c.Path + " changes\n"
-		}
+	oldLabel, oldText := sideOfDiff("a/"+c.Path, c.Before)
+	newLabel, newText := sideOfDiff("b/"+c.Path, c.After)
+	if !utf8.ValidString(oldText) || !utf8.ValidString(newText) {
+		return "Binary file " + c.Path + " changes\n"
 	}
-	return udiff.Unified(labels[0], labels[1], texts[0], texts[1])
+	return udiff.Unified(oldLabel, newLabel, oldText, newText)
+}
+
+func sideOfDiff(name string, data *[]byte) (label, text string) {
+	if data == nil {
+		return "/dev/null", ""
+	}
+	return name, string(*data)
 }
 
 // Lines returns the report for a person.
@@ -123,7 +138,8 @@ func (r Report) Lines() (lines []string) {
 	for _, j := range r.Jobs {
 		state := "left   "
 		if j.Wrapped {
-			state, wrapped = "wrapped", wrapped+1
+			state = "wrapped"
+			wrapped++
 		}
 		jobs = append(jobs, fmt.Sprintf("%s %s in %s: %s", state, j.Job, strings.TrimPrefix(j.File, ".github/workflows/"), j.Why))
 	}

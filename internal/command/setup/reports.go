@@ -17,84 +17,87 @@ func isReport(name string) bool {
 }
 
 // mayRead reports whether a command may read files that a test wrote.
-func (a act) mayRead() bool {
-	return a.role != walk.Lints && (a.role != walk.Neutral || a.Line != nil && a.Kind != walk.Followed && !a.tool.Is("echo", "mkdir"))
+func (cmd command) mayRead() bool {
+	if cmd.role == walk.Neutral {
+		return cmd.Line != nil && cmd.Kind != walk.Followed && !cmd.tool.Is("echo", "mkdir")
+	}
+	return cmd.role != walk.Lints
 }
 
 // readsReports reports whether a command is there to read or upload what a check reported.
-func (a act) readsReports() bool {
-	return a.mayRead() && !a.role.Checks() && a.role != walk.Prepares && !strings.Contains(a.words[0], "-artifact") &&
-		mentions(strings.Join(a.words, " "), "cover", "codecov", "lcov", "junit", "report", "sonar", "jacoco", "codeclimate",
+func (cmd command) readsReports() bool {
+	return cmd.mayRead() && !cmd.role.Checks() && cmd.role != walk.Prepares && !strings.Contains(cmd.words[0], "-artifact") &&
+		mentions(strings.Join(cmd.words, " "), "cover", "codecov", "lcov", "junit", "report", "sonar", "jacoco", "codeclimate",
 			"test-result", "test-summary", "nyc")
 }
 
 // uploads returns the paths, from the root, that the job keeps after a call that passed.
 func (c *call) uploads() (paths []string) {
-	for _, a := range c.later() {
-		paths = append(paths, a.uploads()...)
+	for _, cmd := range c.later() {
+		paths = append(paths, cmd.uploads()...)
 	}
-	if leg := c.course.leg; leg != nil {
+	if leg := c.sequence.leg; leg != nil {
 		paths = append(paths, leg.Artifacts...)
 	}
 	return slices.DeleteFunc(paths, func(name string) bool { return strings.HasPrefix(strings.TrimSpace(name), "!") })
 }
 
 // uploads returns the paths that an action is told to keep or to read reports from.
-func (a act) uploads() (paths []string) {
-	if a.Line != nil || a.Step == nil || !a.readsReports() && !strings.Contains(a.words[0], "upload-") {
+func (cmd command) uploads() (paths []string) {
+	if cmd.Line != nil || cmd.Step == nil || !cmd.readsReports() && !strings.Contains(cmd.words[0], "upload-") {
 		return nil
 	}
 	for _, name := range []string{"path", "paths", "file", "files", "directory", "path-to-lcov", "report_paths", "sarif_file"} {
-		value, _ := a.Step.Input(name)
+		value, _ := cmd.Step.Input(name)
 		paths = append(paths, strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == ',' })...)
 	}
 	return paths
 }
 
 // captures returns the files into which a command's output goes.
-func (a act) captures() (files []string) {
-	if a.Line == nil {
+func (cmd command) captures() (files []string) {
+	if cmd.Line == nil {
 		return nil
 	}
-	if a.Line.Writes() {
-		files = append(files, strings.Trim(a.Line.Output, `"';)`))
+	if cmd.Line.Writes() {
+		files = append(files, strings.Trim(cmd.Line.Output, `"';)`))
 	}
-	if a.tool.Is("tee") {
-		files = append(files, a.words[1:]...)
+	if cmd.tool.Is("tee") {
+		files = append(files, cmd.words[1:]...)
 	}
 	files = slices.DeleteFunc(files, func(file string) bool {
 		return strings.HasPrefix(file, "-") || strings.HasPrefix(file, "/dev/") || isSummary(file)
 	})
-	return within(a.Line.Dir, files)
+	return within(cmd.Line.Dir, files)
 }
 
 // named returns the reports that a command's words ask for, and those that its configuration may.
-func (a act) named() (sure, usual []string) {
-	tools := []*tool.Tool{a.tool.Tool}
-	for i, word := range a.Words {
+func (cmd command) named() (sure, usual []string) {
+	tools := []*tool.Tool{cmd.tool.Tool}
+	for i, word := range cmd.Words {
 		option, value, attached := strings.Cut(word, "=")
-		if !attached && i+1 < len(a.Words) && !strings.HasPrefix(a.Words[i+1], "-") {
-			value = a.Words[i+1]
+		if !attached && i+1 < len(cmd.Words) && !strings.HasPrefix(cmd.Words[i+1], "-") {
+			value = cmd.Words[i+1]
 		}
 		tools = append(tools, tool.Named(option)) // such as c8 before it
 		switch _, file, typed := strings.Cut(value, ":"); {
 		case option == "--cov-report" && typed && file != "skip-covered":
 			sure = append(sure, file)
 		case value == "", value == "stdout", option == "--html" && !attached:
-		case slices.Contains(tool.Any.ReportOptions, option), slices.Contains(a.tool.ReportOptions, option),
-			option == "--coverage" && attached && a.tool.Is("deno"):
+		case slices.Contains(tool.Any.ReportOptions, option), slices.Contains(cmd.tool.ReportOptions, option),
+			option == "--coverage" && attached && cmd.tool.Is("deno"):
 			sure = append(sure, value)
 		}
 	}
 	explicit := sure != nil
 	for _, t := range tools {
-		if t.ReportsWith.In(a.Words) && (!explicit || !a.tool.Is("deno")) {
+		if t.ReportsWith.In(cmd.Words) && (!explicit || !cmd.tool.Is("deno")) {
 			sure = appendNew(sure, t.Reports...)
 		} else {
 			usual = appendNew(usual, t.Reports...)
 		}
 	}
-	return within(a.Dir, sure), within(a.Dir, usual)
+	return within(cmd.Dir, sure), within(cmd.Dir, usual)
 }
 
 // within returns paths from the root, as globs. One that lies elsewhere or isn't known becomes "".
@@ -120,28 +123,29 @@ func within(dir string, names []string) (globs []string) {
 func (c *call) reports() (v verdict) {
 	var asked, usual []string
 	tests := false
-	for _, a := range c.acts() {
-		if a.generates { // what it writes is for git to compare
+	for _, cmd := range c.commands() {
+		if cmd.generates { // what it writes is for git to compare
 			continue
 		}
-		if a.Line != c.Line || c.compound {
-			v.writes = appendNew(v.writes, a.captures()...)
+		if cmd.Line != c.Line || c.compound {
+			v.writes = appendNew(v.writes, cmd.captures()...)
 		}
-		if a.role.Checks() || a.Kind == walk.Other {
-			sure, maybe := a.named()
+		if cmd.role.Checks() || cmd.Kind == walk.Other {
+			sure, maybe := cmd.named()
 			asked = append(asked, sure...)
 			usual = append(usual, maybe...)
-			tests = tests || a.role == walk.Tests || a.role == walk.Compiles
+			tests = tests || cmd.role == walk.Tests || cmd.role == walk.Compiles
 		}
 	}
 	v.writes = appendNew(v.writes, asked...)
 	// If every reader names its files, a skip that puts back just what the run left there misleads none.
-	v.mayWriteNone = asked == nil && !slices.ContainsFunc(c.later(), func(a act) bool { return a.readsReports() && a.uploads() == nil })
+	readsUnnamedFiles := func(cmd command) bool { return cmd.readsReports() && cmd.uploads() == nil }
+	v.mayWriteNone = asked == nil && !slices.ContainsFunc(c.later(), readsUnnamedFiles)
 	uploads := within(".", c.uploads())
-	read := slices.ContainsFunc(c.later(), act.readsReports)
+	read := slices.ContainsFunc(c.later(), command.readsReports)
 	reported := slices.DeleteFunc(slices.Clone(uploads), func(glob string) bool { return glob != "" && !isReport(glob) })
 	switch {
-	case v.writes != nil && (len(uploads) > 0 || slices.ContainsFunc(c.later(), act.mayRead)):
+	case v.writes != nil && (len(uploads) > 0 || slices.ContainsFunc(c.later(), command.mayRead)):
 		v.outputs = slices.Clone(v.writes)
 		if tests {
 			v.outputs = append(v.outputs, reported...)
@@ -167,8 +171,8 @@ func (c *call) reports() (v verdict) {
 
 // mayWrite reports whether a linter may be what writes a kept file: its words name the file, or the job has no other check.
 func (c *call) mayWrite(glob string) bool {
-	names := func(a act) bool { return strings.Contains(strings.Join(a.Words, " "), path.Base(glob)) }
-	return slices.ContainsFunc(c.acts(), names) || !slices.ContainsFunc(slices.Concat(c.earlier(), c.later()), isCheck)
+	names := func(cmd command) bool { return strings.Contains(strings.Join(cmd.Words, " "), path.Base(glob)) }
+	return slices.ContainsFunc(c.commands(), names) || !slices.ContainsFunc(slices.Concat(c.earlier(), c.later()), isCheck)
 }
 
 // onFailure reports whether a kept path holds only what helps with a failure, so that a skip needn't bring it back.
@@ -179,13 +183,15 @@ func onFailure(glob string) bool {
 // anotherReports reports whether the job's reports are all accounted for by another of its checks.
 func (c *call) anotherReports(uploads []string) bool {
 	var written []string
-	for _, a := range slices.Concat(c.earlier(), c.later()) {
-		if a.Line != nil {
-			sure, _ := a.named()
+	for _, cmd := range slices.Concat(c.earlier(), c.later()) {
+		if cmd.Line != nil {
+			sure, _ := cmd.named()
 			written = append(written, sure...)
 		}
 	}
 	return written != nil && !slices.ContainsFunc(uploads, func(upload string) bool {
-		return !slices.ContainsFunc(written, func(w string) bool { return w != "" && (strings.HasPrefix(upload, w) || strings.HasPrefix(w, upload)) })
+		return !slices.ContainsFunc(written, func(file string) bool {
+			return file != "" && (strings.HasPrefix(upload, file) || strings.HasPrefix(file, upload))
+		})
 	})
 }

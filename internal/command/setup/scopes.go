@@ -17,15 +17,13 @@ import (
 	"github.com/hushrun/hushrun/internal/script/walk"
 )
 
-const (
-	// maxDoubts is how many reasons for keeping the whole tree a plan gives.
-	maxDoubts = 8
-)
+// maxDoubts is how many reasons for keeping the whole tree a plan gives.
+const maxDoubts = 8
 
 // declaredScope returns the only scope of hushrun.yaml that includes the folder in which a call runs, or "".
 func (p *planner) declaredScope(c *call) (found string) {
 	for name, scope := range p.Config.Scopes {
-		if covers(scope.Include, c.acts()[0].Dir) {
+		if covers(scope.Include, c.commands()[0].Dir) {
 			if found != "" {
 				return ""
 			}
@@ -60,7 +58,7 @@ func (p *planner) chooseScopes() {
 		first := s.calls[0].firstCheck()
 		for _, other := range same {
 			for _, c := range other.calls {
-				set.AddCall(commandsOf(c.earlier()), commandsOf(c.acts()))
+				set.AddCall(walkedCommands(c.earlier()), walkedCommands(c.commands()))
 			}
 		}
 		excluded, why := set.Unused()
@@ -86,7 +84,7 @@ func (p *planner) chooseScopes() {
 func (p *planner) writeScopes(scopes map[string][]string) {
 	var entries []edit.Entry
 	for _, name := range slices.Sorted(maps.Keys(scopes)) {
-		entries = append(entries, edit.Entry{Key: name, Entries: []edit.Entry{{Key: "exclude", Value: list(scopes[name])}, {Key: "verify", Value: "true"}}})
+		entries = append(entries, edit.Entry{Key: name, Entries: verifiedExclude(scopes[name])})
 		p.explain(config.FileName, "scope %s leaves out %s: nothing that its checks read leads there", name, strings.Join(scopes[name], ", "))
 	}
 	if entries != nil {
@@ -94,20 +92,26 @@ func (p *planner) writeScopes(scopes map[string][]string) {
 	}
 }
 
-func (c *call) firstCheck() act { return c.acts()[max(0, slices.IndexFunc(c.acts(), isCheck))] }
+func verifiedExclude(globs []string) []edit.Entry {
+	return []edit.Entry{{Key: "exclude", Value: list(globs)}, {Key: "verify", Value: "true"}}
+}
 
-func commandsOf(acts []act) (commands []*walk.Command) {
-	for _, a := range acts {
-		commands = append(commands, a.Command)
+func (c *call) firstCheck() command {
+	return c.commands()[max(0, slices.IndexFunc(c.commands(), isCheck))]
+}
+
+func walkedCommands(commands []command) (walked []*walk.Command) {
+	for _, cmd := range commands {
+		walked = append(walked, cmd.Command)
 	}
-	return commands
+	return walked
 }
 
 // widenScopes gives each scope with verify the projects that its checks have come to use.
 func (p *planner) widenScopes() {
-	var courses [][]*walk.Command
-	for _, co := range slices.Concat(p.inCI, p.typed) {
-		courses = append(courses, commandsOf(co.acts))
+	var sequences [][]*walk.Command
+	for _, seq := range slices.Concat(p.inCI, p.typed) {
+		sequences = append(sequences, walkedCommands(seq.commands))
 	}
 	graph := sync.OnceValue(p.graph)
 	for _, name := range slices.Sorted(maps.Keys(p.Config.Scopes)) {
@@ -116,7 +120,7 @@ func (p *planner) widenScopes() {
 			continue
 		}
 		set := graph().NewSet(p.scripts)
-		set.AddWrapped(courses, func(c *walk.Command) bool { return c.Scope == name })
+		set.AddWrapped(sequences, func(c *walk.Command) bool { return c.Scope == name })
 		why := set.Outside(func(file string) bool { return covers(p.Config.Exclude, file) || !covers(scope.Exclude, file) })
 		if why == "" {
 			continue

@@ -28,26 +28,26 @@ type statement struct {
 
 // stepUse is a step as one leg runs it.
 type stepUse struct {
-	course *course
-	index  int
+	sequence *sequence
+	index    int
 }
 
-func (u stepUse) step() *pipeline.Step { return &u.course.leg.Steps[u.index] }
+func (u stepUse) step() *pipeline.Step { return &u.sequence.leg.Steps[u.index] }
 
 // pickCompound wraps the statement that holds a call, or else its whole step. It returns why it did neither.
 func (p *planner) pickCompound(c *call) string {
 	if whole := p.quotedSite(c); whole != nil {
 		return p.pickWhole(whole)
 	}
-	if c.course.leg.Provider == place.GitHub {
-		return p.pickStep(stepUse{c.course, stepIndex(c.course.leg, c.Step)})
+	if c.sequence.leg.Provider == place.GitHub {
+		return p.pickStep(stepUse{c.sequence, stepIndex(c.sequence.leg, c.Step)})
 	}
 	return c.streamsUsed()
 }
 
 // isCovered reports whether a call is part of a statement or step that is wrapped whole.
 func (p *planner) isCovered(c *call) bool {
-	return hasOwnGate(c.course.leg, c.Step) || slices.ContainsFunc(c.course.compounds, func(whole *call) bool {
+	return hasOwnGate(c.sequence.leg, c.Step) || slices.ContainsFunc(c.sequence.compounds, func(whole *call) bool {
 		return whole.site.chosen && whole.from <= c.from && c.to <= whole.to
 	})
 }
@@ -72,25 +72,25 @@ func (p *planner) quotedSite(c *call) *call {
 		}
 		p.addCompound(s)
 	}
-	return own.course.compoundAt(p.sites[at], own.from)
+	return own.sequence.compoundAt(p.sites[at], own.from)
 }
 
-// addCompound makes a site of statements or steps known to the planner and to their courses.
+// addCompound makes a site of statements or steps known to the planner and to their sequences.
 func (p *planner) addCompound(s *site) {
 	p.sites[s.position] = s
 	for _, c := range s.calls {
 		c.site = s
-		c.course.compounds = append(c.course.compounds, c)
+		c.sequence.compounds = append(c.sequence.compounds, c)
 	}
 }
 
-func (co *course) compoundAt(s *site, from int) *call {
-	return co.compounds[slices.IndexFunc(co.compounds, func(c *call) bool { return c.site == s && c.from == from })]
+func (seq *sequence) compoundAt(s *site, from int) *call {
+	return seq.compounds[slices.IndexFunc(seq.compounds, func(c *call) bool { return c.site == s && c.from == from })]
 }
 
 // sameStatement returns the call for a written statement in one use of its step, or nil.
 func (p *planner) sameStatement(use stepUse, written statement) *call {
-	for _, c := range use.course.calls {
+	for _, c := range use.sequence.calls {
 		if c.Step != use.step() {
 			continue
 		}
@@ -121,15 +121,15 @@ func (p *planner) statementAt(c *call) (whole *call, written statement, ok bool)
 	if !startsInText || !endsInText || !expr.Known(script[start:end]) {
 		return nil, written, false
 	}
-	whole = c.course.join(func(part *call) bool { return part.Step == c.Step && start <= part.Start && part.Start < end })
+	whole = c.sequence.join(func(part *call) bool { return part.Step == c.Step && start <= part.Start && part.Start < end })
 	written = statement{from: from, to: to, shell: p.shellFor(c, script[:start], script[start:end])}
 	written.quote = quoteFor(script[start:end], c.Source.Text[from:to])
 	return whole, written, written.shell != "" && written.quote != "" && whole.seesItsVariables(found)
 }
 
 // join returns one call for the top-level calls that belong, which follow each other. It is nil if none does.
-func (co *course) join(belongs func(*call) bool) (whole *call) {
-	for _, part := range co.calls {
+func (seq *sequence) join(belongs func(*call) bool) (whole *call) {
+	for _, part := range seq.calls {
 		if !belongs(part) {
 			continue
 		}
@@ -137,7 +137,7 @@ func (co *course) join(belongs func(*call) bool) (whole *call) {
 			line := *part.Line
 			line.Context = 0
 			line.Output = ""
-			whole = &call{Line: &line, course: co, from: part.from, compound: true}
+			whole = &call{Line: &line, sequence: seq, from: part.from, compound: true}
 		}
 		whole.to = part.to
 		whole.Exports = whole.Exports || part.Exports
@@ -200,9 +200,10 @@ func (c *call) seesItsVariables(statement *syntax.Stmt) bool {
 			}
 		}
 	}
-	return !slices.ContainsFunc(c.acts(), func(a act) bool {
-		return a.Line.Outer == nil && a.role == walk.Neutral && a.Kind != walk.Inert && a.tool.Names == nil && a.Kind != walk.Followed // a function
-	})
+	isFunction := func(cmd command) bool {
+		return cmd.Line.Outer == nil && cmd.role == walk.Neutral && cmd.Kind != walk.Inert && cmd.tool.Names == nil && cmd.Kind != walk.Followed
+	}
+	return !slices.ContainsFunc(c.commands(), isFunction)
 }
 
 // quoteFor returns the quote that keeps a statement as it is, or "". written is its text with expressions in it.
@@ -219,7 +220,7 @@ func quoteFor(text, written string) string {
 // shellFor returns the command that runs a statement as its step's shell would, or "" if that isn't sure.
 // before is the step's script ahead of it.
 func (p *planner) shellFor(c *call, before, text string) string {
-	leg := c.course.leg
+	leg := c.sequence.leg
 	root := p.document(leg.Node.File.Path)
 	pipes := strings.Contains(text, "|")
 	if strings.Contains(before, "set +") || strings.Contains(before, "shopt") {

@@ -23,7 +23,8 @@ import (
 func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
 	plan := &Plan{options: Options{Repo: repo}, Reasons: map[string][]string{}, undo: true}
 	fsys := os.DirFS(repo.Root)
-	draft, packages := edit.NewDraft(fsys), npm.NewReader(fsys)
+	draft := edit.NewDraft(fsys)
+	packages := npm.NewReader(fsys)
 	var names, restored []string
 	record := readRecord(repo)
 	for _, r := range record {
@@ -36,7 +37,8 @@ func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
 	}
 	if record == nil {
 		var err error
-		if names, err = repo.Files(ctx); err != nil {
+		names, err = repo.Files(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -45,11 +47,14 @@ func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
 	}
 	plan.Changes = draft.Changes()
 	for _, c := range plan.Changes {
-		if dir := path.Dir(c.Path); path.Base(c.Path) == "package.json" && hasDependency(c.Before) && !hasDependency(c.After) {
-			h := &home{dir: packages.Workspace(packages.Nearest(dir)), manager: packages.Manager(dir)}
-			if i := h.install(fsys, false); i.lockfile != "" && !slices.Contains(restored, i.lockfile) && !slices.ContainsFunc(plan.Installs, func(o Install) bool { return o.Dir == i.Dir }) {
-				plan.Installs = append(plan.Installs, i)
-			}
+		if !dropsDependency(c) {
+			continue
+		}
+		dir := path.Dir(c.Path)
+		h := &home{dir: packages.Workspace(packages.Nearest(dir)), manager: packages.Manager(dir)}
+		update := h.install(fsys, false)
+		if update.lockfile != "" && !slices.Contains(restored, update.lockfile) && !plan.installsIn(update.Dir) {
+			plan.Installs = append(plan.Installs, update)
 		}
 	}
 	state, err := install.Status(ctx, repo)
@@ -59,18 +64,24 @@ func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
 	return plan, err
 }
 
+// dropsDependency reports whether a change takes hushrun out of a package.json.
+func dropsDependency(c edit.Change) bool {
+	return path.Base(c.Path) == "package.json" && hasDependency(c.Before) && !hasDependency(c.After)
+}
+
 func hasDependency(manifest *[]byte) bool {
 	return manifest != nil && gjson.Get(strings.TrimPrefix(string(*manifest), "\ufeff"), "devDependencies.hushrun").Exists()
 }
 
 // takeOut removes from one file what init writes in files of its kind.
 func takeOut(draft *edit.Draft, name string) {
-	base, ext := path.Base(name), path.Ext(name)
+	base := path.Base(name)
+	isYAML := (path.Ext(name) == ".yml" || path.Ext(name) == ".yaml") && !strings.Contains(base, "-lock")
 	if release.InRepositoryFolder(name) {
 		draft.Write(name, nil)
 		return
 	}
-	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && (ext != ".yml" && ext != ".yaml" || strings.Contains(base, "-lock")) {
+	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && !isYAML {
 		return
 	}
 	before := draft.Text(name)
@@ -89,7 +100,7 @@ func takeOut(draft *edit.Draft, name string) {
 		text = edit.WithoutJSON(edit.WithoutJSON(wraps.ReplaceAllString(text, ""), "devDependencies", "hushrun"), "hushrun", "backend")
 	case name == config.FileName && strings.Contains(text, strings.TrimSpace(configHeader)):
 		text = ""
-	case ext == ".yml" || ext == ".yaml":
+	case isYAML:
 		inFlow := regexp.MustCompile(`\*hushrun, |HUSHRUN_VARIANT: ("[^"]*toJSON[^"]*"|'[^']*toJSON[^']*'), `)
 		text = inFlow.ReplaceAllString(edit.WithoutMarked(text), "")
 		text = strings.NewReplacer(wasRead, "read", wasFalse, "false").Replace(text)

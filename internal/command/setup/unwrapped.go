@@ -14,9 +14,9 @@ import (
 )
 
 // otherCheck says why a job with no known check is left, if it checks something all the same.
-func (p *planner) otherCheck(co *course) string {
+func (p *planner) otherCheck(seq *sequence) string {
 	var lastUnfit string
-	for _, c := range co.calls {
+	for _, c := range seq.calls {
 		why := c.unfit()
 		if c.first().role == walk.Builds && c.startsCheck() {
 			why = cmp.Or(why, c.first().String()+" builds as well as checks")
@@ -31,37 +31,37 @@ func (p *planner) otherCheck(co *course) string {
 			lastUnfit = cmp.Or(why, lastUnfit)
 		}
 	}
-	for i, a := range co.acts {
+	for i, cmd := range seq.commands {
 		switch {
-		case co.failsOnChanges(i):
-			return a.String() + " checks what the commands before it wrote"
-		case a.Line != nil, a.Step == nil:
-		case a.Step.Unread != "" && (soundsLikeCheck(a.Step.Node.Get("name").String()) || co.namedAsCheck()):
-			return "it " + a.Step.Unread
-		case a.Step.Uses != "" && a.Kind != walk.Setup && a.Kind != walk.Inert && co.hasCheckout() && namesCheckingAction(a.Step):
-			return "it checks through the action " + a.Step.Uses + ", which hushrun doesn't know to be a plain check"
+		case seq.failsOnChanges(i):
+			return cmd.String() + " checks what the commands before it wrote"
+		case cmd.Line != nil, cmd.Step == nil:
+		case cmd.Step.Unread != "" && (soundsLikeCheck(cmd.Step.Node.Get("name").String()) || seq.namedAsCheck()):
+			return "it " + cmd.Step.Unread
+		case cmd.Step.Uses != "" && cmd.Kind != walk.Setup && cmd.Kind != walk.Inert && seq.hasCheckout() && namesCheckingAction(cmd.Step):
+			return "it checks through the action " + cmd.Step.Uses + ", which hushrun doesn't know to be a plain check"
 		}
 	}
-	if !co.namedAsCheck() && !co.onlyGivesVerdict() || !co.hasCheckout() {
+	if !seq.namedAsCheck() && !seq.onlyGivesVerdict() || !seq.hasCheckout() {
 		return ""
 	}
-	for _, a := range slices.Backward(co.acts) {
-		isUnknownAction := a.Line == nil && a.Kind == walk.Other && !strings.Contains(a.words[0], "-artifact")
-		if !a.readsReports() && (isUnknownAction || a.Line != nil && a.role > walk.Prepares) {
-			return cmp.Or(lastUnfit, "hushrun sees no check in it that it knows, only "+a.String())
+	for _, cmd := range slices.Backward(seq.commands) {
+		isUnknownAction := cmd.Line == nil && cmd.Kind == walk.Other && !strings.Contains(cmd.words[0], "-artifact")
+		if !cmd.readsReports() && (isUnknownAction || cmd.Line != nil && cmd.role > walk.Prepares) {
+			return cmp.Or(lastUnfit, "hushrun sees no check in it that it knows, only "+cmd.String())
 		}
 	}
 	return ""
 }
 
 // onlyGivesVerdict reports whether a job ends with an unknown program, and has no means to leave anything but its status.
-func (co *course) onlyGivesVerdict() bool {
-	last := co.lastWork()
-	if last == nil || co.hasHistoryOrToken() || co.hasSecrets() || last.uploads() != nil || co.leg.Leg.Does != "" {
+func (seq *sequence) onlyGivesVerdict() bool {
+	last := seq.lastWork()
+	if last == nil || seq.hasHistoryOrToken() || seq.hasSecrets() || last.uploads() != nil || seq.leg.Leg.Does != "" {
 		return false
 	}
-	isUnknown := func(a act) bool { return a.role == walk.Unknown && a.isOwnProgram() }
-	return slices.ContainsFunc(last.acts(), isUnknown) && !slices.ContainsFunc(co.acts[last.from:], act.sendsAway)
+	isUnknown := func(cmd command) bool { return cmd.role == walk.Unknown && cmd.isOwnProgram() }
+	return slices.ContainsFunc(last.commands(), isUnknown) && !slices.ContainsFunc(seq.commands[last.from:], command.sendsAway)
 }
 
 // startsCheck reports whether a call gives a script or task runner the name of a check.
@@ -82,16 +82,16 @@ func (c *call) looksLikeCheck() bool {
 	case first.role == walk.Live:
 		return !first.tool.Is("curl") && (first.tool.Names != nil || mentions(first.words[0], "test", "check", "lint"))
 	}
-	return first.role >= walk.Unknown && first.role != walk.Publisher && c.course.hasCheckout() && c.namedAsTest()
+	return first.role >= walk.Unknown && first.role != walk.Publisher && c.sequence.hasCheckout() && c.namedAsTest()
 }
 
-func (co *course) hasCheckout() bool {
-	return co.leg.Provider != place.GitHub || slices.ContainsFunc(co.leg.Steps, isCheckout)
+func (seq *sequence) hasCheckout() bool {
+	return seq.leg.Provider != place.GitHub || slices.ContainsFunc(seq.leg.Steps, isCheckout)
 }
 
 // namedAsCheck reports whether a job's key or name is that of a check.
-func (co *course) namedAsCheck() bool {
-	return soundsLikeCheck(co.leg.Key) || soundsLikeCheck(co.leg.Node.Get("name").String())
+func (seq *sequence) namedAsCheck() bool {
+	return soundsLikeCheck(seq.leg.Key) || soundsLikeCheck(seq.leg.Node.Get("name").String())
 }
 
 // soundsLikeCheck judges the name of a job or a step. "Check" alone is as often a question, as in check-changes.
@@ -106,7 +106,8 @@ func namesCheckingAction(step *pipeline.Step) bool {
 	}
 	name := step.Uses[strings.IndexByte(step.Uses, '/')+1:]
 	byStep := walk.SoundsLikeCheck(step.Node.Get("name").String()) && mentions(step.Node.Get("name").String(), "lint", "test")
-	return mentions(step.Uses, "lint", "pre-commit", "clippy", "ruff", "spell", "prettier", "fmt", "cypress", "zizmor", "vale-", "audit", "deny") ||
+	byTool := mentions(step.Uses, "lint", "pre-commit", "clippy", "ruff", "spell", "prettier", "fmt", "cypress", "zizmor", "vale-", "deny")
+	return byTool || mentions(name, "audit") ||
 		walk.SoundsLikeCheck(name) && mentions(name, "test", "format", "validate") || byStep && !mentions(name, "docker")
 }
 

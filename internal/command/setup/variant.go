@@ -19,9 +19,9 @@ type runningJob struct{ workflow, job string }
 // addVariants tells each of these legs from the others that GitHub runs under its job's key.
 func (p *planner) addVariants(legs []*catalog.Leg) {
 	alike := map[runningJob][]*catalog.Leg{}
-	for _, co := range p.inCI {
-		id := runningJob{co.leg.Workflow, co.leg.Job}
-		alike[id] = append(alike[id], co.leg)
+	for _, seq := range p.inCI {
+		id := runningJob{seq.leg.Workflow, seq.leg.Job}
+		alike[id] = append(alike[id], seq.leg)
 	}
 	// A job that is both called and started by an event needs one value for both. The longest says the most.
 	values := map[jobID]string{}

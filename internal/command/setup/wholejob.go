@@ -21,15 +21,15 @@ const wholeJobPrefix = "job-"
 
 // chooseWholeJobs plans a gate for each job that only sets up and checks, and notes why any other check job gets none.
 func (p *planner) chooseWholeJobs() {
-	legsOf := map[jobID][]*course{}
-	for _, co := range p.inCI {
-		legsOf[idOf(co.leg)] = append(legsOf[idOf(co.leg)], co)
+	legsOf := map[jobID][]*sequence{}
+	for _, seq := range p.inCI {
+		legsOf[idOf(seq.leg)] = append(legsOf[idOf(seq.leg)], seq)
 	}
 	planned := map[*document.Node]bool{}
-	for _, co := range p.onChange {
-		id := idOf(co.leg)
-		list := co.leg.Node.Get("steps")
-		if !co.hasWrap() || wholeJobGate(co.leg) != "" || p.notWhole[id] != "" || planned[list] {
+	for _, seq := range p.onChange {
+		id := idOf(seq.leg)
+		list := seq.leg.Node.Get("steps")
+		if !seq.hasWrap() || wholeJobGate(seq.leg) != "" || p.notWhole[id] != "" || planned[list] {
 			continue
 		}
 		g, why := p.wholeJob(legsOf[id])
@@ -40,7 +40,7 @@ func (p *planner) chooseWholeJobs() {
 		planned[list] = true
 		p.gates = append(p.gates, g)
 		p.explain(id.file, "job %s skips its set-up too, behind a gate", id.key)
-		for _, step := range co.leg.Steps {
+		for _, step := range seq.leg.Steps {
 			if isOwnInstall(step) && slices.Index(list.Items, step.Node) > g.first { // the gate needs it sooner
 				p.moved[step.Node] = true
 				p.draft.Remove(step.Node)
@@ -49,10 +49,10 @@ func (p *planner) chooseWholeJobs() {
 	}
 }
 
-// hasWrap reports whether a course reaches a check that is wrapped or gated, now or by the plan.
-func (co *course) hasWrap() bool {
-	found := slices.ContainsFunc(co.leg.Steps, func(step pipeline.Step) bool { return step.Asks() != "" })
-	eachCall(slices.Concat(co.calls, co.compounds), func(c *call) {
+// hasWrap reports whether a sequence reaches a check that is wrapped or gated, now or by the plan.
+func (seq *sequence) hasWrap() bool {
+	found := slices.ContainsFunc(seq.leg.Steps, func(step pipeline.Step) bool { return step.Asks() != "" })
+	eachCall(slices.Concat(seq.calls, seq.compounds), func(c *call) {
 		found = found || c.wrapped() || c.site != nil && c.site.chosen
 	})
 	return found
@@ -69,7 +69,7 @@ func wholeJobGate(leg *catalog.Leg) string {
 }
 
 // wholeJob returns the gate for a job, given its legs on every event, or why it can have none.
-func (p *planner) wholeJob(legs []*course) (g gate, why string) {
+func (p *planner) wholeJob(legs []*sequence) (g gate, why string) {
 	leg := legs[0].leg
 	if leg.Provider != place.GitHub {
 		return g, "gates work only on GitHub"
@@ -83,20 +83,21 @@ func (p *planner) wholeJob(legs []*course) (g gate, why string) {
 		}
 	}
 	g.last = len(list.Items) - 1
-	if g.first == 0 || g.first > g.last || list.Anchored || slices.ContainsFunc(list.Items[g.first:], func(n *document.Node) bool { return !canGate(n) }) {
+	cannotGate := func(step *document.Node) bool { return !canGate(step) }
+	if g.first == 0 || g.first > g.last || list.Anchored || slices.ContainsFunc(list.Items[g.first:], cannotGate) {
 		return g, "a gate can't be added to its steps as they are laid out"
 	}
 	if leg.Node.Get("environment").Set() {
 		return g, "it deploys to an environment"
 	}
 	worth := false
-	for _, co := range legs {
-		for _, a := range co.acts {
-			if slices.Index(list.Items, a.Step.Written) < g.first || a.Nested || installs(*a.Step) {
+	for _, seq := range legs {
+		for _, cmd := range seq.commands {
+			if slices.Index(list.Items, cmd.Step.Written) < g.first || cmd.Nested || installs(*cmd.Step) {
 				continue
 			}
-			why = cmp.Or(why, p.doesMore(a), p.cannotInstall(co.leg, a.Step))
-			worth = worth || !a.role.Checks() && a.Kind != walk.Inert && a.Kind != walk.Followed && a.Kind != walk.Check
+			why = cmp.Or(why, p.doesMore(cmd), p.cannotInstall(seq.leg, cmd.Step))
+			worth = worth || !cmd.role.Checks() && cmd.Kind != walk.Inert && cmd.Kind != walk.Followed && cmd.Kind != walk.Check
 		}
 	}
 	if !worth {
@@ -106,29 +107,30 @@ func (p *planner) wholeJob(legs []*course) (g gate, why string) {
 }
 
 // doesMore says what a command does besides setting up and checking, or is empty.
-func (p *planner) doesMore(a act) string {
-	if a.Line == nil {
-		if acts := p.actionActs(a.Step); acts != nil {
-			return (&call{Line: &walk.Line{}, course: &course{}, compound: true, amountsTo: acts}).unfit()
+func (p *planner) doesMore(cmd command) string {
+	if cmd.Line == nil {
+		if commands := p.actionCommands(cmd.Step); commands != nil {
+			return (&call{Line: &walk.Line{}, sequence: &sequence{}, compound: true, amountsTo: commands}).unfit()
 		}
-		setsUp := a.Kind == walk.Setup || a.Kind == walk.Inert || mentions(a.words[0], "actions/cache", "download-artifact") ||
-			mentions(a.words[0], "setup", "install") && !namesToken(a.Step.Node)
+		setsUp := cmd.Kind == walk.Setup || cmd.Kind == walk.Inert || mentions(cmd.words[0], "actions/cache", "download-artifact") ||
+			mentions(cmd.words[0], "setup", "install") && !namesToken(cmd.Step.Node)
 		if !setsUp {
-			return "it also uses " + a.words[0]
+			return "it also uses " + cmd.words[0]
 		}
 		return ""
 	}
-	if a.Kind == walk.Wrapped || a.role == walk.Unknown && a.setsUp() {
+	if cmd.Kind == walk.Wrapped || cmd.role == walk.Unknown && cmd.setsUp() {
 		return ""
 	}
-	return a.unfit([]string{"CI=true"})
+	return cmd.unfit([]string{"CI=true"})
 }
 
 // setsUp reports whether a command that hushrun doesn't know says that it installs, builds or prepares a database.
-func (a act) setsUp() bool {
-	verbs := strings.Join(a.words[:min(4, len(a.words))], " ")
-	installer := a.runs("apt", "apt-get", "apk", "brew", "choco") || a.tool.Kind == tool.Installer
-	return installer || mentions(verbs, " install", " build", " generate", " compile", " setup", "db:") && !a.tool.Is("docker", "terraform")
+func (cmd command) setsUp() bool {
+	verbs := strings.Join(cmd.words[:min(4, len(cmd.words))], " ")
+	installer := cmd.runs("apt", "apt-get", "apk", "brew", "choco") || cmd.tool.Kind == tool.Installer
+	saysSo := mentions(verbs, "install", "build", "generate", "compile", "setup", "db:")
+	return installer || saysSo && !cmd.tool.Is("docker", "terraform")
 }
 
 // handsOnACache says so if a job that waits for this one may restore what this one caches.
@@ -139,8 +141,8 @@ func (p *planner) handsOnACache(leg *catalog.Leg) string {
 	if !caches(leg) {
 		return ""
 	}
-	for _, co := range p.inCI {
-		if other := co.leg; other.Node.File == leg.Node.File && slices.Contains(other.Node.Get("needs").Strings(), leg.Key) && caches(other) {
+	for _, seq := range p.inCI {
+		if other := seq.leg; other.Node.File == leg.Node.File && slices.Contains(other.Node.Get("needs").Strings(), leg.Key) && caches(other) {
 			return "job " + other.Key + " may restore what it caches"
 		}
 	}

@@ -65,7 +65,9 @@ func keyLine(m *document.Node, before string) (start int, indent string, ok bool
 			continue
 		}
 		if at, lead := lineAt(m.File.Text, key.Start()); strings.Trim(lead, " ") == "" {
-			start, indent, ok = at, lead, true
+			start = at
+			indent = lead
+			ok = true
 		}
 	}
 	return start, indent, ok
