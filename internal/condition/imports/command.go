@@ -104,6 +104,10 @@ func (s *Set) addFolder(c program, own *project, why string) {
 	}
 }
 
+func isWholeFolder(word string) bool {
+	return path.Clean(word+"/") == "." || strings.HasPrefix(path.Clean(word), "*")
+}
+
 func isUnknownPath(word string) bool {
 	return strings.HasPrefix(word, expr.Opaque) || strings.HasPrefix(word, expr.Varying)
 }
@@ -114,8 +118,7 @@ func (s *Set) addWords(c program) {
 	if c.Dir == "." {
 		root = "./"
 	}
-	all := func(word string) bool { return path.Clean(word+"/") == "." || strings.HasPrefix(path.Clean(word), "*") }
-	if c.language() == nil && c.Tool.Reads != tool.ReadsWebFiles && slices.ContainsFunc(c.Words, all) {
+	if c.language() == nil && c.Tool.Reads != tool.ReadsWebFiles && slices.ContainsFunc(c.Words, isWholeFolder) {
 		s.add(reference{path: c.Dir, why: c.label() + " is given all of its folder"})
 	}
 	for _, word := range slices.Concat(c.Words[1:], c.values) {

@@ -50,8 +50,8 @@ func (g *Graph) Prose(programs []walk.Program) *Prose {
 	runs := map[*tool.Language]bool{} // for each language, whether its code runs
 	for _, program := range programs {
 		p.readWords(program)
-		if program.Role != walk.Neutral && p.All == "" {
-			runs[program.Tool.Language] = runs[program.Tool.Language] || program.Tool.Runs != tool.RunsNothing
+		if language := languageOf(program.Tool); language != nil && program.Role != walk.Neutral {
+			runs[language] = runs[language] || program.Tool.Runs != tool.RunsNothing
 		}
 		p.runsTests = p.runsTests || isTestRunner(program.Tool)
 		if !slices.Contains(tools, program.Tool.Tool) {
@@ -61,6 +61,9 @@ func (g *Graph) Prose(programs []walk.Program) *Prose {
 	var scripts []string
 	for _, name := range g.files {
 		language := tool.LanguageOf(name)
+		if hasExtension(name, otherCode...) {
+			language = tool.OtherSource
+		}
 		running, used := runs[language]
 		switch {
 		case p.All != "":
@@ -75,7 +78,7 @@ func (g *Graph) Prose(programs []walk.Program) *Prose {
 			scripts = append(scripts, name)
 		case running, used && language == tool.GoSource:
 			p.readCode(name, running)
-		case language != nil, hasExtension(name, ".sh", ".bash", ".mk", ""), hasExtension(name, otherCode...):
+		case language != nil, hasExtension(name, ".sh", ".bash", ".mk", ""):
 			scripts = append(scripts, name)
 		}
 	}
@@ -143,15 +146,40 @@ func (p *Prose) readWords(started walk.Program) {
 	c := newProgram(started)
 	use := c.Tool
 	checksCode := use.Reads == tool.ReadsLanguage && c.Role.Checks() && use.Kind != tool.Formatter
-	keepsToCode := use.Language != nil && (isTestRunner(use) && use.Reads != tool.ReadsRepository || checksCode || use.Kind == tool.TypeScript)
+	testsCode := isTestRunner(use) && use.Reads != tool.ReadsRepository
+	keepsToCode := languageOf(use) != nil && (testsCode || checksCode || use.Kind == tool.TypeScript)
 	switch {
 	case c.OnlyPrints(), c.Kind == walk.Followed, use.Kind == tool.Wrapper && c.Role == walk.Neutral:
-	case !keepsToCode && (c.Role != walk.Neutral || use.Reads != tool.ReadsArguments && !use.Is("go", "echo")):
+	case !keepsToCode && !c.readsOnlyWhatItNames():
 		p.doubt(c.label() + " may read prose")
 	default:
 		words := strings.Join(slices.Concat(c.Words, c.values), " ")
 		p.readText(c.label(), strings.ReplaceAll(expr.Show(strings.ReplaceAll(words, expr.Root, ".")), "…", "*"), settingsText)
 	}
+}
+
+// readsOnlyWhatItNames reports whether a program that runs beside the tests, such as rm or go get, finds no prose by itself.
+func (c program) readsOnlyWhatItNames() bool {
+	use := c.Tool
+	if use.Is("go") {
+		return c.Role == walk.Neutral || c.Role == walk.Prepares
+	}
+	mayFindMore := func(word string) bool {
+		isRecursive := strings.HasPrefix(word, "-") && strings.ContainsAny(word, "rR") && use.Operands != tool.WritesOperands
+		return isRecursive || isWholeFolder(word) || isUnknownPath(word) && c.Role != walk.Neutral
+	}
+	isUtility := use.Reads == tool.ReadsArguments || use.Pure || use.Is("exit", "false")
+	isPlumbing := c.Role == walk.Neutral || c.Role == walk.Asserts || c.Role == walk.Builds
+	return use.Is("echo") || isUtility && isPlumbing && !slices.ContainsFunc(c.Words[1:], mayFindMore)
+}
+
+// languageOf returns the language of the code that a tool works on, or nil. Of the other languages' runners, only those count that
+// keep to tests. The builds of Gradle or Xcode may have steps of any kind.
+func languageOf(use tool.Use) *tool.Language {
+	if use.Language == nil && use.Runtime != nil && use.Tidy && isTestRunner(use) {
+		return tool.OtherSource
+	}
+	return use.Language
 }
 
 func isTestRunner(use tool.Use) bool {
@@ -209,6 +237,8 @@ func (p *Prose) readCode(name string, runs bool) {
 	case !runs && strings.Contains(text, "//go:embed"):
 		p.readText(name, text, embedsOnly)
 	case !runs:
+	case path.Base(name) == "Package.swift":
+		p.readText(name, text, settingsText)
 	case p.runsTests && isForTests(name):
 		p.readText(name, text, testText)
 	default:

@@ -74,7 +74,7 @@ var (
 // listWords are the ways in which code lists a folder, in lower case.
 var listWords = []string{
 	"walk(", "walkdir", "glob(", "globsync", "globby", "fast-glob", "readdir", "read_dir", "listdir", "iterdir", "scandir", "dirfs",
-	"copytree", "cpsync", "ls-files", "require.context",
+	"copytree", "cpsync", "ls-files", "require.context", "dir[", "dir.children", "dir.entries", "contentsofdirectory", "enumerator(",
 }
 
 // readLine takes each word that may be a path. In code, that is only one in a string.
