@@ -6,9 +6,11 @@
 package tool
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/shell"
@@ -232,13 +234,18 @@ func Named(program string) *Tool {
 	if strings.TrimRight(name, "0123456789.") == "python" {
 		name = "python"
 	}
+	return cmp.Or(byName()[name], &unknown)
+}
+
+var byName = sync.OnceValue(func() map[string]*Tool {
+	entries := make(map[string]*Tool, 512)
 	for t := range All() {
-		if slices.Contains(t.Names, name) {
-			return t
+		for _, name := range t.Names {
+			entries[name] = t
 		}
 	}
-	return &unknown
-}
+	return entries
+})
 
 // Use is a tool as one command uses it. Kind, Runs and Tidy are those of its subcommand.
 type Use struct {
