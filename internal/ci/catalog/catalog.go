@@ -35,6 +35,8 @@ type Catalog struct {
 type Leg struct {
 	*pipeline.Leg
 	*walk.Trace
+	// variants keeps each HUSHRUN_VARIANT in its normal form, since every other leg of the job asks for it.
+	variants safely.Once[string, string]
 }
 
 // query selects legs: one job's, or without a job, all that the event starts.
@@ -102,7 +104,7 @@ func (c *Catalog) started(event pipeline.Event) []*Leg {
 
 func (c *Catalog) traced(found []*pipeline.Leg) (legs []*Leg) {
 	for _, leg := range found {
-		legs = append(legs, &Leg{leg, c.scripts.Leg(leg)})
+		legs = append(legs, &Leg{Leg: leg, Trace: c.scripts.Leg(leg)})
 	}
 	return legs
 }

@@ -93,7 +93,7 @@ func narrow[T any](items []T, keep func(T) bool) []T {
 // variant returns the HUSHRUN_VARIANT that the files give the candidate.
 func (s candidate) variant() (text string, set bool) {
 	text, set = s.commands[0].Lookup("HUSHRUN_VARIANT")
-	return place.NormalizeVariant(text), set
+	return s.variants.Get(text, func() string { return place.NormalizeVariant(text) }), set
 }
 
 // identify narrows the candidates by HUSHRUN_VARIANT. It fails if two that

@@ -23,6 +23,7 @@ func (r *run) tellOuter(result check.Result) {
 	r.outer.Tell(active.Report{
 		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
 		CIReuses: c.Settings.CIReuses, Conditions: condition.Binding(result.Conditions, c.Settings),
+		Index:             c.Traits.Index,
 		OnlyForThisBranch: r.project.Here.InCI() && !result.Place.InCI() && c.Settings.CIReuses != config.ReuseAll,
 	})
 }
@@ -35,6 +36,9 @@ func (r *run) cantVouchFor(inner active.Report) string {
 	}
 	if !r.comparesFilesOf(inner) {
 		return "files aren't all among its own"
+	}
+	if inner.Index > r.check.Traits.Index {
+		return "result depends on git's index too"
 	}
 	if inner.CIReuses > r.check.Settings.CIReuses {
 		return "ci_reuses is stricter than its own"

@@ -18,6 +18,7 @@ import (
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/sys/process"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 const (
@@ -47,6 +48,8 @@ type Report struct {
 	Inputs   []check.Input `json:"inputs,omitempty"`
 	MaxAge   time.Duration `json:"maxAge,omitempty"`
 	CIReuses config.Reuse  `json:"ciReuses,omitempty"`
+	// Index is how much of git's index its key holds.
+	Index tool.IndexUse `json:"index,omitempty"`
 	// OnlyForThisBranch says that it skipped on a pass which a job of the default branch wouldn't take.
 	OnlyForThisBranch bool `json:"onlyForThisBranch,omitempty"`
 	// Conditions are those of its result, or of the pass that it skipped on.
