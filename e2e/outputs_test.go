@@ -84,7 +84,8 @@ func TestSmallOutputsTravelThroughOrigin(t *testing.T) {
 func TestLargeOutputsStayHereAndReadyAgrees(t *testing.T) {
 	m, remote := newMachine(t), gittest.NewRemote(t)
 	m.reportThrough(remote)
-	m.has(m.sh("SIZE=600000 "+runReport), "only this machine can skip on this pass")
+	m.env = append(m.env, "SIZE=600000")
+	m.has(m.sh(runReport), "only this machine can skip on this pass")
 	m.has(m.sh("hushrun ready --format json"), `"state": "ci"`)
 	m.has(m.sh("hushrun ready; git push -q origin main"), "the outputs of its pass aren't shared")
 	m.has(m.sh("rm -r out; "+runReport), "put back 1 file")

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -98,7 +97,7 @@ func (p *Project) terms(c *keyed.Check, history []check.Result, request Request)
 	switch {
 	case request.For == ThisProcess:
 		needs.OnlyCI = !slices.ContainsFunc(history, func(r check.Result) bool { return !r.Place.InCI() })
-		return p.Catalog.Running(p.Here, os.Environ(), c.Call, needs)
+		return p.Catalog.Running(p.Here, c.Env, c.Call, needs)
 	case request.Site != nil:
 		needs.NoOwnResults = !slices.ContainsFunc(history, func(r check.Result) bool { return r.Place.Job == request.Site.Leg.Job })
 		terms, err := request.Site.Terms(needs)

@@ -40,7 +40,7 @@ func (s Site) pinned() bool {
 
 // packageSpec returns where hushrun is from among the dependencies, for a call that a package manager starts.
 func (s Site) packageSpec() string {
-	if c := s.command; c.Kind == walk.Wrapped && !c.Launched && (c.Via == nil || c.Via.Package == nil) {
+	if c := s.command; s.call.Gate || c.Kind == walk.Wrapped && !c.Launched && (c.Via == nil || c.Via.Package == nil) {
 		return ""
 	}
 	return s.catalog.scripts.Packages.Dependency(s.call.Dir, "hushrun")

@@ -117,9 +117,7 @@ func asksFor(runner *walk.Command, name string) bool {
 
 // origins returns the leg's commands that make the call, or ask a task runner for it.
 func (l *Leg) origins(call Call) []*walk.Command {
-	if call.Gate {
-		span, _ := l.gated(call.Name) // Catalog.Gate refuses one that is written wrongly
-		span.Leg = l
+	if span, ok := l.behindGate(call); ok {
 		return span.starts()
 	}
 	var found []*walk.Command

@@ -218,6 +218,13 @@ func (c *Catalog) Checks(push Push) []Check {
 					found.Sites = append(found.Sites, c.site(leg, q.event, command, found.Call))
 				}
 			}
+			for _, gate := range c.gatedChecks(leg) {
+				found := add(gate.first, gate.Call)
+				if !gate.Typed {
+					found.Command = ""
+				}
+				found.Sites = append(found.Sites, c.site(leg, q.event, gate.first, gate.Call))
+			}
 		}
 	}
 	for _, command := range local {

@@ -22,12 +22,18 @@ import (
 // Gate is the steps of a GitHub job between `hushrun gate NAME` and `hushrun record NAME`.
 // hushrun doesn't start them, so it has to read from the workflow all that they do.
 type Gate struct {
-	// Call stands for the steps as one check. Its Args describe them, and are never run.
+	// Call stands for the steps as one check. The gate never runs its Args.
 	Call
+	// Typed says that a person can make the same call.
+	Typed bool
+	// Env is what the files give the action of such a call, some of which the gate's own step lacks.
+	Env []Variable
 	// Inner are the wrapped checks among the steps, and the gates within this one.
 	Inner []JobCall
 	// OnlyInner says that the steps do nothing but set up and make those calls.
 	OnlyInner bool
+
+	first *walk.Command
 	// Installs are the steps' installs of packages. One fails if its lockfile is older than its manifests.
 	Installs []Install
 }
@@ -74,7 +80,11 @@ func (c *Catalog) GateOf(leg *Leg, name string) (Gate, error) {
 	if clause != "" {
 		return Gate{}, errors.New(leg.about(clause))
 	}
-	gate := Gate{Call: Call{Name: name, Dir: ".", Gate: true}}
+	call, untyped := span.call(name)
+	gate := Gate{Call: call, Typed: untyped == "", first: span.starts()[0]}
+	if gate.Typed {
+		gate.Env = variablesOf(gate.first)
+	}
 	gate.Inner, clause = jobCalls(span.Commands())
 	if clause != "" {
 		return Gate{}, errors.New(leg.about(clause))
@@ -85,7 +95,7 @@ func (c *Catalog) GateOf(leg *Leg, name string) (Gate, error) {
 			if err != nil {
 				return Gate{}, err
 			}
-			gate.Inner = append(gate.Inner, JobCall{Call: inner.Call})
+			gate.Inner = append(gate.Inner, JobCall{inner.Call, inner.Env})
 		}
 	}
 	gate.OnlyInner = gate.Inner != nil && leg.Trace.Does == ""
@@ -97,7 +107,6 @@ func (c *Catalog) GateOf(leg *Leg, name string) (Gate, error) {
 	case slices.ContainsFunc(span.Commands(), isSetupAction):
 		return Gate{}, errors.New(leg.about("sets tools up behind a gate that holds no wrapped check, so their versions can't be compared"))
 	default:
-		gate.Args = span.asScript()
 	}
 	return gate, nil
 }

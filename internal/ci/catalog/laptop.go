@@ -37,6 +37,8 @@ type Prepared struct {
 
 	// obstacle is a clause for the first thing that nobody can compare, or is empty.
 	obstacle string
+	// untyped is a clause that says why no run outside CI is the same check as a gate's steps, or is empty.
+	untyped string
 	// steps are the commands that changed something.
 	steps []preparation
 	// asides are the commands and variables that are taken to change nothing. Legs that differ in them exist to show otherwise.
@@ -53,7 +55,7 @@ type preparation struct {
 }
 
 // prepared follows a leg as far as one of its commands.
-func (c *Catalog) prepared(leg *Leg, command *walk.Command, needs Needs) Prepared {
+func (c *Catalog) prepared(leg *Leg, command *walk.Command, call Call, needs Needs) Prepared {
 	p := Prepared{obstacle: cmp.Or(command.Needs, secret(command, needs), leg.Given)}
 	p.addImage(leg)
 	if leg.Producers != nil {
@@ -84,7 +86,17 @@ func (c *Catalog) prepared(leg *Leg, command *walk.Command, needs Needs) Prepare
 		p.asides = append(p.asides, command.Step.Shell)
 	}
 	p.addVariables(command, needs)
-	p.keepUsed(c.startedBy(leg, at))
+	started := c.startedBy(leg, at)
+	if span, ok := leg.behindGate(call); ok {
+		own, untyped := span.call(call.Name)
+		p.untyped = untyped
+		if untyped == "" {
+			installed := c.installedByAction(command.Step, own)
+			p.add(preparation{command, walk.Effect{Change: walk.AddsTools, Tools: []tool.Installed{installed}, Clause: "uses " + command.Step.Uses}})
+			started = c.scripts.Start(own.Dir, own.Args).Programs
+		}
+	}
+	p.keepUsed(started)
 	return p
 }
 
@@ -264,14 +276,18 @@ func secret(c *walk.Command, needs Needs) string {
 // fromOutside says what a pass from outside CI must show for the candidate to take it, or why it takes none.
 func (c *Catalog) fromOutside(here place.Here, s candidate, call Call, needs Needs) (Prepared, check.Cause) {
 	origins := s.origins(call)
-	p := c.prepared(s.Leg, s.commands[len(s.commands)-1], needs)
+	p := c.prepared(s.Leg, s.commands[len(s.commands)-1], call, needs)
 	for _, command := range s.commands[:len(s.commands)-1] { // any of them may be this call
 		p.obstacle = cmp.Or(p.obstacle, command.Needs, secret(command, needs))
 		p.addVariables(command, needs)
 	}
+	_, isGate := s.behindGate(call)
+	hidesTheCall := func(c *walk.Command) bool { return !isTaskRunner(c) && (origins == nil || c.Kind != walk.Wrapped) }
 	var clause string
 	switch {
-	case slices.ContainsFunc(s.commands, func(c *walk.Command) bool { return !isTaskRunner(c) && (origins == nil || c.Kind != walk.Wrapped) }):
+	case p.untyped != "":
+		clause = p.untyped
+	case !isGate && slices.ContainsFunc(s.commands, hidesTheCall):
 		clause = "starts this check in a way that hushrun can't read"
 	case s.Many:
 		clause = "has a matrix that is made at run time"

@@ -93,6 +93,11 @@ func (e *event) add(leg *Leg) {
 			names = appendNew(names, c.Name)
 		}
 	}
+	for i := range leg.Steps {
+		if name := leg.Steps[i].Asks(); name != "" {
+			names = appendNew(names, name)
+		}
+	}
 	for _, name := range names {
 		e.byName[name] = append(e.byName[name], leg)
 	}
@@ -133,7 +138,7 @@ func (c *Catalog) rivals(here place.Here, s candidate, call Call, needs Needs) *
 				}
 			}
 			for _, command := range commands {
-				r.add(leg, command, c.prepared(leg, command, needs))
+				r.add(leg, command, c.prepared(leg, command, call, needs))
 			}
 			if commands != nil && !seen[leg.id()] {
 				seen[leg.id()] = true

@@ -64,6 +64,11 @@ func (r *run) gate(ctx context.Context) (skips bool, err error) {
 		return false, err
 	}
 	r.call = gate.Call
+	for _, v := range gate.Env {
+		if v.Known {
+			r.env = append(r.env, v.Name+"="+v.Value)
+		}
+	}
 	if err := r.decide(ctx, true); err != nil {
 		return false, err
 	}

@@ -24,6 +24,8 @@ func (r *Reader) actionEffect(c *Command) Effect {
 	var effect Effect
 	switch toolchain, isToolchain := tool.ToolchainOf(name); {
 	case c.Kind == Inert, c.Kind == Check:
+	case tool.ActionNamed(name).Check != nil:
+		effect.Change = r.changeOfLine(tool.ActionNamed(name).Check.Line(c.Step.Input))
 	case isToolchain:
 		effect = Effect{Change: AddsTools, Runtime: r.declared(toolchain, given, c.Step.Node.Get("uses").String())}
 	case strings.Contains(name, "download-artifact"), strings.HasPrefix(name, "actions/cache"):
@@ -35,6 +37,17 @@ func (r *Reader) actionEffect(c *Command) Effect {
 	}
 	effect.Clause = "uses " + c.Step.Uses
 	return effect
+}
+
+// changeOfLine returns the greatest change that a line of shell makes at the root.
+func (r *Reader) changeOfLine(line string) (greatest Change) {
+	for _, effect := range r.Effects(r.Typed(line)) {
+		greatest = max(greatest, effect.Change)
+	}
+	if greatest == AddsTools || greatest == AddsPackages { // which ones would be lost here
+		return UnknownChange
+	}
+	return greatest
 }
 
 // namesInstaller reports whether an action's name says that it installs a tool, and does no more.
