@@ -42,6 +42,9 @@ func DifferentConditions(a, b *Conditions) bool {
 	if a == nil || b == nil {
 		return false
 	}
+	if !slices.Equal(a.Stays, b.Stays) || !slices.Equal(a.Missing, b.Missing) {
+		return true
+	}
 	inB := b.facts()
 	for what, value := range a.facts() {
 		if other, known := inB[what]; known && other != value {

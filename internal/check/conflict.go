@@ -297,6 +297,10 @@ func (c *comparison) leftOut() {
 }
 
 func (c *comparison) stamps() {
+	// Another runtime brings other programs, which needn't be named too.
+	if slices.ContainsFunc(c.conflicts, func(other Conflict) bool { return other.Kind == RuntimeConflict && !other.Unsure }) {
+		return
+	}
 	for _, recorded := range c.pass.Stamps {
 		kind := SettingsConflict
 		if recorded.Kind == Program {

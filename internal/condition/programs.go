@@ -55,13 +55,29 @@ func (r *Recording) programs() (names []string) {
 		if s.guessed || s.route.Manager != "" && s.route.Manager != program.NPM {
 			continue
 		}
-		word := cmp.Or(s.route.Program, s.Words[0])
+		word := cmp.Or(s.route.Program, s.word)
 		fromPackages := s.Launched && isInPackages(r.check.Root, s.dir, word)
-		if expr.Known(word) && !fromPackages && (filepath.IsAbs(word) || !strings.ContainsAny(word, `/\`)) {
-			names = append(names, word)
+		if expr.Known(word) && !fromPackages {
+			names = append(names, r.fromCheck(s, word))
+		}
+		script := slices.IndexFunc(s.Own[1:], func(word string) bool { return !strings.HasPrefix(word, "-") }) + 1
+		if s.Tool.Interpreter && script > 0 && expr.Known(s.Own[script]) && leadsOut(s.Own[script]) {
+			names = append(names, r.fromCheck(s, s.Own[script]))
 		}
 	}
 	return sortedOnce(names)
+}
+
+// leadsOut reports whether a path may lead out of the repository.
+func leadsOut(word string) bool { return filepath.IsAbs(word) || strings.HasPrefix(word, "..") }
+
+// fromCheck spells a step's program as it is found from the check's own folder.
+func (r *Recording) fromCheck(s step, word string) string {
+	if filepath.IsAbs(word) || !strings.ContainsAny(word, `/\`) {
+		return word
+	}
+	name, _ := filepath.Rel(r.check.Dir, filepath.Join(s.dir, word)) // both are from the root
+	return "./" + filepath.ToSlash(name)
 }
 
 // missing returns the programs that the check looks for, and that this machine lacks. A test may skip itself for want

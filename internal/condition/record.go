@@ -161,19 +161,19 @@ func (r *Recording) Finish(end Ending) (*check.Conditions, error) {
 	c.Versions, c.Stays = r.versions(finder, inner.Versions)
 	r.stamps(finder, c, inner.Stamps)
 	c.Stays = slices.Concat(c.Stays, r.settings.stays, r.caches.stays(end), inner.Stays)
-	found, err := r.sources.found(end)
-	if err != nil {
-		return nil, fmt.Errorf("the variables that its code names can't be found: %w", err)
-	}
-	r.variables(c, found, end, inner)
-	c.Missing = r.missing(finder, found.Programs, inner.Missing)
-	c.Stays = append(c.Stays, r.packagesFromAbove(found.Packages)...)
 	if err := r.packages(finder, c, inner.Packages); err != nil {
 		return nil, err
 	}
 	if err := r.Files.Finish(c, slices.Concat(inner.Files, r.edited)); err != nil {
 		return nil, err
 	}
+	found, err := r.sources.found(end, c.Files)
+	if err != nil {
+		return nil, fmt.Errorf("the variables that its code names can't be found: %w", err)
+	}
+	r.variables(c, found, end, inner)
+	c.Missing = r.missing(finder, found.Programs, inner.Missing)
+	c.Stays = append(c.Stays, r.packagesFromAbove(found.Packages)...)
 	tidy(c)
 	return c, nil
 }

@@ -118,6 +118,12 @@ func configures(file, program string) bool {
 
 // settingsFiles returns the files that a pattern names on this machine.
 func settingsFiles(finder *program.Finder, name string) (files []string) {
+	for _, variable := range tool.MovedSettings(name) {
+		if file := finder.Getenv(variable); file != "" {
+			files, _ = filepath.Glob(escape(file))
+			return files
+		}
+	}
 	var patterns []string
 	home := finder.Home()
 	if rest, found := strings.CutPrefix(name, "~/.config/"); found {

@@ -47,7 +47,7 @@ func runsSource(s step) bool {
 	case tool.TestRunner, tool.CompilingRunner:
 		return true
 	}
-	return s.Tool.Runs == tool.RunsSource && (s.runtime != nil || len(s.Tool.Names) == 0)
+	return s.Tool.Runs == tool.RunsSource && (s.runtime != nil || len(s.Tool.Names) == 0 || s.Tool.Interpreter)
 }
 
 // addPackageScripts adds the text of the script that holds a step, and of those that run before and after it.
@@ -101,14 +101,16 @@ func (s *sources) addCode(each step) {
 		s.search.Add(named...)
 		s.search.Add(s.testsOf(each, named)...)
 		s.search.Add(path.Join(each.dir, "package.json"))
+		s.search.Add(s.loadedByName(each)...)
 	case each.Tool.Interpreter, len(named) > 0 && s.search.Has(path.Join(each.dir, each.Own[0])):
 		s.search.Add(named...)
 	case language == tool.GoSource && !each.guessed:
 		for _, operand := range named {
 			s.search.Add(s.codeIn(language, operand)...)
 		}
-	case language == nil && each.runtime == nil: // a program of which nothing is known
+	case language == nil && each.runtime == nil: // a program of which nothing is known may run any test
 		s.search.Add(named...)
+		s.search.Add(slices.DeleteFunc(slices.Clone(s.search.Below(each.dir)), func(file string) bool { return !tool.IsTest(file) })...)
 	case language == nil || language == tool.RustSource:
 		s.search.Add(s.codeIn(language, each.dir)...)
 	default:
@@ -119,6 +121,15 @@ func (s *sources) addCode(each step) {
 			s.search.Add(s.testsOf(each, nil)...)
 		}
 	}
+}
+
+// loadedByName returns the modules of settings that a Python framework loads, though no code imports them.
+func (s *sources) loadedByName(each step) []string {
+	return slices.DeleteFunc(s.codeIn(each.language(), each.dir), func(file string) bool { return !tool.IsSettingsModule(file) })
+}
+
+func (s *sources) inSourceFolders(each step) []string {
+	return slices.DeleteFunc(s.codeIn(each.language(), each.dir), func(file string) bool { return !tool.InSourceFolder(file) })
 }
 
 // isSettingsOf reports whether a file may be the settings of a tool that the table doesn't list them for.
@@ -200,50 +211,4 @@ func (s *sources) codeIn(language *tool.Language, dir string) (files []string) {
 
 func (s *sources) inFolder(dir string) []string {
 	return slices.DeleteFunc(slices.Clone(s.search.Below(dir)), func(file string) bool { return path.Dir(file) != dir })
-}
-
-// addLoaded adds the code that a framework may have loaded without any file naming it: what a watch saw
-// opened or, where that can't be told from what was only scanned, all in the usual folders of sources.
-func (s *sources) addLoaded(end Ending) {
-	for _, each := range s.running {
-		language := each.language()
-		switch {
-		case !loadsWhenNeeded(each):
-		case end.Watched && !s.plan.scansSources():
-			s.search.Add(slices.DeleteFunc(slices.Clone(end.Opened), func(file string) bool { return !language.IsSource(file) })...)
-		case !each.Tool.Interpreter || each.Role.Checks():
-			s.search.Add(slices.DeleteFunc(s.codeIn(language, each.dir), func(file string) bool { return !tool.InSourceFolder(file) })...)
-		}
-	}
-}
-
-// loadsWhenNeeded reports whether a step opens only the code that it runs, as a compiler doesn't.
-func loadsWhenNeeded(s step) bool {
-	return s.Kind != walk.Followed && (s.language() == tool.JavaScript || s.language() == tool.PythonSource)
-}
-
-// scansSources reports whether the check opens code that it doesn't run.
-func (p plan) scansSources() bool {
-	return slices.ContainsFunc(p.steps, func(s step) bool { return s.Tool.OpensAllSources || s.Role.Checks() && !runsSource(s) })
-}
-
-// addData adds the application's settings files, where its code or its framework may fill in the variables that they name.
-func (s *sources) addData() {
-	for _, each := range s.running {
-		if each.Role.Checks() && (each.language() == nil || s.search.IsIndirect()) {
-			isOther := func(file string) bool { return !tool.IsFrameworkSettings(file) }
-			s.search.AddData(slices.DeleteFunc(slices.Clone(s.search.Below(each.dir)), isOther)...)
-		}
-	}
-}
-
-// found ends the search, once the run has shown what it loaded.
-func (s *sources) found(end Ending) (variable.Found, error) {
-	s.addLoaded(end)
-	s.addData()
-	found, err := s.search.Found()
-	if err == nil {
-		s.search.Save()
-	}
-	return found, err
 }

@@ -19,7 +19,9 @@ import (
 type step struct {
 	walk.Program
 	// dir is where it starts, from the root. Where that isn't known, it is the check's own folder.
-	dir     string
+	dir string
+	// word is how the command spells the program that chooses its runtime.
+	word    string
 	runtime *tool.Runtime
 	route   check.Route
 	// ownEnvironment says that a manager makes an environment for it from the repository's files, as tox and uvx do.
@@ -56,7 +58,8 @@ func makePlan(finder *program.Finder, argv []string) plan {
 		if each.Nested || each.Kind == walk.Wrapped || len(each.Own) == 0 {
 			continue
 		}
-		s := step{Program: each, dir: each.Dir, runtime: each.Tool.Runtime}
+		each = behindWrapper(each)
+		s := step{Program: each, dir: each.Dir, word: wordOf(each), runtime: each.Tool.Runtime}
 		if !expr.Known(s.dir) {
 			s.dir = finder.Dir
 		}
@@ -72,18 +75,34 @@ func makePlan(finder *program.Finder, argv []string) plan {
 		p.installs = p.installs || each.Role == walk.Prepares || each.Tool.Kind == tool.Installer || each.Tool.Picks.In(each.Own[1:])
 		p.steps = append(p.steps, s)
 	}
-	if !started.Complete || p.isUnknown() {
+	if !started.Complete || p.runsUnknownTasks() {
 		p.guess(finder)
 	}
 	return p
 }
 
+// behindWrapper finds the interpreter in a command such as xargs -n1 node. The walker looks there only for checks.
+func behindWrapper(p walk.Program) walk.Program {
+	at := slices.IndexFunc(p.Own, func(word string) bool { return tool.Named(word).Interpreter })
+	if p.Tool.Starts && at > 0 && p.Role == walk.Unknown {
+		p.Own = p.Own[at:]
+		p.Tool = tool.Find(p.Own)
+	}
+	return p
+}
+
+// wordOf returns a command's first word, unless that is unknown or only starts the real program, as xvfb-run does.
+func wordOf(p walk.Program) string {
+	first := tool.Named(p.Words[0])
+	if !expr.Known(p.Words[0]) || first.Starts && first.Runtime == nil {
+		return p.Own[0]
+	}
+	return p.Words[0]
+}
+
 // findRuntime works out what the step runs on, and the way there.
 func (s *step) findRuntime(finder *program.Finder, chain []walk.Program, activated bool) {
-	word := s.Words[0]
-	if !expr.Known(word) {
-		word = s.Own[0]
-	}
+	word := s.word
 	launchedByPython := len(chain) > 0 && chain[0].Line == s.Line && chain[0].Tool.Is("python")
 	if launchedByPython {
 		word = chain[0].Words[0]
@@ -141,8 +160,8 @@ func (s *step) findManager(chain []walk.Program, activated bool) {
 	}
 }
 
-// isUnknown reports whether the check starts no known check, and a program that runs a project's tasks or hooks.
-func (p plan) isUnknown() bool {
+// runsUnknownTasks reports whether the check starts no known check, and a program that runs a project's tasks or hooks.
+func (p plan) runsUnknownTasks() bool {
 	unknown := false
 	for _, s := range p.steps {
 		if s.Role.Checks() && len(s.Tool.Names) > 0 {

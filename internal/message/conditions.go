@@ -169,11 +169,19 @@ func Conditions(c *check.Conditions) []string {
 	add("packages", each(c.Packages, func(p check.Packages) string {
 		return cmp.Or(p.Only, fmt.Sprintf("%d for %s", p.Count, p.Language)) + inFolder(p.Dir)
 	}))
-	files := each(c.Files, func(f check.IgnoredFile) string { return withAbsence(f.Path, f.Digest) })
+	var files, absent []string
+	for _, file := range c.Files {
+		if file.Digest == "" {
+			absent = append(absent, file.Path)
+		} else {
+			files = append(files, file.Path)
+		}
+	}
 	if c.Learned != "" && len(files) == 0 {
 		files = []string{"none"}
 	}
 	add(fmt.Sprintf("ignored files (%s)", c.Learned), files)
+	add("ignored files that weren't there", absent)
 	add("programs that it went without", c.Missing)
 	add("left out by ignore", c.Ignored)
 	add("on its own machine", each(c.Stamps, func(s check.Stamp) string { return withAbsence(s.Name, s.Digest) }))

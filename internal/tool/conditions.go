@@ -52,6 +52,19 @@ func NarrowingIn(settings string, keys []string) (found []string) {
 	return found
 }
 
+// MovedSettings returns the variables that give another place for a file of a user's settings.
+func MovedSettings(name string) []string {
+	switch name {
+	case "~/.npmrc":
+		return list{"npm_config_userconfig", "NPM_CONFIG_USERCONFIG"}
+	case "~/.config/go/env":
+		return list{"GOENV"}
+	case "~/.pylintrc":
+		return list{"PYLINTRC"}
+	}
+	return nil
+}
+
 // ShimSettings are the files in which version managers keep a user's choice of versions.
 var ShimSettings = list{"~/.tool-versions", "~/.config/mise/config.toml"}
 
@@ -106,6 +119,20 @@ func (l *Language) IsTest(file string) bool {
 	return !l.IsSettings(file) && slices.ContainsFunc(strings.FieldsFunc(file, isSeparator), func(word string) bool {
 		return slices.Contains(list{"test", "tests", "spec", "specs", "e2e", "cy"}, word)
 	})
+}
+
+// IsTest reports whether a source file of any language may be a test, or help one.
+func IsTest(file string) bool {
+	if slices.Contains(OtherSources, path.Ext(file)) {
+		return OtherSource.IsTest(file)
+	}
+	language := LanguageOf(file)
+	return language != nil && language.IsTest(file)
+}
+
+// IsSettingsModule reports whether a file is one that Django may load as its settings.
+func IsSettingsModule(file string) bool {
+	return path.Ext(file) == ".py" && !IsAside(file) && (strings.Contains(path.Base(file), "settings") || inFolderNamed(file, "settings"))
 }
 
 func isSeparator(r rune) bool { return r == '/' || r == '.' || r == '_' || r == '-' }

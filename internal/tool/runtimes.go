@@ -45,7 +45,7 @@ var (
 		Programs: list{"go"}, VersionArgs: list{"env", "GOVERSION"}, VersionPattern: `^(?:devel )?go(\d[\w.+-]*?)(?:-X:|\s|$)`,
 		Family: list{"gofmt"}, Variants: list{"gotip"},
 		Selectors: list{"GOTOOLCHAIN", "GOROOT", "GOENV_VERSION"}, Plugins: list{"GO", "GOLANG"}, VersionFiles: list{"go.mod", "go.work"},
-		Variables:    list{"TZ", "GODEBUG", "GOEXPERIMENT", "GORACE", "GOFIPS140", "CGO_ENABLED"},
+		Variables:    list{"TZ", "GODEBUG", "GOEXPERIMENT", "GORACE", "GOFIPS140", "CGO_ENABLED", "GOAMD64", "GOARM64"},
 		Arguments:    list{"GOFLAGS", "GOOS", "GOARCH", "GOWORK"},
 		UserSettings: list{"~/.config/go/env", "~/Library/Application Support/go/env", "~/AppData/Roaming/go/env"},
 		Narrowing:    list{"CGO_ENABLED", "GOEXPERIMENT", "GOFIPS140"},

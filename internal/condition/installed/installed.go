@@ -14,6 +14,7 @@ import (
 	"github.com/hushrun/hushrun/internal/condition/program"
 	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/manifest/python"
+	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/tool"
 	"github.com/hushrun/hushrun/internal/tool/probe"
 )
@@ -49,7 +50,7 @@ func Find(f *program.Finder, which check.Packages) Summary {
 		if !known {
 			return Summary{}
 		}
-		question := append([]string{"Python packages", f.Root, dir, which.Only}, folders...)
+		question := append([]string{"Python packages", f.Root, dir, which.Only, f.Getenv("PYTHONPATH")}, folders...)
 		return memo.Get(f.Cache, question, func() memo.Answer[Summary] { return inPython(f, dir, folders, which.Only) })
 	}
 	return Summary{}
@@ -84,6 +85,13 @@ func javaScript(root, dir string) memo.Answer[Summary] {
 
 func inPython(f *program.Finder, dir string, folders []string, only string) memo.Answer[Summary] {
 	packages, read := python.Installed(folders)
+	// A folder outside the repository on PYTHONPATH is as good as an editable package.
+	for _, entry := range filepath.SplitList(f.Getenv("PYTHONPATH")) {
+		folder, err := filepath.EvalSymlinks(shell.Resolve(dir, entry))
+		if err == nil && !f.Inside(folder) && !strings.HasSuffix(folder, "-packages") {
+			packages = append(packages, python.Package{Name: filepath.Base(folder) + " on PYTHONPATH", Source: folder, Editable: true})
+		}
+	}
 	pins := python.ReadPins(probe.Upwards(f.Root, dir))
 	var texts, unlocked []string
 	holdsCopy := false // of the repository's own code, which may be older than that

@@ -77,6 +77,9 @@ func (f *Finder) find(dir, word string) string {
 // It is absent for one that isn't installed, or that the repository or its packages hold.
 func (f *Finder) Stamp(name string) check.Reading {
 	found := f.find(f.Dir, name)
+	if found == "" && strings.ContainsAny(name, `/\`) { // a script that an interpreter is given
+		found = shell.Resolve(filepath.Join(f.Root, f.Dir), name)
+	}
 	file, err := filepath.EvalSymlinks(found)
 	if found == "" || err != nil || f.Inside(found) {
 		return check.Reading{State: check.Absent}
@@ -84,6 +87,9 @@ func (f *Finder) Stamp(name string) check.Reading {
 	info, err := os.Stat(file)
 	if err != nil {
 		return check.Reading{}
+	}
+	if !info.Mode().IsRegular() || f.Inside(file) {
+		return check.Reading{State: check.Absent}
 	}
 	stamp := fmt.Sprint(file, " ", info.Size(), " ", info.ModTime().UnixNano())
 	// A version manager's shim stays as it is while the runtime behind it changes.

@@ -20,6 +20,8 @@ func (r *reader) readAccesses(text string) {
 			} else {
 				r.marks |= indirect
 			}
+		case word == "ENV" && strings.HasPrefix(rest, "{"): // Perl's
+			r.name(leadingWord(strings.TrimLeft(rest, `{"'`)))
 		case strings.HasPrefix(rest, ".") && r.kind == javaScript && (sure || isUpper(leadingWord(rest[1:]))):
 			r.name(leadingWord(rest[1:]))
 		case sure, startsWithAny(rest, "[", "("):
@@ -35,7 +37,7 @@ func (r *reader) readAccesses(text string) {
 func isEnvironment(word string) bool {
 	switch strings.ToLower(word) {
 	case "env", "environ", "getenv", "get_env", "fetch_env", "lookupenv", "expandenv", "expandvars", "getenvironmentvariable",
-		"automaticenv", "envconfig":
+		"automaticenv", "envconfig", "_env":
 		return word != "Env" // a field of Go's commands
 	}
 	return false

@@ -14,7 +14,7 @@ import (
 )
 
 // libraryFormat must change whenever read would find other facts in the same text.
-const libraryFormat = "names 2"
+const libraryFormat = "names 3"
 
 const (
 	// maxFile is far above any source that people write. Of a longer file, only the start is read.
@@ -58,19 +58,23 @@ func (l *library) factsOf(file string) (facts, error) {
 	if known, whole := decode(l.lines[key]); whole {
 		return known, nil
 	}
+	found, err := l.read(file)
+	if err != nil {
+		return facts{}, err
+	}
+	l.lines[key] = encode(key, found)
+	l.added = append(l.added, l.lines[key])
+	return found, nil
+}
+
+func (l *library) read(file string) (facts, error) {
 	opened, err := watch.Open(filepath.Join(l.root, file))
 	if err != nil {
 		return facts{}, err
 	}
 	defer opened.Close()
 	text, err := io.ReadAll(io.LimitReader(opened, maxFile))
-	if err != nil {
-		return facts{}, err
-	}
-	found := read(text, syntaxOf(file))
-	l.lines[key] = encode(key, found)
-	l.added = append(l.added, l.lines[key])
-	return found, nil
+	return read(text, syntaxOf(file)), err
 }
 
 // save keeps what was read. It must be called only if no file has changed since its blob's id was taken.

@@ -121,13 +121,16 @@ func (r *reader) readPlain(text string) {
 			word := line[start:end]
 			before := strings.TrimRight(line[:start], `{[("' `)
 			expanded := strings.HasSuffix(before, "$") && !strings.HasSuffix(line[:start], " ")
-			tested := endsWithAny(before, "ifdef", "ifndef") || startsWithAny(line[end:], "?=", "+=")
+			tested := endsWithAny(before, "ifdef", "ifndef", "! -v", "[ -v") || endsWithAny(line[:start], "((", "(( ") ||
+				startsWithAny(line[end:], "?=", "+=")
 			looked := endsWithAny(before, "env:", "env.", "env", "ENV", "ENV.fetch", "env_var", "env_var_or_default")
 			switch {
 			case isUpper(word) && (expanded || tested || looked):
 				r.name(word)
-			case expanded && !strings.HasSuffix(line[:start], "("): // $(name is a command, or one of make's functions
+			case expanded && (!strings.HasSuffix(line[:start], "(") || strings.HasPrefix(line[end:], ")")): // not $(shell …)
 				lower = append(lower, word)
+			case strings.HasSuffix(strings.TrimRight(before, `", `), "-p") && strings.Contains(text, "pytest"):
+				r.mentions = append(r.mentions, word)
 			case endsWithAny(before, "for", "read", "-r", "local") || startsWithAny(line[end:], "=", ":="):
 				own[word] = true
 			}
@@ -178,12 +181,14 @@ func (r *reader) readCode(text string) {
 			inImports = strings.HasPrefix(code, "import (") || inImports && code != ")"
 		}
 		r.readStrings(code, aboutEnvironment, inImports || r.mayNameFiles(code))
+		r.readCommand(code)
 		if r.kind == python {
 			r.readImport(code)
 		}
 		if r.kind == javaScript {
 			r.readTestCalls(code)
 			r.readPackage(code)
+			r.readMembers(code)
 		}
 	}
 	if touches {
@@ -244,6 +249,34 @@ func (r *reader) readStrings(line string, aboutEnvironment, mayNameFiles bool) {
 		case !isKey && isPathLike(content) && (mayNameFiles || r.kind != golang && r.kind != otherCode && strings.ContainsAny(content, "/.")):
 			r.mentions = append(r.mentions, content)
 		}
+	}
+}
+
+// readCommand finds the scripts in a command that a line starts.
+func (r *reader) readCommand(line string) {
+	if !tool.HoldsAny(line, "exec", "spawn", "Command", "subprocess", "system(", "$`") {
+		return
+	}
+	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(" \"'`,()[];", c) }) {
+		if slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts"}, path.Ext(word)) && isPathLike(word) {
+			r.mentions = append(r.mentions, path.Base(word))
+		}
+	}
+}
+
+// readMembers finds SLOW_TESTS in config.SLOW_TESTS, where config may be the environment that another file exports.
+func (r *reader) readMembers(line string) {
+	if !strings.Contains(line, "_") {
+		return
+	}
+	owner := ""
+	for start, end := range words(line) {
+		word := line[start:end]
+		isMember := strings.HasSuffix(line[:start], ".") && owner != "" && 'a' <= owner[0] // a class's or an enum's is none
+		if isMember && isUpper(word) && isName(word) && strings.Contains(word, "_") {
+			r.constants = append(r.constants, word)
+		}
+		owner = word
 	}
 }
 

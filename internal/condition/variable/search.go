@@ -9,7 +9,9 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -121,6 +123,19 @@ func (s *Search) AddData(files ...string) {
 	}
 }
 
+// AddIgnored adds a file of code that git ignores. A large one is a bundle, most of which is other people's code.
+func (s *Search) AddIgnored(file string) {
+	const largest = 64 << 10
+	info, err := os.Stat(filepath.Join(s.library.root, file))
+	if err != nil || s.reached[file] || info.Size() > largest {
+		return
+	}
+	s.reached[file] = true
+	if found, err := s.library.read(file); err == nil {
+		s.take(found, false)
+	}
+}
+
 func isRelative(mention string) bool {
 	return mention == "." || mention == ".." || strings.HasPrefix(mention, "./") || strings.HasPrefix(mention, "../")
 }
@@ -135,7 +150,7 @@ func (s *Search) factsOf(file string) facts {
 
 func (s *Search) read(file string) facts {
 	found := s.factsOf(file)
-	s.take(found, len(found.programs) > 0 && cmp.Or(tool.LanguageOf(file), tool.OtherSource).IsTest(file) && syntaxOf(file) != plainText)
+	s.take(found, len(found.programs) > 0 && tool.IsTest(file))
 	return found
 }
 
@@ -163,6 +178,9 @@ func (s *Search) follow(from, mention string) (files []string) {
 	kind := syntaxOf(from)
 	if kind == manifest {
 		kind = javaScript
+	}
+	if kind == plainText { // which mentions only pytest's plugins
+		kind = python
 	}
 	// Of a glob or a template, the folder before the first wildcard is known.
 	if wild := strings.IndexAny(mention, "*${["); wild >= 0 && strings.Contains(mention[:wild], "/") {
