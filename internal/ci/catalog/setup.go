@@ -25,7 +25,7 @@ func (s candidate) setup() []string {
 		}
 	}
 	for _, c := range s.commands {
-		parts = append(parts, c.Course...)
+		parts = append(parts, c.Taken...)
 		if c.Step != nil {
 			parts = append(parts, c.Step.If)
 		}

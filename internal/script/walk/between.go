@@ -14,6 +14,11 @@ func withoutHereDocuments(text string) string {
 	if !strings.Contains(text, "<<") {
 		return text
 	}
+	// A body ends at a line that is its word alone. For echo "A<<END" there is none.
+	isLine := map[string]bool{}
+	for line := range strings.Lines(text) {
+		isLine[strings.TrimSpace(line)] = true
+	}
 	var out strings.Builder
 	end := ""
 	for line := range strings.Lines(text) {
@@ -24,23 +29,13 @@ func withoutHereDocuments(text string) string {
 			line = strings.Repeat(" ", len(line)-1) + "\n"
 		} else if _, rest, ok := strings.Cut(line, "<<"); ok && !strings.HasPrefix(rest, "<") {
 			rest = strings.TrimLeft(rest, `- '"\`)
-			if word := rest[:strings.IndexAny(rest+" ", " '\";|>)\r\n")]; closes(text, word) {
+			if word := rest[:strings.IndexAny(rest+" ", " '\";|>)\r\n")]; isLine[word] {
 				end = word
 			}
 		}
 		out.WriteString(line)
 	}
 	return out.String()
-}
-
-// closes reports whether some line is that word alone. In echo "A<<END", none is.
-func closes(text, word string) bool {
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == word {
-			return true
-		}
-	}
-	return false
 }
 
 // crossParentheses enters and leaves the subshells in the text between two commands.
@@ -75,8 +70,8 @@ func output(c shell.Command, script string) string {
 	return ""
 }
 
-// sway follows the tests of one script, to tell which of its commands only some runs reach.
-type sway struct {
+// varyingTests follows the tests of one script, to tell which of its commands only some runs reach.
+type varyingTests struct {
 	// tested says that the construct which is open tests a value that can change between runs.
 	tested bool
 	// always says that this holds for the rest of the script, which such a test may have left.
@@ -85,16 +80,16 @@ type sway struct {
 	inSubshell bool
 }
 
-// reach reports whether such a test decides if c runs. gap is the text before
+// decide reports whether such a test decides if c runs. gap is the text before
 // c, where [[ ]], case and for have their values.
-func (w *sway) reach(c *shell.Command, gap, script string, s *scope) bool {
+func (w *varyingTests) decide(c *shell.Command, gap, script string, s *scope) bool {
 	mentions := func(text string) bool {
 		return varies(text) || strings.Contains(text, "$") && varies(s.expand(shell.Word{Text: text}, false))
 	}
 	conditional := c.Context.Has(shell.Branch | shell.Loop | shell.AfterAnd)
 	w.tested = conditional && (w.tested || mentions(gap))
 	w.inSubshell = w.inSubshell && c.Context.Has(shell.Subshell)
-	swayed := w.tested || w.always || w.inSubshell
+	decided := w.tested || w.always || w.inSubshell
 	if w.tested && isOneOf(c.Program(), "exit", "return") && (len(c.Words) == 1 || c.Words[1].Text == "0") {
 		w.inSubshell = c.Context.Has(shell.Subshell)
 		w.always = w.always || !w.inSubshell
@@ -103,5 +98,5 @@ func (w *sway) reach(c *shell.Command, gap, script string, s *scope) bool {
 		// What a pipe feeds the test is on its line.
 		w.tested = w.tested || mentions(script[strings.LastIndexByte(script[:c.Start], '\n')+1:c.End])
 	}
-	return swayed
+	return decided
 }

@@ -185,7 +185,7 @@ func (t *walker) inside(c *Command, s scope) {
 	t.started(c.Args, s)
 	t.Before = saved.Before
 	t.Doubts = slices.Clip(t.Doubts)
-	t.Course = slices.Clip(t.Course)
+	t.Taken = slices.Clip(t.Taken)
 	t.Does = saved.Does
 	t.done.affects = saved.done.affects
 	t.done.changes = saved.done.changes
@@ -277,7 +277,7 @@ func (t *walker) packageScript(p *npm.Package, name string, args []string, hooks
 			text += " " + quote(args)
 		}
 		own.lifecycle, own.source = event, script
-		t.Course = append(t.Course, text)
+		t.Taken = append(t.Taken, text)
 		t.script(text, &own)
 	}
 }

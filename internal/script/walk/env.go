@@ -32,10 +32,10 @@ type scope struct {
 
 	// nested says that it is inside a wrapped command, launched that a package manager started it, and inTask that a task runner did.
 	nested, launched, inTask bool
-	// swayed says that a value which can change between runs decides whether this shell gets here.
-	swayed bool
-	source *document.Node
-	line   *Line
+	// inSomeRuns says that a value which can change between runs decides whether this shell gets here.
+	inSomeRuns bool
+	source     *document.Node
+	line       *Line
 }
 
 // binding is a variable, over those set before it. It never changes, so
@@ -65,10 +65,10 @@ func (b *binding) find(name string) *binding {
 }
 
 func (b *binding) value(name string) string {
-	if b = b.find(name); b == nil {
-		return ""
+	if found := b.find(name); found != nil {
+		return found.Value
 	}
-	return b.Value
+	return ""
 }
 
 // Env returns the variables that the files give the command, by name.
@@ -132,7 +132,8 @@ func (s *scope) expand(w shell.Word, strict bool) string {
 		} else if i, err := strconv.Atoi(name); err == nil && i > 0 && s.params != nil {
 			value = strings.Join(s.params[min(i, len(s.params)):min(i+1, len(s.params))], "")
 		}
-		if size += len(value); name != reference || size > maxValue {
+		size += len(value)
+		if name != reference || size > maxValue {
 			return expr.Marks(value + unknown(expr.Varying))
 		}
 		return value

@@ -174,7 +174,7 @@ func (m making) target(name string, s scope) {
 	if m.file.OneShell {
 		lines = []string{strings.Join(lines, "\n")}
 	}
-	m.Course = append(m.Course, lines...)
+	m.Taken = append(m.Taken, lines...)
 	var used []string
 	for i, line := range lines {
 		first := len(m.Commands)

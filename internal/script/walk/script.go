@@ -48,7 +48,7 @@ func (t *walker) script(text string, s *scope) {
 	var outer []scope // the shells around the open parentheses
 	var from, writes int
 	base := s.context
-	tests := sway{always: s.swayed}
+	tests := varyingTests{always: s.inSomeRuns}
 	mentionsEnv := strings.Contains(text, "GITHUB_ENV")
 	text = withoutHereDocuments(text)
 	for i := range p.commands {
@@ -63,7 +63,7 @@ func (t *walker) script(text string, s *scope) {
 		}
 		gap := text[min(from, c.Start):c.Start]
 		outer = crossParentheses(gap, outer, s)
-		s.swayed = tests.reach(&c.Command, gap, text, s)
+		s.inSomeRuns = tests.decide(&c.Command, gap, text, s)
 		from = c.End
 		if len(outer) == 0 && c.Context.Has(shell.Subshell) && !c.Context.Has(shell.Stdin|shell.Stdout|shell.Background) {
 			s.dir = expr.Opaque // the count of parentheses was lost, as at a case's pattern
@@ -76,7 +76,7 @@ func (t *walker) script(text string, s *scope) {
 	}
 	crossParentheses(text[from:], outer, s)
 	s.context = base
-	s.swayed = tests.always
+	s.inSomeRuns = tests.always
 	for line := s.line; line != nil && mentionsEnv; line = line.Outer {
 		line.Exports = true
 	}
@@ -98,7 +98,7 @@ func (t *walker) writesEnv(c shell.Command, script string, s *scope) bool {
 			name, value = before, s.expand(shell.Word{Text: after, Literal: c.Words[1].Literal}, true)
 		}
 	}
-	if (c.Context | s.context).Has(uncertain|shell.AfterAnd) || s.swayed {
+	if (c.Context | s.context).Has(uncertain|shell.AfterAnd) || s.inSomeRuns {
 		value += expr.Varying
 	}
 	t.export(name, value)
@@ -191,7 +191,7 @@ func isReport(file string) bool {
 // builtin applies a command that changes the shell itself, and reports whether it was one.
 func (s *scope) builtin(c shell.Command, words []string) bool {
 	doubt := ""
-	if c.Context.Has(uncertain|shell.AfterAnd) || s.context.Has(uncertain) || s.swayed {
+	if c.Context.Has(uncertain|shell.AfterAnd) || s.context.Has(uncertain) || s.inSomeRuns {
 		doubt = expr.Varying
 	}
 	switch program := strings.Join(words[:min(1, len(words))], ""); program {
@@ -253,7 +253,7 @@ func (t *walker) source(words []string, s *scope) bool {
 		return false
 	}
 	t.record(Followed, words, *s)
-	t.Course = append(t.Course, file.Text)
+	t.Taken = append(t.Taken, file.Text)
 	t.read = append(t.read, file.Path)
 	s.source, s.depth = document.Script(file), s.depth+1
 	t.script(file.Text, s)
@@ -277,7 +277,7 @@ func (t *walker) scriptFile(words []string, s scope) bool {
 		return false
 	}
 	t.record(Followed, words, s)
-	t.Course = append(t.Course, file.Text)
+	t.Taken = append(t.Taken, file.Text)
 	t.read = append(t.read, file.Path)
 	via := &Via{Name: file.Path}
 	if expr.Known(strings.Join(words, "") + s.dir) {

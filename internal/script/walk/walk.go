@@ -66,8 +66,8 @@ type Command struct {
 	Line *Line
 	Before
 
-	env    *binding
-	swayed bool
+	env        *binding
+	inSomeRuns bool
 }
 
 // Before is what a job has done when it reaches a command.
@@ -75,8 +75,8 @@ type Before struct {
 	// Needs is as in pipeline.Leg.
 	Needs  string
 	Doubts []Doubt
-	// Course lists the conditional steps taken and the scripts followed.
-	Course []string
+	// Taken lists the conditional steps taken and the scripts followed.
+	Taken []string
 	// Downloads names the artifacts that it has downloaded on GitHub. An empty name stands for all.
 	Downloads []string
 	// Unforeseen says that it has run a program or an action that may do anything.
@@ -204,7 +204,7 @@ func (r *Reader) Leg(leg *pipeline.Leg) *Trace {
 		}
 		t.step = step
 		t.done = stepRecord{}
-		takenBefore := slices.Clip(t.Course)
+		takenBefore := slices.Clip(t.Taken)
 		if !step.Continues {
 			s = scope{dir: join(".", step.Dir), env: bind(t.jobEnv, step.Env)}
 		}
@@ -245,10 +245,10 @@ func (t *walker) closeStep(index int, step *pipeline.Step, takenBefore []string)
 		return
 	}
 	if !t.done.changes && t.done.sets == nil {
-		t.Course = takenBefore // runs with and without it are alike
+		t.Taken = takenBefore // runs with and without it are alike
 		return
 	}
-	t.Course = append(t.Course, fmt.Sprint("step ", index, step.Runs))
+	t.Taken = append(t.Taken, fmt.Sprint("step ", index, step.Runs))
 	if step.Runs == expr.Yes {
 		return
 	}
@@ -265,7 +265,7 @@ func (t *walker) closeStep(index int, step *pipeline.Step, takenBefore []string)
 func (t *walker) record(kind Kind, words []string, s scope) *Command {
 	c := &Command{
 		Kind: kind, Words: words, Dir: s.dir, Context: s.context, Launched: s.launched, Nested: s.nested, Step: t.step, Via: s.via,
-		Line: s.line, Before: t.Before, env: s.env, swayed: s.swayed,
+		Line: s.line, Before: t.Before, env: s.env, inSomeRuns: s.inSomeRuns,
 	}
 	t.Commands = append(t.Commands, c)
 	return c
@@ -309,7 +309,7 @@ func (t *walker) doubt(c *Command, verb string, byEnv bool) {
 	if slices.ContainsFunc(c.Words, varies) {
 		t.Doubts = append(t.Doubts, Doubt{Clause: verb + " " + summary(c.Words) + " with a value that can change between runs"})
 	}
-	if c.swayed {
+	if c.inSomeRuns {
 		t.Doubts = append(t.Doubts, Doubt{Clause: verb + " " + summary(c.Words) + " in some runs only"})
 	}
 	if !byEnv {
