@@ -79,7 +79,7 @@ func TestNoBreakIsMissed(t *testing.T) {
 		{name: "newest vitest", archives: "node node26 vitest", command: "npm test", installed: newestNPM},
 		{name: "oldest jest", archives: "node jest", command: "npm test -- -i", first: oldestNode, installed: oldestNPM},
 		{name: "newest jest", archives: "node node26 jest jest30", command: "npm test -- -w 2", installed: newestNPM},
-		{name: "oldest pytest", archives: "pytest", command: "pytest", first: [2]string{"pytest", "pytest 7.0."}},
+		{name: "oldest pytest", archives: "pytest", command: "pytest", first: [2]string{"pytest", "pytest 7.2."}},
 		{name: "newest pytest", archives: "pytest", command: "python -m pytest tests", first: newestPytest},
 		{name: "pytest in workers", archives: "pytest", command: "pytest -n 2", first: newestPytest},
 	} {

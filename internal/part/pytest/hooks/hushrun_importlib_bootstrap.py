@@ -11,12 +11,13 @@ import builtins
 import importlib
 import importlib.util
 import os
-import pathlib
 import sys
 import sysconfig
 import weakref
 
 SHARED = ""
+PROJECT, RUNNER, LIBRARY = "project", "runner", "library"
+IMPORT_SYSTEM = ("importlib._boot", "_frozen_importlib", "importlib.metadata")
 # These belong to pytest and to the plugin that spreads it over processes.
 RUNNER_PACKAGES = ("_pytest", "pytest", "pluggy", "py", "xdist", "execnet", "iniconfig")
 PROCESS_EVENTS = (
@@ -45,6 +46,7 @@ class Observer:
         self.part = SHARED
         self.made = set()
         self.names = {}
+        self.sources = {}
         self.imported = set()
         self.servers = weakref.WeakSet()
         self.active = True
@@ -75,48 +77,51 @@ class Observer:
             steps[-2:] = [steps[-1].partition(".")[0] + ".py"]
         return "/".join(steps) or "."
 
-    def module_of(self, frame):
-        """Returns the project's file that a frame's code is from, or None."""
-        file = frame.f_code.co_filename
-        return None if file.startswith("<") else self.inside(file)
+    def source_of(self, namespace):
+        """Returns the project's file that some globals are from, or None, and whether they are an installed package's.
 
-    def stack(self):
-        """Returns the project's modules on the stack, and the package that called into the standard library.
-
-        That is None for the project itself, and "pytest" for all of the runner.
+        It doesn't ask for a frame's code, since each such question is an audit event.
         """
-        modules, caller, found = {self.part}, "pytest", False
+        file = namespace.get("__file__")
+        if not isinstance(file, str):
+            return None, False
+        if file not in self.sources:
+            self.sources[file] = self.inside(file), "-packages" in file
+        return self.sources[file]
+
+    def owners(self):
+        """Returns the running test file, and the project's modules on the stack."""
+        owners = {self.part}
         frame = getframe(1)
         while frame is not None:
-            module = self.module_of(frame)
-            if module is not None:
-                modules.add(module)
-            if not found and (module is not None or "-packages" in frame.f_code.co_filename):
-                found = True
-                package = str(frame.f_globals.get("__name__")).partition(".")[0]
-                caller = None if module else "pytest" if package in RUNNER_PACKAGES else package
+            owners.add(self.source_of(frame.f_globals)[0])
             frame = frame.f_back
-        return modules, caller
+        return owners - {None}
 
-    def called_from(self, *names):
-        """Reports whether one of some modules of the standard library is among the innermost callers."""
+    def caller(self):
+        """Returns who called into the standard library, and the names of the modules that the call has passed through."""
+        through = []
         frame = getframe(1)
-        while frame is not None and "-packages" not in frame.f_code.co_filename and self.module_of(frame) is None:
-            if str(frame.f_globals.get("__name__")).startswith(names):
-                return True
+        while frame is not None:
+            module, is_installed = self.source_of(frame.f_globals)
+            name = str(frame.f_globals.get("__name__"))
+            if module is not None:
+                return PROJECT, through
+            if is_installed:
+                return RUNNER if name.partition(".")[0] in RUNNER_PACKAGES else LIBRARY, through
+            through.append(name)
             frame = frame.f_back
-        return False
+        return RUNNER, through
 
     def look(self, verb, target, opens=False):
         name = self.inside(target)
         if name is None or self.was_made(name):
             return
-        owners, caller = self.stack()
-        if not opens and (caller == "pytest" or self.called_from("importlib._boot", "_frozen_importlib", "importlib.metadata")):
+        caller, through = self.caller()
+        if not opens and (caller is RUNNER or any(each.startswith(IMPORT_SYSTEM) for each in through)):
             return  # a search for tests or modules, which is accounted for by names
-        if caller == "pytest" and not name.endswith(".py"):
-            owners = {self.part}
-        elif caller not in (None, "pytest"):
+        owners = {self.part} if caller is RUNNER and not name.endswith(".py") else self.owners()
+        if caller is LIBRARY:
             owners.add(SHARED)  # a library may keep it anywhere
         for owner in owners:
             self.report(owner, verb, name)
@@ -131,8 +136,8 @@ class Observer:
         return False
 
     def escape(self, clause):
-        owners, caller = self.stack()
-        if caller != "pytest" or len(owners) > 1:
+        owners = self.owners()
+        if self.caller()[0] is not RUNNER or len(owners) > 1:
             for owner in owners:
                 self.report(owner, "escapes", clause)
 
@@ -150,11 +155,11 @@ class Observer:
 
     def on_link(self, source, *_):
         name = self.inside(source)
-        if name is not None and not self.was_made(name) and "__pycache__" not in fsdecode(source) and self.stack()[1] != "pytest":
+        if name is not None and not self.was_made(name) and "__pycache__" not in fsdecode(source) and self.caller()[0] is not RUNNER:
             self.escape("it links to or moves " + name)
 
     def on_process(self, *_):
-        if not self.called_from(*MACHINE_QUERIES):
+        if not any(name in MACHINE_QUERIES for name in self.caller()[1]):
             self.escape("it starts a program")
 
     def on_native(self, target, *_):
@@ -172,22 +177,24 @@ class Observer:
 
     def on_import(self, name, fromlist, importer):
         """Notes an import by a module of the project, or else by whatever is running."""
-        key = (importer or self.part, name, tuple(fromlist or ()))
-        if importer and key in self.imported:
+        key = (importer, name, tuple(fromlist or ()))
+        if key in self.imported:
             return
         steps = name.split(".")
         names = [".".join(steps[:count + 1]) for count in range(len(steps))]
         names += [name + "." + member for member in fromlist or ()]
         files = [self.file_of(sys.modules.get(each)) for each in names]
         files = [file for file in files if file is not None]
-        owners = {importer}
-        if not importer:
-            if not files and name in sys.modules:
-                return
-            owners, caller = self.stack()
-            if files and caller not in (None, "pytest"):
+        if importer:
+            self.imported.add(key)
+            owners = {importer}
+        elif not files and name in sys.modules:
+            self.imported.add(key)  # it is between libraries
+            return
+        else:
+            owners = self.owners()
+            if files and self.caller()[0] is LIBRARY:
                 owners.add(SHARED)
-        self.imported.add(key)
         for owner in owners:
             for file in files:
                 self.report(owner, "uses", file)
@@ -196,17 +203,21 @@ class Observer:
 
     def file_of(self, module):
         try:
-            return self.inside(object.__getattribute__(module, "__dict__").get("__file__"))
+            return self.source_of(object.__getattribute__(module, "__dict__"))[0]
         except AttributeError:
             return None
 
     def on_variable(self, name):
+        if not isinstance(name, str) or name.startswith("PYTEST_"):
+            return
         frame = getframe(1)
+        passed = []
         while frame is not None and frame.f_globals.get("__name__") in (__name__, "os", "collections.abc", "_collections_abc"):
-            if frame.f_code.co_name in ("__iter__", "copy"):
-                return  # a copy of them all shows no interest in this one
+            passed.append(frame)
             frame = frame.f_back
-        if frame is not None and self.module_of(frame) is not None and isinstance(name, str) and not name.startswith("PYTEST_"):
+        if frame is None or self.source_of(frame.f_globals)[0] is None:
+            return
+        if not any(each.f_code.co_name in ("__iter__", "copy") for each in passed):  # a copy of them all shows no interest in one
             self.report(SHARED, "variable", name)
 
     def safely(self, listener, *args):
@@ -248,7 +259,11 @@ class Observer:
 
         def observed_variable(environ, name):
             self.safely(self.on_variable, name)
-            return get_variable(environ, name)
+            try:
+                return get_variable(environ, name)
+            except BaseException as error:
+                leave_traceback(error)
+                raise
 
         type(os.environ).__getitem__ = observed_variable
         forker = sys.modules.get("_posixsubprocess")  # multiprocessing starts programs through it, with no audit event
@@ -261,7 +276,6 @@ class Observer:
         def on_stat(target=None, *_):
             self.safely(self.look, "reads", target)
 
-        accessor = getattr(pathlib, "_NormalAccessor", None)  # before Python 3.11, pathlib keeps its own references
         for name in ("stat", "lstat", "access"):
             original = getattr(os, name)
             observed = Observed(original, on_stat)
@@ -269,8 +283,6 @@ class Observer:
             for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
                 if original in abilities:
                     abilities.add(observed)
-            if hasattr(accessor, name):
-                setattr(accessor, name, observed)
         for name in ("exists", "lexists", "isfile", "isdir", "islink"):
             original = getattr(os.path, name)
             if isinstance(original, type(len)):  # on Windows they are built in, and call no stat
@@ -281,7 +293,7 @@ class Observer:
         original_import, original_import_module = builtins.__import__, importlib.import_module
 
         def on_statement(name, globals, fromlist, level):
-            importer = self.inside(globals.get("__file__")) if isinstance(globals, dict) else None
+            importer = self.source_of(globals)[0] if isinstance(globals, dict) else None
             if level > 0:
                 package = (globals or {}).get("__package__")
                 if not package or package.count(".") < level - 1:
@@ -294,16 +306,20 @@ class Observer:
                 self.on_import(importlib.util.resolve_name(name, package), (), None)
 
         def observed_import(name, globals=None, locals=None, fromlist=(), level=0):
-            __tracebackhide__ = True
             try:
                 return original_import(name, globals, locals, fromlist, level)
+            except BaseException as error:
+                leave_traceback(error)
+                raise
             finally:
                 self.safely(on_statement, name, globals, fromlist, level)
 
         def observed_import_module(name, package=None):
-            __tracebackhide__ = True
             try:
                 return original_import_module(name, package)
+            except BaseException as error:
+                leave_traceback(error)
+                raise
             finally:
                 self.safely(on_call, name, package)
 
@@ -311,6 +327,11 @@ class Observer:
         importlib.import_module = observed_import_module
         find_spec = importlib.util.find_spec
         importlib.util.find_spec = Observed(find_spec, lambda name=None, package=None: self.safely(on_call, name, package))
+
+
+def leave_traceback(error):
+    """Takes a hook's own frame out of an error's traceback. Some code tells by its depth which import failed."""
+    BaseException.with_traceback(error, error.__traceback__.tb_next)
 
 
 class Observed:
@@ -324,9 +345,12 @@ class Observed:
         self.listener = listener
 
     def __call__(self, *args, **named):
-        __tracebackhide__ = True
         self.listener(*(args or [named.get("path") or named.get("name")]))
-        return self.__wrapped__(*args, **named)
+        try:
+            return self.__wrapped__(*args, **named)
+        except BaseException as error:
+            leave_traceback(error)
+            raise
 
     def __reduce__(self):
         return self.__wrapped__.__reduce__()

@@ -11,7 +11,9 @@ import pytest
 
 from hushrun_importlib_bootstrap import SHARED, Observer
 
-OLDEST, NEWEST = 7, 9
+OLDEST = (7, 2)
+NEWEST = 9
+OLDEST_PYTHON = (3, 11)  # before it, a hook can't stay out of tracebacks
 HERE = os.path.dirname(os.path.abspath(__file__))
 LARGEST_SEARCHED = 1 << 20
 OPENS_FILES = rb"open(at)?(64)?(_2|_s)?\0|CreateFile|fstream|filebuf|lib(?!c\.|m\.|pthread\.|System\.)[\w+.-]+\.(so|dylib)"
@@ -76,6 +78,7 @@ class Parts:
         if file is not None:
             self.report(SHARED, "uses", file)
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path):
         name = self.observer.inside(collection_path)
         if name not in self.reused:
@@ -190,10 +193,11 @@ class Parts:
         if re.search(r"sys\.modules(\[|\.get\()(?!__name__|\w+\.__module__)|__subclasses__\(", text):
             return modules.values()
         used = []
-        for before, name in set(re.findall(r"(?=\b(\w+)\.(\w+))", text)):
-            for candidate in by_last_name.get(name, ()):
+        aliases = set(re.findall(r" as (\w+)", text))
+        for name in by_last_name.keys() & set(re.findall(r"\.(\w+)", text)):
+            for candidate in by_last_name[name]:
                 package = candidate.replace("/__init__.py", ".py").split("/")[-2:-1]
-                if package == [before] or re.search(r"\bas %s\b" % before, text):
+                if any(before + "." + name in text for before in aliases.union(package)):
                     used.append(candidate)
         return used
 
@@ -201,7 +205,7 @@ class Parts:
         """Guards what was imported from outside the project."""
         search_path = {self.observer.inside(folder or ".") for folder in sys.path} - {None}
         for name, module in list(sys.modules.items()):
-            file = getattr(module, "__dict__", {}).get("__file__") if isinstance(module, type(sys)) else None
+            file = object.__getattribute__(module, "__dict__").get("__file__") if issubclass(type(module), type(sys)) else None
             if not isinstance(file, str) or self.observer.inside(file) is not None:
                 continue
             is_installed = "-packages" in file
@@ -221,7 +225,7 @@ class Parts:
         return any(glob.glob(os.path.join(folder, rival)) for folder in folders for rival in rivals)
 
     def report_discovery(self, config):
-        collectors = config.hook.pytest_collect_file.get_hookimpls()
+        collectors = config.pluginmanager.hook.pytest_collect_file.get_hookimpls()
         has_own_collectors = any(not each.function.__module__.startswith("_pytest.") for each in collectors)
         any_file = has_own_collectors or getattr(config.option, "doctestglob", None)
         self.report(SHARED, "discovers", "**/*" if any_file else "**/{*.py,test*.txt}")
@@ -242,11 +246,14 @@ def start():
     job_file = os.environ.get("HUSHRUN_PARTS")
     if not job_file:
         return None
-    if OLDEST <= int(pytest.__version__.partition(".")[0]) <= NEWEST:
+    if sys.version_info < OLDEST_PYTHON:
+        why = "parts need Python %d.%d or later" % OLDEST_PYTHON
+    elif not OLDEST <= getattr(pytest, "version_tuple", ())[:2] < (NEWEST + 1,):
+        why = "parts work with pytest %d.%d to %d, and this is %s" % (*OLDEST, NEWEST, pytest.__version__)
+    else:
         plugin = Parts(job_file)
         plugin.hide()
         return plugin
-    why = "parts work with pytest %d to %d, and this is %s" % (OLDEST, NEWEST, pytest.__version__)
     with open(os.path.join(os.path.dirname(job_file), "refusal.report"), "w", encoding="ascii") as file:
         file.write(json.dumps([SHARED, "refuses", why]) + "\n")
     return None
