@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	mathrand "math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -180,6 +181,7 @@ func (r routes) forms() {
 	post("settings", busy+"/settings", "rerun", "0")
 	r.record(r.anyKey())
 	post("withdraw", r.owner.LatestResult(busy)+"/withdraw")
+	post("withdraw-all", r.owner.LatestResult(busy)+"/withdraw", "all", "yes")
 	post("invite", "/o/acme/invitations", "role", "member", "note", "someone")
 	post("cancel-invitation", last("/o/acme/members", "cancel"))
 	post("create-token", "/o/acme/tokens", "name", "sandbox", "life", "1")
@@ -189,6 +191,9 @@ func (r routes) forms() {
 	post("role", member+"/role", "role", "admin")
 	post("remove-member", member+"/remove")
 	post("disconnect", "/o/acme/repositories/3/disconnect")
+	if os.Getenv("HUSHRUN_BENCH_DATA") == "" { // a database that is kept needs its repositories
+		post("delete-repository", "/o/acme/repositories/4/delete", "typed", "github.com/acme/4")
+	}
 }
 
 // crowd times the reports for people who open them at the same moment, and then lookups while they load them without a pause.

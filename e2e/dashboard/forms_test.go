@@ -169,6 +169,7 @@ func TestEveryAddressGetsAPage(t *testing.T) {
 			"/o/acme/nothing/here":      "there is no page at this address",
 			"/docs/nothing.png":         "the manual has no such page",
 			"/o/acme/members/?find=own": "owner@example.com",
+			"/download/nothing":         "offers no such download",
 			"/docs/":                    "llms.txt",
 			"/account/password":         "Your machines",
 		} {

@@ -120,6 +120,9 @@ func TestPartsSaveTimeAndTheirContradictionsShowUnderTrust(t *testing.T) {
 		}
 		m.open("/o/acme/saved")
 		m.sees("owner@example.com 37s")
+		m.owner.Post(shop + "/results/1/withdraw").OK()
+		m.open(m.owner.LatestResult(shop))
+		m.sees("It reused parts of a pass that no longer counts")
 
 		failure := storetest.WithParts(storetest.Result("test", check.Failed), "test")
 		failure.Key = storetest.Key("another edit")

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"context"
 	"crypto/sha256"
 	"io"
 	"path/filepath"
@@ -91,5 +92,24 @@ func TestABlobIsStoredOnceAndLastsAsLongAsItsNewestResult(t *testing.T) {
 		wantAfterSweep(1)
 		m.Advance(2 * day)
 		wantAfterSweep(0)
+	})
+}
+
+func TestADeletedRepositorysBlobsLeaveTheStorage(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		m.putBlob(m.laptop, check.OutputsBlob, "outputs")
+		m.owner.Post(m.repo+"/delete", "typed", st.Repository).OK()
+		m.putBlob(m.laptop, check.OutputsBlob, "newer outputs")
+		m.Advance(2 * time.Hour)
+		var removed []string
+		for range 2 {
+			st.Check(t, m.DB.SweepDiscarded(t.Context(), func(ctx context.Context, object string) error {
+				removed = append(removed, object)
+				return m.Config.Objects.Delete(ctx, object)
+			}))
+		}
+		if len(removed) != 1 || !strings.HasPrefix(removed[0], "1/outputs/") {
+			t.Errorf("removed %q", removed)
+		}
 	})
 }

@@ -1,9 +1,12 @@
 package server_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -161,4 +164,36 @@ func TestHostileTextStaysText(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestCopiesOfAFormThatArriveTogetherAreDoneOnce(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		once := m.owner.Get("/o/acme/tokens").Find(`name="once" value="(\w+)"`)
+		form := []string{"once", once, "name", "sandbox", "life", "1"}
+		cookies := make([]string, 8)
+		var copies sync.WaitGroup
+		for i := range cookies {
+			copies.Go(func() { cookies[i] = m.owner.Post("/o/acme/tokens", form...).Header.Get("Set-Cookie") })
+		}
+		copies.Wait()
+		list, err := m.laptop.Tokens(t.Context(), st.Org)
+		st.Check(t, err)
+		if len(list.Tokens) != 1 || cookies[0] == "" || len(slices.Compact(cookies)) != 1 {
+			t.Errorf("%d tokens were made, with the answers %q", len(list.Tokens), cookies)
+		}
+		if strings.Contains((&world{team: m}).state(), strings.Trim(fmt.Sprint([]byte("hushrun_notice")), "[]")) {
+			t.Error("the database holds the answer unencrypted")
+		}
+	})
+}
+
+func TestRefusalsBeforeAnyRouteSuitTheirReader(t *testing.T) {
+	s := st.Start(t, st.SQLite, func(s *st.Server) { s.Config.RateLimit = 1 })
+	b := st.NewBrowser(t, s.Config.Origin)
+	b.Get("/api/v1/nothing").Says(`"code":"not_found"`)
+	page := b.Get("/signin")
+	for page.Status == http.StatusOK {
+		page = b.Get("/signin")
+	}
+	page.Says("too many requests", "Go to the dashboard")
 }

@@ -89,7 +89,7 @@ func New(config Config, database *state.DB, log *slog.Logger) (*Server, error) {
 	}
 	open := map[string]http.Handler{
 		"GET /healthz":                http.HandlerFunc(s.health),
-		"GET " + release.DownloadPath: release.Handler(config.Release, config.Origin),
+		"GET " + release.DownloadPath: s.downloads(),
 	}
 	for _, routes := range []map[string]http.Handler{s.pages.Routes(), s.apiRoutes(), open} {
 		for pattern, handler := range routes {

@@ -155,10 +155,9 @@ func (d *DB) SameCode(ctx context.Context, repo Repository, r check.Result, span
 }
 
 // Sources returns the results whose parts r reused, as far as the server has them.
-func (d *DB) Sources(ctx context.Context, repo Repository, r check.Result) (found []Reference, err error) {
+func (d *DB) Sources(ctx context.Context, repo Repository, r check.Result) (found []Entry, err error) {
 	for _, source := range r.Sources() {
-		rows, err := db.All(d.sql.Read(ctx), (*Reference).fields,
-			`SELECT `+referenceColumns+` FROM results p WHERE repo_id = $1 AND uid = $2`, repo.ID, source.ID)
+		rows, err := db.All(d.sql.Read(ctx), entryFields, selectEntries+`WHERE repo_id = $1 AND uid = $2`, repo.ID, source.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/server/state"
@@ -16,7 +17,7 @@ type resultView struct {
 	MoreRuns, MoreSkips pager
 	Conflicts           []conflict
 	// Sources are the runs whose parts it reused.
-	Sources []state.Reference
+	Sources []state.Entry
 }
 
 // conflict is a pass that a later run of the same code couldn't take, and why.
@@ -46,7 +47,12 @@ func (s *Site) resultPage(p *page) error {
 	for _, earlier := range before {
 		view.addConflict(earlier, detail.Entry)
 	}
-	return s.render(p, "result", view)
+	return s.render(p, "result", &view)
+}
+
+// LostASource reports whether a pass whose parts it reused no longer counts. It doesn't count either then.
+func (v *resultView) LostASource() bool {
+	return slices.ContainsFunc(v.Sources, func(source state.Entry) bool { return source.Standing != state.Counts })
 }
 
 func (v *resultView) addConflict(pass, run state.Entry) {
