@@ -121,7 +121,8 @@ func (b tab) mark(text string) chromedp.CSS {
 func (b tab) set(fields ...string) {
 	b.t.Helper()
 	for i := 0; i < len(fields); i += 2 {
-		evaluate[string](b, fmt.Sprintf(`[...document.getElementsByName(%q)].find(e => e.checkVisibility()).value = %q`, fields[i], fields[i+1]))
+		evaluate[string](b, fmt.Sprintf(`[...document.getElementsByName(%q)].find(e => e.checkVisibility()).value = %q`,
+			fields[i], fields[i+1]))
 	}
 }
 

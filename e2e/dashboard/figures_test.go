@@ -77,7 +77,8 @@ func TestNestedChecksCountTheirTimeOnce(t *testing.T) {
 func TestALiveSystemsFailureIsNeitherFlakyNorAContradiction(t *testing.T) {
 	eachSetting(t, func(_ *testing.T, m team) {
 		laptop := m.cloneOf(m.laptop)
-		laptop.says("echo 'checks: {test: {kind: deployment}}' >> hushrun.yaml; "+runTest+"; CHECK_EXIT=1 "+runTest+"; "+runTest, "test failed")
+		laptop.says("echo 'checks: {test: {kind: deployment}}' >> hushrun.yaml; "+runTest+"; CHECK_EXIT=1 "+runTest+"; "+runTest,
+			"test failed")
 		laptop.says("hushrun stats | grep -c flaky", "0")
 		m.open(shop)
 		m.sees("1 of 3 runs", "in 0 flaky failures")

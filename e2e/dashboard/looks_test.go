@@ -77,21 +77,25 @@ func TestEveryPageFits(t *testing.T) {
 		laptop.env = append(laptop.env, name+"="+value)
 	}
 	laptop.says(`hushrun run format -- sh -c 'ls -l .git; printf "\033[32mAll files are formatted.\033[0m\n"'`, "format passed")
-	grant, err := api.Client{Origin: s.Config.Origin}.StartDevice(t.Context(), api.DeviceRequest{PublicKey: credential.NewKey().Public, Machine: "laptop"})
+	grant, err := api.Client{Origin: s.Config.Origin}.StartDevice(t.Context(),
+		api.DeviceRequest{PublicKey: credential.NewKey().Public, Machine: "laptop"})
 	st.Check(t, err)
 	owner.Invitation("admin")
 	for _, page := range [][2]string{
 		{"overview", "/o/acme"}, {"overview-90", "/o/acme?days=90"}, {"flaky", "/o/acme/flaky"}, {"trust", "/o/acme/trust"},
 		{"repository", repo}, {"settings", repo + "/settings"}, {"check", repo + "/checks/e2e?days=7"}, {"pass", owner.LatestResult(repo)},
 		{"failure", owner.Get("/o/acme/trust").Find(`class="status failed" href="([^"]+)"`)},
-		{"members", "/o/acme/members"}, {"audit", "/o/acme/audit"}, {"account", "/account"}, {"orgs", "/orgs"}, {"device", "/device?code=" + grant.UserCode},
-		{"saved", "/o/acme/saved"}, {"org-settings", "/o/acme/settings"}, {"not-found", "/nothing"}, {"contents", "/docs"}, {"manual", "/docs/self-hosting"},
+		{"members", "/o/acme/members"}, {"audit", "/o/acme/audit"}, {"account", "/account"}, {"orgs", "/orgs"},
+		{"device", "/device?code=" + grant.UserCode},
+		{"saved", "/o/acme/saved"}, {"org-settings", "/o/acme/settings"}, {"not-found", "/nothing"}, {"contents", "/docs"},
+		{"manual", "/docs/self-hosting"},
 	} {
 		visit(page[0], page[1])
 	}
 	recordLongNames(t, owner.Login())
 	visit("long-result", owner.LatestResult("/o/acme/repositories/4"))
-	for name, path := range map[string]string{"overview": "", "flaky": "/flaky", "trust": "/trust", "repository": "/repositories/4", "check": "/repositories/4/checks/" + strings.Repeat("w", 63)} {
+	for name, path := range map[string]string{"overview": "", "flaky": "/flaky", "trust": "/trust", "repository": "/repositories/4",
+		"check": "/repositories/4/checks/" + strings.Repeat("w", 63)} {
 		visit("long-"+name, "/o/acme"+path)
 	}
 	joinWithALongAddress(t, owner)
@@ -126,6 +130,7 @@ func recordLongNames(t *testing.T, laptop st.Holder) {
 	for _, outcome := range []check.Outcome{check.Passed, check.Failed} {
 		r := storetest.Result(long, outcome)
 		r.By, r.Platform, r.WouldSkip = check.Runner{Kind: check.Agent, Name: long}, long+long, "elsewhere"
-		st.Check(t, laptop.Record(t.Context(), st.Org, api.Submission{Repository: "example.com/" + long + long, Result: r, Command: strings.Repeat(long, 30)}))
+		st.Check(t, laptop.Record(t.Context(), st.Org,
+			api.Submission{Repository: "example.com/" + long + long, Result: r, Command: strings.Repeat(long, 30)}))
 	}
 }

@@ -93,7 +93,8 @@ func holdsOnce(t *testing.T, client api.Client, want []check.Result) {
 	st.Check(t, err)
 	byID := func(a, b check.Result) int { return strings.Compare(a.ID, b.ID) }
 	slices.SortFunc(answer.Results, byID)
-	if !slices.EqualFunc(answer.Results, slices.SortedFunc(slices.Values(want), byID), func(a, b check.Result) bool { return a.ID == b.ID }) {
+	want = slices.SortedFunc(slices.Values(want), byID)
+	if !slices.EqualFunc(answer.Results, want, func(a, b check.Result) bool { return a.ID == b.ID }) {
 		t.Errorf("%d results were acknowledged, and the server has %d", len(want), len(answer.Results))
 	}
 }

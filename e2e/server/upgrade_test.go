@@ -131,7 +131,8 @@ func opensWhole(t *testing.T, location string) {
 	st.Check(t, err)
 	answer, err := s.DB.Lookup(t.Context(), laptop, api.Lookup{Repository: st.Repository, Keys: []check.Key{f.Pass.Key}})
 	st.Check(t, err)
-	if len(answer.Results) != 1 || !bytes.Contains(answer.Results[0], []byte(f.Pass.ID)) || !slices.Equal(answer.Withdrawn, []string{f.Withdrawn.ID}) {
+	if len(answer.Results) != 1 || !bytes.Contains(answer.Results[0], []byte(f.Pass.ID)) ||
+		!slices.Equal(answer.Withdrawn, []string{f.Withdrawn.ID}) {
 		t.Errorf("a lookup gives %s, and withdraws %q", answer.Results, answer.Withdrawn)
 	}
 	st.Check(t, s.DB.Record(t.Context(), laptop, api.Submission{Repository: st.Repository, Result: storetest.Result("lint", check.Passed)}))
@@ -152,7 +153,8 @@ func holdsEveryRow(t *testing.T, newer, older string) {
 	_, err = pool.Exec(`ATTACH $1 AS old`, older)
 	st.Check(t, err)
 	var tables string
-	st.Check(t, pool.QueryRow(`SELECT group_concat(name) FROM old.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'`).Scan(&tables))
+	const listTables = `SELECT group_concat(name) FROM old.sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'`
+	st.Check(t, pool.QueryRow(listTables).Scan(&tables))
 	for table := range strings.SplitSeq(tables, ",") {
 		var columns string
 		st.Check(t, pool.QueryRow(`SELECT group_concat(name) FROM pragma_table_info($1, 'old')`, table).Scan(&columns))

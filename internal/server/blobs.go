@@ -31,7 +31,8 @@ func (s *Server) admitBlob(w http.ResponseWriter, r *http.Request, needs access)
 	repository, err := base64.RawURLEncoding.DecodeString(r.PathValue("repository"))
 	at := api.BlobAddress{Repository: string(repository), Kind: check.BlobKind(r.PathValue("kind"))}
 	if err != nil || at.Kind.MaxSize() == 0 || at.ID.UnmarshalText([]byte(r.PathValue("hash"))) != nil {
-		return c.caller, at, api.Refuse(api.Invalid, "a blob's address is a repository's name in base64url, outputs, logs or parts, and a SHA-256")
+		return c.caller, at, api.Refuse(api.Invalid,
+			"a blob's address is a repository's name in base64url, outputs, logs or parts, and a SHA-256")
 	}
 	controller := http.NewResponseController(w)
 	deadline := time.Now().Add(transferTime)

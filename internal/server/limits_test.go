@@ -58,7 +58,8 @@ func TestTheLargestHonestLookupIsAnswered(t *testing.T) {
 		lookup.Names[key] = strings.Repeat("w", 63)
 	}
 	for range api.MaxSkips {
-		skip := api.Skip{ID: rand.Text(), Name: pass.Name, Pass: pass.ID, By: pass.By, Commit: "abc", Uncommitted: true, RunURL: "https://a"}
+		skip := api.Skip{ID: rand.Text(), Name: pass.Name, Pass: pass.ID, By: pass.By, Commit: "abc", Uncommitted: true,
+			RunURL: "https://a"}
 		lookup.Skips = append(lookup.Skips, skip)
 	}
 	answer, err := m.laptop.Lookup(t.Context(), st.Org, lookup)

@@ -104,7 +104,8 @@ func (p passage) excerpt(words []string) Match {
 	var start, end int
 	for _, sought := range append([]string{strings.Join(words, " ")}, words...) {
 		if at := strings.Index(text, sought); at >= 0 {
-			start, end = at, at+len(sought)
+			start = at
+			end = at + len(sought)
 			break
 		}
 	}

@@ -15,7 +15,8 @@ var (
 	repositoryTables = []string{
 		"results", "skips", "blobs", "credentials", "activity", "repository_activity", "repository_weeks", "check_weeks", "runner_activity",
 	}
-	orgTables = []string{"barred_machines", "credentials", "invitations", "members", "monthly_usage", "org_activity", "audit", "repositories"}
+	orgTables = []string{"barred_machines", "credentials", "invitations", "members", "monthly_usage", "org_activity", "audit",
+		"repositories"}
 )
 
 // confirmName refuses unless someone typed the name of what they are about to delete.

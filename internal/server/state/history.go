@@ -95,7 +95,8 @@ func (d *DB) Latest(ctx context.Context, repo Repository, span Span) ([]Entry, e
 	if d.sql.Postgres {
 		where = `WHERE repo_id >= $1 AND (repo_id, id) < ($1, $2) `
 	}
-	return db.All(d.sql.Read(ctx), entryFields, selectEntries+where+`ORDER BY repo_id DESC, id DESC LIMIT $3`, repo.ID, span.Before, span.Limit)
+	return db.All(d.sql.Read(ctx), entryFields, selectEntries+where+`ORDER BY repo_id DESC, id DESC LIMIT $3`,
+		repo.ID, span.Before, span.Limit)
 }
 
 // Run is the outline of a result.
@@ -168,7 +169,8 @@ func (d *DB) Sources(ctx context.Context, repo Repository, r check.Result) (foun
 
 // SkipsOn returns skips that rested on a pass.
 func (d *DB) SkipsOn(ctx context.Context, repo Repository, pass check.Result, span Span) ([]Skip, error) {
-	return db.All(d.sql.Read(ctx), skipFields, selectSkips+`WHERE x.repo_id = $1 AND x.pass_uid = $2 AND x.id < $3 ORDER BY x.id DESC LIMIT $4`,
+	return db.All(d.sql.Read(ctx), skipFields,
+		selectSkips+`WHERE x.repo_id = $1 AND x.pass_uid = $2 AND x.id < $3 ORDER BY x.id DESC LIMIT $4`,
 		repo.ID, pass.ID, span.Before, span.Limit)
 }
 

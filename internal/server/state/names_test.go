@@ -21,7 +21,8 @@ func TestTypedRepositoryNames(t *testing.T) {
 		},
 		"gitlab.example/acme/web/shop": {"https://gitlab.example/acme/web/shop/-/merge_requests/7"},
 		"git/acme/shop":                {"git@git:acme/shop.git"},
-		"":                             {"", "acme/web", "hello world", "github.com", "github.com/acme", "/srv/shop", "../shop", "https://", "example.com/a b"},
+		"": {"", "acme/web", "hello world", "github.com", "github.com/acme", "/srv/shop", "../shop",
+			"https://", "example.com/a b"},
 	} {
 		for _, typed := range spellings {
 			if got, err := typedRepositoryName(typed); got != want || (err != nil) != (want == "") {

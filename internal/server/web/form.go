@@ -100,7 +100,8 @@ func (s *Site) once(p *page, perform handler) error {
 		}
 		time.Sleep(copyPoll)
 	}
-	return api.Refuse(api.Unavailable, "this form was sent twice, and the first isn't done").Advise("Open its page again to see how it went")
+	return api.Refuse(api.Unavailable, "this form was sent twice, and the first isn't done").
+		Advise("Open its page again to see how it went")
 }
 
 // outcome encodes the answer of an action, or returns nil if that didn't succeed.

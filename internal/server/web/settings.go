@@ -190,7 +190,8 @@ func (s *Site) connectionOf(p *page, values, stored url.Values) (api.Connection,
 func (s *Site) questions(p *page, c api.Connection) (questions []string) {
 	isNew := c.Issuer != "" && (c.Issuer != p.Repo.CIIssuer || c.ID != p.Repo.CIID)
 	if isNew && s.CI.Foreign(c.Issuer, p.Repo.Name) {
-		questions = append(questions, fmt.Sprintf("%s isn't the CI of the host that %s is on. Only a mirror's jobs could sign in.", c.Issuer, p.Repo.Name))
+		questions = append(questions, fmt.Sprintf("%s isn't the CI of the host that %s is on. Only a mirror's jobs could sign in.",
+			c.Issuer, p.Repo.Name))
 	}
 	if isNew && p.Repo.CIIssuer != "" {
 		questions = append(questions, "With another issuer or id, every pass that CI has recorded here is withdrawn. That can't be undone.")

@@ -67,5 +67,6 @@ func (s *Site) revoked(p *page, revoked state.Revoked, err error) error {
 	if revoked.Tokens == 0 {
 		return s.done(p, err, p.path, "Revoked, with %s withdrawn.", passes)
 	}
-	return s.done(p, err, p.path, "Revoked, with the %s that it made, and %s withdrawn.", count(revoked.Tokens, "agent token", "agent tokens"), passes)
+	return s.done(p, err, p.path, "Revoked, with the %s that it made, and %s withdrawn.",
+		count(revoked.Tokens, "agent token", "agent tokens"), passes)
 }
