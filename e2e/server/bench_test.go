@@ -65,7 +65,7 @@ func BenchmarkLookups(b *testing.B) {
 	for round := range warmUpTurns + timedTurns {
 		for _, server := range targets {
 			if round == warmUpTurns {
-				server.cpuBefore = server.cpu(b)
+				server.cpuBefore = cpuTime(b, server.pid)
 			}
 			if times := server.hammer(b); round >= warmUpTurns {
 				server.times = append(server.times, times...)
@@ -201,9 +201,9 @@ func (t *target) hammer(b *testing.B) []time.Duration {
 	return slices.Concat(times...)
 }
 
-// cpu returns the processor time that the server has used, which other work on the machine hardly changes.
-func (t *target) cpu(b *testing.B) time.Duration {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", t.pid))
+// cpuTime returns the processor time that a process has used, which other work on the machine hardly changes.
+func cpuTime(b *testing.B, pid int) time.Duration {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	st.Check(b, err)
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	user, _ := strconv.Atoi(fields[11])
@@ -217,7 +217,7 @@ func (t *target) report(b *testing.B) {
 	b.ReportMetric(float64(len(t.times))/(timedTurns*turn).Seconds(), "lookups/s")
 	b.ReportMetric(t.times[len(t.times)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(t.times[len(t.times)*99/100].Seconds()*1000, "p99-ms")
-	b.ReportMetric(float64((t.cpu(b)-t.cpuBefore).Microseconds())/float64(len(t.times)), "cpu-µs/lookup")
+	b.ReportMetric(float64((cpuTime(b, t.pid)-t.cpuBefore).Microseconds())/float64(len(t.times)), "cpu-µs/lookup")
 	b.ReportMetric(peakMiB(b, t.pid), "peak-MiB")
 }
 
@@ -247,36 +247,53 @@ func BenchmarkSkip(b *testing.B) {
 	}
 }
 
-// BenchmarkOversizedLookups reports the server's peak memory around lookups of 1.3 million empty skips.
-// Run it with -benchtime 1x.
-func BenchmarkOversizedLookups(b *testing.B) {
+// BenchmarkLargeLookups reports what a read-only token can cost the server: with a lookup
+// of 1.3 million empty skips, and with the largest one that is answered. Run it with -benchtime 1x.
+func BenchmarkLargeLookups(b *testing.B) {
+	oversized := `{"repository":"` + st.Repository + `","keys":[],"skips":[` + strings.Repeat("{},", 1_300_000) + `{}]}`
+	largest := api.Lookup{Repository: st.Repository, Names: map[check.Key]string{}}
+	for n := range api.MaxKeys {
+		key := nthResult(n).Key
+		largest.Keys = append(largest.Keys, key)
+		largest.Names[key] = strings.Repeat("w", 63)
+	}
+	b.Run("oversized", func(b *testing.B) { reportCost(b, []byte(oversized)) })
+	b.Run("largest", func(b *testing.B) { reportCost(b, marshal(b, largest)) })
+}
+
+// reportCost sends a lookup once, and then 64 times at once.
+func reportCost(b *testing.B, lookup []byte) {
 	m := newTeam(b, st.SQLite)
 	reader := m.owner.Login().Agent(b, st.Org, api.TokenRequest{ReadOnly: true})
 	st.Check(b, m.stop(syscall.SIGTERM)) // hashing passwords has raised its peak
 	m.start()
-	body := `{"repository":"` + st.Repository + `","keys":[],"skips":[` + strings.Repeat("{},", 1_300_000) + `{}]}`
-	send := func() {
-		request, _ := http.NewRequest(http.MethodPost, m.origin+"/api/v1/orgs/acme/lookup", strings.NewReader(body))
+	send := func() (status int) {
+		request, _ := http.NewRequest(http.MethodPost, m.origin+"/api/v1/orgs/acme/lookup", bytes.NewReader(lookup))
 		request.Header.Set("Authorization", "Bearer "+reader.Token)
 		answer, err := http.DefaultClient.Do(request)
 		if err != nil {
 			b.Error(err)
-			return
+			return 0
 		}
-		answer.Body.Close()
+		defer answer.Body.Close()
+		return answer.StatusCode
 	}
 	pid := m.cmd.Process.Pid
+	idle := peakMiB(b, pid)
+	cpuBefore := cpuTime(b, pid)
 	b.ResetTimer()
-	b.ReportMetric(peakMiB(b, pid), "idle-MiB")
-	send()
+	status := send()
 	b.StopTimer()
+	b.ReportMetric(float64(status), "status")
+	b.ReportMetric(float64((cpuTime(b, pid) - cpuBefore).Milliseconds()), "cpu-ms")
+	b.ReportMetric(idle, "idle-MiB")
 	b.ReportMetric(peakMiB(b, pid), "after-one-MiB")
 	if os.Getenv("HUSHRUN_TEST_SERVER") != "" { // another server may not survive the crowd
 		return
 	}
 	var crowd sync.WaitGroup
 	for range 64 {
-		crowd.Go(send)
+		crowd.Go(func() { send() })
 	}
 	crowd.Wait()
 	b.ReportMetric(peakMiB(b, pid), "after-64-at-once-MiB")

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -126,10 +128,26 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, answer any, err e
 		body, _ = json.Marshal(refusal)                                     // it holds only strings
 	}
 	header := w.Header()
+	if len(body) > maxPlainAnswer && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		header.Set("Content-Encoding", "gzip")
+		body = compressed(body)
+	}
 	header.Set(api.AnswerHeader, "1")
 	header.Set("Content-Type", "application/json")
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // nobody is left to tell
+}
+
+// maxPlainAnswer is about what a new connection carries in one round trip.
+const maxPlainAnswer = 14 << 10
+
+// compressed shrinks a list of results many times over, since they repeat their conditions.
+func compressed(body []byte) []byte {
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid, and a buffer takes every write
+	_, _ = packer.Write(body)
+	_ = packer.Close()
+	return packed.Bytes()
 }

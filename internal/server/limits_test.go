@@ -79,3 +79,28 @@ func TestARefusalQuotesLittleOfItsRequest(t *testing.T) {
 		t.Errorf("HTTP %d, with %d bytes", answer.Status, len(answer.Body))
 	}
 }
+
+func TestALongAnswerTravelsCompressed(t *testing.T) {
+	m := newTeam(t, st.SQLite)
+	lookup := api.Lookup{Repository: st.Repository}
+	for n := range 50 {
+		pass := storetest.OnNode(storetest.Result(fmt.Sprint("check-", n), check.Passed), "22")
+		st.Check(t, m.laptop.Record(t.Context(), st.Org, api.Submission{Repository: st.Repository, Result: pass}))
+		lookup.Keys = append(lookup.Keys, pass.Key)
+	}
+	answer, err := m.laptop.Lookup(t.Context(), st.Org, lookup)
+	st.Check(t, err)
+	if len(answer.Results) != len(lookup.Keys) {
+		t.Fatalf("it has %d results", len(answer.Results))
+	}
+	sizeWith := func(encoding string) int {
+		request := signed(m.owner, m.laptop, http.MethodPost, "/api/v1/orgs/acme/lookup", toJSON(t, lookup))
+		request.Header.Set("Accept-Encoding", encoding)
+		return len(m.owner.Do(request).OK().Body)
+	}
+	plain := sizeWith("identity")
+	packed := sizeWith("gzip")
+	if packed > plain/3 {
+		t.Errorf("%d bytes travel as %d", plain, packed)
+	}
+}
