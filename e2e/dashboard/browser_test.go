@@ -22,10 +22,36 @@ import (
 
 func TestMain(m *testing.M) {
 	trustTestCertificate()
-	harness.Main(m, "hushrun")
+	harness.Main(withChromium{m}, "hushrun")
 }
 
-// tab is a tab of a new Chromium. Whatever a page makes it complain of, such
+// withChromium runs the tests with one browser between them, since starting it costs more than most tests do.
+type withChromium struct{ *testing.M }
+
+// chromium is that browser. It starts with the first tab, and is nil if it isn't installed.
+var chromium context.Context
+
+func (m withChromium) Run() int {
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		return m.M.Run()
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("ignore-certificate-errors-spki-list", certificatePin()),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 { // Chromium's sandbox refuses root
+		options = append(options, chromedp.NoSandbox)
+	}
+	allocator, quit := chromedp.NewExecAllocator(context.Background(), options...)
+	defer quit()
+	browser, closeBrowser := chromedp.NewContext(allocator)
+	defer closeBrowser()
+	chromium = browser
+	return m.M.Run()
+}
+
+// tab is a tab with cookies of its own. Whatever a page makes it complain of, such
 // as a breach of the content security policy, fails the test.
 type tab struct {
 	t      *testing.T
@@ -37,22 +63,14 @@ type tab struct {
 var expected = regexp.MustCompile(`responded with a status of (4\d\d|503)|ERR_NAME_NOT_RESOLVED`)
 
 func newTab(t *testing.T, origin string) tab {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
+	if chromium == nil {
 		t.Skip("the pages aren't tested in a browser: put chromium on PATH")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("ignore-certificate-errors-spki-list", certificatePin()),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	if os.Geteuid() == 0 { // Chromium's sandbox refuses root
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, expire := context.WithTimeout(context.Background(), 5*time.Minute)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	st.Check(t, chromedp.Do(chromium))
+	ctx, closeTab := chromedp.NewContext(chromium, chromedp.WithNewBrowserContext())
 	var listening sync.WaitGroup
-	t.Cleanup(func() { closeTab(); quit(); expire(); listening.Wait() })
+	t.Cleanup(listening.Wait)
+	t.Cleanup(closeTab)
 	messages := chromedp.Console(ctx)
 	listening.Go(func() {
 		for message, err := range messages {

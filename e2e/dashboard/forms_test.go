@@ -122,7 +122,7 @@ func TestSigningInAMachine(t *testing.T) {
 
 		m.owner.Post("/account/password", "current", st.Password, "password", st.Password).OK() // ends the tab's session
 		m.follow("Approve")
-		m.sees("Your session had ended")
+		m.sees("your session had ended")
 		m.signIn("owner")
 		m.sees(grant.UserCode)
 		m.follow("Approve")

@@ -53,23 +53,21 @@ func trustingVariable(t *testing.T) string {
 }
 
 // behindProxy puts a proxy in front of a server. It ends HTTPS, and passes on another Host than the browser's.
-func behindProxy(t *testing.T) func(*st.Server) {
-	return func(s *st.Server) {
-		target, err := url.Parse(s.Config.Origin)
-		st.Check(t, err)
-		proxy := httptest.NewUnstartedServer(&httputil.ReverseProxy{
-			Rewrite: func(r *httputil.ProxyRequest) {
-				r.SetURL(target)
-				r.SetXForwarded()
-			},
-			ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
-		})
-		proxy.EnableHTTP2 = true
-		proxy.StartTLS()
-		t.Cleanup(proxy.Close)
-		s.Config.Origin = proxy.URL
-		s.Config.BehindProxy = true
-	}
+func behindProxy(t *testing.T, s *st.Server) {
+	target, err := url.Parse(s.Config.Origin)
+	st.Check(t, err)
+	proxy := httptest.NewUnstartedServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			r.SetXForwarded()
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	})
+	proxy.EnableHTTP2 = true
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+	s.Config.Origin = proxy.URL
+	s.Config.BehindProxy = true
 }
 
 // team is acme on a server, with its owner signed in in a tab.
@@ -85,20 +83,23 @@ const shop = "/o/acme/repositories/1"
 
 // eachSetting runs a test as on a laptop, and as a team would host the server.
 func eachSetting(t *testing.T, test func(*testing.T, team), adjust ...func(*testing.T, *st.Server)) {
-	run := func(t *testing.T, database st.Database, front func(*st.Server)) {
-		s := st.Start(t, database, front, func(s *st.Server) {
-			for _, change := range adjust {
-				change(t, s)
-			}
-		})
-		m := team{Server: s, owner: st.Found(t, s.FirstLink), tab: newTab(t, s.Config.Origin)}
-		m.laptop = m.owner.Login()
-		m.open("/signin")
-		m.signIn("owner")
-		test(t, m)
-	}
-	t.Run("sqlite", func(t *testing.T) { run(t, st.SQLite, func(*st.Server) {}) })
-	t.Run("postgres behind an HTTPS proxy", func(t *testing.T) { run(t, st.Postgres, behindProxy(t)) })
+	t.Run("sqlite", func(t *testing.T) { test(t, newTeam(t, st.SQLite, adjust...)) })
+	t.Run("postgres behind an HTTPS proxy", func(t *testing.T) {
+		test(t, newTeam(t, st.Postgres, append([]func(*testing.T, *st.Server){behindProxy}, adjust...)...))
+	})
+}
+
+func newTeam(t *testing.T, database st.Database, adjust ...func(*testing.T, *st.Server)) team {
+	s := st.Start(t, database, func(s *st.Server) {
+		for _, change := range adjust {
+			change(t, s)
+		}
+	})
+	m := team{Server: s, owner: st.Found(t, s.FirstLink), tab: newTab(t, s.Config.Origin)}
+	m.laptop = m.owner.Login()
+	m.open("/signin")
+	m.signIn("owner")
+	return m
 }
 
 // cloneOf returns a clone that is signed in as h.

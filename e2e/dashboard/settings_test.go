@@ -127,6 +127,20 @@ func TestCIIsCalledConnectedOnlyIfAJobCouldSignIn(t *testing.T) {
 	})
 }
 
+func TestAnotherDefaultBranchAsksBeforeAStageLosesItsPasses(t *testing.T) {
+	eachSetting(t, func(_ *testing.T, m team) {
+		m.addRepository(st.Repository)
+		m.set("stages", "production", "id", st.RepositoryID)
+		m.follow("Connect")
+		m.set("branch", "trunk")
+		m.follow("Save connection")
+		m.sees("Nothing is saved yet", "The CI-only stages lose every pass from main")
+		m.follow("Save anyway")
+		m.sees("Saved.")
+		m.holds("branch", "trunk")
+	})
+}
+
 func TestRepositoriesAreNamedAsHushrunNamesThem(t *testing.T) {
 	eachSetting(t, func(_ *testing.T, m team) {
 		for _, name := range []string{"acme/web", "hello world", "github.com/acme"} {

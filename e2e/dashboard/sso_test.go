@@ -60,7 +60,9 @@ func TestSingleSignOnLinksOnlyFromTheAccountPage(t *testing.T) {
 		m.open("/signin")
 		m.follow("Use single sign-on")
 		m.atProvider("colleague")
-		m.sees("accounts on this server are by invitation")
+		m.sees("no account here is linked to colleague@idp.example", "You are signed in as owner@example.com")
+		m.reload()
+		m.lacks("That didn't work")
 		m.open("/account")
 		m.sees("owner@example.com · Link single sign-on")
 
@@ -78,7 +80,7 @@ func TestSingleSignOnLinksOnlyFromTheAccountPage(t *testing.T) {
 		m.sees("Single sign-on is unlinked")
 		m.open("/signin")
 		m.follow("Use single sign-on")
-		m.sees("accounts on this server are by invitation")
+		m.sees("no account here is linked to colleague@idp.example")
 	}, withProvider)
 }
 
@@ -99,6 +101,12 @@ func TestSingleSignOnAsSomeoneElseSwitchesAccounts(t *testing.T) {
 		m.open("/account")
 		m.sees("colleague@idp.example")
 		m.owner.Get("/account").Says("Link single sign-on")
+
+		m.open("/signin?next=/account")
+		m.signIn("owner")
+		m.follow("Link single sign-on")
+		m.atProvider("colleague")
+		m.sees("that identity is linked to another account", "owner@example.com · Link single sign-on")
 	}, withProvider)
 }
 

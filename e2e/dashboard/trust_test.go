@@ -5,12 +5,10 @@ package dashboard
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/hushrun/hushrun/e2e/harness"
 	"github.com/hushrun/hushrun/internal/check"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
-	"github.com/hushrun/hushrun/internal/store/storetest"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
 
@@ -63,6 +61,18 @@ func TestRevokingAMachineRevokesItsAgentTokens(t *testing.T) {
 	})
 }
 
+func TestALostLaptopsBrowserCanBeSignedOut(t *testing.T) {
+	eachSetting(t, func(t *testing.T, m team) {
+		m.open("/account")
+		m.doubleClick("Sign out other browsers", "Other browsers are signed out.")
+		m.reload()
+		m.sees("owner@example.com")
+		if !m.owner.Post("/device", "code", m.startSignIn("").UserCode, "answer", "approve").Refused() {
+			t.Error("the other browser signed a machine in")
+		}
+	})
+}
+
 func TestARoleChangeAsksAndKeepsTheInvitationsThatItMay(t *testing.T) {
 	eachSetting(t, func(t *testing.T, m team) {
 		partner := st.Join(t, m.owner.Invitation("owner"), "partner")
@@ -87,51 +97,5 @@ func TestARoleChangeAsksAndKeepsTheInvitationsThatItMay(t *testing.T) {
 				t.Fatalf("as %s, %d invitations are open", c.role, open)
 			}
 		}
-	})
-}
-
-func TestTheResultShowsWhatItRestsOnAndAConflict(t *testing.T) {
-	eachSetting(t, func(_ *testing.T, m team) {
-		m.send(m.laptop, storetest.OnNode(storetest.Result("test", check.Passed), "22"))
-		m.send(m.laptop, storetest.OnNode(storetest.Result("test", check.Failed), "24"))
-		m.open(m.owner.LatestResult(shop))
-		m.sees("This run couldn't take the pass by owner", "its pass was on node 22, and this is node 24")
-		m.lacks("flaky", "TZ set", "value of TZ")
-		m.follow("the pass by owner, just now")
-		m.sees("node 22 (it ran on 22.1.0)", "variables set: TZ", ".env.local", "couldn't take this pass")
-		m.look(screenshots(), "conditions")
-	})
-}
-
-func TestPartsSaveTimeAndTheirContradictionsShowUnderTrust(t *testing.T) {
-	eachSetting(t, func(_ *testing.T, m team) {
-		whole := m.send(m.laptop, storetest.WithParts(storetest.Result("test", check.Passed), "test"))
-		partial := storetest.WithParts(storetest.Result("test", check.Passed), "test")
-		partial.Key = storetest.Key("an edit")
-		partial.Parts.Reused = 112
-		partial.Parts.Saved = 37 * time.Second
-		partial.Parts.Sources = []check.Source{{ID: whole.ID, At: whole.At}}
-		m.send(m.laptop, partial)
-		m.open(m.owner.LatestResult(shop))
-		m.sees("3 ran, 112 reused, saving 37s", "Reused parts ran in the run by owner")
-		for _, page := range []string{"/o/acme", shop, shop + "/checks/test"} {
-			m.open(page)
-			m.sees("Time saved 37s")
-		}
-		m.open("/o/acme/saved")
-		m.sees("owner@example.com 37s")
-		m.owner.Post(shop + "/results/1/withdraw").OK()
-		m.open(m.owner.LatestResult(shop))
-		m.sees("It reused parts of a pass that no longer counts")
-
-		failure := storetest.WithParts(storetest.Result("test", check.Failed), "test")
-		failure.Key = storetest.Key("another edit")
-		failure.Parts.Contradicted = []string{"src/cart.test.ts"}
-		m.send(m.laptop, failure)
-		m.follow("Trust")
-		m.sees("Parts that a whole run contradicted", "src/cart.test.ts failed owner")
-		m.look(screenshots(), "trust-parts")
-		m.follow("failed")
-		m.sees("Failed, though they would have been reused src/cart.test.ts")
 	})
 }

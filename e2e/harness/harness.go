@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"testing"
 )
 
 // binVariable holds the folder of the binaries that Main built.
@@ -20,7 +19,7 @@ const binVariable = "E2E_BIN"
 const Marker = "the check ran"
 
 // Main builds the named commands of this module, runs the tests and exits.
-func Main(m *testing.M, commands ...string) {
+func Main(m interface{ Run() int }, commands ...string) {
 	bin, err := os.MkdirTemp("", "hushrun-e2e-")
 	if err == nil {
 		err = build(bin, commands)

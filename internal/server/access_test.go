@@ -127,6 +127,7 @@ func (w *world) pageRoutes() map[string]route {
 		"POST /device":                       {"/device", []string{"code", code, "answer", "approve"}, accounts},
 		"GET /account":                       {"/account", nil, accounts},
 		"POST /account/password":             {"/account/password", []string{"current", "the wrong password", "password", st.Password}, ""},
+		"POST /account/browsers":             {"/account/browsers", nil, accounts},
 		"POST /account/unlink":               {"/account/unlink", []string{"current", "the wrong password"}, ""},
 		"POST /account/machines/{id}/revoke": {fmt.Sprintf("/account/machines/%d/revoke", w.laptop.ID), nil, "@owner"},
 

@@ -109,7 +109,8 @@ func throughProvider(b st.Browser, path string, claims st.Claims) st.Page {
 	st.Check(b.T, err)
 	asked := provider.Query()
 	code := st.Claims{"nonce": asked.Get("nonce"), "challenge": asked.Get("code_challenge"), "state": asked.Get("state")}.With(claims)
-	return b.Get(asked.Get("redirect_uri") + "?" + url.Values{"state": {code["state"].(string)}, "code": {code.String()}}.Encode())
+	back := url.Values{"state": {code["state"].(string)}, "code": {code.String()}}
+	return b.Follow(b.Get(asked.Get("redirect_uri") + "?" + back.Encode()))
 }
 
 func TestSingleSignOn(t *testing.T) {
@@ -118,12 +119,13 @@ func TestSingleSignOn(t *testing.T) {
 		fresh := func() st.Browser { return st.NewBrowser(t, m.Config.Origin) }
 		_, secret, _ := strings.Cut(m.owner.Invitation("member"), "/join/")
 		invited, colleague := "/sso?invitation="+secret, st.Claims{"sub": "7", "email": "colleague@example.com"}
-		wantStatus(t, throughProvider(fresh(), "/sso", colleague), http.StatusForbidden)
-		wantStatus(t, throughProvider(fresh(), invited, colleague.With(st.Claims{"nonce": "another"})), http.StatusForbidden)
-		wantStatus(t, throughProvider(fresh(), invited, colleague.With(st.Claims{"state": "another"})), http.StatusForbidden)
+		throughProvider(fresh(), "/sso", colleague).Says("no account here is linked to colleague@example.com")
+		throughProvider(fresh(), invited, colleague.With(st.Claims{"nonce": "another"})).Says("didn't complete", "Join acme")
+		throughProvider(fresh(), invited, colleague.With(st.Claims{"state": "another"})).Says("didn't complete")
+		throughProvider(fresh(), invited, st.Claims{"sub": "6"}).Says("the provider gave no email address")
 		owner := st.Claims{"sub": "8", "email": "owner@example.com"}
-		wantStatus(t, throughProvider(fresh(), invited, owner), http.StatusConflict) // an equal address takes over nothing
-		throughProvider(fresh(), invited, colleague).OK()
+		throughProvider(fresh(), invited, owner).Says("has an account already") // an equal address takes over nothing
+		throughProvider(fresh(), invited, colleague).Says("Get started")
 
 		again := fresh()
 		throughProvider(again, "/sso", colleague).OK()
@@ -133,9 +135,9 @@ func TestSingleSignOn(t *testing.T) {
 		link := m.owner.Get("/account").Find(`href="(/sso[^"]+)"`)
 		wantStatus(t, m.owner.Get("/sso?link=guessed"), http.StatusForbidden)
 		wantStatus(t, again.Get(link), http.StatusForbidden)
-		wantStatus(t, throughProvider(m.owner, link, colleague), http.StatusConflict)
-		throughProvider(m.owner, link, owner).OK()
-		wantStatus(t, throughProvider(m.owner, link, st.Claims{"sub": "9"}), http.StatusConflict)
+		throughProvider(m.owner, link, colleague).Says("that identity is linked to another account")
+		throughProvider(m.owner, link, owner).Says("Single sign-on is linked")
+		throughProvider(m.owner, link, st.Claims{"sub": "9"}).Says("this account is linked to another identity")
 		linked := fresh()
 		throughProvider(linked, "/sso", owner).OK()
 		linked.Get("/o/acme/audit").OK()

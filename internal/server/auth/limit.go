@@ -38,7 +38,8 @@ func (l *Limiter) Allow(key string) error {
 			bucket = rate.NewLimiter(l.rate, l.burst)
 		}
 		if len(l.young) >= generation {
-			l.young, l.older = map[string]*rate.Limiter{}, l.young
+			l.older = l.young
+			l.young = map[string]*rate.Limiter{}
 		}
 		l.young[key] = bucket
 	}

@@ -192,7 +192,8 @@ func (d *DB) Identity(ctx context.Context, c Caller) (api.Identity, error) {
 		return who, err
 	}
 	if c.Kind == check.Person {
-		who.Name, who.Machine = c.Owner, c.Name
+		who.Name = c.Owner
+		who.Machine = c.Name
 	}
 	orgs, err := db.All(q, db.Column[string], `SELECT o.name FROM credentials c, orgs o WHERE c.id = $1
 		AND coalesce(c.org_id = o.id, EXISTS (SELECT 1 FROM members m WHERE m.org_id = o.id AND m.user_id = c.user_id))

@@ -143,7 +143,8 @@ func (c Caller) runner(claimed check.Runner) check.Runner {
 // is one, and otherwise as far as the client's are well formed.
 func (c Caller) links(commit, runURL string) (string, string) {
 	if c.Kind == check.CI {
-		commit, runURL = c.Job.Commit, c.Job.RunURL
+		commit = c.Job.Commit
+		runURL = c.Job.RunURL
 	}
 	if len(commit) > 64 || strings.Trim(commit, "0123456789abcdef") != "" {
 		commit = ""

@@ -71,9 +71,11 @@ func (s Totals) Confirmed() int64 { return s.WouldSkips - s.WrongSkips }
 func (s Totals) InShadow() bool { return s.WouldSkips > 0 && s.Skips == 0 && s.SavedMS == 0 }
 
 func totalsOf(r check.Result) Totals {
-	totals := Totals{Passes: 1, RunMS: r.Duration.Milliseconds()}
-	if r.Outcome != check.Passed {
-		totals.Passes, totals.Failures = 0, 1
+	totals := Totals{RunMS: r.Duration.Milliseconds()}
+	if r.Outcome == check.Passed {
+		totals.Passes = 1
+	} else {
+		totals.Failures = 1
 	}
 	if r.WouldSkip != "" {
 		totals.WouldSkips = 1

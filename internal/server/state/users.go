@@ -104,7 +104,7 @@ func (d *DB) LinkSubject(ctx context.Context, user User, subject string) error {
 func (d *DB) UnlinkSubject(ctx context.Context, user User) error {
 	return d.write(ctx, func(t *tx) error {
 		t.Exec(`UPDATE users SET oidc_subject = NULL WHERE id = $1`, user.ID)
-		t.Exec(`DELETE FROM sessions WHERE user_id = $1`, user.ID)
+		t.endSessions(user)
 		return nil
 	})
 }
@@ -113,7 +113,7 @@ func (d *DB) UnlinkSubject(ctx context.Context, user User) error {
 func (d *DB) SetPassword(ctx context.Context, user User, passwordHash string) error {
 	return d.changeAccess(ctx, func(t *tx) error {
 		t.Exec(`UPDATE users SET password_hash = $1 WHERE id = $2`, passwordHash, user.ID)
-		t.Exec(`DELETE FROM sessions WHERE user_id = $1`, user.ID)
+		t.endSessions(user)
 		return nil
 	})
 }
@@ -135,3 +135,13 @@ func (d *DB) EndSession(ctx context.Context, secret string) error {
 		return nil
 	})
 }
+
+// EndSessions signs every browser out of an account.
+func (d *DB) EndSessions(ctx context.Context, user User) error {
+	return d.write(ctx, func(t *tx) error {
+		t.endSessions(user)
+		return nil
+	})
+}
+
+func (t *tx) endSessions(user User) { t.Exec(`DELETE FROM sessions WHERE user_id = $1`, user.ID) }

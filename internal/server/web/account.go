@@ -59,6 +59,13 @@ func (s *Site) changePassword(p *page) error {
 	return s.done(p, s.newSession(p, p.User), p.path, "Your password is changed, and other browsers are signed out.")
 }
 
+func (s *Site) signOutOtherBrowsers(p *page) error {
+	if err := s.DB.EndSessions(p.Context(), p.User); err != nil {
+		return err
+	}
+	return s.done(p, s.newSession(p, p.User), p.path, "Other browsers are signed out.")
+}
+
 func (s *Site) revokeOwnMachine(p *page) error {
 	revoked, err := s.DB.RevokeOwnMachine(p.Context(), p.User, p.id("id"))
 	return s.revoked(p, revoked, err)

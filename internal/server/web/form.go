@@ -126,6 +126,8 @@ func (p *page) repeat(encoded []byte) error {
 // notice tells what an action did. The next page shows it once, so no address can claim it.
 type notice struct {
 	Text string
+	// Problem is why it did nothing.
+	Problem string
 	// Secret is a new link or token.
 	Secret string
 }
@@ -139,7 +141,8 @@ func (s *Site) done(p *page, err error, path, format string, args ...any) error 
 }
 
 func (s *Site) leaveNotice(p *page, path string, n notice) {
-	s.setCookie(p, noticeCookie, url.Values{"path": {path}, "text": {n.Text}, "secret": {n.Secret}}.Encode(), time.Minute)
+	left := url.Values{"path": {path}, "text": {n.Text}, "problem": {n.Problem}, "secret": {n.Secret}}
+	s.setCookie(p, noticeCookie, left.Encode(), time.Minute)
 }
 
 // takeNotice returns the notice that was left for this page, if there is one.
@@ -149,5 +152,5 @@ func (s *Site) takeNotice(p *page) notice {
 		return notice{}
 	}
 	s.setCookie(p, noticeCookie, "", -time.Hour)
-	return notice{left.Get("text"), left.Get("secret")}
+	return notice{Text: left.Get("text"), Problem: left.Get("problem"), Secret: left.Get("secret")}
 }

@@ -20,7 +20,7 @@ const (
 	policy        = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 )
 
-// access is who may open a page. What a member's role allows is for db to say.
+// access is who may open a page. What a member's role allows is for package state to say.
 type access int
 
 const (
@@ -136,7 +136,7 @@ func (s *Site) finish(p *page, err error) {
 	switch {
 	case err == nil:
 	case errors.Is(err, errSignIn) && p.Method == http.MethodPost:
-		s.leaveNotice(p, "/signin", notice{Text: "Your session had ended, so nothing was done. Sign in, and try again."})
+		s.leaveNotice(p, "/signin", notice{Problem: "your session had ended, so nothing was done. Sign in, and try again"})
 		_ = p.redirect("/signin?next=" + url.QueryEscape(p.with()))
 	case errors.Is(err, errSignIn):
 		_ = p.redirect("/signin?next=" + url.QueryEscape(p.URL.RequestURI()))

@@ -51,6 +51,7 @@ func (s *Site) Routes() map[string]http.Handler {
 	withForms(signedIn, "/device", s.devicePage, map[string]handler{"/device": s.answerDevice})
 	withForms(signedIn, "/account", s.accountPage, map[string]handler{
 		"/account/password":             s.changePassword,
+		"/account/browsers":             s.signOutOtherBrowsers,
 		"/account/unlink":               s.unlinkSSO,
 		"/account/machines/{id}/revoke": s.revokeOwnMachine,
 	})

@@ -196,5 +196,10 @@ func (s *Site) questions(p *page, c api.Connection) (questions []string) {
 	if isNew && p.Repo.CIIssuer != "" {
 		questions = append(questions, "With another issuer or id, every pass that CI has recorded here is withdrawn. That can't be undone.")
 	}
+	isNewBranch := c.Issuer != "" && !isNew && c.DefaultBranch != p.Repo.DefaultBranch
+	if isNewBranch && len(p.Repo.Policy.CIOnlyStages) > 0 {
+		questions = append(questions, fmt.Sprintf("The CI-only stages lose every pass from %s, and wait for CI to run on %s.",
+			p.Repo.DefaultBranch, c.DefaultBranch))
+	}
 	return questions
 }

@@ -78,33 +78,73 @@ func (s *Site) finishSSO(p *page) error {
 	s.setCookie(p, ssoCookie, "", -time.Hour)
 	attempt := auth.Attempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
 	vouched, err := s.SSO.Finish(p.Context(), attempt, p.FormValue("state"), p.FormValue("code"))
-	if err != nil {
-		return s.providerFault(err)
+	switch {
+	case err != nil:
+		err = s.providerFault(err)
+	case kept.Get("link") != "":
+		err = s.linkSSO(p, kept.Get("link"), vouched)
+	default:
+		err = s.signInVouched(p, vouched, kept.Get("invitation"), kept.Get("next"))
 	}
-	if proof := kept.Get("link"); proof != "" {
-		return s.linkSSO(p, proof, vouched)
+	if refusal, isRefusal := errors.AsType[*api.Error](err); isRefusal {
+		return s.backToStart(p, kept, refusal)
 	}
-	return s.signInVouched(p, vouched, kept.Get("invitation"), kept.Get("next"))
+	return err
+}
+
+// backToStart shows a refusal on the page where an attempt began, since the provider's address works only once.
+func (s *Site) backToStart(p *page, attempt url.Values, refusal *api.Error) error {
+	start := url.URL{Path: "/signin"}
+	switch {
+	case attempt.Get("link") != "" && p.User.ID != 0:
+		start.Path = "/account"
+	case attempt.Get("invitation") != "":
+		start.Path = "/join/" + attempt.Get("invitation")
+	}
+	if next := attempt.Get("next"); next != "" {
+		start.RawQuery = url.Values{"next": {next}}.Encode()
+	}
+	s.leaveNotice(p, start.Path, notice{Problem: refusal.Error()})
+	return p.redirect(local(start.String()))
 }
 
 // signInVouched signs in whom the provider named, whoever was signed in before. A newcomer gets an account.
 func (s *Site) signInVouched(p *page, vouched state.User, secret, next string) error {
 	user, err := s.DB.UserBySubject(p.Context(), vouched.Subject)
-	switch {
-	case api.Is(err, api.NotFound):
-		var invitation state.Invitation
-		invitation, err = s.invitation(p, secret)
-		if err == nil {
-			next = landing(invitation, next)
-			user, err = s.DB.CreateUser(p.Context(), vouched, secret)
-		}
-	case secret != "":
-		next = "/join/" + url.PathEscape(secret) // where they can accept it
+	if api.Is(err, api.NotFound) {
+		return s.joinVouched(p, vouched, secret, next)
 	}
 	if err != nil {
 		return err
 	}
+	if secret != "" {
+		next = "/join/" + url.PathEscape(secret) // where they can accept it
+	}
 	return s.startSession(p, user, next)
+}
+
+func (s *Site) joinVouched(p *page, vouched state.User, secret, next string) error {
+	if secret == "" && !s.OpenSignup {
+		return api.Refuse(api.Forbidden, "no account here is linked to %s", identity(vouched)).
+			Advise("If you have an account, sign in with its password, and link single sign-on on its page. " +
+				"Otherwise, ask an admin of your organization for an invitation")
+	}
+	if vouched.Email == "" {
+		return api.Refuse(api.Invalid, "the provider gave no email address, and an account needs one")
+	}
+	invitation, err := s.invitation(p, secret)
+	if err != nil {
+		return err
+	}
+	user, err := s.DB.CreateUser(p.Context(), vouched, secret)
+	if err != nil {
+		return err
+	}
+	return s.startSession(p, user, landing(invitation, next))
+}
+
+func identity(vouched state.User) string {
+	return api.Printable(cmp.Or(vouched.Email, "the identity that you chose"), 254)
 }
 
 func (s *Site) linkSSO(p *page, proof string, vouched state.User) error {
@@ -112,8 +152,7 @@ func (s *Site) linkSSO(p *page, proof string, vouched state.User) error {
 		return err
 	}
 	err := s.DB.LinkSubject(p.Context(), p.User, vouched.Subject)
-	who := api.Printable(cmp.Or(vouched.Email, "the identity that you chose"), 254)
-	return s.done(p, err, "/account", "Single sign-on is linked: %s can now sign in to this account.", who)
+	return s.done(p, err, "/account", "Single sign-on is linked: %s can now sign in to this account.", identity(vouched))
 }
 
 // unlinkSSO asks for the password, so that nobody is left without a way in.
