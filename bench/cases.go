@@ -5,7 +5,6 @@ import (
 	"log"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -48,7 +47,7 @@ while read -r file; do echo >>"$file"; echo new >"$file.new"; done`)
 	case "hook":
 		shell(r.tree, `git init -q --bare "$2"; git remote add bench "$2" 2>/dev/null || true; "$1" hook install 2>/dev/null`,
 			r.hushrun, filepath.Join(r.work, "remote.git"))
-		push := strings.Fields("git push --dry-run bench HEAD:refs/heads/main")
+		push := []string{"git", "push", "--dry-run", "bench", "HEAD:refs/heads/main"}
 		return contest{tools: []*tool{
 			{args: push, says: "CI will run"},
 			{name: "no hook", args: append(slices.Clone(push), "--no-verify"), says: "new branch"},

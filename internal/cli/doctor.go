@@ -26,7 +26,8 @@ func (a *app) doctorCommand() *cobra.Command {
 			return printJSON(a, report)
 		}
 		for _, f := range report.Findings {
-			if a.printf("%-8s %s", f.Level, f.What); f.Fix != "" {
+			a.printf("%-8s %s", f.Level, f.What)
+			if f.Fix != "" {
 				a.printf("%-8s fix: %s", "", f.Fix)
 			}
 		}

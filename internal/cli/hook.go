@@ -43,10 +43,11 @@ A person is warned. A coding agent's push is refused, with status 10, while a ch
 			}
 		},
 	}, &cobra.Command{
-		Use:     "agent-stop",
-		Short:   "Tell a coding agent that is about to finish which checks are missing",
-		Example: `  In .claude/settings.json:` + "\n" + `  {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "hushrun hook agent-stop"}]}]}}`,
-		RunE:    a.agentStop,
+		Use:   "agent-stop",
+		Short: "Tell a coding agent that is about to finish which checks are missing",
+		Example: "  In .claude/settings.json:\n" +
+			`  {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "hushrun hook agent-stop"}]}]}}`,
+		RunE: a.agentStop,
 	})
 	return cmd
 }

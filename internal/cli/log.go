@@ -106,7 +106,8 @@ func readLog(ctx context.Context, p *project.Project, e local.Event) (text []byt
 	case e.NoLog == check.Silent:
 		return nil, nil
 	case e.NoLog == check.AtTerminal:
-		err = errors.New("that run was at a terminal, which the check keeps to itself. To keep its output, pipe it: hushrun run --force ... 2>&1 | cat")
+		err = errors.New("that run was at a terminal, which the check keeps to itself. " +
+			"To keep its output, pipe it: hushrun run --force ... 2>&1 | cat")
 	case !e.Log.Exists() && e.Kind == local.Skipped:
 		err = errors.New("logs stay on the machine that ran the check, unless an admin of a team server shares them")
 	case !e.Log.Exists():

@@ -30,7 +30,8 @@ The passes that it recorded still count. To withdraw them, revoke the machine on
 			case credential.SignedOut(err):
 				a.out.Say("this machine wasn't signed in to %s", server.Origin)
 			case errors.As(err, &unreachable):
-				return fmt.Errorf("the token is removed from this machine, but %w. If it may have been copied, revoke the machine at %s/account", err, server.Origin)
+				return fmt.Errorf("the token is removed from this machine, but %w. "+
+					"If it may have been copied, revoke the machine at %s/account", err, server.Origin)
 			case err != nil:
 				return err
 			default:

@@ -21,7 +21,8 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 	var done, failed []string
 	var report *ready.Report
 	for {
-		if report, err = ready.Assess(ctx, ready.Options{Filters: true, NoSync: done != nil}); err != nil {
+		report, err = ready.Assess(ctx, ready.Options{Filters: true, NoSync: done != nil})
+		if err != nil {
 			a.exit.Code = exitUsage // as for `ready`
 			return err
 		}

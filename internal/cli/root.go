@@ -73,7 +73,8 @@ on a laptop, in CI or in a coding agent's sandbox. In doubt, it runs the check a
 		SilenceUsage:  true,
 	}
 	root.AddCommand(a.runCommand())
-	if root.CompletionOptions.DisableDefaultCmd = onlyRun; onlyRun {
+	root.CompletionOptions.DisableDefaultCmd = onlyRun
+	if onlyRun {
 		return root
 	}
 	root.AddCommand(
@@ -124,7 +125,8 @@ func (f *format) String() string { return string(*f) }
 func (f *format) Type() string { return "text|json" }
 
 func (f *format) Set(value string) error {
-	if *f = format(value); *f != textFormat && *f != jsonFormat {
+	*f = format(value)
+	if *f != textFormat && *f != jsonFormat {
 		return errors.New("it must be text or json")
 	}
 	return nil

@@ -50,7 +50,8 @@ Without a NAME, a check is named after its package.json script, or else its prog
 		if call.Force && cmd.ArgsLenAtDash() == 1 && check.ValidateName(args[0]) != nil && isScript(args[0]) {
 			args[0] = check.DeriveName(args[0], "")
 		}
-		if call.Name, call.Args, err = nameAndCommand(args, cmd.ArgsLenAtDash()); err != nil {
+		call.Name, call.Args, err = nameAndCommand(args, cmd.ArgsLenAtDash())
+		if err != nil {
 			return err
 		}
 		if !dry {

@@ -26,11 +26,13 @@ type tokenTarget struct {
 
 // use finds the organization, and runs work with a client that is signed in to its server.
 func (t *tokenTarget) use(ctx context.Context, work func(context.Context, api.Client) error) (err error) {
-	if t.backend, t.repository, err = backendHere(ctx); err != nil {
+	t.backend, t.repository, err = backendHere(ctx)
+	if err != nil {
 		return err
 	}
 	if t.flag != "" {
-		if t.backend, err = config.ParseBackend(t.flag); err != nil {
+		t.backend, err = config.ParseBackend(t.flag)
+		if err != nil {
 			return usageError{err}
 		}
 	}
@@ -88,7 +90,8 @@ The key is made here, and the server never sees it. The token is for this reposi
 	cmd.Flags().StringVar(&expires, "expires", "90d", "how many days it lasts")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if request.Days, err = strconv.Atoi(strings.TrimSuffix(expires, "d")); err != nil || request.Days < 1 || request.Days > api.MaxTokenDays {
+		request.Days, err = strconv.Atoi(strings.TrimSuffix(expires, "d"))
+		if err != nil || request.Days < 1 || request.Days > api.MaxTokenDays {
 			return usagef("--expires is from 1d to %dd", api.MaxTokenDays)
 		}
 		if all && request.Repository != "" {
@@ -98,7 +101,8 @@ The key is made here, and the server never sees it. The token is for this reposi
 		request.Name, request.PublicKey = cmp.Or(strings.Join(args, ""), "agent"), key.Public
 		return target.use(cmd.Context(), func(ctx context.Context, client api.Client) error {
 			if !all {
-				if request.Repository = cmp.Or(request.Repository, target.repository); request.Repository == "" {
+				request.Repository = cmp.Or(request.Repository, target.repository)
+				if request.Repository == "" {
 					return usagef("outside a repository, give --repository or --all-repositories")
 				}
 			}

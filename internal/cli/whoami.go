@@ -77,7 +77,8 @@ func (r *whoamiReport) ask(ctx context.Context, backend config.Backend) error {
 	ctx, cancel := context.WithTimeout(ctx, credential.Timeout)
 	defer cancel()
 	session, source, err := signIn(ctx, backend)
-	if r.Credential = source; err != nil {
+	r.Credential = source
+	if err != nil {
 		return err
 	}
 	who, err := session.Whoami(ctx)

@@ -40,7 +40,8 @@ func (b Backend) String() string {
 // ParseBackend reads "git", "https://HOST/o/ORG", or "none" or "" for no
 // backend. Its errors never repeat the text, which may hold a password.
 func ParseBackend(text string) (Backend, error) {
-	switch text = strings.TrimSpace(text); text {
+	text = strings.TrimSpace(text)
+	switch text {
 	case "", "none":
 		return Backend{}, nil
 	case "git":

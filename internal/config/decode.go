@@ -86,7 +86,8 @@ func text[T any](into *T, parse func(string) (T, error)) decoder {
 			return errorAt(value, "%s takes text here, not %s. Write one value, in quotes if it starts with [ or {",
 				key.Value, describe(value))
 		}
-		if *into, err = parse(value.Value); err != nil {
+		*into, err = parse(value.Value)
+		if err != nil {
 			return errorAt(value, "%v", err)
 		}
 		if tag := value.ShortTag(); tag != "!!str" && tag != "!!timestamp" {

@@ -71,7 +71,8 @@ type expander struct{ nodes int }
 
 func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	// Long text counts as many values, since each copy of it is checked.
-	if e.nodes += 1 + len(node.Value)/64; e.nodes > maxNodes {
+	e.nodes += 1 + len(node.Value)/64
+	if e.nodes > maxNodes {
 		return nil, errorAt(node, "the file holds more than %d values once its aliases are written out. Use fewer", maxNodes)
 	}
 	if depth > maxDepth {
@@ -92,7 +93,8 @@ func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	plain.Content = make([]*yaml.Node, len(node.Content))
 	for i, child := range node.Content {
 		var err error
-		if plain.Content[i], err = e.expand(child, depth+1); err != nil {
+		plain.Content[i], err = e.expand(child, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -78,7 +78,7 @@ func (r Repo) Stage(ctx context.Context, paths []string, staged index.Entries, i
 			all = append(all, "-c", setting)
 		}
 		all = append(append(all, "update-index", "-z"), args...)
-		_, err := Command{Dir: r.Root, Args: all, Env: []string{"GIT_INDEX_FILE=" + file}, Stdin: stdin}.Output(ctx)
+		_, err := Call{Dir: r.Root, Args: all, Env: []string{"GIT_INDEX_FILE=" + file}, Stdin: stdin}.Output(ctx)
 		return err
 	}
 	if len(staged) > 0 {

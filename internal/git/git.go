@@ -19,8 +19,8 @@ import (
 // ErrNotInstalled means that there is no git on PATH.
 var ErrNotInstalled = errors.New("git isn't installed, or isn't on PATH")
 
-// Command is one call of git.
-type Command struct {
+// Call is one call of git.
+type Call struct {
 	Dir   string
 	Args  []string
 	Env   []string // NAME=value pairs, added to the cleaned environment
@@ -57,7 +57,7 @@ var steering = []string{
 
 // Cmd prepares the call. git takes no optional lock, never prompts, starts no
 // file system monitor, ignores replacement objects and speaks English.
-func (c Command) Cmd(ctx context.Context) *exec.Cmd {
+func (c Call) Cmd(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", c.Args...)
 	cmd.Args = slices.Insert(cmd.Args, 1, "-c", "core.fsmonitor=")
 	cmd.Dir = c.Dir
@@ -74,7 +74,7 @@ func (c Command) Cmd(ctx context.Context) *exec.Cmd {
 }
 
 // Output runs the call and returns what git printed, also when it fails.
-func (c Command) Output(ctx context.Context) ([]byte, error) {
+func (c Call) Output(ctx context.Context) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := c.Cmd(ctx)
 	cmd.Stderr = &stderr

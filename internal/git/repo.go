@@ -89,7 +89,7 @@ func resolve(base, path string) string {
 }
 
 // Command returns a call of git at the root of the working tree.
-func (r Repo) Command(args ...string) Command { return Command{Dir: r.Root, Args: args} }
+func (r Repo) Command(args ...string) Call { return Call{Dir: r.Root, Args: args} }
 
 // Line runs git at the root and returns its output without the last newline.
 func (r Repo) Line(ctx context.Context, args ...string) (string, error) {

@@ -11,7 +11,7 @@ import (
 
 // session is a git process that answers questions on its stdin. It starts with the first one.
 type session struct {
-	call Command
+	call Call
 
 	mu      sync.Mutex
 	cmd     *exec.Cmd

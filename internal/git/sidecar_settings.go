@@ -116,7 +116,7 @@ func (s sidecarSettings) initialise(dir string) error {
 
 // command runs at the working tree's root, from which a relative URL is read.
 func (s *Sidecar) command(ctx context.Context, stdin []byte, args ...string) *exec.Cmd {
-	cmd := Command{Dir: s.root, Args: args, Env: s.env, Stdin: stdin}.Cmd(ctx)
+	cmd := Call{Dir: s.root, Args: args, Env: s.env, Stdin: stdin}.Cmd(ctx)
 	proc.Detach(cmd)
 	return cmd
 }

@@ -62,7 +62,8 @@ func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request
 	asker.MustRun = cmp.Or(p.mustRun(c, asker.Place, request), asker.MustRun)
 	asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, request.OwnPassesOnly)
 	if request.BeforeSetup && terms.Compare.Watched && !request.PassedWhole {
-		asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, check.Cause{Kind: check.JobDiffers, Job: asker.Place.Job, Detail: terms.Build + " first"})
+		buildsFirst := check.Cause{Kind: check.JobDiffers, Job: asker.Place.Job, Detail: terms.Build + " first"}
+		asker.OwnPassesOnly = cmp.Or(asker.OwnPassesOnly, buildsFirst)
 	}
 	if request.For == FutureJob || asker.Place.InCI() {
 		asker.OwnPassesOnly = cmp.Or(p.reusesOnlyCI(c, request), asker.OwnPassesOnly)
@@ -138,7 +139,7 @@ func (p *Project) mustRun(c *keyed.Check, place check.Place, request Request) ch
 
 // Unrecordable says why a run of the check on this machine can neither take a pass nor leave one.
 func (p *Project) Unrecordable(c *keyed.Check) check.Cause {
-	if c.Traits.Watcher {
+	if c.Behaviour.Watcher {
 		return check.Cause{Kind: check.Watcher}
 	}
 	if link := p.Outside(c).Linked(); link != "" {
@@ -155,7 +156,7 @@ func (p *Project) Outside(c *keyed.Check) outside.Check {
 	}
 	return outside.Check{
 		Root: p.Repo.Root, Dir: c.Dir, Args: args, Env: c.Env, Tree: p.Files, Files: c.Files,
-		Inputs: c.Settings.InputFiles, Outputs: c.Settings.Outputs, Index: c.Traits.Index, Cache: p.Cache,
+		Inputs: c.Settings.InputFiles, Outputs: c.Settings.Outputs, Index: c.Behaviour.Index, Cache: p.Cache,
 	}
 }
 

@@ -122,7 +122,8 @@ func futurePackages(job catalog.Prepared) func(check.Packages) check.Reading {
 func futureFiles(job catalog.Prepared, history []check.Result) func(string) check.Reading {
 	return func(path string) check.Reading {
 		wasRead := func(r check.Result) bool {
-			return r.Conditions != nil && slices.ContainsFunc(r.Conditions.Files, func(f check.IgnoredFile) bool { return f.Path == path && f.Digest != "" })
+			isThisFile := func(f check.IgnoredFile) bool { return f.Path == path && f.Digest != "" }
+			return r.Conditions != nil && slices.ContainsFunc(r.Conditions.Files, isThisFile)
 		}
 		if slices.Contains(job.Compare.Files, path) || job.MayHaveFiles && slices.ContainsFunc(history, wasRead) {
 			return check.Reading{}

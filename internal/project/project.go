@@ -115,17 +115,20 @@ func Open(ctx context.Context, options Options) (_ *Project, err error) {
 		if options.Scan {
 			p.FilesErr = p.Files.Scan(ctx) // first, since the commit then shares its directories
 		}
-		if p.Commit, err = p.Files.Commit(ctx, options.Rev); err != nil {
+		p.Commit, err = p.Files.Commit(ctx, options.Rev)
+		if err != nil {
 			return nil, err
 		}
 		p.FS = p.Commit
 	}
 	p.Catalog = catalog.Load(p.FS)
-	if p.Config, err = config.Load(p.FS); err != nil {
+	p.Config, err = config.Load(p.FS)
+	if err != nil {
 		return nil, err
 	}
 	p.Keys = keyed.Maker{Repo: p.Repo, Config: p.Config, Scripts: p.Catalog.Scripts(), Cache: p.Cache, OnDisk: &p.Files.Tree}
-	if p.Backend, err = ChooseBackend(p.Config.Backend); err != nil {
+	p.Backend, err = ChooseBackend(p.Config.Backend)
+	if err != nil {
 		return nil, err
 	}
 	settings := p.Files.Settings()

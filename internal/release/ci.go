@@ -48,8 +48,10 @@ func (s Source) install(checkout string) string {
 	case s.Kind == Origin:
 		from, command = `"$`+checkout+`"/`+InstallScript, `sh "$from" .`
 	case s.Kind == Git:
-		command = `git init -q src && cd src && GIT_TERMINAL_PROMPT=0 git fetch -q --depth 1 "$from" ` + cmp.Or(s.ref, "HEAD") + " && git checkout -q FETCH_HEAD &&\n" +
-			"  { [ -d bin ] || CGO_ENABLED=0 GOFLAGS='' GOOS='' GOARCH='' GOWORK=off go build -trimpath -o bin/ ./cmd/hushrun; } && rm -f ../hushrun && cp -R bin/. .."
+		command = `git init -q src && cd src && GIT_TERMINAL_PROMPT=0 git fetch -q --depth 1 "$from" ` + cmp.Or(s.ref, "HEAD") +
+			" && git checkout -q FETCH_HEAD &&\n" +
+			"  { [ -d bin ] || CGO_ENABLED=0 GOFLAGS='' GOOS='' GOARCH='' GOWORK=off go build -trimpath -o bin/ ./cmd/hushrun; }" +
+			" && rm -f ../hushrun && cp -R bin/. .."
 	case s.Kind == Tarball && s.Local:
 		command = `cp "$from" got && ` + unpack
 	case s.Kind == Tarball:

@@ -62,7 +62,9 @@ func localListing(folder string) []string {
 func sums(checksums []byte) iter.Seq2[string, string] {
 	return func(yield func(name, sum string) bool) {
 		for line := range strings.Lines(strings.TrimPrefix(string(checksums), "\ufeff")) {
-			if fields := strings.Fields(line); len(fields) == 2 && len(fields[0]) == 64 && isReleaseFile(fields[1]) && isPlain(fields[1]) && !yield(fields[1], fields[0]) {
+			fields := strings.Fields(line)
+			isEntry := len(fields) == 2 && len(fields[0]) == 64 && isReleaseFile(fields[1]) && isPlain(fields[1])
+			if isEntry && !yield(fields[1], fields[0]) {
 				return
 			}
 		}

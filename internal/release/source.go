@@ -139,7 +139,8 @@ func openAddress(ctx context.Context, text string) (Source, error) {
 		folders = []string{origin + strings.TrimSuffix(DownloadPath, "/"), address}
 	}
 	for _, folder := range folders {
-		if _, err = fetchListing(ctx, folder); err == nil {
+		_, err = fetchListing(ctx, folder)
+		if err == nil {
 			return Source{Kind: Folder, Location: folder, listed: true}, nil
 		}
 	}
@@ -148,7 +149,8 @@ func openAddress(ctx context.Context, text string) (Source, error) {
 
 func openPath(text, root string) (Source, error) {
 	if u, err := url.Parse(text); err == nil && u.Scheme == "file" && u.Opaque == "" {
-		if text = u.Path; filepath.VolumeName(strings.TrimPrefix(text, "/")) != "" {
+		text = u.Path
+		if filepath.VolumeName(strings.TrimPrefix(text, "/")) != "" {
 			text = text[1:] // file:///C:/release
 		}
 	}

@@ -133,7 +133,10 @@ var toolchains = []Toolchain{
 	{Actions: list{"dtolnay/rust-toolchain"}, Runtime: Rust, Input: "toolchain", InRef: true, Images: list{"rust"}},
 	{Actions: list{"actions-rs/toolchain", "actions-rust-lang/setup-rust-toolchain"}, Runtime: Rust, Input: "toolchain"},
 	{Actions: list{"oven-sh/setup-bun"}, Runtime: Bun, Input: "bun-version", FileInput: "bun-version-file", Images: list{"oven/bun"}},
-	{Actions: list{"denoland/setup-deno"}, Runtime: Deno, Input: "deno-version", FileInput: "deno-version-file", Images: list{"denoland/deno"}},
+	{
+		Actions: list{"denoland/setup-deno"}, Runtime: Deno, Input: "deno-version", FileInput: "deno-version-file",
+		Images: list{"denoland/deno"},
+	},
 	{Actions: list{"actions/setup-dotnet"}, Runtime: Dotnet, Input: "dotnet-version"},
 	{Actions: list{"swift-actions/setup-swift"}, Runtime: Swift, Input: "swift-version", Images: list{"swift"}},
 	{Actions: list{"maxim-lobanov/setup-xcode"}, Runtime: Xcode, Input: "xcode-version"},

@@ -3,7 +3,9 @@ package tool
 import "github.com/hushrun/hushrun/internal/script/shell"
 
 var (
-	npmValued     = list{"-p", "--package", "-c", "--call", "-w", "--workspace", "--prefix", "--registry", "--cache", "--shell", "--node-options"}
+	npmValued = list{
+		"-p", "--package", "-c", "--call", "-w", "--workspace", "--prefix", "--registry", "--cache", "--shell", "--node-options",
+	}
 	watchScripts  = Flags{"watch", "test:watch"}
 	filterOptions = Flags{"--filter", "--filter-prod", "-F"}
 	coverage      = list{"coverage"}
@@ -11,7 +13,9 @@ var (
 	cacheLocation = Flags{"--cache-location", "--cache-file"}
 	npmNarrowing  = list{IgnoreScripts, "if-present", "node-options", "workspace", "workspaces"}
 	npmVariables  = list{"npm_config_ignore_scripts", "NPM_CONFIG_IGNORE_SCRIPTS", "npm_config_if_present", "npm_config_node_options"}
-	scriptTasks   = &Tasks{Verbs: list{"run"}, Valued: list{"--filter", "-F", "--scope", "--concurrency", "--cache-dir"}, Compiles: true, Scripts: true}
+	scriptTasks   = &Tasks{
+		Verbs: list{"run"}, Valued: list{"--filter", "-F", "--scope", "--concurrency", "--cache-dir"}, Compiles: true, Scripts: true,
+	}
 )
 
 var javaScriptTools = []Tool{
@@ -46,7 +50,8 @@ var javaScriptTools = []Tool{
 		Launcher: &shell.Launcher{Verbs: list{"exec", "x"}, Valued: npmValued},
 		Subcommands: []Subcommand{
 			{Names: list{"ls", "list", "view", "explain"}, Kind: Printer}, {Names: list{"rebuild"}, Kind: Setup},
-			{Names: list{"install", "i"}, Kind: Installer}, {Names: list{"publish"}, Kind: Publisher}, {Names: list{"audit"}, Kind: Live, Tidy: true},
+			{Names: list{"install", "i"}, Kind: Installer}, {Names: list{"publish"}, Kind: Publisher},
+			{Names: list{"audit"}, Kind: Live, Tidy: true},
 		},
 		Settings: list{".npmrc"}, UserSettings: list{"~/.npmrc"}, Narrowing: npmNarrowing, Variables: npmVariables,
 	},
@@ -143,7 +148,10 @@ var javaScriptTools = []Tool{
 		Names: list{"nyc"}, Runtime: Node, Kind: Wrapper, Starts: true,
 		Settings: list{".nycrc*", "nyc.config.*"}, Reports: list{".nyc_output", "coverage"}, ReportsWith: always,
 	},
-	{Names: list{"c8"}, Runtime: Node, Kind: Wrapper, Starts: true, Settings: list{".c8rc*", ".nycrc*"}, Reports: coverage, ReportsWith: always},
+	{
+		Names: list{"c8"}, Runtime: Node, Kind: Wrapper, Starts: true, Settings: list{".c8rc*", ".nycrc*"}, Reports: coverage,
+		ReportsWith: always,
+	},
 
 	// Type checkers and linters.
 	{
@@ -204,7 +212,10 @@ var javaScriptTools = []Tool{
 	{Names: list{"madge", "depcheck"}, Runtime: Node, Language: JavaScript, Kind: Linter},
 	{Names: list{"sherif"}, Runtime: Node, Kind: Linter, Reads: ReadsRepository},
 	{Names: list{"syncpack"}, Runtime: Node, Reads: ReadsRepository, Subcommands: []Subcommand{{Names: list{"lint"}, Kind: Linter}}},
-	{Names: list{"flow", "astro"}, Runtime: Node, Language: JavaScript, Subcommands: []Subcommand{{Names: list{"check"}, Kind: Linter, Tidy: true}}},
+	{
+		Names: list{"flow", "astro"}, Runtime: Node, Language: JavaScript,
+		Subcommands: []Subcommand{{Names: list{"check"}, Kind: Linter, Tidy: true}},
+	},
 	{Names: list{"nuxt", "nuxi"}, Runtime: Node, Language: JavaScript, Subcommands: []Subcommand{{Names: list{"typecheck"}, Kind: Linter}}},
 	{Names: list{"lint-staged", "nano-staged", "pretty-quick", "commitlint", "danger"}, Runtime: Node, History: always},
 

@@ -17,14 +17,18 @@ var rustTools = []Tool{
 			{Names: list{"audit", "deny", "outdated", "semver-checks"}, Kind: Live},
 		},
 		Watch: Flags{"watch"}, Settings: list{"Cargo.toml", "clippy.toml", ".clippy.toml", "rustfmt.toml", ".rustfmt.toml"},
-		UserSettings: list{"~/.cargo/config.toml", "~/.cargo/config"}, Narrowing: list{"target", "runner", "-A", "--allow", "--cap-lints", "--cfg"},
-		Caches:      list{"target"},
-		Incremental: true,
+		UserSettings: list{"~/.cargo/config.toml", "~/.cargo/config"},
+		Narrowing:    list{"target", "runner", "-A", "--allow", "--cap-lints", "--cfg"},
+		Caches:       list{"target"},
+		Incremental:  true,
 	},
 	{Names: list{"rustc", "cargo-clippy", "cargo-nextest"}, Runtime: Rust, Language: RustSource, OneToolchain: true},
 	{Names: list{"rustfmt"}, Runtime: Rust, Language: RustSource, Kind: Rewriter, Reads: ReadsLanguage, OneToolchain: true},
 	{Names: list{"maturin"}, Runtime: Rust, Language: RustSource, Reads: ReadsLanguage},
-	{Names: list{"cross", "wasm-pack"}, Runtime: Rust, NamedByVerb: true, Subcommands: []Subcommand{{Names: list{"test"}, Kind: CompilingRunner}}},
+	{
+		Names: list{"cross", "wasm-pack"}, Runtime: Rust, NamedByVerb: true,
+		Subcommands: []Subcommand{{Names: list{"test"}, Kind: CompilingRunner}},
+	},
 	{
 		Names: list{"rustup"}, Reads: ReadsArguments, Picks: Flags{"run"}, PicksFor: []*Runtime{Rust},
 		Subcommands: []Subcommand{
@@ -41,7 +45,10 @@ var otherTools = []Tool{
 		Names: list{"bundle"}, Runtime: Ruby, Launcher: &shell.Launcher{Verbs: list{"exec"}, Valued: list{"--gemfile"}},
 		Subcommands: []Subcommand{{Names: list{"install", "config"}, Kind: Installer, Lockfile: "Gemfile.lock"}},
 	},
-	{Names: list{"gem"}, Runtime: Ruby, Subcommands: []Subcommand{{Names: list{"install"}, Kind: Installer}, {Names: list{"push"}, Kind: Publisher}}},
+	{
+		Names: list{"gem"}, Runtime: Ruby,
+		Subcommands: []Subcommand{{Names: list{"install"}, Kind: Installer}, {Names: list{"push"}, Kind: Publisher}},
+	},
 	{
 		Names: list{"rspec"}, Runtime: Ruby, Kind: TestRunner, Tidy: true, OneToolchain: true, Rerun: Flags{"-n"}, Arguments: list{"SPEC_OPTS"},
 		Settings: list{".rspec", ".rspec-local"}, UserSettings: list{"~/.rspec", "~/.config/rspec/options"}, Reports: coverage,
@@ -90,7 +97,10 @@ var otherTools = []Tool{
 		Picks: Flags{"-Dorg.gradle.java.home"}, PicksFor: []*Runtime{Java}, UserSettings: list{"~/.gradle/gradle.properties"},
 		Caches: list{".gradle", "build"}, Reports: list{"**/build/reports", "**/build/test-results", "**/build/jacoco"},
 	},
-	{Names: list{"sbt"}, Runtime: Java, Tasks: &Tasks{Verbs: list{"clean"}, Compiles: true}, Rerun: Flags{"testQuick"}, Caches: list{"target"}},
+	{
+		Names: list{"sbt"}, Runtime: Java, Tasks: &Tasks{Verbs: list{"clean"}, Compiles: true}, Rerun: Flags{"testQuick"},
+		Caches: list{"target"},
+	},
 	{Names: list{"ktlint"}, Runtime: Java, Kind: Linter, Tidy: true, Fix: Flags{"-F", "--format"}},
 	{Names: list{"detekt"}, Runtime: Java, Kind: Linter, Tidy: true},
 	{Names: list{"jenv", "sdk"}, Picks: Flags{"exec", "use", "shell"}, PicksFor: []*Runtime{Java}},

@@ -106,7 +106,10 @@ var systemTools = []Tool{
 		Subcommands: []Subcommand{{Names: list{"install"}, Kind: Setup}, {Names: list{"run"}, Kind: TaskRunner}},
 	},
 	{Names: list{"asdf"}, Picks: Flags{"exec", "shell", "env"}, Subcommands: []Subcommand{{Names: list{"install"}, Kind: Setup}}},
-	{Names: list{"nix"}, Starts: true, Subcommands: []Subcommand{{Names: list{"flake check"}, Kind: CompilingRunner}}, Picks: Flags{"develop", "shell", "run"}},
+	{
+		Names: list{"nix"}, Starts: true, Subcommands: []Subcommand{{Names: list{"flake check"}, Kind: CompilingRunner}},
+		Picks: Flags{"develop", "shell", "run"},
+	},
 	{Names: list{"nix-shell", "pkgx"}, Picks: always},
 	{Names: list{"devbox", "pixi", "proto", "conda", "mamba", "micromamba"}, Starts: true, Picks: Flags{"run", "activate"}},
 	{Names: list{"direnv"}, Picks: Flags{"exec"}},

@@ -51,7 +51,8 @@ func (o options) run() error {
 
 func (o options) compile(scratch, program, platform string) (binary, error) {
 	b := binary{program: program, file: release.File{Path: program, Executable: true}}
-	if b.os, b.arch, _ = strings.Cut(platform, "/"); b.os == "windows" {
+	b.os, b.arch, _ = strings.Cut(platform, "/")
+	if b.os == "windows" {
 		b.file.Path += ".exe"
 	}
 	output := filepath.Join(scratch, b.file.Path)
@@ -100,7 +101,8 @@ func assemble(binaries []binary, version, address string) ([]release.File, error
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, release.File{Path: name, Data: bytes.Replace(script, []byte("stamped=''"), []byte("stamped='"+address+"'"), 1), Executable: true})
+		stamped := bytes.Replace(script, []byte("stamped=''"), []byte("stamped='"+address+"'"), 1)
+		files = append(files, release.File{Path: name, Data: stamped, Executable: true})
 	}
 	var sums []byte
 	for _, file := range files {

@@ -59,14 +59,17 @@ func parse(args []string) (o options, err error) {
 		}
 	}
 	if o.address != "" {
-		if o.address, err = release.ParseAddress(o.address); err != nil {
+		o.address, err = release.ParseAddress(o.address)
+		if err != nil {
 			return o, fmt.Errorf("--url: %w", err)
 		}
 	}
-	if o.platforms, err = choose(strings.ReplaceAll(*platforms, "host", runtime.GOOS+"/"+runtime.GOARCH), allPlatforms); err != nil {
+	o.platforms, err = choose(strings.ReplaceAll(*platforms, "host", runtime.GOOS+"/"+runtime.GOARCH), allPlatforms)
+	if err != nil {
 		return o, fmt.Errorf("--platforms: %w", err)
 	}
-	if o.programs, err = choose(*programs, allPrograms); err != nil {
+	o.programs, err = choose(*programs, allPrograms)
+	if err != nil {
 		return o, fmt.Errorf("--programs: %w", err)
 	}
 	return o, nil

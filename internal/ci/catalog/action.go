@@ -100,7 +100,8 @@ func (c *Catalog) installedByAction(step *pipeline.Step, call Call) tool.Install
 	installed := tool.Installed{Name: check.ProgramName(call.Args[0])}
 	installed.Version, _ = step.Input("version")
 	file, _ := step.Input("version-file")
-	switch file = cmp.Or(file, exact.VersionFile); {
+	file = cmp.Or(file, exact.VersionFile)
+	switch {
 	case exact.VersionInRef:
 		installed.Version, _ = versionInRef(step)
 	case installed.Version == "" && file != "":

@@ -62,7 +62,8 @@ func (c *Catalog) Gate(here place.Here, name string) (Gate, error) {
 	if len(candidates) == 0 {
 		return Gate{}, errors.New(c.notFound(here))
 	}
-	if candidates, err = identify(here, candidates, Needs{}); err != nil {
+	candidates, err = identify(here, candidates, Needs{})
+	if err != nil {
 		return Gate{}, err
 	}
 	if len(candidates) > 1 {

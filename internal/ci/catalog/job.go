@@ -40,7 +40,8 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 	if len(candidates) == 0 {
 		return nil, "", errors.New(c.notFound(here))
 	}
-	if candidates, err = identify(here, candidates, Needs{}); err != nil {
+	candidates, err = identify(here, candidates, Needs{})
+	if err != nil {
 		return nil, "", err
 	}
 	for _, s := range candidates {

@@ -124,7 +124,8 @@ func (c *Catalog) rivals(here place.Here, s candidate, call Call, needs Needs) *
 			runners = append(runners, runnerLine(command))
 		}
 	}
-	return c.summaries.Get(summaryKey{e, fmt.Sprint(call.id(), runners, needs.OwnRule, needs.AnyRule, needs.KeyedEnv, needs.IgnoredEnv)}, func() *rivals {
+	key := summaryKey{e, fmt.Sprint(call.id(), runners, needs.OwnRule, needs.AnyRule, needs.KeyedEnv, needs.IgnoredEnv)}
+	return c.summaries.Get(key, func() *rivals {
 		r := &rivals{needs: needs, count: map[string]int{}, values: map[aspect][]string{}}
 		if e.unread {
 			r.note(aspect{kind: system}, "unknown")

@@ -118,7 +118,8 @@ func (r *Reader) read(file string, event Event, only selection) *workflowReader 
 // values: anywhere else they vary between the runs that share a place.
 func eventContext(event Event) expr.Object {
 	github := expr.Object{expr.Rest: expr.Varying, "token": expr.Secret, "workspace": expr.Root}
-	for name := range strings.FieldsSeq("repository repository_owner repository_id workflow job action server_url api_url graphql_url") {
+	fixed := []string{"repository", "repository_owner", "repository_id", "workflow", "job", "action", "server_url", "api_url", "graphql_url"}
+	for _, name := range fixed {
 		github[name] = expr.Opaque
 	}
 	if event.Name != "" {
@@ -126,11 +127,10 @@ func eventContext(event Event) expr.Object {
 	}
 	switch kind, name, _ := strings.Cut(strings.TrimPrefix(event.Ref, "refs/"), "/"); {
 	case event.Name == "pull_request":
-		github["ref"], github["ref_name"], github["ref_type"] = "refs/pull/0/merge", "0/merge", "branch"
+		maps.Copy(github, expr.Object{"ref": "refs/pull/0/merge", "ref_name": "0/merge", "ref_type": "branch"})
 		github["base_ref"], github["head_ref"] = cmp.Or(event.BaseRef, expr.Varying), cmp.Or(event.HeadRef, expr.Varying)
 	case event.Name == "push" && name != "":
-		github["ref"], github["ref_name"], github["ref_type"] = event.Ref, name, "branch"
-		github["base_ref"], github["head_ref"] = "", ""
+		maps.Copy(github, expr.Object{"ref": event.Ref, "ref_name": name, "ref_type": "branch", "base_ref": "", "head_ref": ""})
 		github["event"] = expr.Object{expr.Rest: expr.Varying, "pull_request": nil, "inputs": nil}
 		if kind == "tags" {
 			github["ref_type"] = "tag"

@@ -11,14 +11,15 @@ import (
 	"github.com/hushrun/hushrun/internal/ci/place"
 	"github.com/hushrun/hushrun/internal/manifest/document"
 	"github.com/hushrun/hushrun/internal/script/expr"
-	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 // GitLabFile is where GitLab looks unless a project's settings name another file.
 const GitLabFile = ".gitlab-ci.yml"
 
 func isKeyword(key string) bool {
-	return shell.Listed("default include stages variables workflow spec image services cache before_script after_script", key)
+	return slices.Contains([]string{
+		"default", "include", "stages", "variables", "workflow", "spec", "image", "services", "cache", "before_script", "after_script",
+	}, key)
 }
 
 // GitLab returns every leg of a pipeline, whether or not the event starts it.
@@ -96,7 +97,8 @@ func inherits(job *document.Node, kind, name string) bool {
 func (c *configuration) setting(job *document.Node, key string) *document.Node {
 	n := job.Get(key)
 	if !n.Set() && inherits(job, "default", key) {
-		if n = c.root.Get("default", key); n == nil && isKeyword(key) {
+		n = c.root.Get("default", key)
+		if n == nil && isKeyword(key) {
 			n = c.root.Get(key)
 		}
 	}
@@ -120,7 +122,8 @@ func withoutInputs(text string) string {
 func (c *configuration) variables(job *document.Node) []Variable {
 	var env []Variable
 	add := func(name string, n *document.Node) {
-		if n = c.resolve(n); n.Is(document.Map) {
+		n = c.resolve(n)
+		if n.Is(document.Map) {
 			n = n.Get("value")
 		}
 		if n.Is(document.Reference) {
@@ -196,7 +199,8 @@ func (c *configuration) steps(job *document.Node) []Step {
 		paths = append(paths, cache.Get("paths").Strings()...)
 	}
 	if paths != nil {
-		steps = append(steps, Step{Node: c.setting(job, "cache"), Runs: expr.Yes, Uses: "actions/cache", With: []Variable{{"path", strings.Join(paths, "\n")}}})
+		with := []Variable{{"path", strings.Join(paths, "\n")}}
+		steps = append(steps, Step{Node: c.setting(job, "cache"), Runs: expr.Yes, Uses: "actions/cache", With: with})
 	}
 	for _, key := range [...]string{"before_script", "script", "after_script"} {
 		for i, n := range c.flatten(c.setting(job, key), 0) {

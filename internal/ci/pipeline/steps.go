@@ -41,7 +41,8 @@ func (w *workflowReader) steps(leg *Leg, list *document.Node, b block) {
 		step.Written = cmp.Or(b.outer.Written, n)
 		step.Gates = slices.Concat(b.outer.Gates, gates)
 		truth, varies := w.condition(condition, contexts)
-		if step.Runs = min(truth, b.outer.Runs); varies {
+		step.Runs = min(truth, b.outer.Runs)
+		if varies {
 			step.If += condition + "\n"
 		}
 		uses := n.Get("uses").String()
@@ -88,7 +89,8 @@ func (s *Step) script(defaults *document.Node) {
 	s.Source, s.Dir = s.Node.Get("run"), setting("working-directory")
 	s.Script = expr.Text(expr.Expand(s.Source.Text, s.contexts))
 	// PowerShell and cmd spell a simple command as sh does; the rest of them reads as unknown commands.
-	if s.Shell, _, _ = strings.Cut(setting("shell"), " "); s.Shell != "" && !shell.Listed("bash sh zsh pwsh powershell cmd", check.ProgramName(s.Shell)) {
+	s.Shell, _, _ = strings.Cut(setting("shell"), " ")
+	if s.Shell != "" && !shell.IsShell(s.Shell) && !slices.Contains([]string{"pwsh", "powershell", "cmd"}, check.ProgramName(s.Shell)) {
 		s.Unread = "has a step in " + expr.Show(s.Shell)
 	}
 }

@@ -59,7 +59,8 @@ func Examine(ctx context.Context) []Finding {
 	e.variable("HUSHRUN_PROVIDER", "local", "github", "gitlab", "ci")
 	e.variable("HUSHRUN_INVOKED_BY", "human", "agent")
 	var err error
-	if e.project, err = project.Open(ctx, project.Options{}); err != nil {
+	e.project, err = project.Open(ctx, project.Options{})
+	if err != nil {
 		e.find(Problem, err.Error(), fixToOpen(err))
 		return e.findings
 	}

@@ -85,7 +85,8 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 			return it
 		}
 	}
-	if it.keyed, err = keys.MakeForCI(c.Call, a.tree, jobEnv); err != nil {
+	it.keyed, err = keys.MakeForCI(c.Call, a.tree, jobEnv)
+	if err != nil {
 		it.unknown = err.Error()
 		return it
 	}
@@ -100,7 +101,8 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 	if len(differing) == 0 {
 		return it
 	}
-	if here, err = keys.Make(c.Call, a.tree, it.env); err != nil {
+	here, err = keys.Make(c.Call, a.tree, it.env)
+	if err != nil {
 		it.unlike = err.Error()
 	} else if here.Key != it.keyed.Key {
 		it.unlike = "a run here differs from CI's in " + message.List(check.DifferingInputs(here.Spec.Inputs, it.keyed.Spec.Inputs))

@@ -75,7 +75,8 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	a.lastRuns = sync.OnceValue(func() map[string]func() *check.Conditions { return lastRuns(ctx, p.Results.Local) })
 	a.submodules = sync.OnceValue(func() []string { return submodules(p.FS) })
 	a.lfsFiles = sync.OnceValue(func() []string { return repo.LFSFiles(ctx) })
-	if a.tree, err = p.Tree(ctx); err != nil {
+	a.tree, err = p.Tree(ctx)
+	if err != nil {
 		return nil, err
 	}
 	a.Fingerprint = a.tree.Select(source.Scope{}).ID

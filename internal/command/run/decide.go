@@ -51,7 +51,7 @@ func (r *run) mustRun() check.Cause {
 	switch {
 	case r.input.Given(), r.input.HoldsRefs() && r.learned().ReadsRefs:
 		return check.Cause{Kind: check.GivenInput}
-	case r.check.Traits.WatchesAtTerminal && term.IsTerminal(0):
+	case r.check.Behaviour.WatchesAtTerminal && term.IsTerminal(0):
 		return check.Cause{Kind: check.Watcher}
 	case r.unwritable != nil:
 		return check.Cause{Kind: check.CacheUnwritable, Detail: r.unwritable.Error()}

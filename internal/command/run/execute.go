@@ -66,7 +66,8 @@ func (r *run) execute(ctx context.Context) proc.Exit {
 	done.exit = r.startParts(nest.Env(r.recording.Env()))
 	done.took = time.Since(start)
 	if err := safely.Do(func() (err error) {
-		if done.nested, err = nest.Close(); err != nil {
+		done.nested, err = nest.Close()
+		if err != nil {
 			r.unrecorded = err.Error()
 		}
 		r.finish(ctx, done)
@@ -114,7 +115,8 @@ func (r *run) finish(ctx context.Context, done finished) {
 		end.Measured, end.Unmet = measured.Summary, measured.Unmet
 		end.Unrecorded = r.unrecordedAfter(done)
 		var err error
-		if changed, err = r.changedFiles(ctx); err != nil {
+		changed, err = r.changedFiles(ctx)
+		if err != nil {
 			end.Unrecorded = cmp.Or(end.Unrecorded, err.Error())
 		}
 		end.FilesChanged = len(changed.paths) > 0

@@ -154,7 +154,8 @@ func (r *run) leaveTicket(ctx context.Context) string {
 	r.startRecording(ctx, done.survey.Ignored)
 	r.recording.Detach()
 	conditions, why := r.conditions(done)
-	if why = cmp.Or(why, r.verifyScope()()); why != "" {
+	why = cmp.Or(why, r.verifyScope()())
+	if why != "" {
 		return why
 	}
 	result := r.result(done, measured.Tools)
@@ -211,7 +212,8 @@ func (r *run) recordSteps(ctx context.Context, outcome check.Outcome) error {
 	result.Args = t.Args
 	r.call.Args = t.Args
 	r.call.Dir = "."
-	if r.check, err = p.Keys.Make(r.call, &p.Files.Tree, r.env); err != nil {
+	r.check, err = p.Keys.Make(r.call, &p.Files.Tree, r.env)
+	if err != nil {
 		return err
 	}
 	r.check.Key = result.Key

@@ -19,11 +19,11 @@ import (
 func (r *run) tellOuter(result check.Result) {
 	c := r.check
 	// A coverage tool in between is skipped with the outer run, so it misses no data.
-	counted := !c.NeverSkips().Exists() || c.Traits.OnlyForCoverage && !c.Settings.Deployment
+	counted := !c.NeverSkips().Exists() || c.Behaviour.OnlyForCoverage && !c.Settings.Deployment
 	r.outer.Tell(active.Report{
 		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
 		CIReuses: c.Settings.CIReuses, Conditions: condition.Binding(result.Conditions, c.Settings),
-		Index:             c.Traits.Index,
+		Index:             c.Behaviour.Index,
 		OnlyForThisBranch: r.project.Here.InCI() && !result.Place.InCI() && c.Settings.CIReuses != config.ReuseAll,
 	})
 }
@@ -37,7 +37,7 @@ func (r *run) cantVouchFor(inner active.Report) string {
 	if !r.comparesFilesOf(inner) {
 		return "files aren't all among its own"
 	}
-	if inner.Index > r.check.Traits.Index {
+	if inner.Index > r.check.Behaviour.Index {
 		return "result depends on git's index too"
 	}
 	if inner.CIReuses > r.check.Settings.CIReuses {

@@ -103,7 +103,8 @@ func (r *run) close() {
 }
 
 func (r *run) open(ctx context.Context) (err error) {
-	if r.project, err = project.Open(ctx, project.Options{}); err != nil {
+	r.project, err = project.Open(ctx, project.Options{})
+	if err != nil {
 		return err
 	}
 	p := r.project

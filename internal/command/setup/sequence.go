@@ -78,11 +78,11 @@ func isCheck(cmd command) bool { return cmd.role.Checks() }
 func newSequence(scripts *walk.Reader, leg *catalog.Leg, commands []*walk.Command) *sequence {
 	seq := &sequence{leg: leg}
 	calls := map[*walk.Line]*call{}
-	var reach func(*walk.Line, int) *call
-	reach = func(line *walk.Line, i int) *call {
+	var callAt func(*walk.Line, int) *call
+	callAt = func(line *walk.Line, i int) *call {
 		list := &seq.calls
 		if line.Outer != nil {
-			list = &reach(line.Outer, i).inner
+			list = &callAt(line.Outer, i).inner
 		}
 		if calls[line] == nil {
 			calls[line] = &call{Line: line, sequence: seq, from: i}
@@ -93,7 +93,7 @@ func newSequence(scripts *walk.Reader, leg *catalog.Leg, commands []*walk.Comman
 	}
 	for i, p := range scripts.Programs(commands) {
 		if p.Line != nil {
-			reach(p.Line, i)
+			callAt(p.Line, i)
 		}
 		seq.commands = append(seq.commands, command{Command: p.Command, role: p.Role, words: p.Own, tool: p.Tool})
 	}

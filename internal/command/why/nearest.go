@@ -64,8 +64,9 @@ func (e *explainer) fromHead(ctx context.Context, c *keyed.Check) *Difference {
 	if err != nil {
 		return nil
 	}
-	found, _ := e.project.Lookup(ctx, committed)                                                           // what the shared store lacks has been said
-	decision, _ := e.project.Decide(committed, found[committed.Key], project.Request{For: project.Laptop}) // only a CI job gets an error
+	// What the shared store lacks has been said, and only a CI job gets an error from Decide.
+	found, _ := e.project.Lookup(ctx, committed)
+	decision, _ := e.project.Decide(committed, found[committed.Key], project.Request{For: project.Laptop})
 	if decision.Skip() {
 		return differ(c, committed.Spec, tree, decision.Result.At)
 	}

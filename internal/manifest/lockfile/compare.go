@@ -18,8 +18,8 @@ type visit struct {
 	pkg *locked
 }
 
-// sighting is what is on disk for one dependency.
-type sighting struct {
+// finding is what is on disk for one dependency.
+type finding struct {
 	dependency
 	installed
 	own bool // it is in the dependent's own node_modules
@@ -36,14 +36,14 @@ func (d *disk) compare(lock *lockfile) (mismatch, bool) {
 	}
 	seen := map[visit]bool{}
 	for direct := true; len(level) > 0 && len(seen) < maxVisits; direct = false {
-		sightings := d.look(level)
+		findings := d.look(level)
 		// After an install of only some workspaces, or without dev dependencies,
 		// what was left out may resolve to another dependent's copy.
-		partial := direct && slices.ContainsFunc(sightings, func(s sighting) bool {
+		partial := direct && slices.ContainsFunc(findings, func(s finding) bool {
 			return s.dir == "" && !s.loose && s.to != nil && s.to.version != ""
 		})
 		level = nil
-		for _, s := range sightings {
+		for _, s := range findings {
 			pkg, want := lock.judge(s, partial)
 			if want != "" && !isBundled(s.dir) {
 				return mismatch{s.name, s.version, want, s.dir}, true
@@ -57,9 +57,9 @@ func (d *disk) compare(lock *lockfile) (mismatch, bool) {
 	return mismatch{}, false
 }
 
-// judge returns the lockfile's package that was sighted, if the walk should go
+// judge returns the lockfile's package that was found, if the walk should go
 // on through it, or else the version that should have been there, if any.
-func (l *lockfile) judge(s sighting, partial bool) (pkg *locked, want string) {
+func (l *lockfile) judge(s finding, partial bool) (pkg *locked, want string) {
 	switch {
 	case s.version == "", s.to != nil && s.to.version == "":
 		return nil, ""
@@ -81,12 +81,12 @@ func (l *lockfile) judge(s sighting, partial bool) (pkg *locked, want string) {
 }
 
 // look resolves every dependency of the visits, on all cores, and keeps their order.
-func (d *disk) look(visits []visit) []sighting {
+func (d *disk) look(visits []visit) []finding {
 	starts := make([]int, len(visits)+1)
 	for i, v := range visits {
 		starts[i+1] = starts[i] + len(v.pkg.deps)
 	}
-	sightings := make([]sighting, starts[len(visits)])
+	findings := make([]finding, starts[len(visits)])
 	var next atomic.Int64
 	var workers safely.Group
 	for range min(runtime.GOMAXPROCS(0), 8, len(visits)) {
@@ -95,11 +95,11 @@ func (d *disk) look(visits []visit) []sighting {
 				from := d.folder(visits[i].dir)
 				for j, dep := range visits[i].pkg.deps {
 					found, own := d.resolve(from, dep.name)
-					sightings[starts[i]+j] = sighting{dep, found, own}
+					findings[starts[i]+j] = finding{dep, found, own}
 				}
 			}
 		})
 	}
 	workers.Wait()
-	return sightings
+	return findings
 }

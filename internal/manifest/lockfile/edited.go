@@ -26,7 +26,7 @@ func Edited(root, dir string) (files []string) {
 	if installedAt.IsZero() {
 		return nil
 	}
-	s := &stock{root: root, listings: map[string]map[string]bool{}, seen: map[string]bool{}}
+	s := &scan{root: root, listings: map[string]map[string]bool{}, seen: map[string]bool{}}
 	var direct, others []string
 	for _, level := range levels {
 		for _, d := range dependencies(gjson.Parse(readManifest(level))) {

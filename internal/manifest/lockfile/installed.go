@@ -20,10 +20,10 @@ import (
 	"github.com/hushrun/hushrun/internal/message"
 )
 
-// Find returns a clause that names one drifted package and the fix, or "" when
+// Find returns a clause that names one package at the wrong version, and the fix, or "" when
 // there is none. It looks at the lockfiles from each of dirs up to root; all
 // are absolute. A package that is absent, and a lockfile that can't be
-// understood, aren't drift.
+// understood, don't count.
 func Find(root string, dirs ...string) string {
 	// A lockfile left inside another lockfile's workspace is read by nobody.
 	var workspaces []string

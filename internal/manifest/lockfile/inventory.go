@@ -46,7 +46,7 @@ func IsLockfile(name string) bool {
 
 // TakeInventory lists what Node.js can load for the manifests in dir, above it and in the workspaces below it. Both paths are absolute.
 func TakeInventory(root, dir string) Inventory {
-	s := &stock{root: root, listings: map[string]map[string]bool{}, seen: map[string]bool{}, copies: map[string][]string{}}
+	s := &scan{root: root, listings: map[string]map[string]bool{}, seen: map[string]bool{}, copies: map[string][]string{}}
 	var levels []string
 	s.project, levels = projectOf(root, dir)
 	for _, level := range levels {
@@ -83,8 +83,8 @@ func projectOf(root, dir string) (project string, levels []string) {
 	return dir, levels
 }
 
-// stock is an inventory that is being taken.
-type stock struct {
+// scan is an inventory that is being taken.
+type scan struct {
 	Inventory
 	root, project string
 	// names reports whether the lockfile names a package. It is nil without one.
@@ -99,10 +99,10 @@ type stock struct {
 	copies map[string][]string
 }
 
-func (s *stock) note(path string) { s.Read = append(s.Read, path) }
+func (s *scan) note(path string) { s.Read = append(s.Read, path) }
 
 // readLockfiles learns which names are locked, and returns the workspaces below dir.
-func (s *stock) readLockfiles(dir string) (workspaces []string) {
+func (s *scan) readLockfiles(dir string) (workspaces []string) {
 	locked := map[string]bool{}
 	readable := false
 	for _, kind := range inUse(s.project) {
@@ -139,7 +139,7 @@ func (s *stock) readLockfiles(dir string) (workspaces []string) {
 }
 
 // visit adds a package and all that it needs. name is empty for the project's own folders.
-func (s *stock) visit(dir, name string) {
+func (s *scan) visit(dir, name string) {
 	if s.seen[dir] || len(s.seen) > maxVisits {
 		return
 	}
@@ -177,7 +177,7 @@ func (s *stock) visit(dir, name string) {
 }
 
 // addGenerated looks beside a package for what it generates: .prisma/client for @prisma/client.
-func (s *stock) addGenerated(dir, name string) {
+func (s *scan) addGenerated(dir, name string) {
 	for _, file := range tool.GeneratedInPackages {
 		if "@"+path.Dir(file)[1:] == name {
 			file = filepath.Join(dir, "..", "..", file)
@@ -187,7 +187,7 @@ func (s *stock) addGenerated(dir, name string) {
 	}
 }
 
-func (s *stock) isWorkspace(dir string) bool {
+func (s *scan) isWorkspace(dir string) bool {
 	below, inside := strings.CutPrefix(dir+separator, s.root+separator)
 	return inside && !slices.Contains(strings.Split(below, separator), modules)
 }
@@ -201,7 +201,7 @@ func isForOnePlatform(manifest gjson.Result) bool {
 }
 
 // resolve returns the folder that Node.js would load for name, or "". Like Node.js, it goes on above the repository.
-func (s *stock) resolve(from, name string) string {
+func (s *scan) resolve(from, name string) string {
 	for dir := from; ; dir = filepath.Dir(dir) {
 		if isLink, listed := s.listing(dir)[name]; listed {
 			found := filepath.Join(dir, modules, name)
@@ -220,7 +220,7 @@ func (s *stock) resolve(from, name string) string {
 }
 
 // listing returns the packages in a folder's node_modules.
-func (s *stock) listing(dir string) map[string]bool {
+func (s *scan) listing(dir string) map[string]bool {
 	if entries, listed := s.listings[dir]; listed || filepath.Base(dir) == modules {
 		return entries
 	}

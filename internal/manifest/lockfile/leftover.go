@@ -17,7 +17,7 @@ import (
 )
 
 // findUnlocked adds the packages that the project's code can load, though it doesn't ask for them.
-func (s *stock) findUnlocked(importer string) {
+func (s *scan) findUnlocked(importer string) {
 	listing := s.listing(importer)
 	asked := dependencies(gjson.Parse(readManifest(importer)))
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
@@ -39,7 +39,7 @@ func (s *stock) findUnlocked(importer string) {
 }
 
 // isHoisted reports whether pnpm has put a package where every import finds it. Its record is JSON or YAML.
-func (s *stock) isHoisted(name string) bool {
+func (s *scan) isHoisted(name string) bool {
 	if s.hoisted == nil {
 		s.hoisted = map[string]bool{}
 		record := strings.NewReplacer(`"`, "", "'", "", ",", "").Replace(readFile(filepath.Join(s.project, modules, ".modules.yaml")))
@@ -53,7 +53,7 @@ func (s *stock) isHoisted(name string) bool {
 }
 
 // findStaleOrigins finds the commits and patches that the last install used, and that the lockfile no longer names.
-func (s *stock) findStaleOrigins() {
+func (s *scan) findStaleOrigins() {
 	if s.names == nil {
 		return
 	}
@@ -74,7 +74,7 @@ func (s *stock) findStaleOrigins() {
 }
 
 // findStalePlugAndPlay finds the packages that Yarn's map of an install names, and that the lockfile doesn't.
-func (s *stock) findStalePlugAndPlay() {
+func (s *scan) findStalePlugAndPlay() {
 	for _, name := range []string{".pnp.cjs", ".pnp.data.json"} {
 		file := filepath.Join(s.project, name)
 		s.note(file)
@@ -99,7 +99,7 @@ func (s *stock) findStalePlugAndPlay() {
 }
 
 // isStaleCopy reports whether a package was copied from a folder, as for file:../lib, which has changed since.
-func (s *stock) isStaleCopy(copied, importer, wanted string) (stale bool) {
+func (s *scan) isStaleCopy(copied, importer, wanted string) (stale bool) {
 	folder, isFolder := strings.CutPrefix(wanted, "file:")
 	source := filepath.Join(importer, folder)
 	if !isFolder && !strings.HasPrefix(wanted, ".") || s.isWorkspace(copied) || !exists(filepath.Join(source, "package.json")) {
@@ -141,7 +141,7 @@ func FromAbove(root, dir string, nodePath, imported []string) (found []string) {
 	if len(found) == 0 {
 		return nil
 	}
-	s := &stock{root: root}
+	s := &scan{root: root}
 	s.project, _ = projectOf(root, dir)
 	s.readLockfiles(dir)
 	return slices.DeleteFunc(found, func(name string) bool { return s.names == nil || s.names(name) })

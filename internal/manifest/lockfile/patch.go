@@ -77,7 +77,7 @@ func patchedFile(path string) string {
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // isPatched reports whether a package holds every hunk of a patch.
-func (s *stock) isPatched(dir, patch string) bool {
+func (s *scan) isPatched(dir, patch string) bool {
 	texts := map[string]string{}
 	patched := true
 	for _, h := range hunksOf(patch) {
@@ -92,7 +92,7 @@ func (s *stock) isPatched(dir, patch string) bool {
 }
 
 // checkPatches finds the project's patches that are missing from an installed package.
-func (s *stock) checkPatches() {
+func (s *scan) checkPatches() {
 	declarations := s.lockfiles + readManifest(s.project) + readFile(filepath.Join(s.project, "pnpm-workspace.yaml"))
 	for _, folder := range []string{"patches", filepath.Join(".yarn", "patches")} {
 		folder = filepath.Join(s.project, folder)
@@ -115,7 +115,7 @@ func (s *stock) checkPatches() {
 }
 
 // copiesOf returns the folders that a patch is for. patch-package takes the top one, whatever its version.
-func (s *stock) copiesOf(name, version string, topOnly bool) (dirs []string) {
+func (s *scan) copiesOf(name, version string, topOnly bool) (dirs []string) {
 	if topOnly {
 		return slices.DeleteFunc([]string{s.resolve(s.project, name)}, func(dir string) bool { return dir == "" })
 	}

@@ -62,7 +62,8 @@ func Make(ctx context.Context, p *project.Project, c *keyed.Check, decision chec
 		if at < 0 {
 			return nil, ErrNoRunner
 		}
-		if plan.runner, err = recalled(earlier[at].Manifest.Runner, p.Repo.Root, c.Dir); err != nil {
+		plan.runner, err = recalled(earlier[at].Manifest.Runner, p.Repo.Root, c.Dir)
+		if err != nil {
 			return nil, err
 		}
 	}

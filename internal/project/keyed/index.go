@@ -23,7 +23,7 @@ var indexInputs = [...]string{tool.TrackedNames: "(files not added to git)", too
 // one costs no more than a skip: a run follows them again, and records nothing under a key that lacks the index.
 func (m Maker) indexUse(c *Check, tree *source.Tree) tool.IndexUse {
 	if !tool.MayStartOthers(c.Args) {
-		return c.Traits.Index
+		return c.Behaviour.Index
 	}
 	if tree != m.OnDisk {
 		return indexUseOf(m.Scripts, c)
@@ -45,7 +45,7 @@ func (m Maker) indexUse(c *Check, tree *source.Tree) tool.IndexUse {
 }
 
 func indexUseOf(scripts *walk.Reader, c *Check) tool.IndexUse {
-	use := c.Traits.Index
+	use := c.Behaviour.Index
 	for _, command := range scripts.Start(c.Dir, c.Args).Commands() {
 		if !command.OnlyPrints() {
 			use = max(use, tool.Read(command.Words, nil).Index)
@@ -67,7 +67,7 @@ func journaledIndexUse(spec check.Spec) tool.IndexUse {
 // addIndex keys a check on how git's index differs from its files. On committed code that
 // is nothing, on any machine, so a laptop's pass still counts in CI.
 func (m Maker) addIndex(c *Check, use tool.IndexUse, committed bool) error {
-	c.Traits.Index = use
+	c.Behaviour.Index = use
 	if use == tool.NoIndex {
 		return nil
 	}

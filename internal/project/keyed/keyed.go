@@ -31,12 +31,12 @@ import (
 type Check struct {
 	catalog.Call
 	// Env is the environment that the key was made with.
-	Env      []string
-	Settings config.Settings
-	Traits   tool.Traits
-	Files    *source.Selection
-	Spec     check.Spec
-	Key      check.Key
+	Env       []string
+	Settings  config.Settings
+	Behaviour tool.Behaviour
+	Files     *source.Selection
+	Spec      check.Spec
+	Key       check.Key
 	// InputFiles describes each declared input file as it was when it was read.
 	InputFiles map[string]fs.FileInfo
 }
@@ -76,13 +76,13 @@ func (m Maker) Recall(call *local.Call, tree *source.Tree, env []string) (*Check
 	c.Args = nil
 	c.Spec.ArgDigests = call.Spec.ArgDigests
 	c.Key = c.Spec.Key()
-	c.Traits.NeverSkips = call.NeverSkips
+	c.Behaviour.NeverSkips = call.NeverSkips
 	return c, nil
 }
 
 // Journaled returns the call as the journal keeps it.
 func (c *Check) Journaled() *local.Call {
-	call := &local.Call{Spec: c.Spec.Masked(), Scope: c.Scope, Program: "sh", NeverSkips: c.Traits.NeverSkips}
+	call := &local.Call{Spec: c.Spec.Masked(), Scope: c.Scope, Program: "sh", NeverSkips: c.Behaviour.NeverSkips}
 	started := slices.DeleteFunc(tool.Started(c.Args), func(command shell.Command) bool { return command.Launcher })
 	if len(started) == 1 {
 		call.Program = started[0].Program()
@@ -96,7 +96,7 @@ func (m Maker) build(call catalog.Call, tree *source.Tree, env []string, present
 	if err != nil {
 		return nil, err
 	}
-	c := &Check{Call: call, Env: env, Settings: settings, Traits: tool.Read(call.Args, env)}
+	c := &Check{Call: call, Env: env, Settings: settings, Behaviour: tool.Read(call.Args, env)}
 	c.Files = tree.Select(source.Scope{Include: settings.Include, Exclude: settings.Exclude})
 	if len(settings.Include)+len(settings.Exclude) > 0 && c.Files.Empty() {
 		return nil, fmt.Errorf("the globs of %s in %s match no file", cmp.Or(settings.Scope, "exclude"), config.FileName)
@@ -196,8 +196,8 @@ func (c *Check) NeverSkips() check.Cause {
 	switch {
 	case c.Settings.Deployment:
 		return check.Cause{Kind: check.LiveSystem}
-	case c.Traits.NeverSkips != "":
-		return check.Cause{Kind: check.ReadsMoreThanCode, Detail: c.Traits.NeverSkips}
+	case c.Behaviour.NeverSkips != "":
+		return check.Cause{Kind: check.ReadsMoreThanCode, Detail: c.Behaviour.NeverSkips}
 	}
 	return check.Cause{}
 }

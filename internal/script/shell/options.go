@@ -45,23 +45,3 @@ func options(words []Word, valued ...string) (given []option, rest []Word) {
 	}
 	return given, words
 }
-
-// Listed reports whether word is in a list separated by spaces. Tables of
-// programs and options are kept as such lists, which cost nothing at start-up.
-func Listed(list, word string) bool {
-	if word == "" || strings.Contains(word, " ") {
-		return false
-	}
-	for from := 0; ; {
-		i := strings.Index(list[from:], word)
-		if i < 0 {
-			return false
-		}
-		start := from + i
-		end := from + i + len(word)
-		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return true
-		}
-		from = end
-	}
-}

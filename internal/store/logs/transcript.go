@@ -49,7 +49,9 @@ func (t *Transcript) Write(p []byte) (int, error) {
 func (t *Transcript) skip(bytes int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.size, t.next, t.wrapped = t.size+bytes, 0, false
+	t.size += bytes
+	t.next = 0
+	t.wrapped = false
 }
 
 // WriteSection is Write for a stretch of a file. It reads only what it keeps.
@@ -87,5 +89,6 @@ func (t *Transcript) Text() []byte {
 	} else {
 		tail = tail[slack:]
 	}
-	return slices.Concat(head, fmt.Appendf(nil, "\nhushrun: %d bytes of output weren't kept here\n\n", t.size-int64(len(head)+len(tail))), tail)
+	gap := fmt.Appendf(nil, "\nhushrun: %d bytes of output weren't kept here\n\n", t.size-int64(len(head)+len(tail)))
+	return slices.Concat(head, gap, tail)
 }

@@ -37,7 +37,8 @@ func (d Declared) onDisk(name string) string {
 // patterns has each glob cover what lies below a directory that it matches.
 func (d Declared) patterns() (patterns []string) {
 	for _, glob := range d.Globs {
-		if patterns = append(patterns, glob); path.Base(glob) != "**" {
+		patterns = append(patterns, glob)
+		if path.Base(glob) != "**" {
 			patterns = append(patterns, glob+"/**")
 		}
 	}
@@ -80,7 +81,8 @@ func (d Declared) admitFolder(name string, exists map[string]bool) error {
 		return err
 	}
 	info, err := os.Lstat(d.onDisk(name))
-	switch exists[name] = err == nil; {
+	exists[name] = err == nil
+	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case err == nil && !info.IsDir():
@@ -134,7 +136,8 @@ func gitReads(name string) bool {
 			}
 			return unicode.ToLower(r)
 		}, part)
-		switch part = strings.TrimRight(part, ". "); part {
+		part = strings.TrimRight(part, ". ")
+		switch part {
 		case ".git", ".gitignore", ".gitattributes", ".gitmodules":
 			return true
 		}

@@ -35,7 +35,8 @@ func (d Declared) Survey() (Survey, error) {
 			if entry.IsDir() || gitReads(name) || d.IsCode(name) || strings.Contains(name, stagePrefix) {
 				return nil
 			}
-			if found[name], err = stampOf(d.onDisk(name)); errors.Is(err, fs.ErrNotExist) {
+			found[name], err = stampOf(d.onDisk(name))
+			if errors.Is(err, fs.ErrNotExist) {
 				delete(found, name)
 				return nil
 			}
@@ -130,7 +131,8 @@ func writeIndex(out *counter, frames []frame) error {
 func split(files []file) (frames []frame) {
 	var size int64
 	for i, f := range files {
-		if size += f.size; i == 0 || size > frameBytes {
+		size += f.size
+		if i == 0 || size > frameBytes {
 			frames, size = append(frames, frame{}), f.size
 		}
 		last := &frames[len(frames)-1]

@@ -99,7 +99,9 @@ func withJob(config string) (string, bool) {
 		if key == nil {
 			break
 		}
-		parent, at, job = value, key.Line, job[1:]
+		parent = value
+		at = key.Line
+		job = job[1:]
 	}
 	var indent string
 	if len(parent.Content) > 0 {

@@ -49,7 +49,8 @@ func (p *planner) planFiles() error {
 	}
 	live, reached := p.liveHook(), false
 	var err error
-	switch p.Via = p.manager(); p.Via {
+	p.Via = p.manager()
+	switch p.Via {
 	case Husky:
 		err, reached = p.addScript(p.huskyScript()), p.huskyIsSetUp()
 		if reached && !live.exists {

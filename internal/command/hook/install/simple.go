@@ -20,8 +20,10 @@ const (
 
 // simpleConfigs lists the configs of simple-git-hooks, in the order in which it tries them.
 func (s *site) simpleConfigs() (paths []string) {
-	for name := range strings.FieldsSeq(`.simple-git-hooks.cjs .simple-git-hooks.js .simple-git-hooks.mjs
-		simple-git-hooks.cjs simple-git-hooks.js simple-git-hooks.mjs .simple-git-hooks.json simple-git-hooks.json package.json`) {
+	for _, name := range []string{
+		".simple-git-hooks.cjs", ".simple-git-hooks.js", ".simple-git-hooks.mjs", "simple-git-hooks.cjs", "simple-git-hooks.js",
+		"simple-git-hooks.mjs", ".simple-git-hooks.json", "simple-git-hooks.json", "package.json",
+	} {
 		if config := read(s.inTree(name)); config.exists && (name != "package.json" || simpleObject(config) >= 0) {
 			paths = append(paths, config.path)
 		}

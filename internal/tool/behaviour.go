@@ -8,8 +8,8 @@ import (
 	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
-// Traits is what is known of a command before it runs.
-type Traits struct {
+// Behaviour is what is known of a command before it runs.
+type Behaviour struct {
 	// Watcher says that it runs until someone quits it, so its exit code says
 	// nothing of the code.
 	Watcher bool
@@ -39,79 +39,79 @@ var coverageVariables = list{
 	"COV_CORE_DATAFILE", "GOCOVERDIR", "LLVM_PROFILE_FILE",
 }
 
-// Read returns the traits of a command that is run with env.
-func Read(argv, env []string) Traits {
-	var t Traits
+// Read returns the behaviour of a command that is run with env.
+func Read(argv, env []string) Behaviour {
+	var b Behaviour
 	commands := Started(argv)
 	for _, c := range commands {
 		args := c.Args()[min(1, len(c.Words)):]
-		t.readFlags(c.Program(), args)
-		t.readDefaults(c.Program(), args, inCI(c, env))
-		t.readNested(args)
-		t.readStarted(c.Program(), args, inCI(c, env))
+		b.readFlags(c.Program(), args)
+		b.readDefaults(c.Program(), args, inCI(c, env))
+		b.readNested(args)
+		b.readStarted(c.Program(), args, inCI(c, env))
 		for _, a := range c.Env {
-			t.readVariable(a.Name, a.Value.Text)
+			b.readVariable(a.Name, a.Value.Text)
 		}
 	}
 	if options := getenv(env, "PYTEST_ADDOPTS"); options != "" && slices.Contains(hiddenVariablesOf(commands), "PYTEST_ADDOPTS") {
-		t.readVariable("PYTEST_ADDOPTS", options)
+		b.readVariable("PYTEST_ADDOPTS", options)
 	}
 	for _, name := range coverageVariables {
-		if t.NeverSkips == "" && getenv(env, name) != "" {
-			t.neverSkips("it runs under a coverage tool", name)
-			t.OnlyForCoverage = true
+		if b.NeverSkips == "" && getenv(env, name) != "" {
+			b.neverSkips("it runs under a coverage tool", name)
+			b.OnlyForCoverage = true
 		}
 	}
-	return t
+	return b
 }
 
-func (t *Traits) readFlags(program string, args []string) {
+func (b *Behaviour) readFlags(program string, args []string) {
 	own := Named(program)
 	if own.Is("git") {
 		use, history := readGit(args)
-		t.Index = max(t.Index, use)
+		b.Index = max(b.Index, use)
 		if history != "" {
-			t.neverSkips(readsHistory, "git "+history)
+			b.neverSkips(readsHistory, "git "+history)
 		}
 		return
 	}
 	if own.ListsTracked.on(args) {
-		t.Index = max(t.Index, TrackedNames)
+		b.Index = max(b.Index, TrackedNames)
 	}
 	if own.Is("sbt") { // as in "core/testQuick Parser"
 		args = strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" ;/+", r) })
 	}
 	note := func(reason string, ofAny, ofOwn Flags) {
 		if flag, found := ofAny.Given(args); found {
-			t.neverSkips(reason, flag)
+			b.neverSkips(reason, flag)
 		}
 		if flag, found := ofOwn.Given(args); found {
-			t.neverSkips(reason, strings.TrimSpace(program+" "+flag))
+			b.neverSkips(reason, strings.TrimSpace(program+" "+flag))
 		}
 	}
-	t.Watcher = t.Watcher || Any.Watch.on(args) || own.Watch.on(args)
+	b.Watcher = b.Watcher || Any.Watch.on(args) || own.Watch.on(args)
 	note(readsHistory, Any.History, own.History)
 	note(readsState, Any.Rerun, own.Rerun)
 	for name, value := range Options(args) {
 		if slices.Contains(own.Filters, name) && HoldsAny(value, "[", "git:") { // as in ...[origin/main]
-			t.neverSkips(readsHistory, own.Filters[0]+" with a git ref")
+			b.neverSkips(readsHistory, own.Filters[0]+" with a git ref")
 		}
 	}
 }
 
 // readDefaults finds the programs that need an argument in order not to watch, or to check every file.
-func (t *Traits) readDefaults(program string, args []string, inCI bool) {
+func (b *Behaviour) readDefaults(program string, args []string, inCI bool) {
 	own := Named(program)
 	if own.Whole.on(args) || slices.Contains(args, "--version") {
 		return
 	}
 	if flag, found := own.ChangedOnly.Given(args); found {
-		t.neverSkips(readsHistory, strings.TrimSpace(program+" "+flag)+" without "+own.Whole[0])
+		b.neverSkips(readsHistory, strings.TrimSpace(program+" "+flag)+" without "+own.Whole[0])
 	}
 	// A command that mentions --watch has said which it wants.
 	if !inCI && !(Flags{"--watch", "--watchAll", "--no-watch", "--no-watchAll"}).In(args) {
-		t.Watcher = t.Watcher || own.WatchOutsideCI.on(args)
-		t.WatchesAtTerminal = t.WatchesAtTerminal || own.WatchAtTerminal.on(args)
+		b.Watcher = b.Watcher || own.WatchOutsideCI.on(args)
+		b.WatchesAtTerminal = b.WatchesAtTerminal || own.WatchAtTerminal.on(args)
 	}
 }
 
@@ -127,19 +127,19 @@ func inCI(c shell.Command, env []string) bool {
 
 // readNested finds options inside an argument, as in make ARGS=--changed or
 // concurrently "tsc --watch".
-func (t *Traits) readNested(args []string) {
+func (b *Behaviour) readNested(args []string) {
 	for _, arg := range args {
 		if _, value, ok := strings.Cut(arg, "=-"); ok {
-			t.readFlags("", strings.Fields("-"+value))
+			b.readFlags("", strings.Fields("-"+value))
 		}
 		if strings.Contains(arg, " -") {
-			t.readFlags("", strings.Fields(arg))
+			b.readFlags("", strings.Fields(arg))
 		}
 	}
 }
 
 // readStarted finds a known tool among the arguments of one that may start it, as in xargs git log or php vendor/bin/pint --diff.
-func (t *Traits) readStarted(program string, args []string, inCI bool) {
+func (b *Behaviour) readStarted(program string, args []string, inCI bool) {
 	own := Named(program)
 	picksVersion := own.Picks.In(args) && own.Launcher == nil && own.Kind != TaskRunner // as mise exec does
 	if !own.Starts && !own.Interpreter && !picksVersion {
@@ -147,25 +147,25 @@ func (t *Traits) readStarted(program string, args []string, inCI bool) {
 	}
 	for i, arg := range args {
 		if inner := Named(arg); inner.Names != nil && !inner.Is("watch", "test") {
-			t.readFlags(check.ProgramName(arg), args[i+1:])
+			b.readFlags(check.ProgramName(arg), args[i+1:])
 			if !own.Interpreter { // a script's own words may mean anything
-				t.readDefaults(check.ProgramName(arg), args[i+1:], inCI)
+				b.readDefaults(check.ProgramName(arg), args[i+1:], inCI)
 			}
 			return
 		}
 	}
 }
 
-func (t *Traits) readVariable(name, value string) {
+func (b *Behaviour) readVariable(name, value string) {
 	if name == "PYTEST_ADDOPTS" {
-		t.readFlags("pytest", strings.Fields(value))
+		b.readFlags("pytest", strings.Fields(value))
 	}
 }
 
 // neverSkips keeps the first reason. evidence comes from the tables, never from the user.
-func (t *Traits) neverSkips(reason, evidence string) {
-	if t.NeverSkips == "" {
-		t.NeverSkips = reason + " (" + evidence + ")"
+func (b *Behaviour) neverSkips(reason, evidence string) {
+	if b.NeverSkips == "" {
+		b.NeverSkips = reason + " (" + evidence + ")"
 	}
 }
 

@@ -17,11 +17,13 @@ func argvOf(t testing.TB, line string) []string {
 }
 
 func TestRead(t *testing.T) {
-	history := func(evidence string) Traits { return Traits{NeverSkips: "it reads git history (" + evidence + ")"} }
-	state := func(evidence string) Traits {
-		return Traits{NeverSkips: "it reads what earlier runs left (" + evidence + ")"}
+	history := func(evidence string) Behaviour {
+		return Behaviour{NeverSkips: "it reads git history (" + evidence + ")"}
 	}
-	for want, lines := range map[Traits][]string{
+	state := func(evidence string) Behaviour {
+		return Behaviour{NeverSkips: "it reads what earlier runs left (" + evidence + ")"}
+	}
+	for want, lines := range map[Behaviour][]string{
 		{}: {
 			"go test ./...", "vitest run", "vitest --run", "vitest --watch=false", "jest --watchAll=false", "jest --watch false",
 			"jest -w 2", "npm test -w web", "pytest -n 4", "turbo test --filter=web...", "phpunit --filter 'a[12]'",
@@ -94,7 +96,7 @@ func TestReadEnvironment(t *testing.T) {
 		{"CI=", "cross-env CI=true react-scripts test", ""},
 		{"NYC_CONFIG={}", "jest -o", "it reads git history (jest -o)"},
 	} {
-		if got := Read(strings.Fields(tt.line), []string{tt.env}); got != (Traits{NeverSkips: tt.neverSkips, OnlyForCoverage: strings.Contains(tt.neverSkips, "coverage")}) {
+		if got := Read(strings.Fields(tt.line), []string{tt.env}); got != (Behaviour{NeverSkips: tt.neverSkips, OnlyForCoverage: strings.Contains(tt.neverSkips, "coverage")}) {
 			t.Errorf("%s %s: got %+v", tt.env, tt.line, got)
 		}
 	}
