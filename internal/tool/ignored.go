@@ -32,20 +32,37 @@ var bookkeeping = list{
 	".git", ".worktrees", ".gitignore", ".husky", ".DS_Store", "Thumbs.db",
 }
 
-// everyCache holds the table's caches whose names can mean nothing else, as .pytest_cache can't and build can.
-var everyCache = sync.OnceValue(func() (names []string) {
+// nameSet matches a name with one lookup and a few patterns.
+type nameSet struct {
+	names    map[string]bool
+	patterns []string
+}
+
+// allBookkeeping adds the table's caches whose names can mean nothing else, as .pytest_cache can't and build can.
+var allBookkeeping = sync.OnceValue(func() nameSet {
+	var caches []string
 	for t := range All() {
-		names = append(names, t.Caches...)
+		caches = append(caches, t.Caches...)
 	}
 	for _, runtime := range Runtimes {
-		names = append(names, runtime.Caches...)
+		caches = append(caches, runtime.Caches...)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.ContainsAny(name, "._") })
+	caches = slices.DeleteFunc(caches, func(name string) bool { return !strings.ContainsAny(name, "._") })
+	set := nameSet{names: map[string]bool{}}
+	for _, name := range slices.Concat(bookkeeping, caches) {
+		if strings.ContainsAny(name, wildcards) {
+			set.patterns = append(set.patterns, name)
+		} else {
+			set.names[name] = true
+		}
+	}
+	return set
 })
 
 // IsBookkeeping reports whether an ignored file or folder of this name is some tool's own, and so no input of a check.
 func IsBookkeeping(name string) bool {
-	return MatchesAny(bookkeeping, name) || MatchesAny(everyCache(), name)
+	set := allBookkeeping()
+	return set.names[name] || MatchesAny(set.patterns, name)
 }
 
 // IsScratch reports whether a path suggests a cache, a log or a report. That is enough for a file that its reader also writes.
@@ -63,15 +80,26 @@ func IsEntryOfFolder(name string) bool {
 	return MatchesAny(list{"index.*", "__init__.py", "mod.rs"}, name)
 }
 
+const wildcards = `*?[\`
+
 // MatchesAny reports whether a name matches one of the patterns, as path.Match has them.
 func MatchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if pattern == "" || name == "" || pattern[0] != name[0] && !strings.ContainsAny(pattern[:1], `*?[\`) { // as nearly always
+		// The first or the last letter nearly always settles it.
+		if pattern == "" || name == "" || differs(pattern[0], name[0]) || differs(pattern[len(pattern)-1], name[len(name)-1]) {
 			return false
 		}
 		matched, _ := path.Match(pattern, name)
 		return matched
 	})
+}
+
+func differs(inPattern, inName byte) bool {
+	switch inPattern {
+	case inName, '*', '?', '[', ']', '\\':
+		return false
+	}
+	return true
 }
 
 // WithoutLogins returns the lines of an .npmrc that can change a check. Most such files only say where packages come from.

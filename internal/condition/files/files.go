@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
@@ -34,6 +35,14 @@ type Disk struct {
 }
 
 func (d Disk) abs(name string) string { return filepath.Join(d.Root, name) }
+
+func (d Disk) absAll(names []string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = d.abs(name)
+	}
+	return paths
+}
 
 // Run is a check that is about to run.
 type Run struct {
@@ -75,10 +84,11 @@ type Learner struct {
 	seen    watch.Seen
 	// watched says that seen is all that was opened.
 	watched bool
-	// search reads the code, once. searching says that it began beside the command.
-	search    func() findings
-	searching func() error
-	stop      sync.Once
+	// search reads all the code, once. quickSearch may leave some out, and searching waits for it if it began beside the command.
+	search, quickSearch func() findings
+	searching           func() error
+	ended               atomic.Bool
+	stop                sync.Once
 }
 
 // Start returns when the command can start. Stop must be called as soon as it has ended, before the tree is scanned again.
@@ -94,14 +104,26 @@ func Start(run Run) *Learner {
 	}
 	l.testsBegan = sync.OnceValue(l.firstTest)
 	l.company = join(run.Disk)
-	l.search = sync.OnceValue(l.searchCode)
-	if l.watch == nil || l.traits.hidden != nil || l.traits.runsSource || run.Tree.IgnoresCase() {
+	l.startSearch()
+	return l
+}
+
+// startSearch reads the code beside the command, if that is sure to be needed.
+func (l *Learner) startSearch() {
+	needsAll := l.watch == nil || l.traits.hidden != nil || l.run.Tree.IgnoresCase()
+	l.quickSearch = sync.OnceValue(func() findings { return l.searchCode(needsAll) })
+	l.search = sync.OnceValue(func() findings {
+		if l.quickSearch().partial {
+			return l.searchCode(true)
+		}
+		return l.quickSearch()
+	})
+	if needsAll || l.traits.runsSource {
 		l.searching = safely.Start(func() error {
-			l.search()
+			l.quickSearch()
 			return nil
 		})
 	}
-	return l
 }
 
 // leavesOut reports whether an ignored file or folder can be no condition of this check.
@@ -175,6 +197,7 @@ func (l *Learner) leavesUnwatched(folder string) bool {
 // Stop ends the watch. It may be called more than once.
 func (l *Learner) Stop() {
 	l.stop.Do(func() {
+		l.ended.Store(true)
 		_ = l.searching() // a panic comes again when its findings are asked for
 		l.company.leave()
 		if l.watch != nil {

@@ -69,7 +69,7 @@ func (l *Learner) inputs(answeredFromCache bool) inputs {
 // listedFolders returns conditions on the names in the ignored folders that were listed and that the code names.
 func (l *Learner) listedFolders() (conditions []string) {
 	for folder, use := range l.seen {
-		if use.Folder && use.Read && l.traits.runsSource && l.counts(folder) && slices.Contains(l.search().folders, folder) {
+		if use.Folder && use.Read && l.traits.runsSource && l.counts(folder) && slices.Contains(l.quickSearch().folders, folder) {
 			conditions = append(conditions, folder+namesIn)
 		}
 	}

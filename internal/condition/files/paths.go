@@ -125,7 +125,7 @@ func (l *Learner) addPatterns(paths, needed inputs) {
 		}
 	}
 	if l.traits.runsSource {
-		for _, name := range l.search().lookedFor {
+		for _, name := range l.quickSearch().lookedFor {
 			add(".", name)
 		}
 	}

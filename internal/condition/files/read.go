@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,33 +42,52 @@ func Reader(d Disk) func(path string) check.Reading {
 			if folder, ok := strings.CutSuffix(name, namesIn); ok {
 				return d.names(folder)
 			}
-			return d.content(name, d.filesAt(strings.TrimSuffix(name, "/")))
+			if folder, ok := strings.CutSuffix(name, "/"); ok {
+				return d.folder(folder)
+			}
+			return d.content(name, d.filesAt(name))
 		})
 	}
 }
 
 // filesAt returns the file of that name or, for a folder, the files below it. It leaves out a folder's caches and logs.
-func (d Disk) filesAt(name string) []string {
+func (d Disk) filesAt(name string) []string { return d.list(name).files }
+
+// listing is what lies at a path and below it.
+type listing struct{ files, folders []string }
+
+func (d Disk) list(name string) (found listing) {
 	info, err := os.Stat(d.abs(name))
 	switch {
 	case err != nil:
-		return nil
 	case info.IsDir():
-		return d.appendBelow(nil, name)
+		d.addBelow(&found, name)
+	default:
+		found.files = []string{name}
 	}
-	return []string{name}
+	return found
 }
 
-func (d Disk) appendBelow(files []string, folder string) []string {
+func (d Disk) addBelow(found *listing, folder string) {
+	found.folders = append(found.folders, folder)
 	for _, entry := range d.entries(folder) {
 		name := folder + "/" + entry.Name()
 		if entry.IsDir() {
-			files = d.appendBelow(files, name)
+			d.addBelow(found, name)
 		} else {
-			files = append(files, name)
+			found.files = append(found.files, name)
 		}
 	}
-	return files
+}
+
+// folder reads the files below a folder. While they are untouched, it lists nothing.
+func (d Disk) folder(name string) check.Reading {
+	return memo.Get(d.Cache, []string{"folder", d.Root, name}, func() memo.Answer[check.Reading] {
+		found := d.list(name)
+		reading := d.content(name+"/", found.files)
+		from := slices.Concat([]string{name}, found.folders, found.files)
+		return memo.Answer[check.Reading]{Value: reading, From: d.absAll(from), Fleeting: reading.State == check.Unknown}
+	})
 }
 
 // entries lists a folder without its caches and logs. One that can't be listed has none, as it has for the check.
@@ -111,15 +131,13 @@ func (d Disk) content(condition string, files []string) check.Reading {
 		return listed(tool.WithoutLogins(string(text)))
 	}
 	var digest string
-	if info, err := os.Stat(d.abs(files[0])); len(files) == 1 && err == nil && info.Size() <= smallFile {
+	info, err := os.Stat(d.abs(files[0]))
+	if len(files) == 1 && err == nil && info.Size() <= smallFile {
 		digest = d.digest(files)
 	} else {
 		digest = memo.Get(d.Cache, []string{"content", d.Root, condition, cache.Name(files...)}, func() memo.Answer[string] {
-			answer := memo.Answer[string]{Value: d.digest(files)}
-			for _, file := range files {
-				answer.From = append(answer.From, d.abs(file))
-			}
-			return answer
+			digest := d.digest(files)
+			return memo.Answer[string]{Value: digest, From: d.absAll(files), Fleeting: digest == ""}
 		})
 	}
 	if digest == "" {

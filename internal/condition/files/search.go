@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"path"
@@ -17,6 +18,13 @@ import (
 // maxCode is the most of a file that is searched. Imports come first, and longer files are made by tools.
 const maxCode = 1 << 20
 
+// Beside a watch, a search only adds what no watch can see. In a large repository
+// it then leaves some new files to later runs, so that it can't hold this one up.
+const (
+	mostPerRun  = 5000
+	leastPerRun = 500 // those are read even if the command has ended
+)
+
 // findings is what the check's tracked files say of other files.
 type findings struct {
 	// files and folders are the ignored ones that they lead to.
@@ -27,6 +35,8 @@ type findings struct {
 	lookedFor []string
 	// wrongCase is a file that they name by the wrong case, on a disk that lets them.
 	wrongCase string
+	// partial says that some files were left to later runs.
+	partial bool
 }
 
 // searcher reads the code.
@@ -44,6 +54,7 @@ type searcher struct {
 	spelling *spelling
 	expected *expected
 	followed map[followed]bool
+	buffer   bytes.Buffer
 }
 
 type followed struct {
@@ -51,8 +62,8 @@ type followed struct {
 	orFolder bool
 }
 
-// searchCode reads the files that earlier searches haven't found to be of no interest.
-func (l *Learner) searchCode() findings {
+// searchCode reads the files that earlier searches haven't found to be of no interest: all of them, or as many as suit a watched run.
+func (l *Learner) searchCode(all bool) findings {
 	s := &searcher{
 		Learner: l, findings: findings{mentioned: map[string]bool{}},
 		byName: map[string][]string{}, standsFor: map[string][]string{}, entries: map[string][]string{},
@@ -72,12 +83,19 @@ func (l *Learner) searchCode() findings {
 		s.spelling = newSpelling(leaves)
 	}
 	dull := loadDull(l.run.Disk, s.sought())
+	read := 0
 	for _, leaf := range leaves {
 		if dull.keep(leaf) || !leaf.Regular || !s.reads(leaf.Path) || !l.run.Files.HoldsFile(leaf.Path) {
 			continue
 		}
-		if names, ofInterest := s.searchFile(leaf.Path); !ofInterest {
+		if !all && (read >= mostPerRun || read >= leastPerRun && l.ended.Load()) {
+			s.partial = true
+			continue
+		}
+		names, ofInterest := s.searchFile(leaf.Path)
+		if !ofInterest {
 			dull.add(leaf, names)
+			read++
 		}
 	}
 	dull.save()
@@ -151,8 +169,9 @@ func (s *searcher) text(name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxCode))
-	return string(text), err
+	s.buffer.Reset()
+	_, err = s.buffer.ReadFrom(io.LimitReader(file, maxCode))
+	return s.buffer.String(), err
 }
 
 // readPackage notes the entry points that the package.json beside an ignored folder has in that folder.

@@ -37,34 +37,40 @@ func foldersBelow(plan Plan) ([]string, error) {
 		return nil, err
 	}
 	defer unix.Close(root)
-	var all []string
-	for level := plan.Trees; len(level) > 0; {
-		all = append(all, level...)
+	all := slices.Clone(plan.Trees)
+	for parents := plan.Trees; len(parents) > 0; {
+		level := onEveryCore(parents, func(share []string) (found []folder) {
+			buffer := make([]byte, 16<<10)
+			for _, parent := range share {
+				found = appendFolders(found, root, parent, buffer)
+			}
+			return found
+		})
+		parents = nil
+		for _, found := range level {
+			if plan.LeaveOut != nil && plan.LeaveOut(found.path) {
+				continue
+			}
+			all = append(all, found.path)
+			if found.mayHoldFolders {
+				parents = append(parents, found.path)
+			}
+		}
 		if len(all) > maxFolders {
 			return nil, fmt.Errorf("there are more than %d folders to watch", maxFolders)
-		}
-		level = onEveryCore(level, func(parents []string) (folders []string) {
-			buffer := make([]byte, 16<<10)
-			for _, parent := range parents {
-				folders = appendFolders(folders, root, parent, buffer)
-			}
-			return folders
-		})
-		if plan.LeaveOut != nil {
-			level = slices.DeleteFunc(level, plan.LeaveOut)
 		}
 	}
 	return all, nil
 }
 
+type folder struct {
+	path           string
+	mayHoldFolders bool
+}
+
 // appendFolders adds the folders in parent. It reads linux_dirent64 structures itself,
 // since os.ReadDir takes twice as long to make and sort an entry for every file.
-func appendFolders(folders []string, root int, parent string, buffer []byte) []string {
-	// Where a file system counts a folder's links, two mean that it holds no folder. Most hold none.
-	var stat unix.Stat_t
-	if unix.Fstatat(root, parent, &stat, 0) == nil && stat.Nlink == 2 {
-		return folders
-	}
+func appendFolders(folders []folder, root int, parent string, buffer []byte) []folder {
 	dir, err := unix.Openat(root, parent, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return folders // the check can't list it either
@@ -82,11 +88,13 @@ func appendFolders(folders []string, root int, parent string, buffer []byte) []s
 				continue
 			}
 			name := unix.ByteSliceToString(entry[nameAt:])
-			if kind == unix.DT_UNKNOWN && unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR {
-				kind = unix.DT_DIR
+			var stat unix.Stat_t
+			if name == "." || name == ".." || unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+				continue
 			}
-			if kind == unix.DT_DIR && name != "." && name != ".." {
-				folders = append(folders, parent+"/"+name)
+			if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+				// Where a file system counts a folder's links, two mean that it holds no folder. Most hold none.
+				folders = append(folders, folder{path: parent + "/" + name, mayHoldFolders: stat.Nlink != 2})
 			}
 		}
 	}
