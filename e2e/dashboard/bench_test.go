@@ -97,7 +97,8 @@ func (r routes) pages() {
 		{"check-deep", busy + "/checks/check-0?results=10000&skips=10000"}, {"check-flaky", busy + "/checks/check-0?show=flaky&by=agent"},
 		{"idle-check", idle + "/checks/check-0?days=90"}, {"result", busy + "/results/5004"}, {"hot-result", busy + "/results/50"},
 		{"settings", busy + "/settings"}, {"members", "/o/acme/members"}, {"tokens", "/o/acme/tokens"}, {"audit", "/o/acme/audit"},
-		{"home", "/"}, {"orgs", "/orgs"}, {"account", "/account"}, {"device", "/device"}, {"signin", "/signin"}, {"join", r.owner.Invitation("member")},
+		{"home", "/"}, {"orgs", "/orgs"}, {"account", "/account"}, {"device", "/device"}, {"signin", "/signin"},
+		{"join", r.owner.Invitation("member")},
 		{"contents", "/docs"}, {"manual", "/docs/commands"}, {"llms", "/llms.txt"}, {"llms-full", "/llms-full.txt"},
 		{"style", "/style.css"}, {"openapi", "/api/v1/openapi.yaml"}, {"healthz", "/healthz"},
 	}...) {
@@ -112,7 +113,8 @@ func (r routes) record(key check.Key) {
 }
 
 func (r routes) lookup(as st.Holder, keys ...check.Key) {
-	if answer, err := as.Lookup(r.b.Context(), st.Org, api.Lookup{Repository: st.Repository, Keys: keys}); len(answer.Results)+len(answer.Withdrawn) == 0 {
+	if answer, err := as.Lookup(r.b.Context(), st.Org,
+		api.Lookup{Repository: st.Repository, Keys: keys}); len(answer.Results)+len(answer.Withdrawn) == 0 {
 		r.b.Fatalf("no hit: %v", err)
 	}
 }
@@ -159,7 +161,8 @@ func (r routes) api() {
 		return func() { ok(r.laptop.RevokeToken(ctx, st.Org, agent.ID)) }
 	})
 	r.time("api/connect", func() {
-		ok(nil, r.laptop.Connect(ctx, st.Org, api.Connection{Repository: st.Repository, Issuer: r.server.Issuer.GitHub, ID: st.RepositoryID, DefaultBranch: rand.Text()}))
+		ok(nil, r.laptop.Connect(ctx, st.Org, api.Connection{Repository: st.Repository, Issuer: r.server.Issuer.GitHub,
+			ID: st.RepositoryID, DefaultBranch: rand.Text()}))
 	})
 	r.time("api/device-flow", func() { r.owner.Login() })
 	r.each("api/logout", tries, func() func() {

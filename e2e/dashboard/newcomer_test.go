@@ -33,8 +33,9 @@ func newClone(t *testing.T, s *st.Server, variables ...string) clone {
 	c.env = append(c.env, trustingVariable(t))
 	st.Check(t, os.MkdirAll(filepath.Join(c.dir, ".github", "workflows"), 0o755))
 	for name, text := range map[string]string{
-		"hushrun.yaml":             "version: 1\nrepository: " + st.Repository + "\nbackend: " + s.Config.Origin + "/o/acme\n",
-		".github/workflows/ci.yml": "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: hushrun run test -- check\n",
+		"hushrun.yaml": "version: 1\nrepository: " + st.Repository + "\nbackend: " + s.Config.Origin + "/o/acme\n",
+		".github/workflows/ci.yml": "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n" +
+			"    steps:\n      - run: hushrun run test -- check\n",
 	} {
 		st.Check(t, os.WriteFile(filepath.Join(c.dir, name), []byte(text), 0o644))
 	}
@@ -150,7 +151,8 @@ func TestCIRerunsItsShareOfSkips(t *testing.T) {
 	owner.Post(repo+"/settings", "rerun", "50").OK()
 	job, picked := newJob(t, s), 0
 	for run := range 40 { // all alike would have a chance of 1 in 2^39
-		ask := job.command("sh", "-c", "hushrun run --dry-run test -- check; first=$?; hushrun run --dry-run test -- check; exit $((first + $?))")
+		const dryRun = "hushrun run --dry-run test -- check"
+		ask := job.command("sh", "-c", dryRun+"; first=$?; "+dryRun+"; exit $((first + $?))")
 		ask.Env = append(slices.Clone(ask.Env), "GITHUB_RUN_ID="+strings.Repeat("1", run+1))
 		out, _ := ask.CombinedOutput()
 		if code := ask.ProcessState.ExitCode(); code == 20 {

@@ -53,7 +53,8 @@ func seed(t *testing.T, s *st.Server, owner st.Browser, perDay int) {
 		return c
 	}
 	laptop := owner.Login()
-	m := seeder{s, rand.New(rand.NewPCG(1, 2)), t, []state.Caller{caller(laptop), caller(laptop.Agent(t, st.Org, api.TokenRequest{}))}, map[string]state.Caller{}}
+	m := seeder{s, rand.New(rand.NewPCG(1, 2)), t, []state.Caller{caller(laptop), caller(laptop.Agent(t, st.Org, api.TokenRequest{}))},
+		map[string]state.Caller{}}
 	for _, name := range []string{"web-developer", "api-developer"} {
 		m.local = append(m.local, caller(st.Join(t, owner.Invitation("member"), name).Login()))
 	}
@@ -112,8 +113,10 @@ func (m seeder) change(h habit, commit string, reuse float64) {
 
 func (m seeder) run(h habit, by state.Caller, commit string, passes bool, wouldSkip string) check.Result {
 	r := check.Result{
-		ID: fmt.Sprint(m.Uint64()), Key: sha256.Sum256([]byte(h.name + commit)), Name: h.name, Outcome: check.Passed, At: m.DB.Now(), WouldSkip: wouldSkip,
-		Duration: time.Duration(float64(h.takes) * (0.7 + 0.6*m.Float64())), Platform: "darwin/arm64", Tools: []check.Tool{{Name: "node", Version: "24.11.0"}},
+		ID: fmt.Sprint(m.Uint64()), Key: sha256.Sum256([]byte(h.name + commit)), Name: h.name, Outcome: check.Passed, At: m.DB.Now(),
+		WouldSkip: wouldSkip,
+		Duration:  time.Duration(float64(h.takes) * (0.7 + 0.6*m.Float64())), Platform: "darwin/arm64",
+		Tools: []check.Tool{{Name: "node", Version: "24.11.0"}},
 	}
 	if strings.HasPrefix(h.command, "go ") {
 		r.Tools = []check.Tool{{Name: "go", Version: "1.26.8"}}

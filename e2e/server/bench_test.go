@@ -55,8 +55,13 @@ func marshal(b *testing.B, value any) []byte {
 // BenchmarkLookups asks for random hits over 16 connections, from the server
 // and from the turborepo-remote-cache on PATH. Run it with -benchtime 1x.
 // HUSHRUN_BENCH_DATA names a folder that keeps the filled databases between runs.
+// HUSHRUN_BENCH_SERVERS lists other builds of the server to compare with, as PATH does.
 func BenchmarkLookups(b *testing.B) {
-	targets := []*target{hushrun(b, 10_000), hushrun(b, 1_000_000)}
+	targets := []*target{hushrun(b, "hushrun", 10_000), hushrun(b, "hushrun", 1_000_000)}
+	for i, program := range filepath.SplitList(os.Getenv("HUSHRUN_BENCH_SERVERS")) {
+		b.Setenv("HUSHRUN_TEST_SERVER", program)
+		targets = append(targets, hushrun(b, fmt.Sprint("other", i+1), 10_000))
+	}
 	if program, err := exec.LookPath("turborepo-remote-cache"); err == nil {
 		targets = append(targets, turborepo(b, program))
 	} else {
@@ -86,16 +91,18 @@ type target struct {
 	cpuBefore     time.Duration
 }
 
-func hushrun(b *testing.B, size int) *target {
-	location := filled(b, size)
+func hushrun(b *testing.B, name string, size int) *target {
+	name = fmt.Sprint(name, "-", size)
+	location := filled(b, name, size)
 	readWhole(b, location)
 	server := serve(b, location, st.NewIssuer(b), "--rate-limit", "0")
 	browser := st.NewBrowser(b, server.origin)
 	browser.Post("/signin", "email", "owner@example.com", "password", st.Password).OK()
 	token := browser.Login().Token
-	return &target{name: fmt.Sprint("hushrun-", size), address: server.address, pid: server.cmd.Process.Pid, request: func() string {
+	return &target{name: name, address: server.address, pid: server.cmd.Process.Pid, request: func() string {
 		body := fmt.Sprintf(`{"repository":%q,"keys":["%x"]}`, st.Repository, sha256.Sum256([]byte(strconv.Itoa(rand.N(size)))))
-		return fmt.Sprintf("POST /api/v1/orgs/acme/lookup HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body)
+		return fmt.Sprintf("POST /api/v1/orgs/acme/lookup HTTP/1.1\r\nHost: localhost\r\n"+
+			"Authorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body)
 	}}
 }
 
@@ -109,21 +116,24 @@ func readWhole(b *testing.B, path string) {
 }
 
 // filled returns a SQLite database with size results: one recorded, and copies of its row.
-func filled(b *testing.B, size int) string {
-	location := filepath.Join(cmp.Or(os.Getenv("HUSHRUN_BENCH_DATA"), b.TempDir()), strconv.Itoa(size), "hushrun.db")
+func filled(b *testing.B, name string, size int) string {
+	location := filepath.Join(cmp.Or(os.Getenv("HUSHRUN_BENCH_DATA"), b.TempDir()), name, "hushrun.db")
 	if _, err := os.Stat(location); err == nil {
 		return location
 	}
 	m := newTeam(b, func(testing.TB) string { return location })
-	st.Check(b, m.owner.Login().Record(b.Context(), st.Org, api.Submission{Repository: st.Repository, Result: nthResult(0), Command: "go test ./..."}))
+	st.Check(b, m.owner.Login().Record(b.Context(), st.Org,
+		api.Submission{Repository: st.Repository, Result: nthResult(0), Command: "go test ./..."}))
 	st.Check(b, m.stop(syscall.SIGTERM))
 	pool, err := sql.Open("sqlite", location+"?_pragma=cache_size(-500000)")
 	st.Check(b, err)
 	defer pool.Close()
 	tx, err := pool.Begin()
 	st.Check(b, err)
-	const copied = `repo_id, name, passed, kind, user_id, credential_id, on_default_branch, standing, received_at, duration_ms, would_skip, command, commit_id, run_url`
-	insert, err := tx.Prepare(`INSERT INTO results (uid, check_key, body, ` + copied + `) VALUES (?, ?, ?, ` + strings.Repeat("?, ", strings.Count(copied, ",")) + `?)`)
+	const copied = `repo_id, name, passed, kind, user_id, credential_id, on_default_branch, standing,
+		received_at, duration_ms, would_skip, command, commit_id, run_url`
+	insert, err := tx.Prepare(`INSERT INTO results (uid, check_key, body, ` + copied + `) VALUES (?, ?, ?, ` +
+		strings.Repeat("?, ", strings.Count(copied, ",")) + `?)`)
 	st.Check(b, err)
 	row := make([]any, 3+strings.Count(copied, ",")+1)
 	var targets []any
@@ -166,7 +176,8 @@ func turborepo(b *testing.B, program string) *target {
 		time.Sleep(100 * time.Millisecond)
 	}
 	return &target{name: fmt.Sprint("turborepo-remote-cache-", size), address: address, pid: cmd.Process.Pid, request: func() string {
-		return fmt.Sprintf("GET /v8/artifacts/%d?teamId=acme HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer secret\r\n\r\n", rand.N(size))
+		return fmt.Sprintf("GET /v8/artifacts/%d?teamId=acme HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer secret\r\n\r\n",
+			rand.N(size))
 	}}
 }
 

@@ -49,7 +49,8 @@ func storageFlags(location string) []string {
 
 // serve starts a server on a free port. It trusts the given issuer, and no other.
 func serve(t testing.TB, location string, issuer *st.Issuer, flags ...string) *process {
-	p := &process{t: t, address: "127.0.0.1:0", args: slices.Concat([]string{"serve", "--ci-issuer", strings.Join(issuer.Trust(), ",")}, storageFlags(location), flags)}
+	p := &process{t: t, address: "127.0.0.1:0",
+		args: slices.Concat([]string{"serve", "--ci-issuer", strings.Join(issuer.Trust(), ",")}, storageFlags(location), flags)}
 	p.start()
 	t.Cleanup(func() { _ = p.stop(syscall.SIGKILL) })
 	return p

@@ -56,7 +56,8 @@ func startLoad(t *testing.T, client api.Client) *load {
 		writers.Go(func() {
 			for ctx.Err() == nil {
 				result := storetest.Result(fmt.Sprint("check-", made.Add(1)), check.Passed)
-				for client.Record(t.Context(), st.Org, api.Submission{Repository: st.Repository, Result: result}) != nil && t.Context().Err() == nil {
+				for client.Record(t.Context(), st.Org, api.Submission{Repository: st.Repository, Result: result}) != nil &&
+					t.Context().Err() == nil {
 					l.retries.Add(1)
 				}
 				l.acknowledged <- result
@@ -236,11 +237,13 @@ func TestTLS(t *testing.T) {
 	st.Check(t, err)
 	file := filepath.Join(t.TempDir(), "server.pem")
 	st.Check(t, os.WriteFile(file, slices.Concat(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})), 0o600))
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE",
+			Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})), 0o600))
 	m := team{process: serve(t, st.SQLite(t), st.NewIssuer(t), "--tls-cert", file, "--tls-key", file)}
 	browser := st.NewBrowser(t, m.origin)
 	browser.Client.Transport = lender.Client().Transport
-	cookie := browser.Post(m.firstLink, "name", "owner", "email", "owner@example.com", "password", st.Password).OK().Header.Get("Set-Cookie")
+	cookie := browser.Post(m.firstLink, "name", "owner", "email", "owner@example.com", "password",
+		st.Password).OK().Header.Get("Set-Cookie")
 	find(t, cookie, "^__Host-.*HttpOnly; Secure")
 
 	laptop := m.machine(nil)

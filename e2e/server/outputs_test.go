@@ -29,7 +29,8 @@ func (c machine) reporting() machine {
 	c.write(".gitignore", "out/\n")
 	c.write("report.sh", report)
 	c.write(".github/workflows/ci.yml", strings.Replace(workflow, "-- check", "-- sh report.sh", 1))
-	st.Check(c.t, c.command("sh", "-c", "echo 'checks: {test: {outputs: [out]}}' >>hushrun.yaml && git add -A && git commit -qm report").Run())
+	const declare = "echo 'checks: {test: {outputs: [out]}}' >>hushrun.yaml && git add -A && git commit -qm report"
+	st.Check(c.t, c.command("sh", "-c", declare).Run())
 	return c.with("API_TOKEN=hunter2hunter2")
 }
 
@@ -83,7 +84,8 @@ func TestOutputsAndLogsTravelThroughTheServer(t *testing.T) {
 
 func TestOutputsInABucket(t *testing.T) {
 	address, client := startSeaweed(t)
-	m := newTeam(t, st.SQLite, "--s3-url", "http://"+address+"/hushrun/team", "--s3-access-key", "tester", "--s3-secret-key", "correct-horse")
+	m := newTeam(t, st.SQLite, "--s3-url", "http://"+address+"/hushrun/team", "--s3-access-key", "tester", "--s3-secret-key",
+		"correct-horse")
 	laptop := m.laptop(m.owner).reporting()
 	laptop.reports()
 	m.job(nil).reporting().skipsWithTheReportOf(laptop)
@@ -104,10 +106,12 @@ func startSeaweed(t *testing.T) (string, *minio.Client) {
 		t.Skip("S3 storage isn't tested: SeaweedFS's weed is neither on PATH nor in HUSHRUN_TEST_TOOLS")
 	}
 	dir := t.TempDir()
-	const identities = `{"identities": [{"name": "tester", "credentials": [{"accessKey": "tester", "secretKey": "correct-horse"}], "actions": ["Admin"]}]}`
+	const identities = `{"identities": [{"name": "tester",
+		"credentials": [{"accessKey": "tester", "secretKey": "correct-horse"}], "actions": ["Admin"]}]}`
 	st.Check(t, os.WriteFile(filepath.Join(dir, "s3.json"), []byte(identities), 0o600))
 	args := []string{
-		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64",
+		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
+		"-master.volumeSizeLimitMB=64",
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0",
 	}
 	var address string

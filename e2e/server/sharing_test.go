@@ -30,10 +30,12 @@ func TestALaptopPassesThenAnAgentAndCISkip(t *testing.T) {
 		secrets := laptop.exits(0, "token", "create", "sandbox")
 		agent := m.machine(map[string]string{
 			"CI": "true", "HUSHRUN_PROVIDER": "local",
-			"HUSHRUN_TOKEN": find(t, secrets, `HUSHRUN_TOKEN='(hra_\w+)'`), "HUSHRUN_MACHINE_KEY": find(t, secrets, `HUSHRUN_MACHINE_KEY='([^']+)'`),
+			"HUSHRUN_TOKEN":       find(t, secrets, `HUSHRUN_TOKEN='(hra_\w+)'`),
+			"HUSHRUN_MACHINE_KEY": find(t, secrets, `HUSHRUN_MACHINE_KEY='([^']+)'`),
 		})
 		find(t, agent.skips(), "owner")
-		find(t, agent.exits(0, "whoami"), `credential +HUSHRUN_TOKEN\nsigned in +the agent token sandbox\nmay +read and record in github.com/acme/shop`)
+		find(t, agent.exits(0, "whoami"),
+			`credential +HUSHRUN_TOKEN\nsigned in +the agent token sandbox\nmay +read and record in github.com/acme/shop`)
 		m.job(nil).skips()
 		m.owner.Get(m.repo).Find(`(1 of 2|2 of 3) checks`) // the job's report is written after its answer
 
@@ -163,8 +165,9 @@ func TestGitLab(t *testing.T) {
 	m.owner.Connect(st.Repository, m.issuer.GitLab, st.RepositoryID)
 	job := func(id string) machine {
 		c := m.machine(map[string]string{
-			"GITLAB_CI": "true", "CI_JOB_NAME": "test", "CI_JOB_ID": id, "CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "main", "CI_DEFAULT_BRANCH": "main",
-			"HUSHRUN_ID_TOKEN": m.issuer.Sign(m.issuer.GitLab, m.origin+"/o/acme", st.GitLabClaims()),
+			"GITLAB_CI": "true", "CI_JOB_NAME": "test", "CI_JOB_ID": id, "CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "main",
+			"CI_DEFAULT_BRANCH": "main",
+			"HUSHRUN_ID_TOKEN":  m.issuer.Sign(m.issuer.GitLab, m.origin+"/o/acme", st.GitLabClaims()),
 		})
 		c.write(".gitlab-ci.yml", "test:\n  script: hushrun run test -- check\n")
 		return c
@@ -188,7 +191,8 @@ func TestAStrangersBackendGetsNoToken(t *testing.T) {
 	}
 	redirect(m.laptop(m.owner))
 	redirect(m.machine(m.owner.Login().Env()))
-	redirect(m.machine(map[string]string{"GITLAB_CI": "true", "HUSHRUN_ID_TOKEN": m.issuer.Sign(m.issuer.GitLab, m.origin+"/o/acme", st.GitLabClaims())}))
+	redirect(m.machine(map[string]string{"GITLAB_CI": "true",
+		"HUSHRUN_ID_TOKEN": m.issuer.Sign(m.issuer.GitLab, m.origin+"/o/acme", st.GitLabClaims())}))
 	if len(received) > 0 {
 		t.Fatalf("the stranger received %s", <-received)
 	}
@@ -244,7 +248,8 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	holder, invitation := m.owner.Login(), m.owner.Invitation("member")
 	st.Join(t, invitation, "colleague")
 	laptop := m.machine(holder.Env()).with("SCAN_TOKEN=from-a-variable")
-	laptop.exits(0, "run", "scan", "--", "check", "--password", "from-a-flag", "from-a-variable", "https://me:from-a-url@example.com", "-pa-bare-word", "hushrun.yaml")
+	laptop.exits(0, "run", "scan", "--", "check", "--password", "from-a-flag", "from-a-variable", "https://me:from-a-url@example.com",
+		"-pa-bare-word", "hushrun.yaml")
 	m.owner.Get(m.repo).Find(`check --password \*\*\* \*\*\* \*\*\* \*\*\* hushrun.yaml`)
 	st.Check(t, m.stop(syscall.SIGTERM))
 	laptop.exits(0, "run", "offline", "--", "check", "--password", "from-a-flag")
@@ -258,7 +263,8 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 		}))
 	}
 	find(t, string(kept), `"route":"POST /join/{secret}"`)
-	for _, secret := range []string{"from-a-flag", "from-a-variable", "from-a-url", "a-bare-word", holder.Token, st.Password, filepath.Base(invitation), filepath.Base(m.firstLink)} {
+	for _, secret := range []string{"from-a-flag", "from-a-variable", "from-a-url", "a-bare-word", holder.Token, st.Password,
+		filepath.Base(invitation), filepath.Base(m.firstLink)} {
 		if bytes.Contains(kept, []byte(secret)) {
 			t.Errorf("%s is kept", secret)
 		}

@@ -52,7 +52,8 @@ type route struct {
 
 func newWorld(t *testing.T, database st.Database) *world {
 	m := newTeam(t, database, withSSO, withRelease(t))
-	w := &world{team: m, browsers: map[string]st.Browser{"@owner": m.owner, "@nobody": st.NewBrowser(t, m.Config.Origin)}, holders: map[string]st.Holder{"owner": m.laptop}}
+	w := &world{team: m, browsers: map[string]st.Browser{"@owner": m.owner, "@nobody": st.NewBrowser(t, m.Config.Origin)},
+		holders: map[string]st.Holder{"owner": m.laptop}}
 	for name, role := range map[string]string{"admin": "admin", "member": "member", "rival": "member", "removed": "owner"} {
 		w.browsers["@"+name] = st.Join(t, m.owner.Invitation(role), name)
 		w.holders[name] = w.browsers["@"+name].Login()
@@ -66,10 +67,13 @@ func newWorld(t *testing.T, database st.Database) *world {
 	agent := func(r api.TokenRequest) st.Holder { return m.laptop.Agent(t, st.Org, r) }
 	maps.Copy(w.holders, map[string]st.Holder{
 		"agent": agent(api.TokenRequest{}), "read-only": agent(api.TokenRequest{ReadOnly: true}), "revoked": agent(api.TokenRequest{}),
-		"shop-agent": agent(api.TokenRequest{Repository: st.Repository}), "blog-agent": agent(api.TokenRequest{Repository: "github.com/acme/blog"}),
+		"shop-agent":  agent(api.TokenRequest{Repository: st.Repository}),
+		"blog-agent":  agent(api.TokenRequest{Repository: "github.com/acme/blog"}),
 		"rival-agent": w.holders["rival"].Agent(t, "rival", api.TokenRequest{}),
-		"ci":          m.job(nil), "blog-ci": m.job(st.Claims{"repository_id": "2002"}), "fork-ci": m.job(st.Claims{"event_name": "pull_request_target"}),
-		"keyless": {Client: api.Client{Token: m.laptop.Token}}, "made-up": {Client: api.Client{Token: api.NewToken(check.Person, m.Config.Origin), Key: m.laptop.Key}},
+		"ci":          m.job(nil), "blog-ci": m.job(st.Claims{"repository_id": "2002"}),
+		"fork-ci": m.job(st.Claims{"event_name": "pull_request_target"}),
+		"keyless": {Client: api.Client{Token: m.laptop.Token}},
+		"made-up": {Client: api.Client{Token: api.NewToken(check.Person, m.Config.Origin), Key: m.laptop.Key}},
 	})
 	_, err := m.laptop.RevokeToken(t.Context(), st.Org, w.holders["revoked"].ID)
 	st.Check(t, err)
@@ -86,7 +90,8 @@ func memberPath(admin st.Browser, name string) string {
 }
 
 func (w *world) device() api.DeviceGrant {
-	grant, err := api.Client{Origin: w.Config.Origin}.StartDevice(w.t.Context(), api.DeviceRequest{PublicKey: credential.NewKey().Public, Machine: "new"})
+	grant, err := api.Client{Origin: w.Config.Origin}.StartDevice(w.t.Context(),
+		api.DeviceRequest{PublicKey: credential.NewKey().Public, Machine: "new"})
 	st.Check(w.t, err)
 	return grant
 }
@@ -131,11 +136,12 @@ func (w *world) pageRoutes() map[string]route {
 		"POST /account/unlink":               {"/account/unlink", []string{"current", "the wrong password"}, ""},
 		"POST /account/machines/{id}/revoke": {fmt.Sprintf("/account/machines/%d/revoke", w.laptop.ID), nil, "@owner"},
 
-		"GET " + org:                               {"/o/acme", nil, members},
-		"POST " + org + "/repositories":            {"/o/acme/repositories", []string{"name", "github.com/acme/new"}, members},
-		"GET " + repo:                              {w.repo, nil, members},
-		"POST " + repo + "/settings":               {w.repo + "/settings", []string{"ci_only", "on"}, admins},
-		"POST " + repo + "/connect":                {w.repo + "/connect", []string{"issuer", w.Issuer.GitHub, "id", "666", "confirm", w.Issuer.GitHub + " 666"}, admins},
+		"GET " + org:                    {"/o/acme", nil, members},
+		"POST " + org + "/repositories": {"/o/acme/repositories", []string{"name", "github.com/acme/new"}, members},
+		"GET " + repo:                   {w.repo, nil, members},
+		"POST " + repo + "/settings":    {w.repo + "/settings", []string{"ci_only", "on"}, admins},
+		"POST " + repo + "/connect": {w.repo + "/connect",
+			[]string{"issuer", w.Issuer.GitHub, "id", "666", "confirm", w.Issuer.GitHub + " 666"}, admins},
 		"POST " + repo + "/disconnect":             {w.repo + "/disconnect", nil, admins},
 		"POST " + repo + "/results/{id}/withdraw":  {result + "/withdraw", nil, admins},
 		"GET " + repo + "/settings":                {w.repo + "/settings", nil, members},
@@ -176,14 +182,18 @@ func (w *world) apiRoutes() map[string]route {
 		"GET /api/v1/self":          {"/api/v1/self", nil, signers + "keyless"},
 		"DELETE /api/v1/self":       {"/api/v1/self", nil, signers},
 
-		"POST " + pattern + "/ci":            {path + "/ci", api.CIExchange{IDToken: idToken, PublicKey: key}, anyone},
-		"POST " + pattern + "/lookup":        {path + "/lookup", api.Lookup{Repository: st.Repository, Keys: []check.Key{w.pass.Key}}, readers + "blog-ci"},
-		"POST " + pattern + "/skips":         {path + "/skips", api.SkipReport{Repository: st.Repository, Skips: []api.Skip{skip}}, readers + "blog-ci"},
-		"POST " + pattern + "/results":       {path + "/results", api.Submission{Repository: st.Repository, Result: storetest.Result("test", check.Passed)}, recorders + "blog-ci"},
+		"POST " + pattern + "/ci": {path + "/ci", api.CIExchange{IDToken: idToken, PublicKey: key}, anyone},
+		"POST " + pattern + "/lookup": {path + "/lookup", api.Lookup{Repository: st.Repository, Keys: []check.Key{w.pass.Key}},
+			readers + "blog-ci"},
+		"POST " + pattern + "/skips": {path + "/skips", api.SkipReport{Repository: st.Repository, Skips: []api.Skip{skip}},
+			readers + "blog-ci"},
+		"POST " + pattern + "/results": {path + "/results",
+			api.Submission{Repository: st.Repository, Result: storetest.Result("test", check.Passed)}, recorders + "blog-ci"},
 		"GET " + pattern + "/tokens":         {path + "/tokens", nil, people},
 		"POST " + pattern + "/tokens":        {path + "/tokens", api.TokenRequest{Name: "new", Days: 1, PublicKey: key}, people},
 		"DELETE " + pattern + "/tokens/{id}": {fmt.Sprintf("%s/tokens/%d", path, w.holders["agent"].ID), nil, "owner admin"},
-		"POST " + pattern + "/connections":   {path + "/connections", api.Connection{Repository: st.Repository, Issuer: w.Issuer.GitHub, ID: "666"}, "owner admin"},
+		"POST " + pattern + "/connections": {path + "/connections",
+			api.Connection{Repository: st.Repository, Issuer: w.Issuer.GitHub, ID: "666"}, "owner admin"},
 
 		"GET " + pattern + blobs: {"/api/v1" + w.putBlob(w.laptop, check.OutputsBlob, "private-check").Path(), nil, readers},
 		"PUT " + pattern + blobs: {"/api/v1" + addressOf(check.OutputsBlob, "new").Path(), content("new"), recorders + "blog-ci"},
@@ -213,7 +223,8 @@ func (w *world) try(caller, pattern string, r route) st.Page {
 	}
 	page := st.NewBrowser(w.t, w.Config.Origin).Do(req)
 	shown := strings.ReplaceAll(page.Body, url.QueryEscape(r.path), "") // the way to sign in repeats what was asked for
-	if !slices.Contains(strings.Fields(members+readers), caller) && (strings.Contains(shown, "private-check") || strings.Contains(shown, w.pass.ID)) {
+	if !slices.Contains(strings.Fields(members+readers), caller) &&
+		(strings.Contains(shown, "private-check") || strings.Contains(shown, w.pass.ID)) {
 		w.t.Errorf("%s showed %s a result of another repository", pattern, caller)
 	}
 	return page
@@ -258,7 +269,9 @@ func (w *world) callers() []string {
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 	st.EachDatabase(t, func(t *testing.T, database st.Database) {
 		w := newWorld(t, database)
-		if tried, all := slices.Sorted(maps.Keys(w.routes)), slices.Sorted(slices.Values(w.Handler().Patterns())); !slices.Equal(tried, all) {
+		tried := slices.Sorted(maps.Keys(w.routes))
+		all := slices.Sorted(slices.Values(w.Handler().Patterns()))
+		if !slices.Equal(tried, all) {
 			t.Fatalf("the test tries %q, but the server has %q", tried, all)
 		}
 		before, backup := w.state(), filepath.Join(t.TempDir(), "backup.db")
@@ -311,7 +324,8 @@ func (w *world) refusesOthers(pattern string, r route) {
 	crossed := route{strings.Replace(r.path, "/acme/", "/rival/", 1), r.body, ""}
 	for _, caller := range []string{"@rival", "rival", "rival-agent"} {
 		switch {
-		case strings.Contains(pattern, "{id}"), strings.Contains(pattern, "{repo}"), strings.HasSuffix(pattern, "/ci"), strings.HasPrefix(pattern, "GET") && strings.Contains(pattern, "/blobs/"):
+		case strings.Contains(pattern, "{id}"), strings.Contains(pattern, "{repo}"), strings.HasSuffix(pattern, "/ci"),
+			strings.HasPrefix(pattern, "GET") && strings.Contains(pattern, "/blobs/"):
 			refused(caller, crossed)
 		case strings.HasSuffix(pattern, "/lookup"):
 			w.try(caller, pattern, crossed)

@@ -71,7 +71,8 @@ func TestFlakyChecksAreRankedByTimeWasted(t *testing.T) {
 		run("retried", check.Passed, "linux", time.Hour)
 		m.record(m.laptop, "slow", check.Passed)
 		run("slow", check.Failed, "linux", 3*time.Minute)
-		m.owner.Get("/o/acme/flaky").Says("Last slow " + st.Repository + " 3m 1 50% " + m.DB.Today().Start().Format(time.DateOnly) + " retried " + st.Repository + " 2m 2 50%")
+		m.owner.Get("/o/acme/flaky").Says("Last slow " + st.Repository + " 3m 1 50% " + m.DB.Today().Start().Format(time.DateOnly) +
+			" retried " + st.Repository + " 2m 2 50%")
 		m.owner.Get("/o/acme").Says("5m in 3 flaky failures")
 		m.Advance(8 * 24 * time.Hour)
 		m.owner.Get("/o/acme/flaky?days=7").Says("No check was flaky")
@@ -97,7 +98,8 @@ func TestTrustListsEachContradictedPassOnce(t *testing.T) {
 		m.record(m.laptop, "test", check.Failed)
 		shadow("types", check.Failed, "never-sent")
 		m.owner.Get("/o/acme/trust").Says("50% held 1 of 2 tested skips failed", "Would have saved 2m", "Passes contradicted 2",
-			"types "+st.Repository+" a pass that isn't held here failed owner would have skipped 0 skips just now test "+st.Repository+" passed owner failed owner 1 skip")
+			"types "+st.Repository+" a pass that isn't held here failed owner would have skipped 0 skips just now "+
+				"test "+st.Repository+" passed owner failed owner 1 skip")
 	})
 }
 
@@ -126,14 +128,16 @@ func TestHistoryPagesHoldEachEventOnce(t *testing.T) {
 		slices.Reverse(want)
 		for _, show := range []state.Show{"", state.ShowPassed, state.ShowFailed, state.ShowSkipped} {
 			for _, by := range []check.RunnerKind{"", check.CI, check.Person, check.Agent} {
-				picked := slices.DeleteFunc(slices.Clone(want), func(e string) bool { return !strings.Contains(e, fmt.Sprint(show, " ", by)) })
+				picked := slices.DeleteFunc(slices.Clone(want),
+					func(e string) bool { return !strings.Contains(e, fmt.Sprint(show, " ", by)) })
 				if got := m.history(state.Filter{Name: "test", Show: show, By: by}); !slices.Equal(got, picked) {
 					t.Errorf("%q by %q:\n%q\nwant\n%q", show, by, got, picked)
 				}
 			}
 		}
 		second := m.owner.Get(m.owner.Get(m.repo + "/checks/test?show=passed").Find(`href="([^"]+)#list" rel="next"`))
-		if rows := strings.Count(second.Body, `class="status passed"`); rows != 72-state.PageSize || strings.Contains(second.Body, "Next page") {
+		if rows := strings.Count(second.Body, `class="status passed"`); rows != 72-state.PageSize ||
+			strings.Contains(second.Body, "Next page") {
 			t.Errorf("the last page has %d passes: %s", rows, second.Text())
 		}
 	})
@@ -169,7 +173,8 @@ func TestTotalsCoverExactlyTheirDays(t *testing.T) {
 			repositories, reposErr := m.DB.RepositoryTotals(t.Context(), member, since)
 			checks, checksErr := m.DB.Checks(t.Context(), repo, since)
 			each, err := m.DB.OrgDays(t.Context(), member, since)
-			if st.Check(t, errors.Join(reposErr, checksErr, err)); repositories[1].Passes != want || checks[0].Passes != want || int64(len(each)) != want {
+			st.Check(t, errors.Join(reposErr, checksErr, err))
+			if repositories[1].Passes != want || checks[0].Passes != want || int64(len(each)) != want {
 				t.Errorf("%d days have %+v, %+v and %+v", want, repositories, checks, each)
 			}
 		}
@@ -182,8 +187,10 @@ func TestLongListsOfPeopleAndTokensComeInPagesAndCanBeSearched(t *testing.T) {
 	st.Check(t, err)
 	for i := range state.PageSize + 1 {
 		secret, inviteErr := m.DB.Invite(t.Context(), member, state.RoleMember, "")
-		_, userErr := m.DB.CreateUser(t.Context(), state.User{Email: fmt.Sprint(i, "@example.com"), Name: fmt.Sprintf("Élève-%02d", i)}, secret)
-		_, err := m.DB.CreateToken(t.Context(), member, state.Caller{}, rand.Text(), api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", state.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
+		_, userErr := m.DB.CreateUser(t.Context(), state.User{Email: fmt.Sprint(i, "@example.com"), Name: fmt.Sprintf("Élève-%02d", i)},
+			secret)
+		_, err := m.DB.CreateToken(t.Context(), member, state.Caller{}, rand.Text(),
+			api.TokenRequest{Name: fmt.Sprintf("Élève-%02d", state.PageSize-i), Days: 1, PublicKey: make([]byte, 32)})
 		st.Check(t, errors.Join(inviteErr, userErr, err))
 	}
 	for _, path := range []string{"/o/acme/members", "/o/acme/tokens"} {
@@ -201,7 +208,8 @@ func TestALogShowsWhileLogsAreShared(t *testing.T) {
 	m.recordWithLog("test", "the start\n"+strings.Repeat("more\n", 10_000)+"\x1b[32mthe end\x1b[0m\n")
 	path := m.owner.LatestResult(m.repo)
 	m.owner.Get(path).Says("Open the whole log more", "more the end")
-	if whole := m.owner.Get(path + "/log"); !strings.HasPrefix(whole.Body, "the start\n") || !strings.HasPrefix(whole.Header.Get("Content-Type"), "text/plain") {
+	if whole := m.owner.Get(path + "/log"); !strings.HasPrefix(whole.Body, "the start\n") ||
+		!strings.HasPrefix(whole.Header.Get("Content-Type"), "text/plain") {
 		t.Errorf("the whole log is %s: %.40q", whole.Header.Get("Content-Type"), whole.Body)
 	}
 	garbled := storetest.Result("test", check.Passed)
@@ -218,10 +226,12 @@ func TestOddAddressesAndFormsGetAnAnswer(t *testing.T) {
 		m.record(m.laptop, "test", check.Passed)
 		for _, path := range []string{"/o/acme", "/o/acme/flaky", "/o/acme/trust", "/o/acme/audit", m.repo, m.repo + "/checks/test"} {
 			for _, value := range []string{"-1", "99999999999", "9999999999999999999999", "'"} {
-				wantStatus(t, m.owner.Get(path+strings.ReplaceAll("?days=X&from=X&before=X&results=X&skips=X&show=X&by=X", "X", value)), http.StatusOK)
+				wantStatus(t, m.owner.Get(path+strings.ReplaceAll("?days=X&from=X&before=X&results=X&skips=X&show=X&by=X", "X", value)),
+					http.StatusOK)
 			}
 		}
-		for _, path := range []string{m.repo + "/checks/Not%20A%20Name", m.repo + "/results/99", "/docs/nothing", "/docs/nothing.png", "/docs/embed.go"} {
+		for _, path := range []string{m.repo + "/checks/Not%20A%20Name", m.repo + "/results/99", "/docs/nothing", "/docs/nothing.png",
+			"/docs/embed.go"} {
 			wantStatus(t, m.owner.Get(path), http.StatusNotFound)
 		}
 		for _, percent := range []string{"101", "-1", "2.5"} {
@@ -238,7 +248,8 @@ func TestTheManualIsHTMLAndMarkdown(t *testing.T) {
 	b := st.NewBrowser(t, s.Config.Origin)
 	source, err := os.ReadFile("../../docs/for-agents.md")
 	st.Check(t, err)
-	for accept, markdown := range map[string]bool{"text/markdown": true, "text/markdown, text/html;q=0.9": true, "text/html, text/markdown;q=0.5": false, "*/*": false, "": false} {
+	for accept, markdown := range map[string]bool{"text/markdown": true, "text/markdown, text/html;q=0.9": true,
+		"text/html, text/markdown;q=0.5": false, "*/*": false, "": false} {
 		req := b.Request(http.MethodGet, "/docs/for-agents")
 		req.Header.Set("Accept", accept)
 		if page := b.Do(req).OK(); (page.Body == string(source)) != markdown || page.Header.Get("Vary") != "Accept" {

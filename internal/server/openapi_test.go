@@ -46,7 +46,8 @@ func (d description) checkTraffic(t *testing.T, pattern string, request any, ans
 		return
 	}
 	validate := func(part string, body []byte) {
-		schema, err := d.compiler.Compile("urn:api#/paths/" + strings.ReplaceAll(path, "/", "~1") + "/" + strings.ToLower(method) + part + "/content/application~1json/schema")
+		schema, err := d.compiler.Compile("urn:api#/paths/" + strings.ReplaceAll(path, "/", "~1") + "/" + strings.ToLower(method) + part +
+			"/content/application~1json/schema")
 		st.Check(t, err)
 		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(body))
 		st.Check(t, err)
@@ -68,14 +69,17 @@ func TestDescriptionHasEveryRouteAndField(t *testing.T) {
 			}
 		}
 	}
-	served := slices.DeleteFunc(slices.Clone(st.Start(t, st.SQLite).Handler().Patterns()), func(p string) bool { return !strings.Contains(p, "/api/") })
+	served := slices.DeleteFunc(slices.Clone(st.Start(t, st.SQLite).Handler().Patterns()),
+		func(p string) bool { return !strings.Contains(p, "/api/") })
 	slices.Sort(described)
 	if slices.Sort(served); !slices.Equal(described, served) {
 		t.Errorf("described: %q\nserved: %q", described, served)
 	}
 	for _, value := range []any{
-		api.Error{}, api.DeviceRequest{}, api.DeviceGrant{}, api.DevicePoll{}, api.CIExchange{}, api.Issued{}, api.Identity{}, api.Lookup{}, api.Answer{},
-		api.Policy{}, api.Submission{}, api.SkipReport{}, api.Skip{}, api.TokenRequest{}, api.TokenList{}, api.TokenInfo{}, api.Revoked{}, api.Connection{},
+		api.Error{}, api.DeviceRequest{}, api.DeviceGrant{}, api.DevicePoll{}, api.CIExchange{}, api.Issued{}, api.Identity{},
+		api.Lookup{}, api.Answer{},
+		api.Policy{}, api.Submission{}, api.SkipReport{}, api.Skip{}, api.TokenRequest{}, api.TokenList{}, api.TokenInfo{}, api.Revoked{},
+		api.Connection{},
 		check.Result{}, check.Runner{}, check.Tool{}, check.Place{}, check.Blob{},
 	} {
 		kind := reflect.TypeOf(value)
@@ -88,7 +92,8 @@ func TestDescriptionHasEveryRouteAndField(t *testing.T) {
 			}
 		}
 		schema := d.Components.Schemas[kind.Name()]
-		if slices.Sort(fields); !slices.Equal(fields, slices.Sorted(maps.Keys(schema.Properties))) || !slices.Equal(required, schema.Required) {
+		if slices.Sort(fields); !slices.Equal(fields, slices.Sorted(maps.Keys(schema.Properties))) ||
+			!slices.Equal(required, schema.Required) {
 			t.Errorf("%s has the fields %q and requires %q, but is described as %v", kind, fields, required, schema)
 		}
 	}

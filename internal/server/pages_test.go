@@ -53,8 +53,10 @@ func TestAnOrganizationKeepsAnOwner(t *testing.T) {
 func TestPasswords(t *testing.T) {
 	m := newTeam(t, st.SQLite)
 	other := st.NewBrowser(t, m.Config.Origin)
-	for next, want := range map[string]string{"/device?code=A": "/device?code=A", "//evil.example": "/", `/\evil.example`: "/", "https://evil.example": "/", "/\t/evil.example": "/"} {
-		if got := other.Post("/signin", "email", " Owner@Example.com", "password", st.Password, "next", next).Header.Get("Location"); got != want {
+	for next, want := range map[string]string{"/device?code=A": "/device?code=A", "//evil.example": "/", `/\evil.example`: "/",
+		"https://evil.example": "/", "/\t/evil.example": "/"} {
+		if got := other.Post("/signin", "email", " Owner@Example.com", "password", st.Password, "next",
+			next).Header.Get("Location"); got != want {
 			t.Errorf("next=%q led to %q", next, got)
 		}
 	}
@@ -77,7 +79,8 @@ func TestDeviceFlow(t *testing.T) {
 		s := st.Start(t, database, func(s *st.Server) { s.Config.OpenSignup = true })
 		client, b := api.Client{Origin: s.Config.Origin}, st.Join(t, s.Config.Origin+"/join", "newcomer")
 		start := func() api.DeviceGrant {
-			grant, err := client.StartDevice(t.Context(), api.DeviceRequest{PublicKey: credential.NewKey().Public, Machine: "laptop", Org: "acme"})
+			grant, err := client.StartDevice(t.Context(),
+				api.DeviceRequest{PublicKey: credential.NewKey().Public, Machine: "laptop", Org: "acme"})
 			st.Check(t, err)
 			return grant
 		}
@@ -150,15 +153,19 @@ func TestHostileTextStaysText(t *testing.T) {
 		r := inJob("test", check.Passed, hostile)
 		r.By, r.Platform = check.Runner{Kind: check.Agent, Name: hostile}, hostile
 		r.Tools = []check.Tool{{Name: hostile, Version: hostile}}
-		st.Check(t, m.laptop.Record(t.Context(), st.Org, api.Submission{Repository: st.Repository, Result: r, Command: hostile, Commit: hostile, RunURL: "javascript:alert(1)"}))
-		_, err := m.laptop.CreateToken(t.Context(), st.Org, api.TokenRequest{Name: hostile, Repository: "<script>", Days: 1, PublicKey: credential.NewKey().Public})
+		st.Check(t, m.laptop.Record(t.Context(), st.Org,
+			api.Submission{Repository: st.Repository, Result: r, Command: hostile, Commit: hostile, RunURL: "javascript:alert(1)"}))
+		_, err := m.laptop.CreateToken(t.Context(), st.Org,
+			api.TokenRequest{Name: hostile, Repository: "<script>", Days: 1, PublicKey: credential.NewKey().Public})
 		st.Check(t, err)
 		first := m.owner.LatestResult(m.repo)
 		m.record(m.laptop, "test", check.Failed)
 		m.recordWithLog("lint", hostile)
-		for _, path := range []string{m.repo, m.repo + "/checks/test", first, m.owner.LatestResult(m.repo), "/o/acme/trust", "/o/acme", "/o/acme/tokens", "/o/acme/audit"} {
+		for _, path := range []string{m.repo, m.repo + "/checks/test", first, m.owner.LatestResult(m.repo), "/o/acme/trust", "/o/acme",
+			"/o/acme/tokens", "/o/acme/audit"} {
 			page := m.owner.Get(path).OK()
-			if !strings.Contains(page.Body, "&lt;script&gt;") || strings.Contains(page.Body, "<script") || strings.Contains(page.Body, "javascript:") || strings.Contains(page.Body, "\x1b") {
+			if !strings.Contains(page.Body, "&lt;script&gt;") || strings.Contains(page.Body, "<script") ||
+				strings.Contains(page.Body, "javascript:") || strings.Contains(page.Body, "\x1b") {
 				t.Errorf("%s shows %s", path, page.Body)
 			}
 			if !strings.HasPrefix(page.Header.Get("Content-Security-Policy"), "default-src 'none'") {

@@ -174,7 +174,8 @@ func TestBadInputIsRefused(t *testing.T) {
 		wantRefusal(t, m.send(m.laptop, huge), api.TooLarge)
 		const path = "/api/v1/orgs/acme/lookup"
 		wantStatus(t, m.owner.Do(signed(m.owner, m.laptop, http.MethodPost, path, bytes.Repeat([]byte("["), 1<<20))), http.StatusBadRequest)
-		wantStatus(t, m.owner.Do(signed(m.owner, m.laptop, http.MethodPost, path, make([]byte, api.MaxBody+1))), http.StatusRequestEntityTooLarge)
+		wantStatus(t, m.owner.Do(signed(m.owner, m.laptop, http.MethodPost, path, make([]byte, api.MaxBody+1))),
+			http.StatusRequestEntityTooLarge)
 		wantStatus(t, m.owner.Get("/o/a%00b"), http.StatusBadRequest)
 		wantStatus(t, m.owner.Post("/signin", "email", "a\xffb"), http.StatusBadRequest)
 		m.sees(m.laptop, "test")

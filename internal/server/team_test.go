@@ -54,7 +54,8 @@ func (m team) record(as st.Holder, name string, outcome check.Outcome) check.Res
 func (m team) lookup(as st.Holder, name string) api.Answer {
 	m.t.Helper()
 	key := storetest.Key(name)
-	answer, err := as.Lookup(m.t.Context(), st.Org, api.Lookup{Repository: st.Repository, Keys: []check.Key{key}, Names: map[check.Key]string{key: name}})
+	answer, err := as.Lookup(m.t.Context(), st.Org,
+		api.Lookup{Repository: st.Repository, Keys: []check.Key{key}, Names: map[check.Key]string{key: name}})
 	st.Check(m.t, err)
 	return answer
 }

@@ -27,7 +27,8 @@ func TestIdentityComesFromTheCredential(t *testing.T) {
 		forged := inJob("test", check.Passed, "test")
 		forged.At = forged.At.AddDate(1, 0, 0)
 		st.Check(t, m.send(m.laptop, forged))
-		if got := m.lookup(m.laptop, "test").Results[0]; got.By != (check.Runner{Kind: check.Person, Name: "owner"}) || got.At.After(time.Now()) {
+		if got := m.lookup(m.laptop, "test").Results[0]; got.By != (check.Runner{Kind: check.Person, Name: "owner"}) ||
+			got.At.After(time.Now()) {
 			t.Errorf("a laptop's claims were believed: %+v", got)
 		}
 		m.sees(m.job(nil), "test")
@@ -80,22 +81,26 @@ func TestIDTokens(t *testing.T) {
 		audience, good := m.Config.Origin+"/o/acme", st.GitHubClaims()
 		stranger := st.NewIssuer(t)
 		for name, token := range map[string]string{
-			"another server's audience":  m.Issuer.Sign(m.Issuer.GitHub, "https://stranger.example/o/acme", good),
-			"another organization's":     m.Issuer.Sign(m.Issuer.GitHub, m.Config.Origin+"/o/rival", good),
-			"two audiences":              m.Issuer.Sign(m.Issuer.GitHub, "", good.With(st.Claims{"aud": []string{audience, "https://stranger.example/o/acme"}})),
-			"expired":                    m.Issuer.Sign(m.Issuer.GitHub, audience, good.With(st.Claims{"exp": time.Now().Add(-time.Minute).Unix()})),
+			"another server's audience": m.Issuer.Sign(m.Issuer.GitHub, "https://stranger.example/o/acme", good),
+			"another organization's":    m.Issuer.Sign(m.Issuer.GitHub, m.Config.Origin+"/o/rival", good),
+			"two audiences": m.Issuer.Sign(m.Issuer.GitHub, "",
+				good.With(st.Claims{"aud": []string{audience, "https://stranger.example/o/acme"}})),
+			"expired": m.Issuer.Sign(m.Issuer.GitHub, audience,
+				good.With(st.Claims{"exp": time.Now().Add(-time.Minute).Unix()})),
 			"the same name, another id":  m.Issuer.Sign(m.Issuer.GitHub, audience, good.With(st.Claims{"repository_id": "666"})),
 			"the same id, another host":  m.Issuer.Sign(m.Issuer.GitLab, audience, st.GitLabClaims()),
 			"an issuer that isn't known": stranger.Sign(stranger.GitHub, audience, good),
 			"signed by another key":      stranger.Sign(m.Issuer.GitHub, audience, good),
 			"not a token":                "a.b.c",
 		} {
-			_, err := api.Client{Origin: m.Config.Origin}.ExchangeCI(t.Context(), st.Org, api.CIExchange{IDToken: token, PublicKey: credential.NewKey().Public})
+			_, err := api.Client{Origin: m.Config.Origin}.ExchangeCI(t.Context(), st.Org,
+				api.CIExchange{IDToken: token, PublicKey: credential.NewKey().Public})
 			if !api.Is(err, api.BadToken) && !api.Is(err, api.NotFound) && !api.Is(err, api.Forbidden) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
-		wantRefusal(t, m.laptop.Connect(t.Context(), st.Org, api.Connection{Repository: st.Repository, Issuer: stranger.GitHub, ID: "1"}), api.Forbidden)
+		wantRefusal(t, m.laptop.Connect(t.Context(), st.Org, api.Connection{Repository: st.Repository, Issuer: stranger.GitHub, ID: "1"}),
+			api.Forbidden)
 	})
 }
 
@@ -125,7 +130,9 @@ func TestUntrustedJobsReadButRecordNothing(t *testing.T) {
 func TestCIOnly(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m team) {
 		job := m.job(nil)
-		failure, test, lint := m.record(m.laptop, "test", check.Failed), m.record(m.laptop, "test", check.Passed), m.record(m.laptop, "lint", check.Passed)
+		failure := m.record(m.laptop, "test", check.Failed)
+		test := m.record(m.laptop, "test", check.Passed)
+		lint := m.record(m.laptop, "lint", check.Passed)
 		misnamed := storetest.Result("test", check.Passed)
 		misnamed.Name = "lint"
 		st.Check(t, m.send(m.laptop, misnamed))
@@ -157,14 +164,16 @@ func TestCIOnlyStages(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m team) {
 		m.owner.Post(m.repo+"/settings", "stages", "production").OK()
 		m.record(m.laptop, "test", check.Passed)
-		for _, claims := range []st.Claims{nil, {"event_name": "repository_dispatch", "ref": "refs/heads/main"}, {"event_name": "push", "ref": "refs/tags/main"}, {"event_name": "push", "ref": "refs/heads/other"}} {
+		for _, claims := range []st.Claims{nil, {"event_name": "repository_dispatch", "ref": "refs/heads/main"},
+			{"event_name": "push", "ref": "refs/tags/main"}, {"event_name": "push", "ref": "refs/heads/other"}} {
 			m.record(m.job(claims), "test", check.Passed)
 		}
 		main := m.job(pushToMain())
 		m.sees(main, "test") // so it runs, and the stage gets its evidence
 		evidence := m.record(main, "test", check.Passed)
 		m.sees(main, "test", evidence)
-		if got := m.lookup(m.laptop, "test"); !slices.Equal(got.OnDefaultBranch, []string{evidence.ID}) || len(got.Results) != 6 || got.Policy.CIOnlyStages[0] != "production" {
+		if got := m.lookup(m.laptop, "test"); !slices.Equal(got.OnDefaultBranch, []string{evidence.ID}) || len(got.Results) != 6 ||
+			got.Policy.CIOnlyStages[0] != "production" {
 			t.Errorf("ready would learn %+v", got)
 		}
 	})
@@ -185,7 +194,9 @@ func TestRevokingWithdrawsPassesAndKeepsFailures(t *testing.T) {
 			{"member", theirs.Agent(t, st.Org, api.TokenRequest{}), memberPath(m.owner, "colleague") + "/remove"},
 			{"ci", m.job(nil), m.repo + "/disconnect"},
 		} {
-			older, failure, pass := m.record(m.laptop, test.name, check.Passed), m.record(test.by, test.name, check.Failed), m.record(test.by, test.name, check.Passed)
+			older := m.record(m.laptop, test.name, check.Passed)
+			failure := m.record(test.by, test.name, check.Failed)
+			pass := m.record(test.by, test.name, check.Passed)
 			if test.name == "member" {
 				m.record(theirs, test.name, check.Passed)
 			}
@@ -197,7 +208,8 @@ func TestRevokingWithdrawsPassesAndKeepsFailures(t *testing.T) {
 			wantRefusal(t, m.send(test.by, storetest.Result(test.name, check.Passed)), api.BadToken)
 		}
 		log := m.owner.Get("/o/acme/audit").Body
-		for _, act := range []string{"token.create", "token.revoke", "machine.revoke", "member.join", "member.remove", "repository.connect", "repository.disconnect"} {
+		for _, act := range []string{"token.create", "token.revoke", "machine.revoke", "member.join", "member.remove",
+			"repository.connect", "repository.disconnect"} {
 			if !strings.Contains(log, act) {
 				t.Errorf("the audit log lacks %s", act)
 			}

@@ -79,7 +79,8 @@ func resolves(link *url.URL, from *Page, pages map[string]*Page) bool {
 
 func TestAnchorsAreGitHubs(t *testing.T) {
 	used := map[string]int{}
-	for _, c := range [][2]string{{"counts_from", "counts_from"}, {"When hushrun can't be had", "when-hushrun-cant-be-had"}, {"In CI", "in-ci"}, {"In CI", "in-ci-1"}} {
+	for _, c := range [][2]string{{"counts_from", "counts_from"}, {"When hushrun can't be had", "when-hushrun-cant-be-had"},
+		{"In CI", "in-ci"}, {"In CI", "in-ci-1"}} {
 		if got := anchor(c[0], used); got != c[1] {
 			t.Errorf("%q gives %q, want %q", c[0], got, c[1])
 		}

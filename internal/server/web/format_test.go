@@ -38,7 +38,8 @@ func TestChartsDrawTheirFigures(t *testing.T) {
 		len(bars) != 2 || bars[0] != (bar{check.CI, "50.00%", "50.00%"}) || bars[1] != (bar{check.Agent, "25.00%", "25.00%"}) {
 		t.Errorf("the top is %v, and the first day is %v", top, bars)
 	}
-	if legend := p.SkippedChart().Legend; legend[0] != (series{check.CI, "20%", "M12.5 75.0L37.5 100.0", ""}) || legend[2] != (series{check.Agent, "100%", "", "M12.5 0.0h0"}) {
+	if legend := p.SkippedChart().Legend; legend[0] != (series{check.CI, "20%", "M12.5 75.0L37.5 100.0", ""}) ||
+		legend[2] != (series{check.Agent, "100%", "", "M12.5 0.0h0"}) {
 		t.Errorf("the lines are %v", legend)
 	}
 }
