@@ -3,8 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 const (
@@ -14,8 +15,6 @@ const (
 	maxYAMLSize    = 256 << 10
 	maxPackageSize = 16 << 20
 )
-
-var errNotAFile = errors.New("it isn't a regular file")
 
 // Error is a fault in a configuration file.
 type Error struct {
@@ -40,8 +39,8 @@ func Load(fsys fs.FS) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readFile(fsys, packageFile, maxPackageSize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNotAFile) {
+	data, err := safely.ReadFile(fsys, packageFile, maxPackageSize)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, safely.ErrNotAFile) {
 		return config, nil
 	}
 	if err != nil {
@@ -54,7 +53,7 @@ func Load(fsys fs.FS) (*Config, error) {
 }
 
 func loadYAML(fsys fs.FS) (*Config, error) {
-	data, err := readFile(fsys, FileName, maxYAMLSize)
+	data, err := safely.ReadFile(fsys, FileName, maxYAMLSize)
 	if err == nil {
 		return parseYAML(data)
 	}
@@ -69,27 +68,6 @@ func loadYAML(fsys fs.FS) (*Config, error) {
 		return nil, &Error{File: misspeltFile, Message: "hushrun doesn't read this file. Rename it to " + FileName}
 	}
 	return &Config{}, nil
-}
-
-// readFile looks before it opens, since opening a FIFO waits for a writer.
-func readFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
-	info, err := fs.Stat(fsys, name)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errNotAFile
-	case info.Size() > limit:
-		return nil, fmt.Errorf("it is larger than %d KiB", limit>>10)
-	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
-	return data, err
 }
 
 func unreadable(name string, err error) error {

@@ -100,9 +100,6 @@ var CheckOptions = Flags{
 	"--check", "--check-only", "--diff", "-diff", "-check", "check", "--dry-run", "--test", "--lint", "--verify-no-changes", "-d",
 }
 
-// TaskFiles may define the tasks of a runner, under a key called tasks or scripts.
-var TaskFiles = list{"composer.json", "deno.json", "mise.toml", ".mise.toml", "pyproject.toml", "hatch.toml"}
-
 // Named returns the tasks that a runner's arguments name, or NoTask alone.
 func (t *Tasks) Named(args []string) (tasks []string) {
 	for i := 0; i < len(args) && args[i] != "--"; i++ {

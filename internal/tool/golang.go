@@ -2,8 +2,6 @@ package tool
 
 import (
 	"cmp"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/sys/safely"
 	"github.com/hushrun/hushrun/internal/sys/watch"
 )
 
@@ -115,9 +114,6 @@ func relative(root, file string) string {
 
 // ReadSmall reads a regular file of up to 4 MiB. It never opens a FIFO, which would block.
 func ReadSmall(file string) (string, bool) {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
-		return "", false
-	}
-	text, err := fs.ReadFile(watch.FS(filepath.Dir(file)), filepath.Base(file)) // it may be read beside a check
+	text, err := safely.ReadFile(watch.FS(filepath.Dir(file)), filepath.Base(file), maxFile) // it may be read beside a check
 	return string(text), err == nil
 }

@@ -27,7 +27,8 @@ var javaScriptTools = []Tool{
 	{Names: list{"tsx"}, Runtime: Node, Language: JavaScript, Interpreter: true, Watch: Flags{"watch"}},
 	{Names: list{"ts-node"}, Runtime: Node, Language: JavaScript, Interpreter: true},
 	{
-		Names: list{"bun"}, Runtime: Bun, Language: JavaScript, Interpreter: true, NamedByVerb: true, Watch: watchScripts, Filters: filterOptions,
+		Names: list{"bun"}, Runtime: Bun, Language: JavaScript, Interpreter: true, NamedByVerb: true,
+		Watch: watchScripts, Filters: filterOptions, RunsScripts: true,
 		Launcher: &shell.Launcher{Verbs: list{"x"}, Scripts: true, Valued: list{"-p", "--package", "--cwd", "-F", "--filter"}},
 		Subcommands: []Subcommand{
 			{Names: list{"test"}, Kind: TestRunner, Tidy: true}, {Names: list{"build"}, Kind: Builder},
@@ -43,10 +44,11 @@ var javaScriptTools = []Tool{
 			{Names: list{"test"}, Kind: TestRunner, Tidy: true}, {Names: list{"lint", "check"}, Kind: Linter, Tidy: true},
 			{Names: list{"fmt"}, Kind: Formatter, Tidy: true}, {Names: list{"install"}, Lockfile: "deno.lock"},
 		},
-		Tasks: runTasks, Settings: list{"deno.json", "deno.jsonc"}, Reports: coverage, ReportsWith: withCoverage,
+		Tasks:    &Tasks{Verbs: list{"run", "task"}, Compiles: true, Files: list{"deno.json"}},
+		Settings: list{"deno.json", "deno.jsonc"}, Reports: coverage, ReportsWith: withCoverage,
 	},
 	{
-		Names: list{"npm"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions,
+		Names: list{"npm"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions, RunsScripts: true,
 		Launcher: &shell.Launcher{Verbs: list{"exec", "x"}, Valued: npmValued},
 		Subcommands: []Subcommand{
 			{Names: list{"ls", "list", "view", "explain"}, Kind: Printer}, {Names: list{"rebuild"}, Kind: Setup},
@@ -56,7 +58,7 @@ var javaScriptTools = []Tool{
 		Settings: list{".npmrc"}, UserSettings: list{"~/.npmrc"}, Narrowing: npmNarrowing, Variables: npmVariables,
 	},
 	{
-		Names: list{"pnpm"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions,
+		Names: list{"pnpm"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions, RunsScripts: true,
 		Launcher: &shell.Launcher{
 			Verbs: list{"exec", "dlx"}, Scripts: true,
 			Valued: list{"--package", "-C", "--dir", "-F", "--filter", "--filter-prod", "--reporter", "--workspace-concurrency"},
@@ -69,7 +71,7 @@ var javaScriptTools = []Tool{
 		Narrowing: npmNarrowing, Variables: npmVariables,
 	},
 	{
-		Names: list{"yarn"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions,
+		Names: list{"yarn"}, Runtime: Node, General: true, Watch: watchScripts, Filters: filterOptions, RunsScripts: true,
 		Launcher: &shell.Launcher{Verbs: list{"exec", "dlx"}, Scripts: true, Valued: list{"-p", "--package", "--cwd"}},
 		Subcommands: []Subcommand{
 			{Names: list{"install"}, Kind: Installer}, {Names: list{"publish", "npm"}, Kind: Publisher}, {Names: list{"audit"}, Kind: Live},
@@ -114,6 +116,11 @@ var javaScriptTools = []Tool{
 		Names: list{"tap"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Tidy: true,
 		Watch: Flags{"-w", "repl"}, Rerun: Flags{"-n", "-s", "--save", "replay"},
 		Settings: list{".taprc"}, Caches: list{".tap"}, Reports: coverage, ReportsWith: withCoverage,
+	},
+	{
+		Names: list{"rstest"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Reads: ReadsLanguage, Tidy: true, OneToolchain: true,
+		Watch: Flags{"-w", "watch"}, Fix: Flags{"-u", "--update"}, Lists: Flags{"list"},
+		Settings: list{"rstest.config.*", "tsconfig*.json"}, Reports: coverage, ReportsWith: withCoverage,
 	},
 	{Names: list{"borp"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Tidy: true, Reports: coverage, ReportsWith: withCoverage},
 	{Names: list{"jasmine", "tape"}, Runtime: Node, Language: JavaScript, Kind: TestRunner, Tidy: true, Operands: LastIsFolder},

@@ -136,7 +136,7 @@ var otherTools = []Tool{
 		Subcommands: []Subcommand{{Names: list{"artisan test"}, Kind: TestRunner}},
 	},
 	{
-		Names: list{"composer"}, NamedByVerb: true, Tasks: &Tasks{Verbs: list{"run", "run-script"}},
+		Names: list{"composer"}, NamedByVerb: true, Tasks: &Tasks{Verbs: list{"run", "run-script"}, Files: list{"composer.json"}},
 		Launcher: &shell.Launcher{Verbs: list{"exec"}},
 		Subcommands: []Subcommand{
 			{Names: list{"install"}, Kind: Installer, Lockfile: "composer.lock"}, {Names: list{"update"}, Kind: Installer},

@@ -12,7 +12,7 @@ var (
 	forPython      = []*Runtime{Python}
 	pythonCoverage = list{".coverage", ".coverage.*", "coverage.xml", "htmlcov"}
 	withCov        = Flags{"--cov", "coverage"}
-	runTasks       = &Tasks{Verbs: list{"run", "task"}, Compiles: true}
+	pythonTasks    = &Tasks{Verbs: list{"run"}, Compiles: true, Files: list{"pyproject.toml", "hatch.toml"}}
 )
 
 var pythonTools = []Tool{
@@ -51,7 +51,7 @@ var pythonTools = []Tool{
 	{
 		Names: list{"pdm"}, UsesProjectEnvironment: true,
 		Language: PythonSource, Reads: ReadsLanguage, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython,
-		Subcommands: []Subcommand{{Names: list{"install", "sync"}, Lockfile: "pdm.lock"}}, Tasks: runTasks,
+		Subcommands: []Subcommand{{Names: list{"install", "sync"}, Lockfile: "pdm.lock"}}, Tasks: pythonTasks,
 	},
 	{
 		Names: list{"pipenv"}, UsesProjectEnvironment: true,
@@ -63,7 +63,7 @@ var pythonTools = []Tool{
 		Subcommands: []Subcommand{{Names: list{"install"}, Requirements: true}},
 	},
 	{
-		Names: list{"hatch"}, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython, Tasks: runTasks,
+		Names: list{"hatch"}, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython, Tasks: pythonTasks,
 		Subcommands: []Subcommand{{Names: list{"test"}, Kind: TestRunner}}, Reports: pythonCoverage, ReportsWith: withCov,
 	},
 	{Names: list{"rye"}, UsesProjectEnvironment: true, Launcher: pythonLauncher, Picks: runOrTest, PicksFor: forPython},
@@ -97,7 +97,7 @@ var pythonTools = []Tool{
 		Arguments: list{"NOXSESSION", "NOXPYTHON", "NOXEXTRAPYTHON", "NOXFORCEPYTHON"},
 		Settings:  list{"noxfile.py"}, Caches: list{".nox"}, Reports: pythonCoverage, ReportsWith: withCov,
 	},
-	{Names: list{"poe"}, Runtime: Python, Tasks: runTasks},
+	{Names: list{"poe"}, Runtime: Python, Tasks: pythonTasks},
 	{Names: list{"ptw", "pytest-watch", "pytest_watch", "pytest-watcher"}, Runtime: Python, Watch: always},
 
 	// Type checkers, linters and formatters.

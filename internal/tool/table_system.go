@@ -102,7 +102,8 @@ var systemTools = []Tool{
 	{Names: list{"cmake", "ninja", "meson"}, Updates: true},
 	{Names: list{"bazel", "bazelisk", "pants"}, Reads: ReadsRepository, Updates: true},
 	{
-		Names: list{"mise", "rtx"}, Picks: Flags{"exec", "x", "run", "r"}, Tasks: runTasks, Settings: list{"mise.toml"},
+		Names: list{"mise", "rtx"}, Picks: Flags{"exec", "x", "run", "r"}, Settings: list{"mise.toml"},
+		Tasks:       &Tasks{Verbs: list{"run", "task"}, Compiles: true, Files: list{"mise.toml", ".mise.toml"}},
 		Subcommands: []Subcommand{{Names: list{"install"}, Kind: Setup}, {Names: list{"run"}, Kind: TaskRunner}},
 	},
 	{Names: list{"asdf"}, Picks: Flags{"exec", "shell", "env"}, Subcommands: []Subcommand{{Names: list{"install"}, Kind: Setup}}},

@@ -49,6 +49,8 @@ type Tool struct {
 	OpensAllSources bool
 	// UsesProjectEnvironment says that it starts programs in the project's one virtualenv.
 	UsesProjectEnvironment bool
+	// RunsScripts says that it runs the scripts of a package.json.
+	RunsScripts bool
 	// Launcher is set if it starts a program that it provides, as npx does.
 	Launcher *shell.Launcher
 	// Parallel is set if its arguments are commands that it runs side by side.
@@ -137,6 +139,8 @@ type Tasks struct {
 	Compiles bool
 	// Scripts says that its tasks are the scripts of a workspace's packages.
 	Scripts bool
+	// Files may define its tasks, under a key called tasks or scripts.
+	Files []string
 }
 
 // Parallel lists the options with which such a tool still runs every command to its end, or fails.

@@ -15,7 +15,7 @@ func TestEveryNameHasOneEntry(t *testing.T) {
 	}
 }
 
-// A new tool gets a row here.
+// A new tool gets a row here. The walker, init and conditions need nothing but its entry.
 func TestFind(t *testing.T) {
 	for _, tt := range []struct {
 		line    string
@@ -29,6 +29,7 @@ func TestFind(t *testing.T) {
 		{"go mod graph", Go, Unknown, RunsNothing},
 		{"node_modules/.bin/vitest run", Node, TestRunner, RunsSource},
 		{`C:\\bin\\Jest.CMD`, Node, TestRunner, RunsSource},
+		{"rstest run", Node, TestRunner, RunsSource},
 		{"eslint .", Node, Linter, RunsSettings},
 		{"tsc -b", Node, TypeScript, RunsNothing},
 		{"pytest -x", Python, TestRunner, RunsSource},

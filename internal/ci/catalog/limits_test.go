@@ -16,7 +16,7 @@ func TestBadFilesAreProblems(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{bad, bomb, "aliases"},
 		{bad, "a: &a [*a]", "alias"},
-		{bad, strings.Repeat("# padding\n", 200_000), "over 1 MiB"},
+		{bad, strings.Repeat("# padding\n", 200_000), "larger than 1024 KiB"},
 		{bad, strings.Repeat("[", 500) + strings.Repeat("]", 500), "nested"},
 		{bad, "- a list", "isn't a map"},
 		{bad, "on: push\njobs: {a: &a {uses: ./" + bad + "}, b: *a, c: *a, d: *a}", "too many"},

@@ -41,7 +41,7 @@ func (c Check) dependency() string {
 		case isText: // pip reads its paths from where it is started
 			clause = c.uses(c.abs(name), c.abs(c.Dir), base)
 		case base == "package.json" && !slices.Contains(above, dir):
-			clause = c.linkedPackage(dir, "")
+			clause = c.linkedPackage(dir)
 		}
 		inModule = inModule || base == "go.mod"
 		if clause != "" {

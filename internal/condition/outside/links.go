@@ -2,27 +2,21 @@ package outside
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
+	"github.com/hushrun/hushrun/internal/condition/memo"
+	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
-	"github.com/hushrun/hushrun/internal/sys/cache"
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
 const (
 	modules = "node_modules"
-	// settling is how long a directory can still change without its mtime changing, on the coarsest file systems.
-	settling = 2 * time.Second
-	maxMemos = 1024
 	// projectDepth finds web and apps/web, and spares a skip the walk of a whole tree.
 	projectDepth = 2
 )
@@ -37,9 +31,9 @@ func (c Check) Linked() string {
 		}
 	}
 	// The packages above the check, and the projects that a script of it may enter.
-	projects := c.Files.Named(projectDepth, isLockfile)
-	for i, lockfile := range projects {
-		projects[i] = path.Dir(lockfile)
+	projects := c.Files.Named(projectDepth, lockfile.IsLockfile)
+	for i, file := range projects {
+		projects[i] = path.Dir(file)
 	}
 	all := c.Tree.Select(source.Scope{})
 	inCrate := false
@@ -52,7 +46,7 @@ func (c Check) Linked() string {
 	slices.Sort(projects)
 	if projects != nil && tool.MayUse(c.Args, tool.Node) {
 		for _, dir := range slices.Compact(projects) {
-			if clause := c.linkedPackage(dir, c.Cache.Sub("unlinked")); clause != "" {
+			if clause := c.linkedPackage(dir); clause != "" {
 				return clause
 			}
 		}
@@ -63,108 +57,55 @@ func (c Check) Linked() string {
 	return ""
 }
 
-func isLockfile(name string) bool {
-	switch name {
-	case "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb":
-		return true
-	}
-	return false
-}
-
 func linkClause(link, target string) string {
 	return link + " is a link to " + target + ", which is outside the repository"
 }
 
-// linkedPackage finds a package in dir's node_modules that is a link to a folder
-// outside the repository. Where there is none, a memo keeps the times of the
-// directories that it listed, so that the next look takes one stat for each.
-func (c Check) linkedPackage(dir string, memos cache.Dir) string {
+// packageLink is an entry of a node_modules that leads outside the repository.
+type packageLink struct{ Name, Target string }
+
+// linkedPackage finds a package in dir's node_modules that is a link to a folder outside
+// the repository. While the folders that it listed are untouched, that takes one stat for each.
+func (c Check) linkedPackage(dir string) string {
 	folder := c.abs(path.Join(dir, modules))
 	if _, err := os.Lstat(folder); err != nil {
 		return ""
 	}
-	memo := cache.Name(folder)
-	if text, err := os.ReadFile(memos.Path(memo)); err == nil && unchanged(folder, string(text)) {
-		return ""
-	}
-	resolved, err := filepath.EvalSymlinks(folder)
-	if err != nil {
-		return ""
-	}
-	listing := packageListing{check: c, folder: resolved, settled: true}
-	listing.list("")
-	for _, link := range listing.links {
-		if name := path.Join(dir, modules, link.name); !covers(c.Inputs, name) {
-			return linkClause(name, link.target)
+	find := func() memo.Answer[[]packageLink] { return c.packageLinks(folder) }
+	for _, link := range memo.Get(c.Cache, []string{"linked packages", c.Root, folder}, find) {
+		if name := path.Join(dir, modules, link.Name); !covers(c.Inputs, name) {
+			return linkClause(name, link.Target)
 		}
-	}
-	if listing.links == nil && listing.settled && memos.WriteFile(memo, listing.times) == nil {
-		memos.Trim(maxMemos, 4<<20)
 	}
 	return ""
 }
 
-// unchanged reports whether each directory of a memo has the time that it had.
-func unchanged(folder, memo string) bool {
-	for line := range strings.Lines(memo) {
-		then, scope, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		info, err := os.Stat(filepath.Join(folder, scope))
-		if err != nil || strconv.FormatInt(info.ModTime().UnixNano(), 10) != then {
-			return false
-		}
-	}
-	return strings.HasSuffix(memo, "\n")
-}
-
-// packageListing is one look at a node_modules.
-type packageListing struct {
-	check  Check
-	folder string
-	links  []packageLink
-	// times is the memo, and settled says that it can be trusted.
-	times   []byte
-	settled bool
-}
-
-type packageLink struct{ name, target string }
-
-func (l *packageListing) list(scope string) {
-	dir := filepath.Join(l.folder, scope)
-	info, err := os.Stat(dir)
-	if err != nil || !info.IsDir() {
-		l.settled = false
-		return
-	}
-	entries, err := os.ReadDir(dir)
-	l.times = fmt.Appendf(l.times, "%d %s\n", info.ModTime().UnixNano(), scope)
-	l.settled = l.settled && err == nil && time.Since(info.ModTime()) > settling
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case name[0] == '.', name == "hushrun":
-		case entry.IsDir() && name[0] == '@' && scope == "":
-			l.list(name)
-		case !entry.IsDir() && !entry.Type().IsRegular(): // a Windows junction isn't a ModeSymlink
-			l.follow(dir, path.Join(scope, name))
-		}
-	}
-}
-
-// follow passes over a link into a package manager's store, which is another node_modules.
-func (l *packageListing) follow(dir, name string) {
-	target, err := os.Readlink(filepath.Join(l.folder, name))
-	target = shell.Resolve(dir, target)
+// packageLinks passes over a link into a package manager's store, which is another node_modules.
+func (c Check) packageLinks(folder string) (found memo.Answer[[]packageLink]) {
+	found.From = []string{folder}
+	resolved, err := filepath.EvalSymlinks(folder)
 	if err != nil {
-		return
+		return found
 	}
-	if _, inside := l.check.relative(target); inside {
-		return
+	for name, mayBeLink := range lockfile.PackagesIn(resolved, func(listed string) { found.From = append(found.From, listed) }) {
+		if !mayBeLink || name == "hushrun" {
+			continue
+		}
+		link := filepath.Join(resolved, name)
+		target, err := os.Readlink(link)
+		target = shell.Resolve(filepath.Dir(link), target)
+		if _, inside := c.relative(target); inside || err != nil {
+			continue
+		}
+		switch outside, ok := c.outside(target); {
+		case !ok:
+			found.Fleeting = true // its target may yet appear
+		case !passesThrough(outside, modules):
+			found.Fleeting = true // or go
+			found.Value = append(found.Value, packageLink{name, outside})
+		}
 	}
-	switch found, ok := l.check.outside(target); {
-	case !ok:
-		l.settled = false // its target may yet appear
-	case !passesThrough(found, modules):
-		l.links = append(l.links, packageLink{name, found})
-	}
+	return found
 }
 
 // cargoPatch reads the files that Cargo takes settings from: one for each

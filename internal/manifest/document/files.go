@@ -1,8 +1,6 @@
 package document
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -28,17 +26,11 @@ type File struct {
 
 // Read reads a regular file of up to MaxSize bytes.
 func Read(fsys fs.FS, path string) (*File, error) {
-	info, err := fs.Stat(fsys, path)
-	switch {
-	case err != nil:
+	text, err := safely.ReadFile(fsys, path, MaxSize)
+	if err != nil {
 		return nil, err
-	case !info.Mode().IsRegular(): // opening a FIFO would hang
-		return nil, errors.New("it isn't a regular file")
-	case info.Size() > MaxSize:
-		return nil, fmt.Errorf("it is over %d MiB", MaxSize>>20)
 	}
-	text, err := fs.ReadFile(fsys, path)
-	return &File{Path: path, Text: string(text)}, err
+	return &File{Path: path, Text: string(text)}, nil
 }
 
 // Problem is a file that couldn't be read.

@@ -1,7 +1,7 @@
 package lockfile
 
 import (
-	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,7 +63,10 @@ func (d *disk) folder(dir string) *folder {
 	f := stored.(*folder)
 	f.listed.Do(func() {
 		if filepath.Base(dir) != modules {
-			f.list(dir+separator+modules, "")
+			f.slots = map[string]*slot{}
+			for name, isLink := range PackagesIn(dir+separator+modules, func(string) {}) {
+				f.slots[name] = &slot{path: filepath.Join(dir, modules, name), isLink: isLink}
+			}
 		}
 		if parent := filepath.Dir(dir); dir != d.project && parent != dir {
 			f.above = d.folder(parent)
@@ -72,16 +75,23 @@ func (d *disk) folder(dir string) *folder {
 	return f
 }
 
-func (f *folder) list(dir, scope string) {
-	entries, _ := os.ReadDir(dir)
-	if f.slots == nil && len(entries) > 0 {
-		f.slots = make(map[string]*slot, len(entries))
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); scope == "" && name[0] == '@' {
-			f.list(dir+separator+name, name+"/")
-		} else {
-			f.slots[scope+name] = &slot{path: dir + separator + name, isLink: !entry.IsDir()}
+// PackagesIn yields the name of each package in a node_modules, and whether its entry is a link or a file.
+// listed is told of each folder that is read: that one, and those of scopes such as @types.
+func PackagesIn(folder string, listed func(folder string)) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		for scopes := []string{""}; len(scopes) > 0; scopes = scopes[1:] {
+			dir := filepath.Join(folder, scopes[0])
+			listed(dir)
+			entries, _ := os.ReadDir(dir)
+			for _, entry := range entries {
+				switch name := entry.Name(); {
+				case name[0] == '.':
+				case name[0] == '@' && scopes[0] == "":
+					scopes = append(scopes, name+"/")
+				case !yield(scopes[0]+name, !entry.IsDir()):
+					return
+				}
+			}
 		}
 	}
 }
@@ -168,21 +178,8 @@ func readManifest(dir string) string { return readFile(filepath.Join(dir, "packa
 
 // readFile returns "" for anything but a readable file of a sane size.
 func readFile(path string) string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
-		return ""
-	}
-	file, err := watch.Open(path) // it may be read beside a check
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	var text strings.Builder
-	text.Grow(int(info.Size()))
-	if _, err := io.CopyN(&text, file, info.Size()); err != nil {
-		return ""
-	}
-	whole := strings.TrimPrefix(text.String(), "\uFEFF")
+	text, _ := safely.ReadFile(watch.FS(filepath.Dir(path)), filepath.Base(path), maxFile) // it may be read beside a check
+	whole := strings.TrimPrefix(string(text), "\uFEFF")
 	if !strings.Contains(whole, "\n") { // YAML also ends a line at a lone CR
 		return strings.ReplaceAll(whole, "\r", "\n")
 	}

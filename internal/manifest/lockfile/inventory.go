@@ -1,7 +1,7 @@
 package lockfile
 
 import (
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -224,24 +224,12 @@ func (s *scan) listing(dir string) map[string]bool {
 	if entries, listed := s.listings[dir]; listed || filepath.Base(dir) == modules {
 		return entries
 	}
-	entries := map[string]bool{}
-	s.listings[dir] = entries
-	// Inside a package, only an install changes these folders, and that shows in its marker or in a package.json.
-	noted := !strings.Contains(dir, separator+modules+separator)
-	var list func(folder, scope string)
-	list = func(folder, scope string) {
-		if noted {
+	entries := maps.Collect(PackagesIn(filepath.Join(dir, modules), func(folder string) {
+		// Inside a package, only an install changes these folders, and that shows in its marker or in a package.json.
+		if !strings.Contains(dir, separator+modules+separator) {
 			s.note(folder)
 		}
-		found, _ := os.ReadDir(folder)
-		for _, entry := range found {
-			if name := entry.Name(); scope == "" && name[0] == '@' {
-				list(folder+separator+name, name+"/")
-			} else if name[0] != '.' {
-				entries[scope+name] = !entry.IsDir()
-			}
-		}
-	}
-	list(filepath.Join(dir, modules), "")
+	}))
+	s.listings[dir] = entries
 	return entries
 }

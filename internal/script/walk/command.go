@@ -57,7 +57,9 @@ func (t *walker) command(words []string, s scope) {
 	default:
 		t.note(Other, words, s)
 		// An unknown wrapper, such as xvfb-run, may start a check. What it gives that check is unknown.
-		startsChecks := func(w string) bool { return isOneOf(w, "hushrun", "npm", "npx", "pnpm", "yarn", "bun", "make") }
+		startsChecks := func(w string) bool {
+			return isOneOf(w, "hushrun", "npx", "make") || !strings.Contains(w, "/") && tool.Named(w).RunsScripts
+		}
 		if i := slices.IndexFunc(words[1:], startsChecks); i >= 0 && i+2 < len(words) {
 			s.depth++
 			s.via = &Via{Name: program, Outer: s.via, DoesMore: true}
@@ -202,7 +204,7 @@ func (t *walker) manager(c npm.Invocation, words []string, s scope) {
 	case npm.Change:
 		t.install(c.Words != nil && !slices.ContainsFunc(c.Words, func(name string) bool {
 			base, _, _ := strings.Cut(name, "@")
-			return !strings.Contains(name, "hushrun") && (!c.Global || !isOneOf(base, "npm", "pnpm", "yarn", "corepack", "bun"))
+			return !strings.Contains(name, "hushrun") && (!c.Global || !tool.Named(base).RunsScripts && base != "corepack")
 		}), words, s)
 	case npm.Other:
 		t.note(t.classify(words, s), words, s)

@@ -55,7 +55,7 @@ func concurrentCommands(words []string) (commands []string, ok bool) {
 // expandShortcut spells out npm:lint and npm:lint:*. Any other command stays as it is.
 func (t *walker) expandShortcut(command, dir string) (lines []string, ok bool) {
 	manager, rest, _ := strings.Cut(command, ":")
-	if !isOneOf(manager, "npm", "pnpm", "yarn", "bun") {
+	if !tool.Named(manager).RunsScripts || strings.Contains(manager, " ") {
 		return []string{command}, true
 	}
 	pattern, args, _ := strings.Cut(rest, " ")

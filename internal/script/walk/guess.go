@@ -25,7 +25,7 @@ func (s scope) guessing() scope {
 func (t *walker) guessStarted(words []string, s scope) {
 	s = s.guessing()
 	if tasks := tool.Named(words[0]).Tasks; tasks != nil {
-		t.guessTasks(tasks.Named(words[1:]), s)
+		t.guessTasks(tasks.Files, tasks.Named(words[1:]), s)
 	}
 	file := t.sourceOf(words, s.dir)
 	if file == nil || isShellScript(file) {
@@ -39,9 +39,9 @@ func (t *walker) guessStarted(words []string, s scope) {
 }
 
 // guessTasks follows each string in the settings of the tasks as a command, or as the name of another task.
-func (t *walker) guessTasks(names []string, s scope) {
+func (t *walker) guessTasks(files, names []string, s scope) {
 	texts := map[string][]string{}
-	for _, name := range tool.TaskFiles {
+	for _, name := range files {
 		document.Strings(t.file(s.dir, name), func(keys []string, text string) {
 			at := slices.IndexFunc(keys, func(key string) bool { return key == "tasks" || key == "scripts" })
 			if at >= 0 && at+1 < len(keys) && !isOneOf(keys[len(keys)-1], "description", "help") {

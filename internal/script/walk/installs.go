@@ -27,7 +27,7 @@ func (r *Reader) installsPinned(use tool.Use, words []string, dir string) bool {
 			if file := r.file(dir, words[i]); file == nil || !allPinned(file.Text) {
 				return false
 			}
-		case !strings.HasPrefix(word, "-") && !strings.Contains(word, "==") && !isOneOf(word, "pip", "uv", "poetry", "pdm", "pipenv"):
+		case !strings.HasPrefix(word, "-") && !strings.Contains(word, "==") && word != "pip" && !tool.Named(word).UsesProjectEnvironment:
 			return false
 		}
 	}

@@ -158,7 +158,7 @@ prints:
 		"justfile":       "files := `git diff --name-only main`\nlint:\n  eslint {{ files }}\ntest:\n  jest\n",
 		"composer.json":  `{"scripts": {"ci": ["@style", "phpunit"], "style": "pint --diff=main", "test": "phpunit"}}`,
 		"mise.toml":      "[tasks.lint]\nrun = 'prek run'\n[tasks.test]\ndescription = 'git log isn’t read'\nrun = 'jest'\n",
-		"pyproject.toml": "[tool.pdm.scripts]\nhooks = 'pre-commit run --all-files'\n",
+		"pyproject.toml": "[tool.pdm.scripts]\nlint = 'pre-commit run --all-files'\n",
 		"function.sh":    "last() { git log -1; }\nlast | grep fix\n",
 		"changed.js":     "execSync(`git diff --name-only ${base}`)",
 		"helper.mjs":     "const git = (...args) => execFileSync('git', args)\ngit('ls-files')",
@@ -173,9 +173,10 @@ prints:
 			"make called", "make looped", "make chosen", "make conditional", "make found", "make new-web", "make needs",
 			"make --warn-undefined-variables called", "just lint", "just", "composer ci", "mise run lint", "sh function.sh",
 			"node changed.js", "xvfb-run prek", "mise exec -- prek", "composer exec pint -- --diff=main", "sbt +testQuick",
+			"node common/scripts/install-run-rush.js test --to git:main",
 		},
 		"changes": {"go run tools/tidy.go"},
-		"names":   {"make found-all", "pdm run hooks", "node helper.mjs", "./tracked"},
+		"names":   {"make found-all", "pdm run lint", "node helper.mjs", "./tracked"},
 		"nothing": {"make prints", "just test", "composer test", "mise run test", "node plain.js", "node node_modules/x/cli.js"},
 	} {
 		for _, line := range lines {
