@@ -74,6 +74,19 @@ func variablesOf(c *walk.Command) []Variable {
 	return env
 }
 
+// variablesOnEvent is variablesOf, with the values that the leg's event gives to the job's own variables.
+func (l *Leg) variablesOnEvent(c *walk.Command) []Variable {
+	env := variablesOf(c)
+	for _, onEvent := range l.EnvOnEvent {
+		value, _ := c.Lookup(onEvent.Name)
+		i := slices.IndexFunc(env, func(v Variable) bool { return v.Name == onEvent.Name })
+		if i >= 0 && !c.Overrides(onEvent.Name, l.Env) && !expr.Known(value) {
+			env[i] = Variable{Name: onEvent.Name, Value: onEvent.Value, Known: true}
+		}
+	}
+	return env
+}
+
 // mayBe reports whether a wrapped command could turn out to be the call. An
 // unknown word may become any number of words.
 func mayBe(c *walk.Command, call Call) bool {
@@ -121,8 +134,11 @@ func (l *Leg) origins(call Call) []*walk.Command {
 		return span.starts()
 	}
 	var found []*walk.Command
+	insideCall := false // a task of the same name in there is the check's own work
 	for _, c := range l.Commands {
-		if c.Kind == walk.Wrapped && mayBe(c, call) || c.Kind == walk.Runner && asksFor(c, call.Name) {
+		makesCall := c.Kind == walk.Wrapped && mayBe(c, call)
+		insideCall = makesCall || insideCall && c.Nested
+		if makesCall || !insideCall && c.Kind == walk.Runner && asksFor(c, call.Name) {
 			found = append(found, c)
 		}
 	}

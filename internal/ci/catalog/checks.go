@@ -128,7 +128,7 @@ func namesHead(ref string) bool {
 func (c *Catalog) site(leg *Leg, event pipeline.Event, command *walk.Command, call Call) Site {
 	variant, _ := candidate{leg, []*walk.Command{command}}.variant()
 	return Site{
-		Label: leg.Label, Leg: leg, Env: variablesOf(command), Checkout: command.Checkout,
+		Label: leg.Label, Leg: leg, Env: leg.variablesOnEvent(command), Checkout: command.Checkout,
 		catalog: c, call: call, command: command, needs: leg.about(cmp.Or(command.Needs, secret(command, Needs{}))),
 		here: place.Here{
 			Provider: leg.Provider, Workflow: leg.Workflow, Job: leg.Job, Variant: expr.Show(variant), Platform: leg.Platform,

@@ -18,6 +18,7 @@ func TestWhatIsComparedAfterAStep(t *testing.T) {
 		"run: npx playwright install --with-deps chromium":                              "plain",
 		"run: echo LC_ALL=C.UTF-8 >> $GITHUB_ENV":                                       "plain",
 		"run: echo LC_ALL=tr_TR.UTF-8 >> $GITHUB_ENV":                                   "compares: LC_ALL",
+		"run: npm install -g yarn\nif: env.ACT":                                         "plain",
 		"run: sed -i s/a/b/ .env":                                                       "compares: watched .env",
 		"run: mkdir /tmp/reports && rm -rf /tmp/old":                                    "plain",
 		"run: npm run build >/tmp/build.log":                                            "compares: watched",
@@ -161,4 +162,25 @@ func TestALinterFromTheLockfileIsComparedAsAPackage(t *testing.T) {
 	fsys := repo("dev.txt", "ruff==0.5.0", ci, workflow("", "run: pip install -r dev.txt", "run: hushrun run -- ruff check"))
 	terms, err := Load(fsys).Checks(topic())[0].Sites[0].Terms(Needs{})
 	expect(t, terms, err, "compares: Python")
+}
+
+func TestATaskOfTheSameNameInsideACheckIsNoSecondCall(t *testing.T) {
+	fsys := repo(ci, workflow("", "run: hushrun run format -- npx turbo format"))
+	terms, err := Load(fsys).Checks(topic())[0].Sites[0].Terms(Needs{})
+	expect(t, terms, err, "plain")
+}
+
+func TestAVariableThatTheEventDecidesIsPredicted(t *testing.T) {
+	const env = "env: {A: \"${{ github.event_name == 'push' }}\", B: '${{ github.ref }}', C: '${{ github.event_name }}'}"
+	var got []string
+	for _, site := range Load(repo(ci, workflow(env, "run: npm test\nenv: {C: '${{ vars.C }}'}"))).Checks(topic())[0].Sites {
+		for _, v := range site.Env {
+			if v.Known {
+				got = append(got, v.Name+"="+v.Value)
+			}
+		}
+	}
+	if want := []string{"A=true", "B=refs/heads/topic", "A=false"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

@@ -114,6 +114,9 @@ func (r *Reader) read(file string, event Event, only selection) *workflowReader 
 	return w
 }
 
+// anyPullRequest stands for the name of a pull request's ref, whose number no file gives.
+const anyPullRequest = "0/merge"
+
 // eventContext is the github context. Only conditions see an event's own
 // values: anywhere else they vary between the runs that share a place.
 func eventContext(event Event) expr.Object {
@@ -127,7 +130,7 @@ func eventContext(event Event) expr.Object {
 	}
 	switch kind, name, _ := strings.Cut(strings.TrimPrefix(event.Ref, "refs/"), "/"); {
 	case event.Name == "pull_request":
-		maps.Copy(github, expr.Object{"ref": "refs/pull/0/merge", "ref_name": "0/merge", "ref_type": "branch"})
+		maps.Copy(github, expr.Object{"ref": "refs/pull/" + anyPullRequest, "ref_name": anyPullRequest, "ref_type": "branch"})
 		github["base_ref"], github["head_ref"] = cmp.Or(event.BaseRef, expr.Varying), cmp.Or(event.HeadRef, expr.Varying)
 	case event.Name == "push" && name != "":
 		maps.Copy(github, expr.Object{"ref": event.Ref, "ref_name": name, "ref_type": "branch", "base_ref": "", "head_ref": ""})
@@ -307,6 +310,7 @@ func (w *workflowReader) leg(workflow *document.Node, f frame) *Leg {
 	}
 	leg.Runner = expr.JSON(valueOf(job.Get("runs-on"), f.contexts))
 	leg.Env = append(variables(workflow.Get("env"), f.contexts), variables(job.Get("env"), f.contexts)...)
+	leg.EnvOnEvent = w.onEvent(leg.Env, f.contexts, workflow.Get("env"), job.Get("env"))
 
 	container := valueOf(job.Get("container"), f.contexts)
 	services := valueOf(job.Get("services"), f.contexts)
@@ -338,10 +342,28 @@ func (w *workflowReader) leg(workflow *document.Node, f frame) *Leg {
 		leg.Does = "sets outputs for other jobs"
 	}
 
-	contexts := withEnv(f.contexts, leg.Env).With("runner", expr.Object{expr.Rest: expr.Opaque, "os": os}).With("job", expr.Opaque)
+	// Workflows ask for ACT to tell act from GitHub. That doesn't change between the runs of either.
+	contexts := f.contexts.With("env", expr.Object{expr.Rest: expr.Varying, "ACT": expr.Opaque})
+	contexts = withEnv(contexts, leg.Env).With("runner", expr.Object{expr.Rest: expr.Opaque, "os": os}).With("job", expr.Opaque)
 	defaults := document.Merge(workflow.Get("defaults", "run"), job.Get("defaults", "run"))
 	w.steps(leg, job.Get("steps"), block{Step{Runs: expr.Yes}, defaults, contexts, 0})
 	return leg
+}
+
+// onEvent evaluates for this event those of a job's variables that vary. env came from the blocks.
+func (w *workflowReader) onEvent(env []Variable, contexts *expr.Contexts, blocks ...*document.Node) (known []Variable) {
+	if !slices.ContainsFunc(env, func(v Variable) bool { return strings.Contains(v.Value, expr.Varying) }) {
+		return nil
+	}
+	for _, block := range blocks {
+		for _, v := range variables(block, contexts.With("github", w.github)) {
+			known = slices.DeleteFunc(known, func(outer Variable) bool { return outer.Name == v.Name })
+			if expr.Known(v.Value) && !strings.Contains(v.Value, anyPullRequest) {
+				known = append(known, v)
+			}
+		}
+	}
+	return known
 }
 
 func variesBesidesCredentials(value expr.Value) bool {

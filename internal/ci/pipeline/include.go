@@ -48,8 +48,7 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 			source := cmp.Or(entry.Get("remote"), entry.Get("template"), entry.Get("component"), entry.Get("project"))
 			name := cmp.Or(local, source.String(), "a file")
 			c.partlyKnown = true
-			// GitLab's scanners and hushrun's installer add jobs and templates, and change none of ours.
-			if !strings.HasPrefix(name, "Security/") && !strings.HasPrefix(name, "Jobs/") && !strings.Contains(name, "hushrun") {
+			if !onlyAddsJobs(name) {
 				c.unread = cmp.Or(c.unread, name)
 			}
 			continue
@@ -72,6 +71,16 @@ func (c *configuration) include(r *Reader, file string, conditional bool) {
 		}
 	}
 	c.root = document.Merge(c.root, root)
+}
+
+// onlyAddsJobs knows the includes that change no other job: GitLab's own scanners and components, and hushrun's installer.
+func onlyAddsJobs(name string) bool {
+	host, project, _ := strings.Cut(name, "/")
+	ownServer := host == "gitlab.com" || strings.Contains(host, "CI_SERVER_")
+	if ownServer && (strings.HasPrefix(project, "components/") || strings.HasPrefix(project, "gitlab-org/components/")) {
+		return true
+	}
+	return host == "Security" || host == "Jobs" || name == "Code-Quality.gitlab-ci.yml" || strings.Contains(name, "hushrun")
 }
 
 // job returns a job or template with its extends applied.

@@ -62,7 +62,9 @@ type Leg struct {
 	// Runner is the labels or tags that choose its machine, and Image its container's image.
 	Runner, Image string
 	Env           []Variable
-	Steps         []Step
+	// EnvOnEvent holds the values that this event gives to those of Env which others give another.
+	EnvOnEvent []Variable
+	Steps      []Step
 	// Artifacts are the paths that a GitLab job keeps when it passes.
 	Artifacts []string
 	// Producers are the keys of the GitLab jobs whose artifacts it gets.

@@ -91,6 +91,20 @@ func (c *Command) Lookup(name string) (value string, set bool) {
 	return "", false
 }
 
+// Overrides reports whether a step or a script has set a variable again since the job's own, which are given.
+func (c *Command) Overrides(name string, job []pipeline.Variable) bool {
+	times := 0
+	for b := c.env.find(name); b != nil; b = b.outer.find(name) {
+		times++
+	}
+	for _, v := range job {
+		if v.Name == name {
+			times--
+		}
+	}
+	return times > 0
+}
+
 // Harmless is tool.Harmless for a variable whose value the files may not give.
 func Harmless(v pipeline.Variable) bool { return tool.Harmless(v.Name, v.Value) }
 
