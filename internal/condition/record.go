@@ -117,6 +117,9 @@ func (r *Recording) readTree() (blobs map[string]string) {
 	defer close(r.treeRead)
 	const depth = 3
 	r.lockfiles = r.check.Files.Named(depth, lockfile.IsLockfile)
+	if len(r.plan.scripts) == 0 && !slices.ContainsFunc(r.plan.steps, runsFiles) {
+		return nil
+	}
 	return r.check.Files.Blobs()
 }
 

@@ -26,7 +26,7 @@ func searchSources(c Check, p plan, blobs map[string]string) *sources {
 	s.search.Add(p.scripts...)
 	for _, each := range p.steps {
 		s.addPackageScripts(each)
-		if each.Kind == walk.Followed || each.Role == walk.Neutral || each.Role == walk.Prepares || each.Tool.Runs == tool.RunsNothing {
+		if !runsFiles(each) {
 			continue
 		}
 		if !runsSource(each) {
@@ -38,6 +38,11 @@ func searchSources(c Check, p plan, blobs map[string]string) *sources {
 		s.addCode(each)
 	}
 	return s
+}
+
+// runsFiles reports whether a step runs any of the repository's files, if only its own settings.
+func runsFiles(s step) bool {
+	return s.Kind != walk.Followed && s.Role != walk.Neutral && s.Role != walk.Prepares && s.Tool.Runs != tool.RunsNothing
 }
 
 func runsSource(s step) bool {

@@ -14,7 +14,7 @@ import (
 )
 
 // libraryFormat must change whenever read would find other facts in the same text.
-const libraryFormat = "names 3"
+const libraryFormat = "names 4"
 
 const (
 	// maxFile is far above any source that people write. Of a longer file, only the start is read.

@@ -2,8 +2,10 @@ package variable
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hushrun/hushrun/internal/tool"
 )
@@ -143,38 +145,30 @@ func (r *reader) readPlain(text string) {
 	}
 }
 
-// readSearches finds the programs in exec.LookPath("docker"), shutil.which('git'), command -v tox and the like.
-func (r *reader) readSearches(text string) {
-	for _, search := range tool.ProgramSearches {
-		for rest := text; ; {
-			before, after, found := strings.Cut(rest, search)
-			if !found {
-				break
-			}
-			rest = after
-			name := strings.TrimLeft(after, `"'`)
-			quoted := len(name) < len(after)
-			name = name[:len(name)-len(strings.TrimLeftFunc(name, inProgram))]
-			isCall := strings.HasSuffix(search, "(")
-			// "which" is also a word of comments.
-			startsCommand := r.kind == plainText || endsWithAny(before, `"`, "'", "`")
-			if name != "" && len(name) <= maxName && name[0] != '-' && (isCall && quoted || !isCall && startsCommand) {
-				r.programs = append(r.programs, name)
-			}
+// withoutAsides drops the lines that change no verdict: comments, and a test runner's choice of reporters.
+func (r *reader) withoutAsides(text string) string {
+	var kept strings.Builder
+	kept.Grow(len(text))
+	for line := range strings.Lines(text) {
+		code := strings.TrimSpace(line)
+		isComment := startsWithAny(code, "//", "* ") || r.kind == python && strings.HasPrefix(code, "#")
+		// Another key on the same line may choose anything.
+		choosesReporters := r.kind == javaScript && startsWithAny(code, "reporter:", "reporters:") && !anotherKey().MatchString(code)
+		if !isComment && !choosesReporters {
+			kept.WriteString(line)
 		}
 	}
+	return kept.String()
 }
 
-func inProgram(c rune) bool { return c < 0x80 && (inWord(byte(c)) || c == '-') }
+var anotherKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`, *\w+:`) })
 
 func (r *reader) readCode(text string) {
+	text = r.withoutAsides(text)
 	touches := false
 	inImports := false
 	for line := range strings.Lines(text) {
 		code := strings.TrimSpace(line)
-		if startsWithAny(code, "//", "* ") || r.kind == python && strings.HasPrefix(code, "#") {
-			continue
-		}
 		aboutEnvironment := tool.HoldsAny(code, "env", "Env", "ENV")
 		touches = touches || aboutEnvironment
 		if r.kind == golang {
@@ -252,18 +246,6 @@ func (r *reader) readStrings(line string, aboutEnvironment, mayNameFiles bool) {
 	}
 }
 
-// readCommand finds the scripts in a command that a line starts.
-func (r *reader) readCommand(line string) {
-	if !tool.HoldsAny(line, "exec", "spawn", "Command", "subprocess", "system(", "$`") {
-		return
-	}
-	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(" \"'`,()[];", c) }) {
-		if slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts"}, path.Ext(word)) && isPathLike(word) {
-			r.mentions = append(r.mentions, path.Base(word))
-		}
-	}
-}
-
 // readMembers finds SLOW_TESTS in config.SLOW_TESTS, where config may be the environment that another file exports.
 func (r *reader) readMembers(line string) {
 	if !strings.Contains(line, "_") {
@@ -324,9 +306,11 @@ func (r *reader) readPackage(line string) {
 	}
 }
 
+// focusedTest matches it.only, test.concurrent.only and { only: true }, but not React's Children.only.
+var focusedTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\)|\b[a-z]\w*)\.only\b|\bonly: true`) })
+
 func (r *reader) readTestCalls(line string) {
-	isOnly := tool.HoldsAny(line, ".only(", ".only (", ".only.", ".only`", ".only<", ".only :", ": it.only", ": test.only", "only: true")
-	if isOnly || startsWithAny(line, "fit(", "fdescribe(") || strings.HasSuffix(line, ".only") {
+	if startsWithAny(line, "fit(", "fdescribe(") || strings.Contains(line, "only") && focusedTest().MatchString(line) {
 		r.marks |= focused
 	}
 	if tool.HoldsAny(line, "toMatchSnapshot", "MatchingSnapshot") {

@@ -32,6 +32,9 @@ func TestNamesInCode(t *testing.T) {
 		{"t.sh", "[[ -v A1 ]] && (( B1 > 0 ))", "A1 B1"},
 		{"Makefile", "own := 1\ntest:\n\trun $(args) $(own) $(shell date)", "args"},
 		{"a.pl", `$ENV{A1} . $ENV{"B1"}`, "A1 B1"},
+		{"a.js", "// process.env.OLD\nprocess.env.NEW", "NEW"},
+		{"vitest.config.js", "reporters: process.env.GITHUB_ACTIONS ? ['dot', 'github-actions'] : ['dot'],", ""},
+		{"vitest.config.js", "reporters: ['dot'], bail: process.env.CI ? 1 : 0,", "CI"},
 		{"database.yml", `url: <%= ENV["A1"] || ENV.fetch('B1') %>`, "A1 B1"},
 		{"a.js", "import { env } from 'node:process'\nconst { SLOW } = env", "SLOW"},
 		{"a.ts", "import { API_URL } from '$env/static/private'", "API_URL"},
@@ -53,6 +56,17 @@ func TestProgramsThatCodeLooksFor(t *testing.T) {
 	} {
 		if got := strings.Join(read([]byte(test.text), syntaxOf(test.file)).programs, " "); got != test.want {
 			t.Errorf("%s with %q looks for %q, want %q", test.file, test.text, got, test.want)
+		}
+	}
+}
+
+func TestFocusedTests(t *testing.T) {
+	for text, want := range map[string]bool{
+		"it.only('a')": true, "test.concurrent.only.each([1])": true, "const run = slow ? it.only : it": true, "t('a', { only: true })": true,
+		"Children.only(children)": false, "input({ readonly: true })": false, "// it.only('a')": false, "options.onlyFiles": false,
+	} {
+		if got := read([]byte(text), javaScript).marks&focused != 0; got != want {
+			t.Errorf("%q is focused: %v, want %v", text, got, want)
 		}
 	}
 }
