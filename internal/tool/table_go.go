@@ -14,7 +14,7 @@ var goTools = []Tool{
 			{Names: list{"vet"}, Kind: Linter, Runs: RunsNothing, Tidy: true},
 			{Names: list{"fmt"}, Kind: Formatter},
 			{Names: list{"build"}, Kind: Builder, Runs: RunsNothing},
-			{Names: list{"generate"}, Kind: Builder},
+			{Names: list{"generate", "mod vendor"}, Kind: Builder},
 			{Names: list{"install", "get"}, Kind: Installer},
 			{Names: list{"list"}, Kind: Printer, Runs: RunsNothing},
 			{Names: list{"mod download", "mod verify"}, Kind: Setup, Runs: RunsNothing},

@@ -265,6 +265,7 @@ var javaScriptTools = []Tool{
 		Names: list{"rush", "install-run-rush.js"}, Runtime: Node, Reads: ReadsRepository, History: Flags{"change"},
 		Filters: Flags{"--to", "-t", "--to-except", "-T", "--from", "-f", "--only", "-o", "--impacted-by", "-i", "--impacted-by-except", "-I"},
 	},
+	{Names: list{"lage"}, Runtime: Node, Subcommands: []Subcommand{{Names: list{"cache"}, Kind: Printer}}},
 	{Names: list{"wireit"}, Runtime: Node, Kind: TaskRunner},
 	{
 		Names: list{"concurrently", "conc"}, Runtime: Node, Kind: TaskRunner,

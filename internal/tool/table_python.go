@@ -83,7 +83,7 @@ var pythonTools = []Tool{
 	{Names: list{"nose2"}, Runtime: Python, Language: PythonSource, Kind: TestRunner, Tidy: true},
 	{
 		Names: list{"django-admin", "manage.py"}, Runtime: Python, Language: PythonSource, Variables: list{"DJANGO_SETTINGS_MODULE"},
-		Subcommands: []Subcommand{{Names: list{"test"}, Kind: TestRunner}},
+		Subcommands: []Subcommand{{Names: list{"test"}, Kind: TestRunner}, {Names: list{"collectstatic", "compilemessages"}, Kind: Builder}},
 	},
 	{Names: list{"coverage"}, Runtime: Python, Starts: true, Settings: list{".coveragerc"}, Reports: pythonCoverage, ReportsWith: always},
 	{

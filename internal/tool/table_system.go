@@ -99,6 +99,7 @@ var systemTools = []Tool{
 		Names: list{"task"}, Kind: TaskRunner, NamedByVerb: true, Tasks: &Tasks{},
 		Settings: list{"Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"}, Caches: list{".task"},
 	},
+	{Names: list{"cc", "c++", "gcc", "g++", "clang", "clang++"}, Kind: Builder},
 	{Names: list{"cmake", "ninja", "meson"}, Updates: true},
 	{Names: list{"bazel", "bazelisk", "pants"}, Reads: ReadsRepository, Updates: true},
 	{

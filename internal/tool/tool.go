@@ -8,6 +8,7 @@ package tool
 import (
 	"cmp"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -267,6 +268,9 @@ func Find(words []string) Use {
 		return Use{Tool: &unknown}
 	}
 	t := Named(words[0])
+	if t.Interpreter && len(words) > 1 && path.Ext(words[1]) != "" && Named(words[1]) != &unknown { // as in python manage.py test
+		return Use{Tool: t, Kind: Find(words[1:]).Kind}
+	}
 	for _, sub := range t.Subcommands {
 		if slices.ContainsFunc(sub.Names, func(name string) bool { return startsWith(words[1:], name) }) {
 			return Use{t, sub.Kind, max(t.Runs, sub.Runs), sub.Tidy, sub.Lockfile, sub.Requirements}

@@ -34,6 +34,8 @@ func TestFind(t *testing.T) {
 		{"tsc -b", Node, TypeScript, RunsNothing},
 		{"pytest -x", Python, TestRunner, RunsSource},
 		{"python3.12 x.py", Python, Unknown, RunsSource},
+		{"python app/manage.py collectstatic", Python, Builder, RunsSource},
+		{"sh ./scripts/test", nil, Unknown, RunsSource},
 		{"ruff format", nil, Formatter, RunsNothing},
 		{"cargo miri test", Rust, CompilingRunner, RunsSource},
 		{"cargo miri", Rust, Unknown, RunsSource},

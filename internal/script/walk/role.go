@@ -99,8 +99,6 @@ func (r *Reader) known(words []string, c *Command) Role {
 		return Builds
 	case use.Is("xcodebuild") && !hasAny(words, "archive"):
 		return Compiles
-	case len(words) > 2 && path.Base(words[1]) == "manage.py" && words[2] == "test":
-		return Tests
 	}
 	switch use.Kind {
 	case tool.Linter:

@@ -194,6 +194,7 @@ func TestRoles(t *testing.T) {
 		"eslint .": Lints, "eslint --fix .": Fixer, "black .": Fixer, "black --check .": Lints, "tsc": Lints, "tsc -p other": Builds,
 		"c8 jest": Tests, "cargo +nightly test": Compiles, "go test -bench .": Live, "npm publish": Publisher, "npm run build": Builds,
 		"npm test": Compiles, "python run_tests.py": Tests, "sudo mv typos bin": Builds, "echo": Neutral,
+		"python manage.py test": Tests,
 	} {
 		programs := repository.start(line).Programs
 		if got := programs[len(programs)-1].Role; got != want {
