@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 	"github.com/hushrun/hushrun/internal/git"
 	"github.com/hushrun/hushrun/internal/manifest/npm"
 	"github.com/hushrun/hushrun/internal/release"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // Undo plans taking hushrun out. A file that is as init left it gets its old
@@ -23,27 +25,18 @@ import (
 func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
 	plan := &Plan{options: Options{Repo: repo}, Reasons: map[string][]string{}, undo: true}
 	fsys := os.DirFS(repo.Root)
-	draft := edit.NewDraft(fsys)
 	packages := npm.NewReader(fsys)
-	var names, restored []string
-	record := readRecord(repo)
-	for _, r := range record {
-		if now := edit.Read(repo.Root, r.Path); digest(now) == r.After {
-			draft.Write(r.Path, r.Before)
-			restored = append(restored, r.Path)
-		} else {
-			names = append(names, r.Path)
-		}
+	names, err := repo.Files(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if record == nil {
-		var err error
-		names, err = repo.Files(ctx)
-		if err != nil {
-			return nil, err
+	draft, restored := fromRecord(repo)
+	if draft == nil || stillHasInitsText(draft, names) { // init ran in another clone, alone or as well
+		draft = edit.NewDraft(fsys)
+		restored = nil
+		for _, name := range names {
+			takeOut(draft, name)
 		}
-	}
-	for _, name := range names {
-		takeOut(draft, name)
 	}
 	plan.Changes = draft.Changes()
 	for _, c := range plan.Changes {
@@ -64,6 +57,41 @@ func Undo(ctx context.Context, repo git.Repo) (*Plan, error) {
 	return plan, err
 }
 
+// fromRecord undoes what init did in this clone, and lists the files that get their old bytes back. Without a record, the draft is nil.
+func fromRecord(repo git.Repo) (draft *edit.Draft, restored []string) {
+	record := readRecord(repo)
+	if record == nil {
+		return nil, nil
+	}
+	draft = edit.NewDraft(os.DirFS(repo.Root))
+	for _, r := range record {
+		if digest(edit.Read(repo.Root, r.Path)) == r.After {
+			draft.Write(r.Path, r.Before)
+			restored = append(restored, r.Path)
+		} else {
+			takeOut(draft, r.Path)
+		}
+	}
+	return draft, restored
+}
+
+// stillHasInitsText reports whether a draft leaves anything that only init writes.
+func stillHasInitsText(draft *edit.Draft, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		if !isYAML(name) && name != agentsFile && !release.InRepositoryFolder(name) {
+			return false
+		}
+		data, err := fs.ReadFile(draft, name)
+		text := strings.ReplaceAll(string(data), "\r", "")
+		return err == nil && (release.InRepositoryFolder(name) || tool.HoldsAny(text, edit.Mark+"\n", agentsStart, configHeader))
+	})
+}
+
+// isYAML leaves lockfiles out, which only their managers edit.
+func isYAML(name string) bool {
+	return (path.Ext(name) == ".yml" || path.Ext(name) == ".yaml") && !strings.Contains(path.Base(name), "-lock")
+}
+
 // dropsDependency reports whether a change takes hushrun out of a package.json.
 func dropsDependency(c edit.Change) bool {
 	return path.Base(c.Path) == "package.json" && hasDependency(c.Before) && !hasDependency(c.After)
@@ -76,12 +104,11 @@ func hasDependency(manifest *[]byte) bool {
 // takeOut removes from one file what init writes in files of its kind.
 func takeOut(draft *edit.Draft, name string) {
 	base := path.Base(name)
-	isYAML := (path.Ext(name) == ".yml" || path.Ext(name) == ".yaml") && !strings.Contains(base, "-lock")
 	if release.InRepositoryFolder(name) {
 		draft.Write(name, nil)
 		return
 	}
-	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && !isYAML {
+	if base != "package.json" && base != ".npmrc" && name != ignoreFile && name != agentsFile && !isYAML(name) {
 		return
 	}
 	before := draft.Text(name)
@@ -100,7 +127,7 @@ func takeOut(draft *edit.Draft, name string) {
 		text = edit.WithoutJSON(edit.WithoutJSON(wraps.ReplaceAllString(text, ""), "devDependencies", "hushrun"), "hushrun", "backend")
 	case name == config.FileName && strings.Contains(text, strings.TrimSpace(configHeader)):
 		text = ""
-	case isYAML:
+	case isYAML(name):
 		inFlow := regexp.MustCompile(`\*hushrun, |HUSHRUN_VARIANT: ("[^"]*toJSON[^"]*"|'[^']*toJSON[^']*'), `)
 		text = inFlow.ReplaceAllString(edit.WithoutMarked(text), "")
 		text = strings.NewReplacer(wasRead, "read", wasFalse, "false").Replace(text)

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestWholeJobsCanBeAddedLater(t *testing.T) {
 	must(t, edit.Apply(f.Repo.Root, f.plan().Changes))
 	f.WholeJobs = true
 	plan := f.plan()
-	must(t, edit.Apply(f.Repo.Root, plan.Changes))
+	must(t, plan.Apply(t.Context())) // this clone has a record of the second run alone
 	lintWorkflows(t, before, f.files())
 	if text := f.files()[ci]; !plan.Jobs[0].Whole || strings.Count(text, "Install hushrun") != 1 {
 		t.Errorf("got %v:\n%s", plan.Jobs, text)
@@ -42,7 +43,7 @@ func TestWholeJobsCanBeAddedLater(t *testing.T) {
 	undo, err := Undo(t.Context(), f.Repo)
 	must(t, err)
 	must(t, edit.Apply(f.Repo.Root, undo.Changes))
-	if got := f.files()[ci]; got != before[ci] {
-		t.Errorf("undo left:\n%s", got)
+	if got := f.files(); !maps.Equal(got, before) {
+		t.Errorf("undo left %q", got)
 	}
 }
