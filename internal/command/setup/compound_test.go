@@ -132,6 +132,7 @@ func TestNoCheckJobIsMissing(t *testing.T) {
 		"by its name":             want(files{ci: workflow(job("a", "name: Unit tests", "frobnicate"))}, "left a: "),
 		"by a step's name":        want(files{ci: workflow(job("a", "", "run: docker build .\nname: Test"))}, "left a: "),
 		"it leaves only a status": want(files{ci: workflow(job("schema", "", "frobnicate"))}, "left schema: "),
+		"a build":                 want(files{ci: workflow(job("site", "", "frobnicate build"))}, "!left"),
 		"no check":                want(files{ci: workflow(job("a", "", "uses: actions/attest-build-provenance@v3"))}, "!left"),
 	}, nil)
 }

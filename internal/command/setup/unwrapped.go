@@ -24,7 +24,9 @@ func (p *planner) otherCheck(seq *sequence) string {
 		if c.checks() {
 			why = cmp.Or(why, c.first().String()+" is left as it is")
 		}
-		if why != "" && (c.checks() || c.looksLikeCheck()) {
+		// A local action that sets many jobs up doesn't make each of them a check.
+		isOwnStep := c.Step.Node == c.Step.Written || seq.namedAsCheck()
+		if why != "" && (c.checks() || isOwnStep && c.looksLikeCheck()) {
 			return why
 		}
 		if c.works() {
@@ -42,7 +44,9 @@ func (p *planner) otherCheck(seq *sequence) string {
 			return "it checks through the action " + cmd.Step.Uses + ", which hushrun doesn't know to be a plain check"
 		}
 	}
-	if !seq.namedAsCheck() && !seq.onlyGivesVerdict() || !seq.hasCheckout() {
+	downloads := func(cmd command) bool { return strings.Contains(cmd.words[0], "download-artifact") }
+	mergesReports := mentions(seq.leg.Key, "cover") && slices.ContainsFunc(seq.commands, downloads)
+	if !seq.namedAsCheck() && !seq.onlyGivesVerdict() || !seq.hasCheckout() || mergesReports {
 		return ""
 	}
 	for _, cmd := range slices.Backward(seq.commands) {
@@ -58,6 +62,11 @@ func (p *planner) otherCheck(seq *sequence) string {
 func (seq *sequence) onlyGivesVerdict() bool {
 	last := seq.lastWork()
 	if last == nil || seq.hasHistoryOrToken() || seq.hasSecrets() || last.uploads() != nil || seq.leg.Leg.Does != "" {
+		return false
+	}
+	words := last.first().words
+	names := seq.leg.Key + " " + strings.Join(words[:min(3, len(words))], " ")
+	if mentions(names, "build", "compile", "pack", "publish", "release", "deploy", "setup") {
 		return false
 	}
 	isUnknown := func(cmd command) bool { return cmd.role == walk.Unknown && cmd.isOwnProgram() }

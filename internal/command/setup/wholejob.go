@@ -92,11 +92,15 @@ func (p *planner) wholeJob(legs []*sequence) (g gate, why string) {
 	}
 	worth := false
 	for _, seq := range legs {
-		for _, cmd := range seq.commands {
+		setUpEnds := seq.endOfSetUp()
+		for i, cmd := range seq.commands {
 			if slices.Index(list.Items, cmd.Step.Written) < g.first || cmd.Nested || installs(*cmd.Step) {
 				continue
 			}
-			why = cmp.Or(why, p.doesMore(cmd), p.cannotInstall(seq.leg, cmd.Step))
+			if i >= setUpEnds || cmd.role != walk.Unknown || cmd.Line == nil {
+				why = cmp.Or(why, p.doesMore(cmd))
+			}
+			why = cmp.Or(why, p.cannotInstall(seq.leg, cmd.Step))
 			worth = worth || !cmd.role.Checks() && cmd.Kind != walk.Inert && cmd.Kind != walk.Followed && cmd.Kind != walk.Check
 		}
 	}
@@ -106,13 +110,27 @@ func (p *planner) wholeJob(legs []*sequence) (g gate, why string) {
 	return g, cmp.Or(why, p.handsOnACache(leg))
 }
 
+// endOfSetUp returns the index before which an unknown program can be taken to prepare a check.
+// That is the last check's, in a job that has no means to change anything outside its machine.
+func (seq *sequence) endOfSetUp() int {
+	if seq.hasHistoryOrToken() || seq.hasSecrets() {
+		return 0
+	}
+	for i, cmd := range slices.Backward(seq.commands) {
+		if isCheck(cmd) {
+			return i
+		}
+	}
+	return 0
+}
+
 // doesMore says what a command does besides setting up and checking, or is empty.
 func (p *planner) doesMore(cmd command) string {
 	if cmd.Line == nil {
 		if commands := p.actionCommands(cmd.Step); commands != nil {
 			return (&call{Line: &walk.Line{}, sequence: &sequence{}, compound: true, amountsTo: commands}).unfit()
 		}
-		setsUp := cmd.Kind == walk.Setup || cmd.Kind == walk.Inert || mentions(cmd.words[0], "actions/cache", "download-artifact") ||
+		setsUp := cmd.Kind == walk.Setup || cmd.Kind == walk.Inert || mentions(cmd.words[0], "cache", "download-artifact") ||
 			mentions(cmd.words[0], "setup", "install") && !namesToken(cmd.Step.Node)
 		if !setsUp {
 			return "it also uses " + cmd.words[0]
