@@ -6,10 +6,11 @@
 //	go run ./bench -files 50000 -shape wide -cases skip,npm,hook
 //	go run ./bench -repo PATH -replay 100 -scopes PATH/hushrun.yaml
 //
-// Two subcommands measure parts on a real suite, which they really run:
+// Three subcommands measure parts on a real suite, which they really run:
 //
 //	go run ./bench history -repo PATH -- go test ./...
 //	go run ./bench breaks -repo PATH -n 25 -- go test ./...
+//	go run ./bench overhead -repo PATH -n 5 -- go test -count=1 ./...
 package main
 
 import (
@@ -25,7 +26,7 @@ import (
 )
 
 func main() {
-	if len(os.Args) > 1 && (os.Args[1] == "history" || os.Args[1] == "breaks") {
+	if len(os.Args) > 1 && suite.Has(os.Args[1]) {
 		suite.Main(os.Args[1], os.Args[2:])
 		return
 	}

@@ -123,7 +123,8 @@ func (s *suite) reusedAndFailing(plan why.Explanation, output string) string {
 // filesByKind sorts the files that could matter to a suite. Prose, and what lies in folders such as docs and .github, is left alone.
 func (s *suite) filesByKind() map[string][]string {
 	configuration := regexp.MustCompile(
-		`(^|/)(go\.mod|package\.json|tsconfig.*\.json|pyproject\.toml|setup\.cfg|conftest\.py|\.babelrc|(vite|vitest|jest|babel)\.config\.\w+|setup\.[jt]sx?)$`)
+		`(^|/)(go\.mod|package\.json|tsconfig.*\.json|pyproject\.toml|setup\.cfg|conftest\.py|\.babelrc|` +
+			`(vite|vitest|jest|babel)\.config\.\w+|setup\.[jt]sx?)$`)
 	aside := regexp.MustCompile(`(^|/)(\.\w+|docs?|examples?|website|benchmarks?)/|\.(md|rst|png|jpg|gif|svg|ico|lock)$|lock\.(json|yaml)$`)
 	files := map[string][]string{}
 	for file := range strings.SplitSeq(s.git("ls-files", "-z", "--", s.dir), "\x00") {

@@ -30,7 +30,10 @@ type suite struct {
 	timeout        time.Duration
 }
 
-// Main runs the subcommand history or breaks.
+// Has reports whether a word is one of the subcommands.
+func Has(word string) bool { return word == "history" || word == "breaks" || word == "overhead" }
+
+// Main runs a subcommand.
 func Main(subcommand string, args []string) {
 	var s suite
 	flags := flag.NewFlagSet(subcommand+" [flags] -- COMMAND", flag.ExitOnError)
@@ -42,7 +45,7 @@ func Main(subcommand string, args []string) {
 	flags.BoolVar(&s.ownCaches, "own-caches", true, "give each contestant its own build cache, so that none compiles for another")
 	flags.DurationVar(&s.timeout, "timeout", 10*time.Minute, "after which a run counts as failed")
 	last := flags.String("commit", "HEAD", "the commit to break, or the last one to replay")
-	count := flags.Int("n", 30, "the number of commits or of breaks")
+	count := flags.Int("n", 30, "the number of commits, breaks or pairs of runs")
 	fresh := flags.Bool("fresh", false, "history: check every file out anew at each commit, and keep only node_modules and .venv")
 	bare := flags.Bool("bare", true, "run the bare command even where nothing can be missed; without it, history only counts parts")
 	seed := flags.Uint64("seed", 1, "breaks: the seed")
@@ -60,10 +63,13 @@ func Main(subcommand string, args []string) {
 	s.prepare()
 	commit := s.git("rev-parse", *last)
 	defer s.git("checkout", "-qf", commit)
-	if subcommand == "history" {
+	switch subcommand {
+	case "history":
 		s.replay(commit, *count, *fresh, *bare)
-	} else {
+	case "breaks":
 		s.seedBreaks(commit, *count, *seed, *bare)
+	case "overhead":
+		s.timeWholeRuns(*count)
 	}
 }
 
@@ -123,8 +129,8 @@ func (s *suite) results() string { return filepath.Join(s.work, "results") }
 
 func (s *suite) runBare() run { return s.start("bare", nil, s.command...) }
 
-func (s *suite) runHushrun() run {
-	return s.start("with-hushrun", nil, append([]string{s.hushrun, "run", "test", "--"}, s.command...)...)
+func (s *suite) runHushrun(flags ...string) run {
+	return s.start("with-hushrun", nil, slices.Concat([]string{s.hushrun, "run"}, flags, []string{"test", "--"}, s.command)...)
 }
 
 func (s *suite) runRival(base string) run {

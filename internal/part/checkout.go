@@ -27,22 +27,27 @@ type Checkout struct {
 	// Fact looks up an input of that kind.
 	Fact func(name string) string
 
-	states    map[Input]State
+	// states is by kind, and then by path and patterns.
+	states    [kindCount]map[string]State
 	namesakes map[string][]string
 }
 
 // State returns what an input is now.
 func (c *Checkout) State(input Input) State {
-	state, known := c.states[input]
+	key := input.Path
+	if input.Pattern != "" {
+		key += "\x00" + input.Pattern + "\x00" + input.Except
+	}
+	state, known := c.states[input.Kind][key]
 	if known {
 		return state
 	}
 	sum := sha256.Sum256([]byte(c.describe(input)))
 	state = State(sum[:len(state)])
-	if c.states == nil {
-		c.states = map[Input]State{}
+	if c.states[input.Kind] == nil {
+		c.states[input.Kind] = map[string]State{}
 	}
-	c.states[input] = state
+	c.states[input.Kind][key] = state
 	return state
 }
 
@@ -219,10 +224,12 @@ func matcher(pattern string) func(name string) bool {
 		return func(string) bool { return false }
 	}
 	last, anyDepth := strings.CutPrefix(pattern, "**/")
-	if anyDepth && !strings.Contains(last, "/") && !strings.Contains(last, "**") {
+	if !strings.Contains(last, "/") && !strings.Contains(last, "**") {
 		choices := expand(last)
 		return func(name string) bool {
-			name = name[strings.LastIndexByte(name, '/')+1:]
+			if anyDepth {
+				name = name[strings.LastIndexByte(name, '/')+1:]
+			}
 			return slices.ContainsFunc(choices, func(choice string) bool { return matchesName(choice, name) })
 		}
 	}
@@ -231,7 +238,7 @@ func matcher(pattern string) func(name string) bool {
 
 // expand spells out the braces of a pattern that has one pair of them.
 func expand(pattern string) []string {
-	if strings.Count(pattern, "{") != 1 {
+	if strings.Count(pattern, "{") != 1 || strings.ContainsAny(pattern, `\[`) {
 		return []string{pattern}
 	}
 	before, rest, _ := strings.Cut(pattern, "{")

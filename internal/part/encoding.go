@@ -18,34 +18,46 @@ const (
 	maxUnpackedSize = 64 << 20
 )
 
+// maxSharedStart is how many bytes a path may take from the one before it. It bounds the memory that a small manifest can ask for.
+const maxSharedStart = 127
+
 var errDamaged = errors.New("the manifest of parts is damaged, or of a later format")
 
-// Encode writes the manifest in its stored form.
+// Encode writes the manifest in its stored form. The states can't be packed, so they follow the rest as they are.
 func (m *Manifest) Encode(w io.Writer) error {
 	data := m.unpacked()
 	if len(data) > maxUnpackedSize || len(m.inputs) > maxEntries {
 		return errors.New("its parts rest on too many files")
 	}
-	if _, err := io.WriteString(w, manifestFormat); err != nil {
+	stored := bytes.NewBufferString(manifestFormat)
+	packer, _ := flate.NewWriter(stored, flate.DefaultCompression) // only a wrong level is an error
+	_, err := packer.Write(data)
+	if err := errors.Join(err, packer.Close()); err != nil {
 		return err
 	}
-	packer, _ := flate.NewWriter(w, flate.DefaultCompression) // only a wrong level is an error
-	_, err := packer.Write(data)
-	return errors.Join(err, packer.Close())
+	for _, state := range m.states {
+		stored.Write(state[:])
+	}
+	_, err = stored.WriteTo(w)
+	return err
 }
 
 func (m *Manifest) unpacked() []byte {
 	var e encoder
 	e.text(m.Runner)
 	e.number(len(m.inputs))
+	previous := ""
 	for _, input := range m.inputs {
+		shared := 0
+		for shared < min(len(previous), len(input.Path), maxSharedStart) && previous[shared] == input.Path[shared] {
+			shared++
+		}
 		e.number(int(input.Kind))
-		e.text(input.Path)
+		e.number(shared)
+		e.text(input.Path[shared:])
 		e.text(input.Pattern)
 		e.text(input.Except)
-	}
-	for _, state := range m.states {
-		e.data = append(e.data, state[:]...)
+		previous = input.Path
 	}
 	e.text(string(m.shared))
 	e.text(string(m.listing))
@@ -67,24 +79,30 @@ func Decode(stored []byte) (*Manifest, error) {
 	if !found {
 		return nil, errDamaged
 	}
+	rest := bytes.NewReader(packed) // flate reads no further than its stream from one of these
 	var unpacked bytes.Buffer
-	unpacked.Grow(min(4*len(packed), maxUnpackedSize))
-	_, err := unpacked.ReadFrom(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxUnpackedSize+1))
+	unpacked.Grow(min(len(packed), maxUnpackedSize))
+	_, err := unpacked.ReadFrom(io.LimitReader(flate.NewReader(rest), maxUnpackedSize+1))
 	if err != nil || unpacked.Len() > maxUnpackedSize {
 		return nil, errDamaged
 	}
-	return decodeUnpacked(unpacked.Bytes())
+	return decodeUnpacked(unpacked.Bytes(), packed[len(packed)-rest.Len():])
 }
 
-func decodeUnpacked(data []byte) (*Manifest, error) {
+func decodeUnpacked(data, states []byte) (*Manifest, error) {
 	d := decoder{data: data}
-	m := &Manifest{Runner: d.text(), inputs: make([]Input, d.count())}
-	for i := range m.inputs {
-		m.inputs[i] = d.input()
+	m := &Manifest{Runner: d.text()}
+	count := d.count()
+	if len(states) != count*len(State{}) {
+		return nil, errDamaged
 	}
-	m.states = make([]State, len(m.inputs))
-	for i := range m.states {
-		copy(m.states[i][:], d.take(len(State{})))
+	m.inputs = make([]Input, count)
+	m.states = make([]State, count)
+	previous := ""
+	for i := range count {
+		m.inputs[i] = d.input(previous)
+		m.states[i] = State(states[i*len(State{}):])
+		previous = m.inputs[i].Path
 	}
 	m.shared = d.set(len(m.inputs))
 	m.listing = d.set(len(m.inputs))
@@ -176,9 +194,15 @@ func (d *decoder) texts() []string {
 }
 
 // input reads an input, and refuses one that would have a file outside the repository looked at.
-func (d *decoder) input() Input {
+func (d *decoder) input(previousPath string) Input {
 	kind := d.number()
-	input := Input{Kind: Kind(kind), Path: d.text(), Pattern: d.text(), Except: d.text()}
+	shared := d.number()
+	if shared > min(len(previousPath), maxSharedStart) {
+		d.fail()
+		return Input{}
+	}
+	path := previousPath[:shared] + string(d.take(d.number()))
+	input := Input{Kind: Kind(kind), Path: path, Pattern: d.text(), Except: d.text()}
 	if kind >= int(kindCount) || input.Kind.isPath() && !fs.ValidPath(input.Path) {
 		d.fail()
 	}

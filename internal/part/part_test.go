@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"testing"
 	"testing/fstest"
@@ -228,9 +229,10 @@ func TestAReusedPartWouldPass(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(ran(f, files{"a": "1"}, Observed{}, Run{Name: "a", Inputs: reads("a", "b")}).Manifest.unpacked())
-	f.Fuzz(func(t *testing.T, unpacked []byte) {
-		m, err := decodeUnpacked(unpacked)
+	seed := ran(f, files{"a": "1"}, Observed{}, Run{Name: "a", Inputs: reads("a", "ab")}).Manifest
+	f.Add(seed.unpacked(), uint8(len(seed.states)))
+	f.Fuzz(func(t *testing.T, unpacked []byte, states uint8) {
+		m, err := decodeUnpacked(unpacked, make([]byte, int(states)*len(State{})))
 		if err != nil {
 			return
 		}
@@ -265,17 +267,20 @@ func BenchmarkChoose(b *testing.B) {
 	for i := range 2000 {
 		run := Run{Name: name(i * 10)}
 		for range 125 {
-			for first, j := random.IntN(2000)*10, 0; j < 8; j++ {
+			first := random.IntN(2000) * 10
+			run.Inputs = append(run.Inputs, Input{Kind: Files, Path: path.Dir(name(first)), Pattern: "{tsconfig*.json,.babelrc*,.swcrc}"})
+			for j := range 8 {
 				run.Inputs = append(run.Inputs, Input{Kind: Content, Path: name(first + j)}, NamesakesOf(name(first+j)))
 			}
 		}
 		runs = append(runs, run)
 	}
+	before := code.checkout()
 	var stored [][]byte
 	for i := range MaxManifests - 1 {
-		stored = append(stored, encode(b, ran(b, code, Observed{}, runs[i*3:i*3+3]...).Manifest))
+		stored = append(stored, encode(b, NewManifest(Account{Ran: runs[i*3 : i*3+3]}, Observed{}, before)))
 	}
-	stored = append(stored, encode(b, ran(b, code, Observed{}, runs...).Manifest))
+	stored = append(stored, encode(b, NewManifest(Account{Ran: runs}, Observed{}, before)))
 	leaves := code.with(name(0), "edited").checkout().Leaves
 
 	b.ReportAllocs()
