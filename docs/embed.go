@@ -19,7 +19,7 @@ type Part struct {
 func Contents() []Part {
 	return []Part{
 		{"Start", []string{"quickstart", "installing", "init", "day-to-day", "run", "before-you-push", "how-it-works"}},
-		{"Checks", []string{"where-a-check-counts", "in-ci", "several-projects", "reports-and-logs"}},
+		{"Checks", []string{"parts", "where-a-check-counts", "in-ci", "several-projects", "reports-and-logs"}},
 		{"Teams and agents", []string{"sharing", "self-hosting", "dashboard", "security", "for-agents", "agents-and-sandboxes"}},
 		{"Reference", []string{"commands", "configuration", "lines", "troubleshooting", "performance", "formats", "architecture"}},
 	}

@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,6 +85,10 @@ func TestNoBreakIsMissed(t *testing.T) {
 		{name: "pytest in workers", archives: "pytest", command: "pytest -n 2", first: newestPytest},
 	} {
 		t.Run(r.name, func(t *testing.T) {
+			isQuick := r.name == "newest go" || r.name == "newest pytest"
+			if !isQuick && os.Getenv("HUSHRUN_TEST_SLOW") == "" {
+				t.Skip("HUSHRUN_TEST_SLOW=1 runs this too")
+			}
 			t.Parallel()
 			s := readSuite(t, strings.Fields(r.archives)...)
 			s.try(r.project(t, s.files))

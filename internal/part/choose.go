@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 // WholeEvery is the longest that a check goes without a whole run. Tests can lean on each other, and only a whole run shows that.
@@ -60,6 +61,19 @@ func Relevant(history []Past, now time.Time) []Past {
 		relevant = relevant[:len(relevant)-1]
 	}
 	return relevant
+}
+
+// ReadManifests gives each run its manifest, unless that is gone or damaged. It calls read concurrently.
+func ReadManifests(history []Past, read func(check.Blob) ([]byte, error)) {
+	var reading safely.Group
+	for i := range history {
+		reading.Go(func() {
+			if stored, err := read(history[i].Result.Parts.Manifest); err == nil {
+				history[i].Manifest, _ = Decode(stored)
+			}
+		})
+	}
+	reading.Wait()
 }
 
 // Choose finds the parts that have passed on all that they rest on here. It takes the earlier runs newest first.

@@ -286,10 +286,11 @@ func BenchmarkChoose(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		var history []Past
-		for _, manifest := range stored {
-			m, _ := Decode(manifest)
-			history = append(history, Past{Result: check.Result{Parts: &check.Parts{}}, Trusted: true, Manifest: m})
+		for i := range stored {
+			numbered := &check.Parts{Manifest: check.Blob{Size: int64(i)}}
+			history = append(history, Past{Result: check.Result{Parts: numbered}, Trusted: true})
 		}
+		ReadManifests(history, func(blob check.Blob) ([]byte, error) { return stored[blob.Size], nil })
 		choice := Choose(history, &Checkout{Leaves: leaves, Disk: fstest.MapFS{}}, check.Place{})
 		if len(choice.Reused) < 1000 || len(choice.Causes) == 0 {
 			b.Fatalf("%d parts are reused, and %d run", len(choice.Reused), len(choice.Causes))

@@ -53,9 +53,36 @@ type Request struct {
 // command asks here, so that none promises a skip that another won't take.
 // An error means that the CI job can't be told from another: it may neither skip nor record.
 func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request) (check.Decision, error) {
-	terms, err := p.terms(c, history, request)
+	question, history, err := p.question(c, history, request)
 	if err != nil {
 		return check.Decision{}, err
+	}
+	decision := check.Decision{Question: question, Verdict: check.Decide(history, question)}
+	if decision.Skip() && request.For == ThisProcess {
+		if cause := p.retest(decision.Result); cause.Exists() {
+			decision.Reason = check.Retested
+			decision.MustRun = cause
+		}
+	}
+	return decision, nil
+}
+
+// Takes returns the ids of the passes that this process would take, were each on its code and did nothing force a run.
+func (p *Project) Takes(c *keyed.Check, passes []check.Result) (map[string]bool, error) {
+	question, passes, err := p.question(c, passes, Request{})
+	question.MustRun = check.Cause{}
+	taken := map[string]bool{}
+	for _, pass := range passes {
+		taken[pass.ID] = check.Decide([]check.Result{pass}, question).Skip()
+	}
+	return taken, err
+}
+
+// question returns what check.Decide is asked, and the history without the passes that can't count.
+func (p *Project) question(c *keyed.Check, history []check.Result, request Request) (check.Question, []check.Result, error) {
+	terms, err := p.terms(c, history, request)
+	if err != nil {
+		return check.Question{}, nil, err
 	}
 	asker := terms.Asker
 	asker.Place.Repeat = request.Repeat
@@ -82,14 +109,7 @@ func (p *Project) Decide(c *keyed.Check, history []check.Result, request Request
 	}
 	question := check.Question{Asker: asker, Now: time.Now(), MaxAge: c.Settings.MaxAge, NeedsOutputs: len(c.Settings.Outputs) > 0}
 	question.Here = p.surroundings(c, history, request, terms.Prepared)
-	decision := check.Decision{Question: question, Verdict: check.Decide(history, question)}
-	if decision.Skip() && request.For == ThisProcess {
-		if cause := p.retest(decision.Result); cause.Exists() {
-			decision.Reason = check.Retested
-			decision.MustRun = cause
-		}
-	}
-	return decision, nil
+	return question, history, nil
 }
 
 // terms says which passes the viewpoint takes. It reads the CI files only for a CI job.

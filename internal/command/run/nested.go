@@ -20,11 +20,12 @@ func (r *run) tellOuter(result check.Result) {
 	c := r.check
 	// A coverage tool in between is skipped with the outer run, so it misses no data.
 	counted := !c.NeverSkips().Exists() || c.Behaviour.OnlyForCoverage && !c.Settings.Deployment
+	restsOnOutsiders := slices.ContainsFunc(append(result.AsSources(), result), func(ran check.Result) bool { return !ran.Place.InCI() })
 	r.outer.Tell(active.Report{
 		Name: c.Name, Counted: counted, Root: r.project.Repo.Root, Scope: r.scope(), Inputs: c.Declared(), MaxAge: c.Settings.MaxAge,
 		CIReuses: c.Settings.CIReuses, Conditions: condition.Binding(result.Conditions, c.Settings),
 		Index:             c.Behaviour.Index,
-		OnlyForThisBranch: r.project.Here.InCI() && !result.Place.InCI() && c.Settings.CIReuses != config.ReuseAll,
+		OnlyForThisBranch: r.project.Here.InCI() && restsOnOutsiders && c.Settings.CIReuses != config.ReuseAll,
 	})
 }
 

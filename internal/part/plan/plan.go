@@ -53,7 +53,7 @@ func Make(ctx context.Context, p *project.Project, c *keyed.Check, decision chec
 	}
 
 	recent, _ := p.Recent(ctx, c) // the lookup has told of any trouble with the shared store
-	earlier, err := plan.earlierRuns(ctx, recent)
+	earlier, err := plan.earlierRuns(ctx, recent, decision)
 	if err != nil {
 		return nil, err
 	}
@@ -86,35 +86,32 @@ func (plan *Plan) checkout() *part.Checkout {
 }
 
 // earlierRuns judges recent results as the check's own would be judged, and reads the manifests of those that matter.
-func (plan *Plan) earlierRuns(ctx context.Context, recent []check.Result) ([]part.Past, error) {
+func (plan *Plan) earlierRuns(ctx context.Context, recent []check.Result, decision check.Decision) ([]part.Past, error) {
 	p := plan.project
-	decision, err := p.Decide(plan.check, recent, project.Request{})
+	var passes []check.Result
+	for _, result := range recent {
+		passes = append(passes, asPass(result))
+	}
+	taken, err := p.Takes(plan.check, passes)
 	if err != nil {
 		return nil, err
 	}
-	question := decision.Question
-	question.MustRun = check.Cause{} // a run that must be whole still learns what it would have reused
-
 	var all []part.Past
 	for _, result := range recent {
 		all = append(all, part.Past{
 			Result:  result,
-			Trusted: !result.Parts.Withdrawn && result.Conditions != nil && check.Decide([]check.Result{asPass(result)}, question).Skip(),
-			Own:     result.Place == question.Place && result.By == p.Here.Runner,
+			Trusted: taken[result.ID] && !result.Parts.Withdrawn && result.Conditions != nil,
+			Own:     result.Place == decision.Place && result.By == p.Here.Runner,
 		})
 	}
-	earlier := part.Relevant(all, question.Now)
+	earlier := part.Relevant(all, decision.Now)
 
 	var results []check.Result
 	for _, past := range earlier {
 		results = append(results, past.Result)
 	}
 	_ = p.Results.FetchManifests(ctx, results) // one that isn't here counts as gone
-	for i := range earlier {
-		if stored, err := p.Blobs(check.PartsBlob).Read(earlier[i].Result.Parts.Manifest); err == nil {
-			earlier[i].Manifest, _ = part.Decode(stored) // and so does one that is damaged
-		}
-	}
+	part.ReadManifests(earlier, p.Blobs(check.PartsBlob).Read)
 	return earlier, nil
 }
 

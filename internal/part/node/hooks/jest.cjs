@@ -38,7 +38,7 @@ function ownerOf(file, name) {
   const isOutsideSandbox = file === 'loader' || file in require.cache || file.startsWith('file:');
   if (!isOutsideSandbox) return part;
   if (findingPackages.test(from)) return undefined;
-  if (path.basename(name) === 'package.json' && /^(jest-config|@babel\/core|browserslist)$/.test(from)) return undefined;
+  if (path.basename(name) === 'package.json' && /^(jest-config|@babel\/core|gensync|browserslist)$/.test(from)) return undefined;
   if (ownPackages.test(from)) return part || (from === 'jest-config' ? '' : undefined);
   return '';
 }

@@ -45,7 +45,10 @@ function callers(limit) {
     OwnError.stackTraceLimit = limit + 8;
     const holder = {};
     OwnError.captureStackTrace(holder, callers);
-    const files = holder.stack.map((frame) => frame.getFileName() ?? '');
+    // While V8 is formatting another stack, as when a source map is loaded for it, it gives only text.
+    const files = Array.isArray(holder.stack)
+      ? holder.stack.map((frame) => frame.getFileName() ?? '')
+      : Array.from(holder.stack.matchAll(/^ +at (?:async )?(?:.*? \()?(.+):\d+:\d+\)?$/gm), (found) => found[1]);
     return files.filter((file) => file && !file.startsWith(__dirname) && !file.includes('graceful-fs')).slice(0, limit);
   } finally {
     OwnError.prepareStackTrace = prepareStackTrace;

@@ -10,6 +10,7 @@ const { stringify } = JSON;
 const cwd = process.cwd.bind(process);
 
 const scratch = path.dirname(process.env.HUSHRUN_PARTS);
+const temporary = path.dirname(scratch); // it may lie in the repository, or the repository in it
 const job = JSON.parse(readFileSync(process.env.HUSHRUN_PARTS, 'utf8'));
 const id = `${process.pid}-${threadId}-${Math.random().toString(36).slice(2)}`;
 const reported = new Set();
@@ -42,7 +43,8 @@ function inside(target) {
   if (typeof target !== 'string' || target.includes('\0')) return undefined;
   const absolute = path.isAbsolute(target) ? path.resolve(target) : path.resolve(cwd(), target);
   const root = job.roots.find((root) => absolute === root || absolute.startsWith(root + path.sep));
-  if (root === undefined || absolute.startsWith(path.dirname(scratch))) return undefined;
+  if (root === undefined) return undefined;
+  if (temporary.startsWith(root + path.sep) && absolute.startsWith(temporary + path.sep)) return undefined;
   const name = absolute.slice(root.length + 1).replaceAll(path.sep, '/') || '.';
   return installed.test(name) && !generated.test(name) ? undefined : name;
 }
