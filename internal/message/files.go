@@ -2,8 +2,8 @@ package message
 
 import "fmt"
 
-// OpenedBeyondScope says why a pass can't stand for a verified scope.
-func OpenedBeyondScope(files []string, scope string) string {
+// OpenedOutsideScope says why a pass can't stand for a verified scope.
+func OpenedOutsideScope(files []string, scope string) string {
 	if scope == "" {
 		return fmt.Sprintf("it opened %s, which its exclude leaves out", List(files))
 	}

@@ -36,14 +36,14 @@ func (r *run) verifyScope() func() string {
 		if err := wait(); err != nil {
 			return err.Error()
 		}
-		opened := r.recording.Files.BeyondScope()
+		opened := r.recording.Files.OutsideScope()
 		scope := settings.Scope
 		if !p.Config.Scopes[scope].Verify { // only the check's own exclude is verified
 			scope = ""
 			opened = slices.DeleteFunc(opened, func(name string) bool { return !isAmong(all, name) })
 		}
 		if why == "" && len(opened) > 0 {
-			return message.OpenedBeyondScope(opened, scope)
+			return message.OpenedOutsideScope(opened, scope)
 		}
 		return why
 	})

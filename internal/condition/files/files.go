@@ -66,9 +66,9 @@ type Run struct {
 
 // Learner follows one run.
 type Learner struct {
-	run     Run
-	traits  traits
-	started time.Time
+	run       Run
+	behaviour behaviour
+	started   time.Time
 	// ignored is what git ignored at the start, without caches, installs and the like.
 	ignored []source.Ignored
 
@@ -93,7 +93,7 @@ type Learner struct {
 
 // Start returns when the command can start. Stop must be called as soon as it has ended, before the tree is scanned again.
 func Start(run Run) *Learner {
-	l := &Learner{run: run, traits: traitsOf(run.Walk), started: time.Now(), searching: func() error { return nil }}
+	l := &Learner{run: run, behaviour: behaviourOf(run.Walk), started: time.Now(), searching: func() error { return nil }}
 	l.ignored = slices.DeleteFunc(run.Tree.Ignored(), func(found source.Ignored) bool {
 		return l.leavesOut(found.Path, found.Type.IsDir())
 	})
@@ -110,7 +110,7 @@ func Start(run Run) *Learner {
 
 // startSearch reads the code beside the command, if that is sure to be needed.
 func (l *Learner) startSearch() {
-	needsAll := l.watch == nil || l.traits.hidden != nil || l.run.Tree.IgnoresCase()
+	needsAll := l.watch == nil || l.behaviour.hidden != nil || l.run.Tree.IgnoresCase()
 	l.quickSearch = sync.OnceValue(func() findings { return l.searchCode(needsAll) })
 	l.search = sync.OnceValue(func() findings {
 		if l.quickSearch().partial {
@@ -118,7 +118,7 @@ func (l *Learner) startSearch() {
 		}
 		return l.quickSearch()
 	})
-	if needsAll || l.traits.runsSource {
+	if needsAll || l.behaviour.runsSource {
 		l.searching = safely.Start(func() error {
 			l.quickSearch()
 			return nil
@@ -151,7 +151,7 @@ func (l *Learner) belongsToTool(folder string) bool {
 // isNamedLikeCache goes by the path alone. Among sources, a name such as build or target is just a word.
 func (l *Learner) isNamedLikeCache(file string) bool {
 	name := path.Base(file)
-	return tool.IsBookkeeping(name) || tool.MatchesAny(l.traits.caches, name) && !strings.Contains("/"+file, "/src/")
+	return tool.IsBookkeeping(name) || tool.MatchesAny(l.behaviour.caches, name) && !strings.Contains("/"+file, "/src/")
 }
 
 func (l *Learner) plan() watch.Plan {

@@ -49,20 +49,20 @@ func TestFindsNamesInTheWrongCase(t *testing.T) {
 func TestADullFileIsReadAgainOnceItMayNameSomething(t *testing.T) {
 	disk := Disk{Root: "root", Cache: cache.Dir(t.TempDir())}
 	leaves := make([]source.Leaf, 100)
-	first := loadDull(disk, nil)
+	first := loadSearched(disk, nil)
 	for i := range leaves {
 		leaves[i] = source.Leaf{Path: fmt.Sprint(i), ID: "id"}
 		first.add(leaves[i], sketchOf(fmt.Sprint("Name", i)))
 	}
 	first.save()
 
-	second := loadDull(disk, []sought{{id: "new", name: "name7.json"}})
+	second := loadSearched(disk, []sought{{id: "new", name: "name7.json"}})
 	again := slices.DeleteFunc(slices.Clone(leaves), second.keep)
 	if !slices.Contains(again, leaves[7]) || len(again) > 5 {
 		t.Errorf("these are read again: %v", again)
 	}
 	if second.keep(source.Leaf{Path: "1", ID: "edited"}) {
-		t.Error("an edited file is still dull")
+		t.Error("an edited file is still searched")
 	}
 }
 

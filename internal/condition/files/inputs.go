@@ -46,8 +46,8 @@ func (l *Learner) inputs(answeredFromCache bool) inputs {
 	switch {
 	case !l.watched || answeredFromCache:
 		l.infer(found, func(string) bool { return true })
-	case l.traits.hidden != nil:
-		l.infer(found, func(file string) bool { return slices.Contains(l.traits.hidden, tool.LanguageOf(file)) })
+	case l.behaviour.hidden != nil:
+		l.infer(found, func(file string) bool { return slices.Contains(l.behaviour.hidden, tool.LanguageOf(file)) })
 	}
 	// A command may only test that a file is there, which no watch sees.
 	for _, name := range l.run.Named {
@@ -60,7 +60,7 @@ func (l *Learner) inputs(answeredFromCache bool) inputs {
 			found[name] = required
 		}
 	}
-	for _, file := range slices.Concat(l.listedFolders(), l.conditionsBeyondScope()) {
+	for _, file := range slices.Concat(l.listedFolders(), l.conditionsOutsideScope()) {
 		found[file] = required
 	}
 	return found
@@ -69,7 +69,7 @@ func (l *Learner) inputs(answeredFromCache bool) inputs {
 // listedFolders returns conditions on the names in the ignored folders that were listed and that the code names.
 func (l *Learner) listedFolders() (conditions []string) {
 	for folder, use := range l.seen {
-		if use.Folder && use.Read && l.traits.runsSource && l.counts(folder) && slices.Contains(l.quickSearch().folders, folder) {
+		if use.Folder && use.Read && l.behaviour.runsSource && l.counts(folder) && slices.Contains(l.quickSearch().folders, folder) {
 			conditions = append(conditions, folder+namesIn)
 		}
 	}
@@ -89,7 +89,7 @@ func (l *Learner) readFiles() (files []string) {
 		}
 		// What a tool reads and then writes again is its own, if it builds, or if the name or an earlier run says so.
 		top, _ := l.ignoredAbove(file)
-		if use.Written && file == name && (l.traits.builds || tool.IsScratch(file) || madeBefore[top.Path]) {
+		if use.Written && file == name && (l.behaviour.builds || tool.IsScratch(file) || madeBefore[top.Path]) {
 			continue
 		}
 		info, err := os.Stat(l.run.abs(file))
@@ -154,11 +154,11 @@ func (l *Learner) infer(found inputs, wanted func(file string) bool) {
 
 // pickedUp returns the ignored files that the check's tools may find by themselves.
 func (l *Learner) pickedUp() (files []string) {
-	patterns := l.traits.findsByItself()
+	patterns := l.behaviour.findsByItself()
 	for _, loose := range l.ignored {
 		picksUp := tool.MatchesAny(patterns, path.Base(loose.Path)) ||
-			l.traits.runsSource && isDotenv(loose.Path) ||
-			strings.HasSuffix(loose.Path, ".d.ts") && slices.Contains(l.traits.languages, tool.JavaScript)
+			l.behaviour.runsSource && isDotenv(loose.Path) ||
+			strings.HasSuffix(loose.Path, ".d.ts") && slices.Contains(l.behaviour.languages, tool.JavaScript)
 		if loose.Type != fs.ModeDir && picksUp && l.isNear(loose.Path) {
 			files = append(files, loose.Path)
 		}
@@ -192,7 +192,7 @@ func (l *Learner) Rewritten() (files []string) {
 	}
 	if !l.watched {
 		for _, name := range slices.Concat(l.pickedUp(), l.search().files, l.run.Named) {
-			mayBeMade := !isDotenv(name) && !l.traits.tests
+			mayBeMade := !isDotenv(name) && !l.behaviour.tests
 			if !mayBeMade && l.counts(name) && l.isOnlyForReading(name) && l.writtenByRun(name) {
 				files = append(files, name)
 			}
@@ -207,13 +207,13 @@ func (l *Learner) isOnlyForReading(file string) bool {
 	switch {
 	case isDotenv(file):
 		return true
-	case l.traits.builds:
+	case l.behaviour.builds:
 		return false
 	case isCode(file):
 		top, _ := l.ignoredAbove(file)
-		return !l.traits.sweeps || l.search().mentioned[top.Path]
+		return !l.behaviour.sweeps || l.search().mentioned[top.Path]
 	}
-	return tool.MatchesAny(l.traits.settings, path.Base(file)) || tool.IsNamedLikeSettings(file)
+	return tool.MatchesAny(l.behaviour.settings, path.Base(file)) || tool.IsNamedLikeSettings(file)
 }
 
 // maxMade bounds the list of the files that a check makes.

@@ -124,12 +124,12 @@ func (l *Learner) addPatterns(paths, needed inputs) {
 			add(path.Dir(file), "*"+path.Ext(file))
 		}
 	}
-	if l.traits.runsSource {
+	if l.behaviour.runsSource {
 		for _, name := range l.quickSearch().lookedFor {
 			add(".", name)
 		}
 	}
-	for _, name := range slices.Concat(l.traits.findsByItself(), l.traits.checks) {
+	for _, name := range slices.Concat(l.behaviour.findsByItself(), l.behaviour.checks) {
 		pattern := add(l.run.Dir, name)
 		if !isDotenv(name) {
 			continue

@@ -15,22 +15,22 @@ import (
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// BeyondScope returns the files that the run opened and that its scope leaves out. It needs Run.Verify.
+// OutsideScope returns the files that the run opened and that its scope leaves out. It needs Run.Verify.
 // No file is returned where there is no watch, so this can refute a scope and never confirms one.
-func (l *Learner) BeyondScope() []string {
+func (l *Learner) OutsideScope() []string {
 	l.Stop()
 	if l.company.overlapped {
 		return nil
 	}
-	return slices.DeleteFunc(l.openedBeyondScope(), isManifest)
+	return slices.DeleteFunc(l.openedOutsideScope(), isManifest)
 }
 
-// conditionsBeyondScope returns the conditions on tracked files that stand in for a refutation.
+// conditionsOutsideScope returns the conditions on tracked files that stand in for a refutation.
 //
 // A package manager opens every project's manifest to find one, as git does its rules. And what was
 // opened while another check ran may be that one's doing: the pass then holds for this whole tree alone.
-func (l *Learner) conditionsBeyondScope() []string {
-	opened := l.openedBeyondScope()
+func (l *Learner) conditionsOutsideScope() []string {
+	opened := l.openedOutsideScope()
 	if len(opened) > maxSingle || slices.ContainsFunc(opened, func(file string) bool { return !isManifest(file) }) {
 		return []string{check.WholeTree}
 	}
@@ -53,7 +53,7 @@ func isManifest(file string) bool {
 	return slices.ContainsFunc(tool.Languages[:], func(language *tool.Language) bool { return language.IsManifest(file) })
 }
 
-func (l *Learner) openedBeyondScope() (files []string) {
+func (l *Learner) openedOutsideScope() (files []string) {
 	if !l.run.Verify {
 		return nil
 	}

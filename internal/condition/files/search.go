@@ -71,7 +71,7 @@ func (l *Learner) searchCode(all bool) findings {
 	}
 	ignoresCase := l.run.Tree.IgnoresCase()
 	s.expected = s.readExpected()
-	if len(l.traits.languages) == 0 || len(l.ignored)+len(s.expected.rules) == 0 && !ignoresCase {
+	if len(l.behaviour.languages) == 0 || len(l.ignored)+len(s.expected.rules) == 0 && !ignoresCase {
 		return s.findings
 	}
 	for _, found := range l.ignored {
@@ -82,10 +82,10 @@ func (l *Learner) searchCode(all bool) findings {
 	if ignoresCase {
 		s.spelling = newSpelling(leaves)
 	}
-	dull := loadDull(l.run.Disk, s.sought())
+	searched := loadSearched(l.run.Disk, s.sought())
 	read := 0
 	for _, leaf := range leaves {
-		if dull.keep(leaf) || !leaf.Regular || !s.reads(leaf.Path) || !l.run.Files.HoldsFile(leaf.Path) {
+		if searched.keep(leaf) || !leaf.Regular || !s.reads(leaf.Path) || !l.run.Files.HoldsFile(leaf.Path) {
 			continue
 		}
 		if !all && (read >= mostPerRun || read >= leastPerRun && l.ended.Load()) {
@@ -94,11 +94,11 @@ func (l *Learner) searchCode(all bool) findings {
 		}
 		names, ofInterest := s.searchFile(leaf.Path)
 		if !ofInterest {
-			dull.add(leaf, names)
+			searched.add(leaf, names)
 			read++
 		}
 	}
-	dull.save()
+	searched.save()
 	s.lookedFor = s.expected.patterns()
 	slices.Sort(s.files)
 	s.files = slices.Compact(s.files)
@@ -147,12 +147,12 @@ func withoutExtension(name string) string { return strings.TrimSuffix(name, path
 // reads reports whether a file is code or settings that the check may follow.
 func (s *searcher) reads(file string) bool {
 	if isTypeScriptSettings(file) || isJestSettings(file) {
-		return slices.Contains(s.traits.languages, tool.JavaScript)
+		return slices.Contains(s.behaviour.languages, tool.JavaScript)
 	}
 	if language := tool.LanguageOf(file); language != nil {
-		return slices.Contains(s.traits.languages, language)
+		return slices.Contains(s.behaviour.languages, language)
 	}
-	return isCode(file) && s.traits.runsSource
+	return isCode(file) && s.behaviour.runsSource
 }
 
 func isTypeScriptSettings(file string) bool {
@@ -236,14 +236,14 @@ func (s *searcher) searchFile(file string) (all sketch, ofInterest bool) {
 
 // meet looks at a mention in which one name is that of an ignored path, between other names.
 func (s *searcher) meet(file string, m mention, before []string, found string, after []string) {
-	mayBeRead := m.imported || s.traits.runsSource || isTypeScriptSettings(file)
+	mayBeRead := m.imported || s.behaviour.runsSource || isTypeScriptSettings(file)
 	if !mayBeRead || !canReach(file, before, path.Dir(found), m.imported) {
 		return
 	}
 	s.follow(path.Join(found, path.Join(after...)), meansFolder(file, m))
 	// Settings name a folder to write it or leave it out, unless they lead into it.
 	isSettings := path.Ext(file) == ".json" || tool.JavaScript.IsSettings(file)
-	if s.traits.runsSource && (!isSettings || len(after) > 0) {
+	if s.behaviour.runsSource && (!isSettings || len(after) > 0) {
 		s.mentioned[found] = true
 	}
 }
@@ -309,7 +309,7 @@ func (s *searcher) follow(target string, orFolder bool) {
 		}
 	}
 	candidates := []string{target}
-	for _, language := range s.traits.languages {
+	for _, language := range s.behaviour.languages {
 		for _, extension := range language.Sources {
 			candidates = append(candidates, target+extension, strings.TrimSuffix(target, ".js")+extension)
 		}

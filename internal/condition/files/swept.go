@@ -17,15 +17,15 @@ func (l *Learner) onlyCameAcross(file string) bool {
 	use := l.seen[file]
 	folder := l.seen[path.Dir(file)]
 	switch {
-	case !l.traits.sweeps || use.Opens > 1 || !folder.Read:
+	case !l.behaviour.sweeps || use.Opens > 1 || !folder.Read:
 		return false
-	case isDotenv(file) || tool.MatchesAny(l.traits.settings, name):
+	case isDotenv(file) || tool.MatchesAny(l.behaviour.settings, name):
 		return false
-	case !l.traits.runsSource && strings.HasSuffix(name, ".d.ts"): // a linter may take types from it
+	case !l.behaviour.runsSource && strings.HasSuffix(name, ".d.ts"): // a linter may take types from it
 		return false
-	case l.traits.runsSource && !isCode(file) && name != "package.json": // a test's data
+	case l.behaviour.runsSource && !isCode(file) && name != "package.json": // a test's data
 		return false
-	case l.traits.runsSource && (folder.Opens > 1 || use.LastOpen > l.testsBegan()):
+	case l.behaviour.runsSource && (folder.Opens > 1 || use.LastOpen > l.testsBegan()):
 		return false
 	}
 	top, _ := l.ignoredAbove(file)
@@ -34,12 +34,12 @@ func (l *Learner) onlyCameAcross(file string) bool {
 
 // findTests returns the check's test files, if it goes through the tree before it runs them.
 func (l *Learner) findTests() []string {
-	if !l.traits.sweeps || !l.traits.runsSource || len(l.ignored) == 0 {
+	if !l.behaviour.sweeps || !l.behaviour.runsSource || len(l.ignored) == 0 {
 		return nil
 	}
 	var tests []string
 	for _, file := range l.run.Files.Files() {
-		if tool.HoldsAny(file, "test", "spec") && l.traits.isTest(file) {
+		if tool.HoldsAny(file, "test", "spec") && l.behaviour.isTest(file) {
 			tests = append(tests, file)
 		}
 	}

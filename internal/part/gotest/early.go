@@ -129,7 +129,8 @@ func searchForSystemCalls(p *pkg) bool {
 	if isSystemPackage(p.ImportPath) || !slices.ContainsFunc(p.Imports, isSystemPackage) {
 		return false
 	}
-	call := regexp.MustCompile(`(?:syscall|unix|windows)\.(?:Open|Stat[x(]|Lstat|Fstatat|Access|Chdir|CreateFile|(?:Raw)?Syscall|Exec|ForkExec)`)
+	call := regexp.MustCompile(`(?:syscall|unix|windows)\.` +
+		`(?:Open|Stat[x(]|Lstat|Fstatat|Access|Chdir|CreateFile|(?:Raw)?Syscall|Exec|ForkExec)`)
 	renamed := regexp.MustCompile(`(?m)^(?:import |\t)[\w.]+ "(?:syscall|golang.org/x/sys/\w+)"`)
 	return slices.ContainsFunc(p.GoFiles, func(name string) bool {
 		text, err := fs.ReadFile(watch.FS(p.Dir), name)
@@ -148,7 +149,8 @@ func bypassesPackageOS(s symbol) bool {
 func looksAtFiles(s symbol) bool {
 	switch s.importPath {
 	case "os":
-		return s.isOneOf("Open", "OpenFile", "OpenRoot", "OpenInRoot", "ReadFile", "ReadDir", "Stat", "Lstat", "DirFS", "Chdir", "Link", "Symlink")
+		return s.isOneOf("Open", "OpenFile", "OpenRoot", "OpenInRoot", "ReadFile", "ReadDir", "DirFS") ||
+			s.isOneOf("Stat", "Lstat", "Chdir", "Link", "Symlink")
 	case "io/ioutil":
 		return s.isOneOf("ReadFile", "ReadDir")
 	case "path/filepath":

@@ -36,7 +36,8 @@ func (r *runner) withSettings(account part.Account) part.Account {
 		}
 	}
 	// A new project, package or mock takes effect without any import of it.
-	account.Shared = append(account.Shared, part.Input{Kind: part.Names, Path: ".", Pattern: "**/{package.json,vitest.config.*,jest.config.*}"})
+	projects := part.Input{Kind: part.Names, Path: ".", Pattern: "**/{package.json,vitest.config.*,jest.config.*}"}
+	account.Shared = append(account.Shared, projects)
 	if r.name == "jest" {
 		account.Shared = append(account.Shared, part.Input{Kind: part.Names, Path: ".", Pattern: "**/__mocks__/**"})
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/hushrun/hushrun/internal/tool"
 )
 
-// traits is how the tools of one check treat files.
-type traits struct {
+// behaviour is how the tools of one check treat files.
+type behaviour struct {
 	// languages are those whose source it may read.
 	languages []*tool.Language
 	// hidden are the languages whose source a warm cache keeps it from opening.
@@ -30,8 +30,8 @@ type traits struct {
 
 var building = []walk.Role{walk.Builds, walk.Compiles, walk.Prepares}
 
-func traitsOf(started walk.Walk) traits {
-	t := traits{runsSource: !started.Complete, builds: !started.Complete, sweeps: started.Complete}
+func behaviourOf(started walk.Walk) behaviour {
+	t := behaviour{runsSource: !started.Complete, builds: !started.Complete, sweeps: started.Complete}
 	anyLanguage := !started.Complete
 	for _, program := range started.Programs {
 		use := program.Tool
@@ -61,7 +61,7 @@ func traitsOf(started walk.Walk) traits {
 }
 
 // findsByItself returns patterns for the names of the files that the check may pick up though nothing names them.
-func (t traits) findsByItself() []string {
+func (t behaviour) findsByItself() []string {
 	patterns := slices.Clone(t.settings)
 	if t.runsSource {
 		patterns = append(patterns, tool.Dotenv...)
@@ -74,7 +74,7 @@ func (t traits) findsByItself() []string {
 }
 
 // isTest reports whether a runner would take a file for a test by its path.
-func (t traits) isTest(file string) bool {
+func (t behaviour) isTest(file string) bool {
 	return slices.ContainsFunc(t.languages, func(language *tool.Language) bool {
 		return language.IsSource(file) && (tool.MatchesAny(language.Discovered, path.Base(file)) || strings.Contains(file, "__tests__/"))
 	})

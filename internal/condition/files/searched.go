@@ -11,16 +11,16 @@ import (
 	"github.com/hushrun/hushrun/internal/sys/cache"
 )
 
-// dullFiles remembers the versions of files in which a search found nothing, so that they aren't read again.
+// searchedFiles remembers the versions of files in which a search found nothing, so that they aren't read again.
 //
-// A file stays dull only while there is nothing new for it to name. So each is kept with a sketch of
+// A file is passed over only while there is nothing new for it to name. So each is kept with a sketch of
 // the names in it, and a new file or folder has only those read again that may name it.
-type dullFiles struct {
+type searchedFiles struct {
 	dir  cache.Dir
 	name string
 	// known is what the last search left and what still holds.
 	known map[uint64]sketch
-	// kept is the next list: the count and the hashes of what is sought, then each dull file's version and sketch.
+	// kept is the next list: the count and the hashes of what is sought, then each file's version and sketch.
 	kept    []byte
 	changed bool
 }
@@ -35,32 +35,32 @@ const (
 	maxNew = 64
 )
 
-func loadDull(d Disk, all []sought) *dullFiles {
-	dull := &dullFiles{dir: d.Cache.Sub("searched"), name: cache.Name(d.Root)}
-	list, _ := os.ReadFile(dull.dir.Path(dull.name)) // it only saves time
+func loadSearched(d Disk, all []sought) *searchedFiles {
+	searched := &searchedFiles{dir: d.Cache.Sub("searched"), name: cache.Name(d.Root)}
+	list, _ := os.ReadFile(searched.dir.Path(searched.name)) // it only saves time
 	soughtBefore, records := splitList(list)
 
 	var added []sketch
-	dull.kept = binary.BigEndian.AppendUint64(nil, uint64(len(all)))
+	searched.kept = binary.BigEndian.AppendUint64(nil, uint64(len(all)))
 	for _, each := range all {
 		id := hashOf(each.id)
-		dull.kept = binary.BigEndian.AppendUint64(dull.kept, id)
+		searched.kept = binary.BigEndian.AppendUint64(searched.kept, id)
 		if !soughtBefore[id] {
 			added = append(added, sketchOf(each.name))
 		}
 	}
-	dull.changed = len(added) > 0
+	searched.changed = len(added) > 0
 	if len(added) > maxNew {
-		return dull
+		return searched
 	}
-	dull.known = make(map[uint64]sketch, len(records)/recordSize)
+	searched.known = make(map[uint64]sketch, len(records)/recordSize)
 	for record := range slices.Chunk(records, recordSize) {
 		names := sketch(record[hashSize:])
 		if !slices.ContainsFunc(added, names.mayHold) {
-			dull.known[binary.BigEndian.Uint64(record)] = names
+			searched.known[binary.BigEndian.Uint64(record)] = names
 		}
 	}
-	return dull
+	return searched
 }
 
 // splitList returns nothing for a list that is damaged.
@@ -88,8 +88,8 @@ func hashOf(text string) uint64 {
 
 func versionOf(leaf source.Leaf) uint64 { return hashOf(leaf.Path + "\x00" + leaf.ID) }
 
-// keep reports whether a file is known to be dull, and if so keeps it for the next search.
-func (d *dullFiles) keep(leaf source.Leaf) bool {
+// keep reports whether a file is known to name nothing, and if so keeps it for the next search.
+func (d *searchedFiles) keep(leaf source.Leaf) bool {
 	version := versionOf(leaf)
 	names, isDull := d.known[version]
 	if isDull {
@@ -98,17 +98,17 @@ func (d *dullFiles) keep(leaf source.Leaf) bool {
 	return isDull
 }
 
-func (d *dullFiles) add(leaf source.Leaf, names sketch) {
+func (d *searchedFiles) add(leaf source.Leaf, names sketch) {
 	d.write(versionOf(leaf), names)
 	d.changed = true
 }
 
-func (d *dullFiles) write(version uint64, names sketch) {
+func (d *searchedFiles) write(version uint64, names sketch) {
 	d.kept = binary.BigEndian.AppendUint64(d.kept, version)
 	d.kept = append(d.kept, names[:]...)
 }
 
-func (d *dullFiles) save() {
+func (d *searchedFiles) save() {
 	if d.changed && d.dir.WriteFile(d.name, d.kept) == nil {
 		d.dir.Trim(256, 64<<20)
 	}
