@@ -30,9 +30,11 @@ func (p *planner) appleRule() {
 	}
 	if p.draft.Text(config.FileName) == "" {
 		name := p.Repository()
+		_, err := config.ParseRepository(name)
 		switch {
-		case name != "":
+		case err == nil:
 			p.settings = append(p.settings, edit.Entry{Key: "repository", Value: name})
+		case name != "": // origin is a folder, whose path is no name for other machines
 		case npm.Exists(p.fsys, "package.json"):
 			p.note("With no origin remote, init can't name the repository. "+
 				"Add `counts_from: {os: macos}` to %s by hand, so that only a Mac's pass counts.", config.FileName)
