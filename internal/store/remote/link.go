@@ -15,13 +15,8 @@ import (
 	"github.com/hushrun/hushrun/internal/team/credential"
 )
 
-const (
-	// outageMemory is how long a server that didn't answer is left alone.
-	outageMemory = 5 * time.Minute
-	// instant is the longest that a refused connection may take without being
-	// remembered. Trying again costs nothing, and finds a restarted server at once.
-	instant = 50 * time.Millisecond
-)
+// outageMemory is how long a server that didn't answer is left alone.
+const outageMemory = 5 * time.Minute
 
 // link is the way to a server: a credential, a connection, a time-out, and the
 // memory of the last time that it ran out.
@@ -110,10 +105,11 @@ func (l *link) attempt(ctx context.Context, request func(context.Context) error)
 	bounded, cancel := context.WithTimeout(ctx, l.options.Timeout)
 	defer cancel()
 	err := request(bounded)
-	var unreachable *api.UnreachableError
-	var network *net.OpError
-	refusedAtOnce := errors.As(err, &network) && network.Op == "dial" && !network.Timeout() && time.Since(start) < instant
-	if errors.As(err, &unreachable) && !refusedAtOnce && ctx.Err() == nil {
+	_, unreachable := errors.AsType[*api.UnreachableError](err)
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	// A quick refusal isn't remembered. Trying again costs no more than an answer would, and finds a restarted server at once.
+	refusedQuickly := isNetwork && network.Op == "dial" && !network.Timeout() && time.Since(start) < l.options.Timeout/2
+	if unreachable && !refusedQuickly && ctx.Err() == nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.downAt = time.Now()
