@@ -19,6 +19,9 @@ jobs:
     runs-on: ubuntu-latest
     services: {db: {image: postgres}}
     steps: [{run: hushrun run test -- true}]
+  built:
+    runs-on: ubuntu-latest
+    steps: [{run: tsc --outDir dist}, {run: hushrun run test -- true}]
 `
 
 // open opens a new repository with that workflow and the settings, and keys its check.
@@ -107,6 +110,18 @@ func TestNoJobIsPromisedAPassThatOnlyItsMachineCanTake(t *testing.T) {
 			if err != nil || got.Skip() != (i == 0) {
 				t.Errorf("pass %d, with a site %t: got reason %d, %v", i, site != nil, got.Reason, err)
 			}
+		}
+	}
+}
+
+func TestAJobTakesNoLaptopsPassBeforeItsBuild(t *testing.T) {
+	p, key := open(t, "", inJob("built", "push", "main")...)
+	pass := laptopPass()
+	pass.Conditions.Learned = check.Watched
+	for _, before := range []bool{false, true} {
+		got, err := p.Decide(key, []check.Result{pass}, Request{BeforeSetup: before})
+		if err != nil || got.Skip() == before {
+			t.Errorf("with BeforeSetup %t: got reason %d and cause %+v (%v)", before, got.Reason, got.OwnPassesOnly, err)
 		}
 	}
 }
