@@ -134,6 +134,8 @@ func FuzzSegment(f *testing.F) {
 	f.Add(segment{horizon: 7, entries: traffic(f, 1, 3, time.Unix(1e9, 0))}.encode())
 	packed, _ := pack(storetest.WithParts(storetest.OnNode(storetest.Result("test", check.Passed), "22"), "a"), nil)
 	f.Add(packed.encode())
+	packed, _ = pack(storetest.WithParts(storetest.OnNode(storetest.Result("test", check.Failed), "22"), "a"), nil)
+	f.Add(packed.encode())
 	f.Add([]byte(segmentMagic + "\x00\x00\x00\x00\xff\xff\xff\xff\x7f"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := decode(data, nil)
@@ -145,6 +147,11 @@ func FuzzSegment(f *testing.F) {
 			t.Fatalf("%v came back as %v: %v", s, again, err)
 		}
 		s.attachedRefs()
+		for _, link := range s.links {
+			if d, err := s.details(link.afterLink()); err == nil && d.Conditions.Validate() != nil {
+				t.Fatalf("a link has the conditions %+v", d.Conditions)
+			}
+		}
 		for _, e := range slices.Concat(s.histories()...) {
 			if r, _ := s.result(e, check.Key{}); strings.ContainsFunc(fmt.Sprint(r, r.Conditions, r.Parts), check.IsControl) {
 				t.Fatalf("a result holds a control character: %q", fmt.Sprint(r))
