@@ -59,17 +59,19 @@ func TestInitSignsInAndThenFindsTheServer(t *testing.T) {
 func TestInitAsksWhetherJobsMayRecord(t *testing.T) {
 	const workflow = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v5\n      - run: go vet\n"
 	for answer, grants := range map[string]bool{"y\n": true, "\n": false} {
-		m := newMachine(t)
-		m.sh("git init -q --bare ../origin.git; git remote add origin ../origin.git; mkdir -p .github/workflows")
-		m.sh("printf '" + workflow + "' >.github/workflows/ci.yml")
-		p, terminal := m.atTerminal("hushrun init")
-		p.prints("may CI jobs record their passes?")
-		m.types(terminal, answer)
-		p.prints("apply this plan?")
-		m.types(terminal, "y\n")
-		p.exits(0)
-		if edited := m.sh("cat .github/workflows/ci.yml"); strings.Contains(edited, "contents: write") != grants {
-			t.Errorf("after the answer %q:\n%s", answer, edited)
-		}
+		t.Run(answer, func(t *testing.T) {
+			m := newMachine(t)
+			m.sh("git init -q --bare ../origin.git; git remote add origin ../origin.git; mkdir -p .github/workflows")
+			m.sh("printf '" + workflow + "' >.github/workflows/ci.yml")
+			p, terminal := m.atTerminal("hushrun init")
+			p.prints("may CI jobs record their passes?")
+			m.types(terminal, answer)
+			p.prints("apply this plan?")
+			m.types(terminal, "y\n")
+			p.exits(0)
+			if edited := m.sh("cat .github/workflows/ci.yml"); strings.Contains(edited, "contents: write") != grants {
+				t.Errorf("after the answer %q:\n%s", answer, edited)
+			}
+		})
 	}
 }
