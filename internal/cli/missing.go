@@ -26,7 +26,7 @@ func (a *app) runMissing(ctx context.Context, jobs int) error {
 			a.exit.Code = exitUsage // as for `ready`
 			return err
 		}
-		commands := report.NextCommands(done)
+		commands := report.NextCommands(done, failed)
 		if commands == nil {
 			break
 		}

@@ -12,8 +12,10 @@ import (
 // NoPass is the usual reason to run a check.
 const NoPass = "no pass yet for this exact code"
 
-// NotInstalled is why a run didn't count that ended as a shell does for a missing program.
-const NotInstalled = "a program that it needs isn't installed. Install that and run it by hand, or leave it to CI"
+// NotInstalled is why a run didn't count that lacked a program.
+func NotInstalled(program string) string {
+	return program + " isn't installed here. Install it and run the check again, or leave that to CI"
+}
 
 // Who names whoever recorded a result, as in "Ada", "the agent codex" or "CI (job test of ci.yml)".
 func Who(r check.Result) string {

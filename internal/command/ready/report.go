@@ -3,6 +3,7 @@ package ready
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/pipeline"
@@ -97,11 +98,12 @@ func (r *Report) In(state State) []Check {
 }
 
 // NextCommands returns the commands that aren't among those done, but only one of those that differ
-// in their variables alone. Its pass shows what this machine has, and that may rule the others out.
-func (r *Report) NextCommands(done []string) (commands []string) {
+// in their variables alone. Its pass shows what this machine has, and that may rule the others out. After its failure they wait.
+func (r *Report) NextCommands(done, failed []string) (commands []string) {
 	taken := map[string]bool{}
 	useful := map[string]bool{} // after a failure, a variant that no job takes has a command too
 	for _, c := range r.Checks {
+		taken[c.command] = taken[c.command] || slices.ContainsFunc(failed, func(line string) bool { return strings.HasSuffix(line, c.command) })
 		useful[c.command] = useful[c.command] || c.Run != "" && len(c.Jobs) > 0
 	}
 	for _, c := range r.Checks {

@@ -112,7 +112,8 @@ func (r *run) finish(ctx context.Context, done finished) {
 	var changed changedFiles
 	if !exit.Interrupted {
 		measured := r.measure(ctx)
-		end.Measured, end.Unmet = measured.Summary, measured.Unmet
+		end.Measured = measured.Summary
+		end.Unmet = cmp.Or(measured.Unmet, r.lacksItsTool(exit))
 		end.Unrecorded = r.unrecordedAfter(done)
 		var err error
 		changed, err = r.changedFiles(ctx)

@@ -56,7 +56,7 @@ func (r *run) note(end message.Ending, changed changedFiles) {
 	case end.Interrupted:
 		return
 	case (end.Code == proc.NotFound || end.Code == proc.CannotStart) && end.Unmet == "":
-		note.Unmet = message.NotInstalled
+		note.Unmet = message.NotInstalled("one of its programs")
 	case end.Code != 0 || end.Unmet != "":
 	case changed.switched, changed.touched != "" && earlier.Touched == "": // the next run may be recorded
 	case end.FilesChanged:

@@ -25,6 +25,7 @@ func TestWhatBecomesOfARun(t *testing.T) {
 		"a failure":                 {script: "exit 3", code: 3, says: "(exit 3)"},
 		"a pass that edits a file":  {script: "echo >>a.txt", says: "changed: a.txt"},
 		"a missing program":         {script: "no-such-program 2>/dev/null", code: 127, says: "a command couldn't start"},
+		"a missing linter":          {script: "ktlint 2>/dev/null; exit 2", code: 2, says: "ktlint isn't installed here"},
 		"a pass that misses a rule": {script: "true", settings: "counts_from: {env: {BOX: a}}", says: "it won't count"},
 		"a deployment check":        {script: "true", settings: "checks: {test: {kind: deployment}}", says: "a live system"},
 		"broken settings":           {script: "exit 4", settings: "checks: [", code: 4, says: "running without skipping"},

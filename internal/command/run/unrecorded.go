@@ -2,12 +2,16 @@ package run
 
 import (
 	"cmp"
+	"os/exec"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/message"
+	"github.com/hushrun/hushrun/internal/script/shell"
+	"github.com/hushrun/hushrun/internal/script/walk"
 	"github.com/hushrun/hushrun/internal/store/local"
 	"github.com/hushrun/hushrun/internal/sys/proc"
+	"github.com/hushrun/hushrun/internal/tool"
 )
 
 // unrecordedBefore says why this run will leave no result, as far as that is known before it starts.
@@ -59,6 +63,28 @@ func (r *run) unrecordedAfter(done finished) string {
 	// That is no sure excuse if the same code has passed outside CI.
 	r.contradicts = slices.ContainsFunc(r.history, func(past check.Result) bool { return isPass(past) && !past.Place.InCI() })
 	return r.project.Catalog.NeedsCI(r.call)
+}
+
+// lacksItsTool says so if a failure outside CI is for want of a test runner or linter, which make and the like report as any other.
+func (r *run) lacksItsTool(exit proc.Exit) string {
+	if exit.Code == 0 || r.project.Here.InCI() {
+		return ""
+	}
+	const mayNotRun = shell.Branch | shell.Condition | shell.Loop | shell.Function | shell.Guessed
+	for _, p := range r.recording.Walk().Programs {
+		name := p.Words[0]
+		_, changesPath := p.Lookup("PATH")
+		if changesPath || name == "source" || name == "." || p.Kind == walk.Followed && p.Tool.Launcher != nil {
+			return "" // what comes next may be found elsewhere
+		}
+		if p.Role.Checks() && tool.Named(name).Is(name) && !p.Launched && !p.Context.Has(mayNotRun) {
+			if _, err := exec.LookPath(name); err != nil {
+				return message.NotInstalled(name)
+			}
+			return "" // it ran, and may be what failed
+		}
+	}
+	return ""
 }
 
 // untrusted says why this CI job may record nothing, or is empty.

@@ -11,7 +11,11 @@ import (
 // Of the test's own variables only those that find programs stay, and env adds others as NAME=value.
 func Enter(t *testing.T, files map[string]string, env ...string) {
 	t.Helper()
-	home := t.TempDir()
+	home, err := os.MkdirTemp("", "hushrun-home-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(home) }) // work that a process's exit would end may still be writing there
 	t.Chdir(t.TempDir())
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
