@@ -10,14 +10,16 @@ import (
 // GitHubEnv returns the variables of a new run of a job of ci.yml in GitHub
 // Actions. A push is to main; a pull request is from "topic".
 func GitHubEnv(job, event string) []string {
-	ref, head, base := "refs/heads/main", "", ""
+	ref := "refs/heads/main"
+	var head, base string
 	if event == "pull_request" {
-		ref, head, base = "refs/pull/7/merge", "topic", "main"
+		ref = "refs/pull/7/merge"
+		head, base = "topic", "main"
 	}
 	return []string{
 		"CI=true", "GITHUB_ACTIONS=true", "GITHUB_REPOSITORY=acme/shop", "GITHUB_JOB=" + job, "GITHUB_EVENT_NAME=" + event,
-		"GITHUB_WORKFLOW_REF=acme/shop/.github/workflows/ci.yml@" + ref, "GITHUB_REF=" + ref, "GITHUB_HEAD_REF=" + head, "GITHUB_BASE_REF=" + base,
-		"GITHUB_RUN_ID=" + rand.Text(), "GITHUB_RUN_ATTEMPT=1", "HUSHRUN_VARIANT=",
+		"GITHUB_WORKFLOW_REF=acme/shop/.github/workflows/ci.yml@" + ref, "GITHUB_REF=" + ref,
+		"GITHUB_HEAD_REF=" + head, "GITHUB_BASE_REF=" + base, "GITHUB_RUN_ID=" + rand.Text(), "GITHUB_RUN_ATTEMPT=1", "HUSHRUN_VARIANT=",
 	}
 }
 

@@ -58,6 +58,9 @@ func (g *Graph) Prose(programs []walk.Program) *Prose {
 			tools = append(tools, program.Tool.Tool)
 		}
 	}
+	if len(runs) == 0 {
+		p.doubt("it runs no tests and checks no types")
+	}
 	var scripts []string
 	for _, name := range g.files {
 		language := tool.LanguageOf(name)
@@ -165,12 +168,14 @@ func (c program) readsOnlyWhatItNames() bool {
 		return c.Role == walk.Neutral || c.Role == walk.Prepares
 	}
 	mayFindMore := func(word string) bool {
-		isRecursive := strings.HasPrefix(word, "-") && strings.ContainsAny(word, "rR") && use.Operands != tool.WritesOperands
-		return isRecursive || isWholeFolder(word) || isUnknownPath(word) && c.Role != walk.Neutral
+		isRecursive := strings.HasPrefix(word, "-") && strings.ContainsAny(word, "rR")
+		return isRecursive || isWholeFolder(word) || isUnknownPath(word)
 	}
+	readsNone := use.Is("echo") || use.Operands == tool.WritesOperands
 	isUtility := use.Reads == tool.ReadsArguments || use.Pure || use.Is("exit", "false")
 	isPlumbing := c.Role == walk.Neutral || c.Role == walk.Asserts || c.Role == walk.Builds
-	return use.Is("echo") || isUtility && isPlumbing && !slices.ContainsFunc(c.Words[1:], mayFindMore)
+	isGivenFile := c.Line != nil && len(c.Line.Reads) > 0
+	return isPlumbing && !isGivenFile && (readsNone || isUtility && !slices.ContainsFunc(c.Words[1:], mayFindMore))
 }
 
 // languageOf returns the language of the code that a tool works on, or nil. Of the other languages' runners, only those count that
