@@ -76,7 +76,8 @@ var systemTools = []Tool{
 		ChangedOnly: Flags{"run"}, Whole: Flags{"--all-files", "-a", "--files"}, ListsTracked: Flags{"run"},
 	},
 	{
-		Names: list{"trunk", "qlty", "hk"}, Reads: ReadsRepository,
+		// Trunk's npm package is @trunkio/launcher.
+		Names: list{"trunk", "launcher", "qlty", "hk"}, Reads: ReadsRepository,
 		ChangedOnly: Flags{"check", "fmt", "smells", "run"}, Whole: Flags{"--all", "-a"}, ListsTracked: Flags{"--all", "-a"},
 	},
 	{Names: list{"overcommit"}, Reads: ReadsRepository, History: Flags{"--diff"}, ListsTracked: always},
