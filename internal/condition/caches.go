@@ -44,10 +44,9 @@ type signed struct {
 	redirected bool
 }
 
-func findInnerCaches(c Check, p plan) innerCaches {
-	m := c.Machine
+func findInnerCaches(m Machine, p plan) innerCaches {
 	found := innerCaches{env: m.Env}
-	found.moveCompiled(c, p)
+	found.moveCompiled(m, p)
 	for _, s := range p.steps {
 		dir := filepath.Join(m.Root, s.dir)
 		inner := s.Tool.InnerCache
@@ -72,25 +71,14 @@ func findInnerCaches(c Check, p plan) innerCaches {
 
 // moveCompiled gives a cache of compiled sources a folder that is new whenever something that it would miss has
 // changed. An edit of a source file keeps the folder, so the check keeps its speed and its pass counts anywhere.
-func (c *innerCaches) moveCompiled(run Check, p plan) {
+func (c *innerCaches) moveCompiled(m Machine, p plan) {
 	const maxFolders = 12
-	folders := run.Cache.Sub("compiled")
+	folders := m.Cache.Sub("compiled")
 	for t := range tool.All() {
-		mayStart := func(s step) bool {
-			return s.Tool.Tool == t || s.language() == t.Language && s.Role == walk.Unknown && s.Kind != walk.Followed
-		}
-		if t.InnerCache == nil || t.InnerCache.FolderVariable == "" || !slices.ContainsFunc(p.steps, mayStart) {
+		if t.InnerCache == nil || t.InnerCache.FolderVariable == "" || !p.mayStart(m.Root, t) {
 			continue
 		}
-		texts := []string{run.Root}
-		for file, blob := range run.Files.Blobs() {
-			if t.Language.IsSource(file) || path.Ext(file) == ".md" {
-				blob = ""
-			}
-			texts = append(texts, file+"\x00"+blob)
-		}
-		slices.Sort(texts)
-		folder := folders.Sub(cache.Name(texts...))
+		folder := folders.Sub(besidesSources(m, t.Language))
 		if folder.Make() != nil {
 			c.warm = append(c.warm, t.InnerCache)
 			continue
@@ -99,6 +87,26 @@ func (c *innerCaches) moveCompiled(run Check, p plan) {
 		folders.Trim(maxFolders, math.MaxInt64)
 		c.env = append(slices.Clone(c.env), t.InnerCache.FolderVariable+"="+string(folder))
 	}
+}
+
+// mayStart reports whether the check starts a tool, or a script of its language in a project that has it installed.
+func (p plan) mayStart(root string, t *tool.Tool) bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool {
+		isScript := s.language() == t.Language && s.Role == walk.Unknown && s.Kind != walk.Followed
+		return s.Tool.Tool == t || isScript && (s.guessed || isInPackages(root, s.dir, t.Names[0]))
+	})
+}
+
+// besidesSources returns a digest of the working tree that an edit of a language's source, or of prose, leaves as it is.
+func besidesSources(m Machine, language *tool.Language) string {
+	text := []byte(m.Root)
+	for _, leaf := range m.Tree.Leaves() {
+		text = append(append(text, 0), leaf.Path...)
+		if !language.IsSource(leaf.Path) && path.Ext(leaf.Path) != ".md" {
+			text = append(append(text, 0), leaf.ID...)
+		}
+	}
+	return cache.Name(string(text))
 }
 
 // cacheFiles returns the files of a cache that is kept at a path. In a folder, each has a name such as .cache_1x2y3z or xo-cache.json.

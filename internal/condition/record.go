@@ -86,7 +86,7 @@ type Recording struct {
 func Start(ctx context.Context, c Check) *Recording {
 	r := &Recording{check: c, finder: c.finder(ctx), treeRead: make(chan struct{}), before: map[check.Packages]installed.Summary{}}
 	r.plan = makePlan(r.finder, c.Args)
-	r.caches = findInnerCaches(c, r.plan)
+	r.caches = findInnerCaches(c.Machine, r.plan)
 	r.Files = files.Start(files.Run{
 		Disk: c.disk(), Args: c.Args, Dir: c.Dir, Walk: r.plan.walk, Files: c.Files, Named: c.Named,
 		Covered: slices.Concat(c.Settings.InputFiles, c.Settings.Outputs, c.Settings.Ignore.Files),
