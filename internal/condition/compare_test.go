@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -84,6 +85,14 @@ func TestComparingStartsNoPlainBinary(t *testing.T) {
 	}
 }
 
+func processorTime(t testing.TB) time.Duration {
+	var used syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &used); err != nil {
+		t.Fatal(err)
+	}
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
+
 // BenchmarkCompare is what conditions add to a skip. With 1,500 packages it must stay under 5 ms.
 func BenchmarkCompare(b *testing.B) {
 	for _, packages := range []int{0, 1500, 15000} {
@@ -96,9 +105,11 @@ func BenchmarkCompare(b *testing.B) {
 			}
 			time.Sleep(100 * time.Millisecond) // the stamps of files that were just written aren't trusted
 			compare()
+			before := processorTime(b)
 			for b.Loop() {
 				compare()
 			}
+			b.ReportMetric(float64(processorTime(b)-before)/float64(b.N), "cpu-ns/op")
 		})
 	}
 }

@@ -7,10 +7,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/hushrun/hushrun/internal/sys/cache"
+	"github.com/hushrun/hushrun/internal/sys/safely"
 )
 
 // The bounds of the folder of answers.
@@ -88,12 +90,30 @@ type stamp struct {
 	inode                   uint64
 }
 
+// stampAll returns the stamps of files. An install has thousands, so it uses every core.
+func stampAll(paths []string) []stamp {
+	const fewest = 200 // that are worth a goroutine
+	stamps := make([]stamp, len(paths))
+	share := max(fewest, len(paths)/runtime.GOMAXPROCS(0)+1)
+	fill := func(from int) {
+		for i := from; i < min(from+share, len(paths)); i++ {
+			stamps[i] = stampOf(paths[i])
+		}
+	}
+	var work safely.Group
+	for from := share; from < len(paths); from += share {
+		work.Go(func() { fill(from) })
+	}
+	fill(0)
+	work.Wait()
+	return stamps
+}
+
 // stampsOf returns a digest of the files' stamps, and the time of the latest change to any.
 func stampsOf(paths []string) (digest string, newest time.Time) {
 	data := make([]byte, 0, 32*len(paths))
 	var latest int64
-	for _, path := range paths {
-		s := stampOf(path)
+	for _, s := range stampAll(paths) {
 		for _, number := range [...]uint64{uint64(s.size), uint64(s.modified), uint64(s.changed), s.inode} {
 			data = binary.BigEndian.AppendUint64(data, number)
 		}

@@ -3,6 +3,7 @@ package memo
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -48,5 +49,22 @@ func TestAFileThatChangesWhileItIsReadIsReadAgain(t *testing.T) {
 	}
 	if asked != 2 {
 		t.Errorf("it was asked %d times", asked)
+	}
+}
+
+func TestEachOfManyFilesCounts(t *testing.T) {
+	dir := t.TempDir()
+	paths := make([]string, 1001)
+	for i := range paths {
+		paths[i] = filepath.Join(dir, strconv.Itoa(i))
+	}
+	for _, i := range []int{0, 500, 501, 1000} {
+		before, _ := stampsOf(paths)
+		if err := os.WriteFile(paths[i], nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if after, _ := stampsOf(paths); after == before {
+			t.Errorf("file %d changed unseen", i)
+		}
 	}
 }

@@ -20,6 +20,15 @@ func TestAPackageThatNoLockfileNamesIsUnlocked(t *testing.T) {
 	})
 }
 
+func TestAnOldPlugAndPlayMapIsUnlocked(t *testing.T) {
+	p := tree{TB: t, root: t.TempDir()}
+	p.write("yarn.lock", "__metadata:\n\n\"ms@npm:^2\":\n  resolution: \"ms@npm:2.1.3\"\n\n\"pad@npm:^1\":\n  resolution: \"pad@npm:1.0.0\"\n")
+	p.write(".pnp.cjs", `["ms", "npm:2.1.2"], ["pad", "virtual:18c6#npm:1.0.0"], ["shop", "workspace:."]`)
+	if found := TakeInventory(p.root, p.root); !slices.Equal(found.Unlocked, []string{"ms 2.1.2"}) {
+		t.Errorf("%v are unlocked", found.Unlocked)
+	}
+}
+
 func TestPatchNames(t *testing.T) {
 	for file, want := range map[string]string{
 		"pad+1.3.0.patch": "pad", "@s+ms+2.0.0+001+first.patch": "@s/ms", "pad.patch": "pad", "notes.txt": "",

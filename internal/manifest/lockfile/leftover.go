@@ -79,7 +79,7 @@ func (s *scan) findStalePlugAndPlay() {
 		file := filepath.Join(s.project, name)
 		s.note(file)
 		text := readFile(file)
-		if text == "" || s.names == nil {
+		if text == "" || s.lockfiles == "" {
 			continue
 		}
 		locked := map[string]bool{}

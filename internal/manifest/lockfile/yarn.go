@@ -25,7 +25,7 @@ func (e *yarnEntry) need(d dependency, wanted string) {
 
 // readYarn reads the yarn.lock of Yarn 1 and of later versions.
 func readYarn(project, text string) *lockfile {
-	// Plug'n'Play checks itself, and doesn't use a node_modules that was left.
+	// Plug'n'Play doesn't use a node_modules that was left.
 	if exists(filepath.Join(project, ".pnp.cjs")) || exists(filepath.Join(project, ".pnp.js")) {
 		return &lockfile{}
 	}
