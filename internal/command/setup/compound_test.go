@@ -137,6 +137,11 @@ func TestNoCheckJobIsMissing(t *testing.T) {
 	}, nil)
 }
 
+func TestEveryOtherJobIsNamed(t *testing.T) {
+	plan := newFixture(t, files{ci: workflow(job("site", "", "hugo build"), "  ship:\n    uses: acme/ci/.github/workflows/go.yml@v1\n")}).plan()
+	expect(t, strings.Join(plan.Report().Lines(), "\n"), "sees no check\n  site in ci.yml\n  ship in ci.yml\n")
+}
+
 func TestNames(t *testing.T) {
 	tryEach(t, map[string]example{
 		"as by hand": want(steps("go vet ./...", "go test ./..."), "hushrun run go-vet -- go vet", "hushrun run -- go test"),
@@ -158,6 +163,7 @@ func TestScriptsThatOnlyAJobMakesChecks(t *testing.T) {
 		"a dependency":               want(steps("bundle exec herb analyze"), "hushrun run -- bundle exec herb"),
 		"only under act":             want(steps("run: ./prepare\nif: env.ACT", "go vet"), "wrapped test"),
 		"a shard":                    want(steps("run: go test\nenv: {SHARD: '${{ vars.SHARD }}'}"), "env: [SHARD]", "wrapped test"),
+		"an option that checks":      want(steps("make lint").with("Makefile", "lint:\n\truff check\n\tls | xargs djhtml --check\n"), "-- make lint"),
 		"a named step":               want(steps("run: frobnicate\nname: Validate schemas"), "hushrun run -- frobnicate"),
 		"with a secret":              want(steps("run: frobnicate\nname: Validate schemas\nenv: {KEY: '${{ secrets.KEY }}'}"), nothing),
 	}, nil)

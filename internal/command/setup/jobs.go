@@ -159,7 +159,7 @@ func (p *planner) listJobs(jobs map[jobID]skipping) {
 			p.OtherJobs = append(p.OtherJobs, id.file+":"+id.key)
 		}
 	}
-	p.Jobs = append(p.Jobs, p.foreignChecks()...)
+	p.listForeignJobs()
 	slices.SortStableFunc(p.Jobs, func(a, b Job) int { return strings.Compare(a.File, b.File) })
 }
 

@@ -36,9 +36,9 @@ func (p *planner) suitLinters() {
 			p.draft.SpliceFirst(c.Path, len(text)-len(strings.TrimPrefix(text, "\ufeff")), ownLines+longLines+"\n")
 		}
 	}
-	tool := p.runs("cspell", "check-manifest", "check-sdist", "apache-rat", "reuse-action", "reuse-tool", "skywalking-eyes")
+	tool := p.runs("cspell", "check-manifest", "check-sdist", "apache-rat", "reuse-action", "reuse-tool", "skywalking-eyes", "zizmor")
 	if tool != "" && len(changes) > 0 {
-		p.note("This repository uses %s, which may object to the new files or to the word hushrun. Run it before you push.", tool)
+		p.note("This repository uses %s, which may object to the new files and steps. Run it before you push.", tool)
 	}
 }
 

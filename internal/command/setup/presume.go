@@ -130,7 +130,8 @@ func (seq *sequence) presumeChecks() {
 		}
 		for i := c.from; i < c.to; i++ {
 			cmd := &seq.commands[i]
-			if cmd.role == walk.Unknown && cmd.isOwnProgram() && !cmd.isFormatter() && !cmd.Nested {
+			mayCheck := cmd.isOwnProgram() && !cmd.isFormatter() || cmd.Line != nil && hasWord(cmd.words, "--check")
+			if cmd.role == walk.Unknown && mayCheck && !cmd.Nested {
 				cmd.role = walk.Compiles
 				cmd.leavesFiles = true
 			}

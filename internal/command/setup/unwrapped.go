@@ -120,8 +120,8 @@ func namesCheckingAction(step *pipeline.Step) bool {
 		walk.SoundsLikeCheck(name) && mentions(name, "test", "format", "validate") || byStep && !mentions(name, "docker")
 }
 
-// foreignChecks lists the jobs that hand their checks to another repository's workflow.
-func (p *planner) foreignChecks() (jobs []Job) {
+// listForeignJobs lists the jobs that call another repository's workflow, which may hold checks.
+func (p *planner) listForeignJobs() {
 	files, _ := fs.Glob(p.fsys, ".github/workflows/*.y*ml") // the pattern is valid
 	for _, file := range files {
 		root := p.document(file)
@@ -131,10 +131,13 @@ func (p *planner) foreignChecks() (jobs []Job) {
 		for key, job := range root.Get("jobs").Entries {
 			uses, _, _ := strings.Cut(job.Get("uses").String(), "@")
 			_, isLocal := pipeline.LocalPath(uses)
-			if uses != "" && !isLocal && (soundsLikeCheck(key) || soundsLikeCheck(stem(uses)) || stem(uses) == "ci") {
-				jobs = append(jobs, Job{File: file, Job: key, Why: "it calls " + uses + ", which is in another repository"})
+			switch {
+			case uses == "", isLocal:
+			case soundsLikeCheck(key), soundsLikeCheck(stem(uses)), stem(uses) == "ci":
+				p.Jobs = append(p.Jobs, Job{File: file, Job: key, Why: "it calls " + uses + ", which is in another repository"})
+			default:
+				p.OtherJobs = append(p.OtherJobs, file+":"+key)
 			}
 		}
 	}
-	return jobs
 }
