@@ -157,6 +157,11 @@ func TestCIWriteKeepsTheCheckoutsToken(t *testing.T) {
 		func(o *Options) { o.Backend.Kind = config.GitBackend })
 }
 
+func TestAnInvalidWorkflowIsNamed(t *testing.T) {
+	plan := newFixture(t, jobWith("env: {A: a}\nenv: {B: b}")).plan()
+	expect(t, strings.Join(plan.Notes, "\n"), "ci.yml is invalid", "env is there twice")
+}
+
 func TestTheBackendIsSavedWithNoCheck(t *testing.T) {
 	tryEach(t, map[string]example{"git": want(files{"README.md": "shop"}, "backend: git", "No check was found")},
 		func(o *Options) { o.Backend.Kind = config.GitBackend })

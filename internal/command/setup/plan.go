@@ -168,6 +168,9 @@ func draw(ctx context.Context, options Options, notWhole map[jobID]string) (*Pla
 	for _, problem := range problems {
 		p.note("%v. It is left as it is.", problem)
 	}
+	for _, mistake := range files.Mistakes() {
+		p.note("%v. CI rejects the file until that is mended.", mistake)
+	}
 	p.survey(files)
 	p.choose()
 	p.chooseScopes()

@@ -111,7 +111,10 @@ func (cmd command) movesFiles() bool {
 
 // isOwnProgram reports whether an unknown command is a tool or script of the project's, and no way to do anything at all.
 func (cmd command) isOwnProgram() bool {
-	if cmd.Line == nil || cmd.Context.Has(shell.Background) || cmd.words[0] == "" || cmd.Kind == walk.Runner && cmd.tool.Names == nil {
+	if cmd.Line == nil || cmd.Context.Has(shell.Background) || cmd.words[0] == "" {
+		return false
+	}
+	if cmd.Kind == walk.Runner && cmd.tool.Names == nil || cmd.tool.Parallel != nil { // it starts commands that couldn't be read
 		return false
 	}
 	return !cmd.tool.General || cmd.tool.NamedByVerb || cmd.tool.Is("docker") && hasWord(cmd.words, "run", "exec", "--exit-code-from")
