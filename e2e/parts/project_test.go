@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package parts tests parts through the binary, with the real test runners.
 package parts
 

@@ -3,6 +3,9 @@
 package source
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/hushrun/hushrun/internal/sys/cache"
@@ -31,5 +34,20 @@ func TestARenameByCaseAloneKeepsGitsSpelling(t *testing.T) {
 				t.Errorf("after %q a second scan found %v, %v", step, changes, err)
 			}
 		}
+	}
+}
+
+// It needs a temp folder on a disk that finds a name however its accents are encoded, as on macOS.
+func TestADecomposedNameKeepsGitsSpelling(t *testing.T) {
+	const composed, decomposed = "caf\u00e9", "cafe\u0301"
+	root := t.TempDir()
+	shell(t, root, "git init -q; git config core.precomposeunicode true; mkdir "+composed+"; echo 1 >"+composed+"/"+composed)
+	want := shell(t, root, "git add -A; git write-tree")
+	shell(t, root, fmt.Sprintf("mv %[1]s/%[1]s x; rmdir %[1]s; mkdir %[2]s; mv x %[2]s/%[2]s", composed, decomposed))
+	if _, err := os.Stat(filepath.Join(root, composed)); err != nil {
+		t.Skip("this disk tells names apart by their encoding")
+	}
+	if got := scanned(t, t, root, "").Select(Scope{}); got.ID != want {
+		t.Errorf("it has %+q", got.Files())
 	}
 }

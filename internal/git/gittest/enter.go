@@ -3,6 +3,7 @@ package gittest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -19,7 +20,7 @@ func Enter(t *testing.T, files map[string]string, env ...string) {
 	t.Chdir(t.TempDir())
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if name != "PATH" && name != "" {
+		if !slices.Contains([]string{"", "PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}, strings.ToUpper(name)) { // Windows needs these
 			t.Setenv(name, "") // so that it is put back
 			_ = os.Unsetenv(name)
 		}
