@@ -43,7 +43,7 @@ type Prepared struct {
 	steps []preparation
 	// asides are the commands and variables that are taken to change nothing. Legs that differ in them exist to show otherwise.
 	asides []string
-	// elsewhere is a clause for the last step that left files outside the tree, unless a later one collected them.
+	// elsewhere is a clause for the last step that left files where no watch looks, unless a later one collected them.
 	elsewhere string
 	// runsCode says that the check may run the project's code, and isn't only a linter or a formatter.
 	runsCode bool
@@ -80,7 +80,7 @@ func (c *Catalog) prepared(leg *Leg, command *walk.Command, call Call, needs Nee
 		p.add(preparation{earlier, effect})
 	}
 	if p.elsewhere != "" {
-		p.obstacle = cmp.Or(p.obstacle, p.elsewhere+", which leaves files outside the repository, before this check")
+		p.obstacle = cmp.Or(p.obstacle, p.elsewhere+" before this check, which leaves files outside the repository or in a cache")
 	}
 	if command.Step != nil {
 		p.asides = append(p.asides, command.Step.Shell)

@@ -30,6 +30,8 @@ func TestWhatIsComparedAfterAStep(t *testing.T) {
 		"run: tar xf fixtures.tgz -C /opt/data":                                         "own: outside the repository",
 		"run: go build -o /tmp/shop .":                                                  "own: outside the repository",
 		"run: echo strict >/tmp/mode":                                                   "own: outside the repository",
+		"run: curl -o .cache/data https://acme.example/a":                               "own: in a cache",
+		"uses: actions/download-artifact@v5\nwith: {path: node_modules/a}":              "own: in a cache",
 		"run: cp settings.json /tmp/":                                                   "own: outside the repository",
 		"uses: actions/download-artifact@v5\nwith: {path: ~/built}":                     "own: outside the repository",
 		"uses: acme/setup-test-database@v1":                                             "own: uses acme/setup-test-database",

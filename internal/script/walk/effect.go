@@ -42,7 +42,7 @@ type Effect struct {
 	Settings bool
 	// Downloads says that they come from elsewhere, and so may differ from run to run.
 	Downloads bool
-	// Elsewhere says that it may leave files outside the working tree, where no watch sees a check read them.
+	// Elsewhere says that it may leave files where no watch sees a check read them: outside the working tree, or in a cache.
 	// Collects says that it may take such files, and make tools or files of the tree from them.
 	Elsewhere, Collects bool
 }
@@ -138,6 +138,11 @@ func outputsOf(use tool.Use, words []string) []string {
 		return []string{tool.Flags{"-C", "--directory", "-d"}.Value(words)}
 	}
 	return words[1:]
+}
+
+// inToolsFolder reports whether a path lies among caches or installed packages, where no watch looks.
+func inToolsFolder(file string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), tool.IsBookkeeping)
 }
 
 // namesElsewhere reports whether a word is, or gives an option, a path outside the repository.
@@ -241,9 +246,10 @@ func writes(c *Command, targets ...string) Effect {
 			effect.Change = max(effect.Change, AddsTools)
 		case !expr.Known(file), strings.HasPrefix(file, "~"), strings.Contains(file, "$"):
 			return Effect{Change: UnknownChange}
-		case slices.Contains(strings.Split(file, "/"), "node_modules") && !inBuild(c): // no watch looks there
+		case slices.Contains(strings.Split(file, "/"), "node_modules") && !inBuild(c):
 			return Effect{Change: UnknownChange}
 		default:
+			effect.Elsewhere = effect.Elsewhere || inToolsFolder(file)
 			effect.Change = WritesFiles
 			effect.Files = append(effect.Files, file)
 		}
@@ -289,7 +295,8 @@ func downloadEffect(p Program, words []string) Effect {
 	case isBinFolder(target), p.Context.Has(shell.Stdout) && p.Line.Output == "" && tool.HoldsAny(line, "install", "/releases/"):
 		return Effect{Change: AddsTools}
 	}
-	elsewhere := !expr.Known(p.Dir) || namesElsewhere([]string{target, tool.Flags{"-P", "--output-dir"}.Value(words), p.Line.Output})
+	elsewhere := !expr.Known(p.Dir) || namesElsewhere([]string{target, tool.Flags{"-P", "--output-dir"}.Value(words), p.Line.Output}) ||
+		inToolsFolder(target) || inToolsFolder(p.Line.Output)
 	return Effect{Change: WritesFiles, Downloads: true, Elsewhere: elsewhere}
 }
 

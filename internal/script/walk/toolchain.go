@@ -29,7 +29,9 @@ func (r *Reader) actionEffect(c *Command) Effect {
 	case isToolchain:
 		effect = Effect{Change: AddsTools, Runtime: r.declared(toolchain, given, c.Step.Node.Get("uses").String())}
 	case strings.Contains(name, "download-artifact"), strings.HasPrefix(name, "actions/cache"):
-		effect = Effect{Change: WritesFiles, Downloads: true, Elsewhere: namesElsewhere([]string{given["path"]})}
+		effect = Effect{Change: WritesFiles, Downloads: true}
+		isCache := strings.HasPrefix(name, "actions/cache") // which is the place for such folders
+		effect.Elsewhere = namesElsewhere([]string{given["path"]}) || !isCache && inToolsFolder(given["path"]+"/")
 	case c.Kind == Setup, !local && namesInstaller(name):
 		effect = addsTools(installedBy(name, given))
 	default:
