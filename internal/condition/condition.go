@@ -35,6 +35,14 @@ func ForCI(env []string) bool {
 	return value != ""
 }
 
+// WithCI returns the environment that a check gets: in such a run, one with CI set.
+func WithCI(env []string) []string {
+	if value, _ := shell.LookupEnv(env, "CI"); value != "" || !ForCI(env) {
+		return env
+	}
+	return append(slices.Clip(env), "CI=true")
+}
+
 // Machine is where a check would run.
 type Machine struct {
 	// Root is the repository's root, and Dir the check's folder from there, with slashes.

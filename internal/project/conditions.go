@@ -28,6 +28,14 @@ func (p *Project) surroundings(c *keyed.Check, history []check.Result, request R
 	} else { // asking a program has its own time limit, and a signal ends this process
 		here = p.Machine(c).Here(context.Background(), request.For == Laptop)
 	}
+	if read := here.Variable; request.SetOnTheWay != nil {
+		here.Variable = func(name string) check.Reading {
+			if reading := read(name); reading.State != check.Absent || !request.SetOnTheWay(name) {
+				return reading
+			}
+			return check.Reading{State: check.AsRecorded}
+		}
+	}
 	if request.BeforeSetup {
 		here = afterSetup(here, c, job, history)
 	}

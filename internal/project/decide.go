@@ -43,6 +43,8 @@ type Request struct {
 	BeforeSetup bool
 	// PassedWhole says that all those steps have passed in this job on this code, so what they build has been compared.
 	PassedWhole bool
+	// SetOnTheWay reports whether a variable that the asker lacks will be set by whatever starts the check. It may be nil.
+	SetOnTheWay func(name string) bool
 	// Repeat is how often the running CI job has called this key before.
 	Repeat int
 	// MustRun and OwnPassesOnly are causes that only the command can see, such as input on stdin.

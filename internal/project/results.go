@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hushrun/hushrun/internal/check"
+	"github.com/hushrun/hushrun/internal/condition"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/store"
@@ -40,7 +41,7 @@ func (p *Project) Recent(ctx context.Context, c *keyed.Check) ([]check.Result, e
 func (p *Project) Skipped(ctx context.Context, c *keyed.Check, pass check.Result) {
 	p.Results.Local.Log(local.Event{
 		At: time.Now().UTC(), Name: c.Name, Key: c.Key, Kind: local.Skipped, Duration: pass.WholeDuration(), Call: c.Journaled(),
-		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: message.Who(pass),
+		Checkout: p.CheckoutID(), Log: pass.Log, NoLog: pass.NoLog, PassedBy: message.Who(pass), ForCI: condition.ForCI(c.Env),
 	})
 	if p.Server != nil {
 		p.Server.Skipped(ctx, c.Name, pass)

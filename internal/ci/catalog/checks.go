@@ -99,14 +99,33 @@ func (s Site) Variable(name string) (v Variable, set bool) {
 	return Variable{Name: name, Value: value, Known: value != "", FromProvider: true}, set
 }
 
-// SetByCommand reports whether the check's Command gives a variable the job's value by itself, as a package script may.
-func (s Site) SetByCommand(command, name string) bool {
-	want, _ := s.command.Lookup(name)
-	return slices.ContainsFunc(s.catalog.scripts.Typed(command), func(c *walk.Command) bool {
-		value, set := c.Lookup(name)
-		return c.Kind == walk.Wrapped && callOf(c).id() == s.call.id() && set && value == want
-	})
+// Way is what lies between typing a check's Command and its call.
+type Way struct {
+	// Env is what scripts set on the way, as NAME=value.
+	Env []string
+	// Indirect says that a package manager, make or a script makes the call. It may set variables that no file shows.
+	Indirect bool
 }
+
+// WayTo follows a check's Command.
+func (c *Catalog) WayTo(check Check) (way Way) {
+	for _, command := range c.scripts.Typed(check.Command) {
+		if command.Kind != walk.Wrapped || callOf(command).id() != check.id() {
+			continue
+		}
+		for _, v := range variablesOf(command) {
+			if v.Known {
+				way.Env = append(way.Env, v.Name+"="+v.Value)
+			}
+		}
+		way.Indirect = command.Via != nil || command.Launched
+		break
+	}
+	return way
+}
+
+// ByManager reports whether a variable is one of those that package managers make of their settings on this way.
+func (w Way) ByManager(name string) bool { return w.Indirect && strings.HasPrefix(name, "npm_") }
 
 // OnPush reports whether a push starts the job, and not a pull request.
 func (s Site) OnPush() bool { return s.here.Event == "push" }

@@ -16,6 +16,7 @@ import (
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/project/keyed"
+	"github.com/hushrun/hushrun/internal/script/shell"
 	"github.com/hushrun/hushrun/internal/source"
 	"github.com/hushrun/hushrun/internal/store/local"
 )
@@ -59,6 +60,11 @@ func (it *item) mend(job answer) changes {
 	if job.site == nil || !mended.imitate(job.site, names) {
 		return it.variables
 	}
+	// A variable that the pass had, and that this shell lacks, may be set on the way. A skip for CI's sake will show that.
+	isLacking := func(name string) bool { return os.Getenv(name) == "" && slices.Contains(mended.unset, name) }
+	if it.way.Indirect && slices.ContainsFunc(names, isLacking) && !slices.Contains(mended.set, forCI) {
+		mended.set = append(mended.set, forCI)
+	}
 	return mended
 }
 
@@ -78,10 +84,38 @@ func namesFor(recorded string, env []string) (names []string) {
 
 // runHere says what the item's command would do on this machine, with the given changes.
 func (a *assessment) runHere(it *item, variables changes) check.Decision {
-	here := *it.keyed
-	here.Env = variables.apply(it.env)
-	decision, _ := a.project.Decide(&here, a.found[here.Key], project.Request{For: project.Laptop}) // only a CI job gets an error
+	here := it.asRunHere(variables)
+	request := project.Request{For: project.Laptop, SetOnTheWay: a.setOnTheWay(it)}
+	decision, _ := a.project.Decide(here, a.found[here.Key], request) // only a CI job gets an error
 	return decision
+}
+
+// asRunHere returns the item's check with the environment that its command would give it, after the changes.
+func (it *item) asRunHere(variables changes) *keyed.Check {
+	here := *it.keyed
+	here.Env = changes{set: it.way.Env}.apply(variables.apply(it.env))
+	here.Env = condition.WithCI(here.Env)
+	return &here
+}
+
+// setOnTheWay tells which of a pass's variables the item's command sets by itself, and so in CI too. Once the
+// command has been run as advised and has skipped, that is all those which this shell lacks.
+func (a *assessment) setOnTheWay(it *item) func(name string) bool {
+	return func(name string) bool {
+		if _, isOwn := shell.LookupEnv(it.env, name); isOwn || !it.way.Indirect {
+			return false
+		}
+		return it.way.ByManager(name) || a.skippedAsAdvised()[it.keyed.Key]
+	}
+}
+
+// skippedAsAdvised returns the keys whose last call on this machine was made for CI's sake, and skipped.
+func skippedAsAdvised(store *local.Store) map[check.Key]bool {
+	skipped := map[check.Key]bool{}
+	for _, event := range store.Events() {
+		skipped[event.Key] = event.Kind == local.Skipped && (event.ForCI || skipped[event.Key])
+	}
+	return skipped
 }
 
 // newPass returns the changes with which the item's command leaves a new pass that may let a job skip.
@@ -103,9 +137,8 @@ func (a *assessment) newPass(it *item, job answer) (changes, bool) {
 // passStaysHere reports whether this checkout has a pass, on all that it has now,
 // which counts nowhere else until a person changes something.
 func (a *assessment) passStaysHere(it *item, variables changes) bool {
-	here := *it.keyed
-	here.Env = variables.apply(it.env)
-	machine := a.project.Machine(&here).Here(context.Background(), true)
+	here := it.asRunHere(variables)
+	machine := a.project.Machine(here).Here(context.Background(), true)
 	return slices.ContainsFunc(a.found[here.Key], func(pass check.Result) bool {
 		if pass.Outcome != check.Passed || pass.Conditions == nil || pass.Conditions.Machine != machine.Machine {
 			return false

@@ -25,6 +25,8 @@ type item struct {
 	// variables is what a run here must change to match the sites, and env is this process's environment with those changes.
 	variables changes
 	env       []string
+	// way is how its command reaches the call.
+	way catalog.Way
 	// unlike says why a run here would have another key, or is empty.
 	unlike string
 	// differing is the files of its scope in which the working tree differs from the commit.
@@ -38,12 +40,13 @@ func (a *assessment) items(checks []catalog.Check) (items []*item) {
 		command string
 	}
 	for _, c := range checks {
+		way := a.project.Catalog.WayTo(c)
 		if len(c.Sites) == 0 {
-			items = append(items, a.item(c, nil))
+			items = append(items, a.item(c, way, nil))
 		}
 		byRun := map[run]*item{}
 		for _, site := range c.Sites {
-			it := a.item(c, &site)
+			it := a.item(c, way, &site)
 			same := run{command: it.variables.before(it.Command)}
 			if it.keyed != nil {
 				same.key = it.keyed.Key
@@ -59,9 +62,9 @@ func (a *assessment) items(checks []catalog.Check) (items []*item) {
 }
 
 // item returns the item that a site needs, with no sites yet.
-func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
+func (a *assessment) item(c catalog.Check, way catalog.Way, site *catalog.Site) *item {
 	keys := a.project.Keys
-	it := &item{Check: c, env: os.Environ()}
+	it := &item{Check: c, way: way, env: os.Environ()}
 	it.Sites = nil
 	if c.Unknown {
 		it.unknown = "a variable or a glob decides its command, so only the job can tell whether a pass from here has the same words"
@@ -94,7 +97,10 @@ func (a *assessment) item(c catalog.Check, site *catalog.Site) *item {
 	it.variables.imitate(site, differing)
 	terms, err := a.terms(site, it.keyed)
 	if err == nil && !cmp.Or(terms.OwnPassesOnly, a.otherCode(site, terms, it.keyed.Files)).Exists() && a.cantMatch(it.keyed, terms) == "" {
-		setByCommand := func(name string) bool { return site.SetByCommand(it.Command, name) }
+		setByCommand := func(name string) bool {
+			v, _ := site.Variable(name)
+			return slices.Contains(way.Env, name+"="+v.Value)
+		}
 		it.variables.imitate(site, slices.DeleteFunc(slices.Clone(terms.Compare.Variables), setByCommand))
 	}
 	it.env = it.variables.apply(it.env)

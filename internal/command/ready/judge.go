@@ -82,15 +82,15 @@ func (a *assessment) judge(it *item) Check {
 func (a *assessment) askJobs(it *item, obstacle string) []answer {
 	var answers []answer
 	if len(it.Sites) == 0 {
-		answers = append(answers, a.askJob(it.keyed, nil))
+		answers = append(answers, a.askJob(it, it.keyed, nil))
 	}
 	for i := range it.Sites {
 		site := &it.Sites[i]
 		if it.merged == nil || !site.TestsMerge() {
-			answers = append(answers, a.askJob(it.keyed, site))
+			answers = append(answers, a.askJob(it, it.keyed, site))
 			continue
 		}
-		job := a.askJob(it.merged, site)
+		job := a.askJob(it, it.merged, site)
 		if job.state == Missing {
 			job.why = "a pull request tests the merge with origin/" + a.branch.defaultBranch + ", which has other files"
 			a.needsMerge = true
@@ -115,8 +115,8 @@ func (a *assessment) askJobs(it *item, obstacle string) []answer {
 	return answers
 }
 
-func (a *assessment) askJob(c *keyed.Check, site *catalog.Site) answer {
-	request := project.Request{For: project.FutureJob, Site: site}
+func (a *assessment) askJob(it *item, c *keyed.Check, site *catalog.Site) answer {
+	request := project.Request{For: project.FutureJob, Site: site, SetOnTheWay: a.setOnTheWay(it)}
 	var terms catalog.Terms
 	if site != nil {
 		terms, _ = a.terms(site, c) // Decide gives the same error

@@ -51,8 +51,9 @@ type assessment struct {
 	builds map[string][]string
 	found  store.Histories
 	// unshared is why the shared store took no part, or nil.
-	unshared error
-	lastRuns func() map[string]func() *check.Conditions
+	unshared         error
+	lastRuns         func() map[string]func() *check.Conditions
+	skippedAsAdvised func() map[check.Key]bool
 	// submodules and lfsFiles list the paths that a checkout has to ask for.
 	submodules, lfsFiles func() []string
 }
@@ -73,6 +74,7 @@ func Assess(ctx context.Context, options Options) (*Report, error) {
 	a := &assessment{project: p, builds: map[string][]string{}}
 	a.Report = &Report{Revision: worktree, Checks: []Check{}, Notes: []string{}, options: options}
 	a.lastRuns = sync.OnceValue(func() map[string]func() *check.Conditions { return lastRuns(ctx, p.Results.Local) })
+	a.skippedAsAdvised = sync.OnceValue(func() map[check.Key]bool { return skippedAsAdvised(p.Results.Local) })
 	a.submodules = sync.OnceValue(func() []string { return submodules(p.FS) })
 	a.lfsFiles = sync.OnceValue(func() []string { return repo.LFSFiles(ctx) })
 	a.tree, err = p.Tree(ctx)

@@ -109,9 +109,7 @@ func (r *run) open(ctx context.Context) (err error) {
 	}
 	p := r.project
 	r.call.Dir = p.Dir
-	if condition.ForCI(r.env) && os.Getenv("CI") == "" {
-		r.env = append(r.env, "CI=true")
-	}
+	r.env = condition.WithCI(r.env)
 	r.outer = active.FindOuter(p.Cache)
 	p.ReadAhead(r.call)
 	if p.CacheErr != nil && !errors.Is(p.CacheErr, cache.ErrOff) && p.Results.Shared == nil {

@@ -45,6 +45,7 @@ func Explain(ctx context.Context, p *project.Project, call catalog.Call) (all []
 		return nil, nil, err
 	}
 	e := explainer{project: p, events: p.Results.Local.Events(), trees: map[string]*source.Tree{}}
+	e.ways = map[*keyed.Check]catalog.Way{}
 	checks, err := e.checks(call, tree)
 	if err != nil {
 		return nil, nil, err
@@ -61,6 +62,7 @@ type explainer struct {
 	project *project.Project
 	events  []local.Event
 	trees   map[string]*source.Tree // by id; nil for one that can't be had
+	ways    map[*keyed.Check]catalog.Way
 }
 
 func (e *explainer) checks(call catalog.Call, tree *source.Tree) (checks []*keyed.Check, err error) {
@@ -77,10 +79,12 @@ func (e *explainer) checks(call catalog.Call, tree *source.Tree) (checks []*keye
 	}
 	for _, listed := range p.Catalog.Checks(catalog.Push{}) {
 		if !listed.Unknown && (call.Name == "" || listed.Name == call.Name) {
-			c, err := p.Keys.Make(listed.Call, tree, env)
+			way := p.Catalog.WayTo(listed)
+			c, err := p.Keys.Make(listed.Call, tree, slices.Concat(env, way.Env))
 			if err != nil {
 				return nil, err
 			}
+			e.ways[c] = way
 			add(c)
 		}
 	}
@@ -106,7 +110,7 @@ func (e *explainer) checks(call catalog.Call, tree *source.Tree) (checks []*keye
 func (e *explainer) explain(ctx context.Context, c *keyed.Check, history []check.Result) Explanation {
 	p := e.project
 	x := Explanation{Check: c.Name, Dir: c.Dir, Command: c.Args}
-	decision, err := p.Decide(c, history, project.Request{Repeat: p.EarlierCalls(c.Key)})
+	decision, err := p.Decide(c, history, project.Request{Repeat: p.EarlierCalls(c.Key), SetOnTheWay: e.ways[c].ByManager})
 	if err != nil {
 		x.Why = err.Error()
 		return x

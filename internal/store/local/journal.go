@@ -28,9 +28,11 @@ type Event struct {
 	// Flaky marks a failure on code that had passed, or a pass on code that had failed.
 	Flaky bool `json:"flaky,omitempty"`
 	// WouldSkip marks a run that only shadow mode kept from being skipped.
-	WouldSkip bool          `json:"wouldSkip,omitempty"`
-	Nesting   check.Nesting `json:"nesting,omitempty"`
-	Call      *Call         `json:"call,omitempty"`
+	WouldSkip bool `json:"wouldSkip,omitempty"`
+	// ForCI marks a skip of a command that ready had asked for.
+	ForCI   bool          `json:"forCI,omitempty"`
+	Nesting check.Nesting `json:"nesting,omitempty"`
+	Call    *Call         `json:"call,omitempty"`
 	// Parts is set for a run that reused some.
 	Parts *Parts `json:"parts,omitempty"`
 	// Tree is the id of the whole working tree, for a pass.
