@@ -59,6 +59,7 @@ INSERT INTO org_activity SELECT 1, day, kind, SUMS FROM activity GROUP BY 2, 3;
 INSERT INTO repository_weeks SELECT repo_id, day / 7, SUMS FROM activity GROUP BY 1, 2 ORDER BY 2;
 INSERT INTO check_weeks SELECT repo_id, day / 7, name, SUMS FROM activity GROUP BY 1, 2, 3 ORDER BY 2;
 INSERT INTO runner_activity SELECT repo, at / 86400000, kind, 2 + n % (SIZE / 500), 'someone', count(*), sum(ms) FROM seed GROUP BY 1, 2, 3, 4;
+INSERT INTO runner_weeks SELECT 1, day / 7, kind, user_id, name, sum(skips), sum(saved_ms) FROM runner_activity GROUP BY 2, 3, 4, 5;
 DROP TABLE seed;
 DROP TABLE numbers`
 

@@ -272,3 +272,39 @@ func withRelease(t *testing.T) func(*st.Server) {
 		st.Check(t, os.WriteFile(filepath.Join(s.Config.Release, release.Checksums), nil, 0o644))
 	}
 }
+
+func TestEachPersonsSavingsAddUpFromAnyDayAndGoWithTheirRepository(t *testing.T) {
+	eachTeam(t, func(t *testing.T, m team) {
+		const days = 16
+		const blog = "github.com/acme/blog"
+		blogPage := m.owner.Connect(blog, m.Issuer.GitHub, "2002")
+		laptop, err := m.DB.Authenticate(t.Context(), m.laptop.Token, st.Org)
+		st.Check(t, err)
+		m.Advance(-days * 24 * time.Hour)
+		for range days {
+			m.Advance(24 * time.Hour)
+			for _, repository := range []string{st.Repository, blog} {
+				skip := api.Skip{ID: rand.Text(), Name: "test", Pass: "any", At: m.DB.Now(), Saved: time.Second}
+				st.Check(t, m.DB.RecordSkips(t.Context(), laptop, api.SkipReport{Repository: repository, Skips: []api.Skip{skip}}))
+			}
+		}
+		owner, err := m.DB.Member(t.Context(), laptop.UserID, st.Org)
+		st.Check(t, err)
+		today := m.DB.Today()
+		wantEachDay := func(skips int64) {
+			for back := range int64(days) {
+				runners, err := m.DB.Runners(t.Context(), owner, today-state.Day(back))
+				st.Check(t, err)
+				want := skips * (back + 1)
+				if len(runners) != 1 || runners[0].Skips != want || runners[0].SavedMS != 1000*want {
+					t.Errorf("from %d days back: %+v, want %d skips", back, runners, want)
+				}
+			}
+		}
+		wantEachDay(2)
+		m.owner.Post(blogPage+"/delete", "typed", blog).OK()
+		wantEachDay(1)
+		m.owner.Post(m.repo+"/delete", "typed", st.Repository).OK()
+		m.owner.Get("/o/acme/saved").Says("Nobody saved time")
+	})
+}

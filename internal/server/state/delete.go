@@ -15,8 +15,8 @@ var (
 	repositoryTables = []string{
 		"results", "skips", "blobs", "credentials", "activity", "repository_activity", "repository_weeks", "check_weeks", "runner_activity",
 	}
-	orgTables = []string{"barred_machines", "credentials", "invitations", "members", "monthly_usage", "org_activity", "audit",
-		"repositories"}
+	orgTables = []string{"barred_machines", "credentials", "invitations", "members", "monthly_usage", "org_activity", "runner_weeks",
+		"audit", "repositories"}
 )
 
 // confirmName refuses unless someone typed the name of what they are about to delete.
@@ -37,6 +37,7 @@ func (d *DB) DeleteRepository(ctx context.Context, m Member, id int64, typedName
 		if err := confirmName(typedName, r.Name); err != nil {
 			return err
 		}
+		t.uncountSavings(r)
 		t.emptyRepositories(`repo_id = $1`, id)
 		t.Exec(`DELETE FROM repositories WHERE id = $1`, id)
 		t.Exec(`DELETE FROM org_activity WHERE org_id = $1`, m.OrgID)

@@ -100,6 +100,9 @@ func (d *DB) Today() Day { return day(d.Now()) }
 
 func (d Day) week() int64 { return int64(d) / 7 }
 
+// firstWholeWeek returns the first week that starts on d or later.
+func (d Day) firstWholeWeek() int64 { return (d + 6).week() }
+
 // tally adds to the totals of r's check, its repository and its organization.
 func (t *tx) tally(repo Repository, at time.Time, r check.Result, add Totals) {
 	into := func(add Totals, table, key string, values ...any) {
@@ -181,7 +184,7 @@ func sumBy[K comparable](q db.Querier, column, days, weeks, condition string, id
 		return db.All(q, func(r *row) []any { return r.after(&r.key) },
 			`SELECT `+column+`, `+totalSums+` FROM `+table+` WHERE `+condition+` AND `+period+` GROUP BY `+column, args...)
 	}
-	week := (since + 6).week()
+	week := since.firstWholeWeek()
 	early, earlyErr := sum(days, `day >= $2 AND day < $3`, id, int64(since), 7*week)
 	late, err := sum(weeks, `week >= $2`, id, week)
 	totals := make(map[K]Totals, len(late))
