@@ -1,8 +1,10 @@
 package files
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -128,6 +130,9 @@ func (l *Learner) addPatterns(paths, needed inputs) {
 		for _, name := range l.quickSearch().lookedFor {
 			add(".", name)
 		}
+		for _, folder := range l.missingFolders() {
+			paths[folder+namesIn] = required
+		}
 	}
 	for _, name := range slices.Concat(l.behaviour.findsByItself(), l.behaviour.checks) {
 		pattern := add(l.run.Dir, name)
@@ -146,6 +151,20 @@ func (l *Learner) addPatterns(paths, needed inputs) {
 			}
 		}
 	}
+}
+
+// missingFolders returns those that tests name, that could be made and that aren't there. Of many, it keeps the shortest paths.
+func (l *Learner) missingFolders() (folders []string) {
+	const most = 20
+	for folder := range l.quickSearch().lookedIn {
+		_, err := os.Lstat(l.run.abs(folder))
+		_, parentErr := os.Stat(l.run.abs(path.Dir(folder)))
+		if err != nil && parentErr == nil && !l.leavesOut(folder, true) {
+			folders = append(folders, folder)
+		}
+	}
+	slices.SortFunc(folders, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	return folders[:min(len(folders), most)]
 }
 
 // mayBeCovered reports whether one of the check's inputs, outputs or harmless files may have a name that matches.

@@ -33,6 +33,8 @@ type findings struct {
 	mentioned map[string]bool
 	// lookedFor are patterns for the names of ignored files that they may use if those are there.
 	lookedFor []string
+	// lookedIn are the folders that tests may use if those are there, and that git may ignore.
+	lookedIn map[string]bool
 	// wrongCase is a file that they name by the wrong case, on a disk that lets them.
 	wrongCase string
 	// partial says that some files were left to later runs.
@@ -71,7 +73,7 @@ func (l *Learner) searchCode(all bool) findings {
 	}
 	ignoresCase := l.run.Tree.IgnoresCase()
 	s.expected = s.readExpected()
-	if len(l.behaviour.languages) == 0 || len(l.ignored)+len(s.expected.rules) == 0 && !ignoresCase {
+	if len(l.behaviour.languages) == 0 || len(l.ignored)+len(s.expected.rules)+len(s.expected.folderRules) == 0 && !ignoresCase {
 		return s.findings
 	}
 	for _, found := range l.ignored {
@@ -100,6 +102,7 @@ func (l *Learner) searchCode(all bool) findings {
 	}
 	searched.save()
 	s.lookedFor = s.expected.patterns()
+	s.lookedIn = s.expected.folders
 	slices.Sort(s.files)
 	s.files = slices.Compact(s.files)
 	slices.Sort(s.folders)
@@ -133,6 +136,9 @@ func (s *searcher) sought() (all []sought) {
 	}
 	for _, rule := range s.expected.rules {
 		all = append(all, sought{id: "rule " + rule})
+	}
+	for rule := range s.expected.folderRules {
+		all = append(all, sought{"folder " + rule, rule})
 	}
 	if s.spelling != nil {
 		for _, name := range s.spelling.paths {
@@ -219,6 +225,9 @@ func (s *searcher) searchFile(file string) (all sketch, ofInterest bool) {
 		if whole && s.expected.note(names[len(names)-1], m.imported) {
 			ofInterest = true
 		}
+		if !m.imported && looksLikeTest(file) && s.expected.noteFolder(file, s.run.Dir, names) {
+			ofInterest = true
+		}
 		for _, entry := range s.entriesOf(file, names, m.imported) {
 			s.follow(entry, true)
 			ofInterest = true
@@ -293,8 +302,11 @@ func meansFolder(file string, m mention) bool {
 	if isTypeScriptSettings(file) { // as in "paths"
 		return strings.HasSuffix(m.path, "/*") && !strings.Contains(m.path, "**")
 	}
-	isTest := tool.HoldsAny(path.Base(file), "test", "spec") && !tool.JavaScript.IsSettings(file)
-	return m.imported || isTest
+	return m.imported || looksLikeTest(file)
+}
+
+func looksLikeTest(file string) bool {
+	return tool.HoldsAny(path.Base(file), "test", "spec") && !tool.JavaScript.IsSettings(file)
 }
 
 // follow notes the ignored file at a path, which may lack its extension. With orFolder, it may be a folder.
