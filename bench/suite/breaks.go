@@ -18,7 +18,7 @@ import (
 type tally struct{ made, failing, narrowed, missed, missedByRival, falseAlarms int }
 
 // seedBreaks makes one edit at a time, and compares hushrun's verdict with the bare command's.
-func (s *suite) seedBreaks(commit string, count int, seed uint64, alwaysBare bool) {
+func (s *suite) seedBreaks(commit string, count int, seed uint64, both bool) {
 	s.git("checkout", "-qf", commit)
 	s.runInstall()
 	first := s.runHushrun()
@@ -40,7 +40,7 @@ func (s *suite) seedBreaks(commit string, count int, seed uint64, alwaysBare boo
 		file := files[kind][random.IntN(len(files[kind]))]
 		edit := breakFile(filepath.Join(s.repo, file), random)
 		plan := s.plan()
-		verdict := s.compare(commit, plan, tallies[kind], alwaysBare)
+		verdict := s.compare(commit, plan, tallies[kind], both)
 		fmt.Printf("%-14s %s: %s; %s\n", verdict, file, edit, describe(plan))
 
 		// Each break meets only the first run's passes, or an earlier failure would make its parts run.
@@ -61,13 +61,23 @@ func (s *suite) seedBreaks(commit string, count int, seed uint64, alwaysBare boo
 	}
 }
 
-func (s *suite) compare(base string, plan why.Explanation, t *tally, alwaysBare bool) (verdict string) {
+func (s *suite) compare(base string, plan why.Explanation, t *tally, both bool) (verdict string) {
 	t.made++
-	own := s.runHushrun()
 	reuses := plan.Skip || plan.Parts != nil && len(plan.Parts.Reused) > 0
-	bare := own
-	if reuses || alwaysBare {
+	var own, bare run
+	switch {
+	case both:
 		bare = s.runBare()
+		own = s.runHushrun()
+	case !reuses: // hushrun runs every part, so it can't miss one
+		own = s.runHushrun()
+		bare = own
+	default:
+		bare = s.runBare()
+		own = bare
+		if !bare.passed {
+			own = s.runHushrun()
+		}
 	}
 	if bare.passed {
 		if own.passed {

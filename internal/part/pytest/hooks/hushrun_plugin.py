@@ -191,7 +191,7 @@ class Parts:
         except OSError:
             return []
         if re.search(r"sys\.modules(\[|\.get\()(?!__name__|\w+\.__module__)|__subclasses__\(", text):
-            return modules.values()
+            return set(modules.values()) - self.collected  # a test that needs another to be loaded leans on it
         used = []
         aliases = set(re.findall(r" as (\w+)", text))
         for name in by_last_name.keys() & set(re.findall(r"\.(\w+)", text)):
