@@ -47,7 +47,7 @@ func Main(subcommand string, args []string) {
 	last := flags.String("commit", "HEAD", "the commit to break, or the last one to replay")
 	count := flags.Int("n", 30, "the number of commits, breaks or pairs of runs")
 	fresh := flags.Bool("fresh", false, "history: check every file out anew at each commit, and keep only node_modules and .venv")
-	bare := flags.Bool("bare", true, "always run both commands; without it, history only counts parts, and breaks runs both only where one could miss")
+	bare := flags.Bool("bare", true, "always run the bare command too; if false, history only counts parts, and breaks runs less")
 	seed := flags.Uint64("seed", 1, "breaks: the seed")
 	must(flags.Parse(args))
 	s.command = flags.Args()
