@@ -52,8 +52,11 @@ func (s *suite) seedBreaks(commit string, count int, seed uint64, both bool) {
 	}
 	for _, kind := range []string{"source", "data", "configuration"} {
 		t := tallies[kind]
-		fmt.Printf("%-13s %3d breaks, %3d fail, of which %d with parts left out; hushrun missed %d and failed %d that pass bare",
-			kind, t.made, t.failing, t.narrowed, t.missed, t.falseAlarms)
+		fmt.Printf("%-13s %3d breaks, %3d fail, of which %d with parts left out; hushrun missed %d",
+			kind, t.made, t.failing, t.narrowed, t.missed)
+		if both {
+			fmt.Printf(" and failed %d that pass bare", t.falseAlarms)
+		}
 		if s.rival != "" {
 			fmt.Printf("; the rival missed %d", t.missedByRival)
 		}
