@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,7 +99,8 @@ func (s *suite) compare(base string, plan why.Explanation, t *tally, both bool) 
 		t.missedByRival++
 		verdict = "rival missed"
 	}
-	if name := s.reusedAndFailing(plan, bare.output); own.passed || name != "" {
+	name := s.reusedAndFailing(plan, bare.output, own.output)
+	if own.passed || name != "" {
 		t.missed++
 		return "MISSED " + name
 	}
@@ -106,12 +108,17 @@ func (s *suite) compare(base string, plan why.Explanation, t *tally, both bool) 
 }
 
 // reusedAndFailing returns a part that hushrun left out and that the bare command reports as failed, or "".
-// Another part's failure must not hide it.
-func (s *suite) reusedAndFailing(plan why.Explanation, output string) string {
+// Another part's failure must not hide it. The run may do more than was planned, as when go can't list its packages.
+func (s *suite) reusedAndFailing(plan why.Explanation, bareOutput, ownOutput string) string {
 	if plan.Parts == nil {
 		return ""
 	}
-	for _, found := range regexp.MustCompile(`(?m)^ ?(?:FAIL|FAILED|ERROR)[ \t]+(?:\|\S+\| +)?([^\s:]+)`).FindAllStringSubmatch(output, -1) {
+	failure := regexp.MustCompile(`(?m)^ ?(?:FAIL|FAILED|ERROR)[ \t]+(?:\|\S+\| +)?([^\s:]+)`)
+	ownFailures := failure.FindAllStringSubmatch(ownOutput, -1)
+	for _, found := range failure.FindAllStringSubmatch(bareOutput, -1) {
+		if slices.ContainsFunc(ownFailures, func(own []string) bool { return own[1] == found[1] }) {
+			continue
+		}
 		longest, isReused := "", false
 		consider := func(name string, reused bool) {
 			fits := strings.HasSuffix("/"+found[1], "/"+strings.TrimPrefix(name, s.dir+"/"))
