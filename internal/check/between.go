@@ -29,6 +29,12 @@ func ConflictsBetween(pass, run Result) []Conflict {
 		}
 		here.Runtime = func(v Version) Reading { return compare(fact{RuntimeConflict, v.Name}) }
 		here.Variable = func(name string) Reading { return compare(fact{VariableConflict, name}) }
+		here.Program = func(name string) Reading {
+			if slices.Contains(run.Conditions.Missing, name) {
+				return Reading{State: Absent}
+			}
+			return Found(name)
+		}
 		here.File = func(path string) Reading { return compare(fact{FileConflict, path}) }
 		here.Packages = func(p Packages) Reading { return compare(fact{PackagesConflict, string(p.Language) + " " + p.Dir}) }
 		here.Stamp = func(s Stamp) Reading { return compare(fact{ProgramConflict, here.Machine + " " + s.Name}) }

@@ -113,9 +113,11 @@ func (s *sources) addCode(each step) {
 		for _, operand := range named {
 			s.search.Add(s.codeIn(language, operand)...)
 		}
-	case language == nil && each.runtime == nil: // a program of which nothing is known may run any test
+	case language == nil && each.runtime == nil: // a program of which nothing is known
 		s.search.Add(named...)
-		s.search.Add(slices.DeleteFunc(slices.Clone(s.search.Below(each.dir)), func(file string) bool { return !tool.IsTest(file) })...)
+		if !slices.ContainsFunc(s.plan.steps, step.isKnownCheck) { // then it is the check, and may run any test
+			s.search.Add(slices.DeleteFunc(slices.Clone(s.search.Below(each.dir)), func(file string) bool { return !tool.IsTest(file) })...)
+		}
 	case language == nil || language == tool.RustSource:
 		s.search.Add(s.codeIn(language, each.dir)...)
 	default:

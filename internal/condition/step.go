@@ -38,6 +38,8 @@ func (s step) language() *tool.Language {
 	return tool.Named(s.runtime.Programs[0]).Language
 }
 
+func (s step) isKnownCheck() bool { return s.Role.Checks() && len(s.Tool.Names) > 0 }
+
 // plan is all that a check starts, but for the checks that are wrapped inside it, which answer for themselves.
 type plan struct {
 	walk  walk.Walk
@@ -164,7 +166,7 @@ func (s *step) findManager(chain []walk.Program, activated bool) {
 func (p plan) runsUnknownTasks() bool {
 	unknown := false
 	for _, s := range p.steps {
-		if s.Role.Checks() && len(s.Tool.Names) > 0 {
+		if s.isKnownCheck() {
 			return false
 		}
 		if s.runtime == nil && s.Role == walk.Unknown && s.Kind != walk.Followed {

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxLooks bounds the files and folders that Edited looks at, so that it costs a run some 30 ms.
-	maxLooks = 10_000
+	// maxLooks bounds the files and folders that Edited looks at, since each run waits for it.
+	maxLooks = 5_000
 	// With more than maxEdited newer files, the whole install was copied, and their times say nothing.
 	maxEdited = 50
 )
