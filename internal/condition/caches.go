@@ -72,7 +72,6 @@ func findInnerCaches(m Machine, p plan) innerCaches {
 // moveCompiled gives a cache of compiled sources a folder that is new whenever something that it would miss has
 // changed. An edit of a source file keeps the folder, so the check keeps its speed and its pass counts anywhere.
 func (c *innerCaches) moveCompiled(m Machine, p plan) {
-	const maxFolders = 12
 	folders := m.Cache.Sub("compiled")
 	for t := range tool.All() {
 		if t.InnerCache == nil || t.InnerCache.FolderVariable == "" || !p.mayStart(m.Root, t) {
@@ -84,9 +83,25 @@ func (c *innerCaches) moveCompiled(m Machine, p plan) {
 			continue
 		}
 		_ = os.Chtimes(string(folder), time.Time{}, time.Now()) // so that it is the last to go
-		folders.Trim(maxFolders, math.MaxInt64)
+		removeIdle(folders)
 		c.env = append(slices.Clone(c.env), t.InnerCache.FolderVariable+"="+string(folder))
 	}
+}
+
+// removeIdle removes all but the newest folders, and none that a run may still be using.
+func removeIdle(folders cache.Dir) {
+	const (
+		kept       = 12
+		longestRun = 2 * time.Hour
+	)
+	entries, _ := os.ReadDir(string(folders))
+	recent := 0
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) < longestRun {
+			recent++
+		}
+	}
+	folders.Trim(max(kept, recent), math.MaxInt64)
 }
 
 // mayStart reports whether the check starts a tool, or a script of its language in a project that has it installed.
