@@ -133,6 +133,7 @@ func TestNoCheckJobIsMissing(t *testing.T) {
 		"by a step's name":        want(files{ci: workflow(job("a", "", "run: docker build .\nname: Test"))}, "left a: "),
 		"it leaves only a status": want(files{ci: workflow(job("schema", "", "frobnicate"))}, "left schema: "),
 		"a build":                 want(files{ci: workflow(job("site", "", "frobnicate build"))}, "!left"),
+		"an audit on GitLab":      want(files{gitlab: "a:\n  script: [pip-audit]\n"}, "left a: "),
 		"no check":                want(files{ci: workflow(job("a", "", "uses: actions/attest-build-provenance@v3"))}, "!left"),
 	}, nil)
 }

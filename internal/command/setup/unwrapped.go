@@ -25,8 +25,8 @@ func (p *planner) otherCheck(seq *sequence) string {
 			why = cmp.Or(why, c.first().String()+" is left as it is")
 		}
 		// A local action that sets many jobs up doesn't make each of them a check.
-		isOwnStep := c.Step.Node == c.Step.Written || seq.namedAsCheck()
-		if why != "" && (c.checks() || isOwnStep && c.looksLikeCheck()) {
+		inLocalAction := seq.leg.Provider == place.GitHub && c.Step.Node != c.Step.Written
+		if why != "" && (c.checks() || c.looksLikeCheck() && (!inLocalAction || seq.namedAsCheck())) {
 			return why
 		}
 		if c.works() {
