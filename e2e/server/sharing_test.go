@@ -47,6 +47,18 @@ func TestALaptopPassesThenAnAgentAndCISkip(t *testing.T) {
 	})
 }
 
+func TestTheRepositorysOwnCIReusesHoldsWithAServer(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, st.SQLite)
+	strict := func(c machine) machine {
+		st.Check(t, c.command("sh", "-c", "echo 'ci_reuses: ci' >>hushrun.yaml").Run())
+		return c
+	}
+	strict(m.laptop(m.owner)).runs()
+	find(t, strict(m.job(nil)).runs(), "its pass comes from outside CI, and hushrun.yaml says ci_reuses: ci")
+	strict(m.job(nil)).skips()
+}
+
 func TestOneSecretIsEnoughForASandbox(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, st.SQLite)
