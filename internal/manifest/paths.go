@@ -53,7 +53,7 @@ func appendSpecifier(paths []string, name, specifier string) []string {
 
 // IsPath tells a path that may leave the repository from a name or a version.
 func IsPath(word string) bool {
-	return strings.HasPrefix(word, ".") || strings.HasPrefix(word, "~/") || filepath.IsAbs(word)
+	return strings.IndexAny(word, "./") == 0 || strings.HasPrefix(word, "~/") || filepath.IsAbs(word)
 }
 
 // fileURLPath reads what follows "file:", which package managers let be relative.
