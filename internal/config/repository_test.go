@@ -1,6 +1,9 @@
 package config
 
-import "testing"
+import (
+	"path/filepath"
+	"testing"
+)
 
 func TestRepositoryName(t *testing.T) {
 	for want, remotes := range map[string][]string{
@@ -12,7 +15,7 @@ func TestRepositoryName(t *testing.T) {
 		"":          {""},
 	} {
 		for _, remote := range remotes {
-			if got := RepositoryName(remote, "/srv/clone"); got != want {
+			if got := RepositoryName(remote, "/srv/clone"); filepath.ToSlash(got) != filepath.ToSlash(want) {
 				t.Errorf("%q is named %q, not %q", remote, got, want)
 			}
 		}
