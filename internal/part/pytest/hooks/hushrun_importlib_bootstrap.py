@@ -120,6 +120,8 @@ class Observer:
         caller, through = self.caller()
         if not opens and (caller is RUNNER or any(each.startswith(IMPORT_SYSTEM) for each in through)):
             return  # a search for tests or modules, which is accounted for by names
+        if name == self.part and "linecache" in through:
+            return  # a traceback quotes the running test, which no other test needs
         owners = {self.part} if caller is RUNNER and not name.endswith(".py") else self.owners()
         if caller is LIBRARY:
             owners.add(SHARED)  # a library may keep it anywhere
@@ -191,6 +193,8 @@ class Observer:
         elif not files and name in sys.modules:
             self.imported.add(key)  # it is between libraries
             return
+        elif files[-1:] == [self.part]:  # as when a framework looks up the module that an application is named after
+            owners = {self.part}
         else:
             owners = self.owners()
             if files and self.caller()[0] is LIBRARY:
