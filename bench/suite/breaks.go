@@ -175,7 +175,7 @@ func breakFile(file string, random *rand.Rand) string {
 		" == ": " != ", " != ": " == ", " === ": " !== ", " !== ": " === ", " && ": " || ", " || ": " && ", " + ": " - ", " < ": " >= ",
 		" and ": " or ", " is not ": " is ", "if not ": "if ", "true": "false", "false": "true", "True": "False", "False": "True",
 	}
-	code := regexp.MustCompile(` [=!]==? | && | \|\| | \+ | < | and | is not |if not |\b([tT]rue|[fF]alse)\b`)
+	code := regexp.MustCompile(` [=!]==? | && | \|\| | \+ | < | and | is not |if not |\b(true|True|false|False)\b`)
 	comment := regexp.MustCompile(`^\s*(//|#|/?\*)`)
 	text := string(data)
 	var places [][]int

@@ -89,7 +89,7 @@ func TestALiveSystemsFailureIsNeitherFlakyNorAContradiction(t *testing.T) {
 
 func TestAPassThatTwoMachinesContradictCountsOnce(t *testing.T) {
 	eachSetting(t, func(_ *testing.T, m team) {
-		pass := m.record(m.laptop, "test", check.Passed)
+		pass := m.record(m.laptop, "test")
 		for _, machine := range []st.Holder{m.laptop, m.owner.Login()} {
 			failure := storetest.Result("test", check.Failed)
 			failure.WouldSkip = pass.ID
@@ -107,7 +107,7 @@ func TestAPassThatTwoMachinesContradictCountsOnce(t *testing.T) {
 
 func TestTimeSavedForEachPersonAndAgent(t *testing.T) {
 	eachSetting(t, func(t *testing.T, m team) {
-		pass := m.record(m.laptop, "test", check.Passed)
+		pass := m.record(m.laptop, "test")
 		m.skip(m.laptop, pass, time.Minute)
 		m.skip(m.owner.Login(), pass, time.Minute)
 		m.skip(m.laptop.Agent(t, st.Org, api.TokenRequest{}), pass, 5*time.Minute)
@@ -126,7 +126,7 @@ func TestShortListsLeadToTheRest(t *testing.T) {
 		const results, skips = 64, 12 // the first is more than lookups return
 		var pass check.Result
 		for range results {
-			pass = m.record(m.laptop, "test", check.Passed)
+			pass = m.record(m.laptop, "test")
 		}
 		for range skips {
 			m.skip(m.laptop, pass, time.Second)

@@ -116,9 +116,9 @@ func (m team) send(as st.Holder, r check.Result) check.Result {
 	return r
 }
 
-func (m team) record(as st.Holder, name string, outcome check.Outcome) check.Result {
+func (m team) record(as st.Holder, name string) check.Result {
 	m.t.Helper()
-	return m.send(as, storetest.Result(name, outcome))
+	return m.send(as, storetest.Result(name, check.Passed))
 }
 
 func (m team) skip(as st.Holder, pass check.Result, saved time.Duration) {

@@ -95,7 +95,7 @@ func TestCIIsCalledConnectedOnlyIfAJobCouldSignIn(t *testing.T) {
 		}
 		m.set("issuer", m.Issuer.GitHub, "id", " 00"+st.RepositoryID)
 		m.follow("Connect")
-		pass := m.record(m.Job(t, m.Issuer.GitHub, st.GitHubClaims()), "test", check.Passed)
+		pass := m.record(m.Job(t, m.Issuer.GitHub, st.GitHubClaims()), "test")
 		isWithdrawn := func() bool {
 			answer, err := m.laptop.Lookup(t.Context(), st.Org, api.Lookup{Repository: st.Repository, Keys: []check.Key{pass.Key}})
 			st.Check(t, err)
@@ -156,7 +156,7 @@ func TestRepositoriesAreNamedAsHushrunNamesThem(t *testing.T) {
 
 func TestRenamingAndDeleting(t *testing.T) {
 	eachSetting(t, func(t *testing.T, m team) {
-		m.skip(m.laptop, m.record(m.laptop, "test", check.Passed), time.Minute)
+		m.skip(m.laptop, m.record(m.laptop, "test"), time.Minute)
 		m.open(settings)
 		m.press("Rename")
 		m.set("name", "https://github.com/acme/store")
@@ -164,7 +164,7 @@ func TestRenamingAndDeleting(t *testing.T) {
 		m.follow("github.com/acme/store")
 		m.sees("Time saved 1m")
 
-		m.skip(m.laptop, m.record(m.laptop, "test", check.Passed), time.Second) // under the old name
+		m.skip(m.laptop, m.record(m.laptop, "test"), time.Second) // under the old name
 		m.open(settings)
 		for _, c := range [][2]string{{"store", "nothing was deleted"}, {"github.com/acme/store", "github.com/acme/store is deleted."}} {
 			m.press("Delete")

@@ -44,10 +44,10 @@ func withProvider(t *testing.T, s *st.Server) {
 }
 
 // atProvider signs in at the provider if it asks, and consents if it asks.
-func (b tab) atProvider(name string) {
+func (b tab) atProvider() {
 	b.t.Helper()
 	if b.count("[name=login]") > 0 {
-		b.fill("login", name, "password", "any")
+		b.fill("login", "colleague", "password", "any")
 		b.follow("Sign-in")
 	}
 	for !strings.HasPrefix(evaluate[string](b, "location.href"), b.origin) {
@@ -59,7 +59,7 @@ func TestSingleSignOnLinksOnlyFromTheAccountPage(t *testing.T) {
 	eachSetting(t, func(_ *testing.T, m team) {
 		m.open("/signin")
 		m.follow("Use single sign-on")
-		m.atProvider("colleague")
+		m.atProvider()
 		m.sees("no account here is linked to colleague@idp.example", "You are signed in as owner@example.com")
 		m.reload()
 		m.lacks("That didn't work")
@@ -68,7 +68,7 @@ func TestSingleSignOnLinksOnlyFromTheAccountPage(t *testing.T) {
 
 		m.follow("Link single sign-on")
 		m.sees("Sign-in") // the provider's session, which is the colleague's, isn't taken for the owner's
-		m.atProvider("colleague")
+		m.atProvider()
 		m.sees("colleague@idp.example can now sign in to this account")
 		m.follow("Sign out")
 		m.follow("Use single sign-on")
@@ -90,7 +90,7 @@ func TestSingleSignOnAsSomeoneElseSwitchesAccounts(t *testing.T) {
 		m.follow("Sign out")
 		m.open(m.owner.Invitation("member"))
 		m.follow("Use single sign-on")
-		m.atProvider("colleague")
+		m.atProvider()
 		m.sees("Get started", "colleague")
 
 		m.open("/signin")
@@ -105,7 +105,7 @@ func TestSingleSignOnAsSomeoneElseSwitchesAccounts(t *testing.T) {
 		m.open("/signin?next=/account")
 		m.signIn("owner")
 		m.follow("Link single sign-on")
-		m.atProvider("colleague")
+		m.atProvider()
 		m.sees("that identity is linked to another account", "owner@example.com · Link single sign-on")
 	}, withProvider)
 }

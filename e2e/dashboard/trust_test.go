@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/hushrun/hushrun/e2e/harness"
-	"github.com/hushrun/hushrun/internal/check"
 	st "github.com/hushrun/hushrun/internal/server/servertest"
 	"github.com/hushrun/hushrun/internal/team/api"
 )
@@ -44,7 +43,7 @@ func TestRevokingAMachineRevokesItsAgentTokens(t *testing.T) {
 			stolen := m.owner.Login()
 			theirs := stolen.Agent(t, st.Org, api.TokenRequest{})
 			innocent := m.laptop.Agent(t, st.Org, api.TokenRequest{})
-			m.record(theirs, "test", check.Passed)
+			m.record(theirs, "test")
 			m.open(page)
 			m.press("Revoke laptop") // the newest is listed first
 			m.sees("and so do the agent tokens that it made")
@@ -56,7 +55,7 @@ func TestRevokingAMachineRevokesItsAgentTokens(t *testing.T) {
 			if !api.Is(err, api.BadToken) || strings.Contains(err.Error(), "admin") {
 				t.Errorf("the machine is told: %v", err)
 			}
-			m.record(innocent, "lint", check.Passed)
+			m.record(innocent, "lint")
 		}
 	})
 }

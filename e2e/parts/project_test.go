@@ -94,9 +94,9 @@ func (p *project) run(flags ...string) (output string, passed bool) {
 }
 
 // passes runs the check, which must pass and print a text.
-func (p *project) passes(want string, flags ...string) string {
+func (p *project) passes(want string) string {
 	p.t.Helper()
-	output, passed := p.run(flags...)
+	output, passed := p.run()
 	if !passed || !strings.Contains(output, want) || strings.Contains(output, "wasn't recorded") {
 		p.t.Fatalf("want a recorded pass that says %q, got:\n%s", want, output)
 	}

@@ -181,7 +181,7 @@ func (w *world) allows(call run) bool {
 	for i := range history {
 		history[i].shared = history[i].shared && !w.down
 	}
-	return call.maySkip(history) && !(w.down && call.inCI)
+	return call.maySkip(history) && (!w.down || !call.inCI)
 }
 
 // sync goes through the version at hand, so each version has to deliver the failures that the other left.

@@ -166,7 +166,7 @@ func TestValidateConditions(t *testing.T) {
 		{Unset: slices.Repeat([]string{"SOME_VARIABLE"}, 5000)},
 		{Files: []IgnoredFile{{Path: "a/../../secret"}}},
 		{Files: []IgnoredFile{{Path: "/etc/passwd"}}},
-		{Packages: []Packages{{Dir: `..\other`}}},
+		{Packages: []Packages{{Dir: `..\app`}}},
 	} {
 		if bad.Validate() == nil {
 			t.Errorf("%.80v is valid", fmt.Sprint(bad))

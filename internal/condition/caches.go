@@ -185,7 +185,8 @@ func (c innerCaches) stays(end Ending) (stays []check.Stay) {
 	for _, each := range c.bySign {
 		sign := each.cache.Used
 		mayBeUsed := !end.OutputSeen || end.shows(sign.Text) || (each.redirected || sign.NeedsSummary) && !end.shows(sign.Summary)
-		if mayBeUsed && !(end.Uncached && each.cache == tool.Named("go").InnerCache) {
+		knownUnused := end.Uncached && each.cache == tool.Named("go").InnerCache
+		if mayBeUsed && !knownUnused {
 			used = append(used, each.cache)
 		}
 	}

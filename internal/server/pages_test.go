@@ -190,7 +190,7 @@ func TestCopiesOfAFormThatArriveTogetherAreDoneOnce(t *testing.T) {
 		if len(list.Tokens) != 1 || cookies[0] == "" || len(slices.Compact(cookies)) != 1 {
 			t.Errorf("%d tokens were made, with the answers %q", len(list.Tokens), cookies)
 		}
-		if strings.Contains((&world{team: m}).state(), strings.Trim(fmt.Sprint([]byte("hushrun_notice")), "[]")) {
+		if strings.Contains((&world{team: m}).state(), strings.Trim(fmt.Sprintf("%d", []byte("hushrun_notice")), "[]")) {
 			t.Error("the database holds the answer unencrypted")
 		}
 	})

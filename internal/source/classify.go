@@ -48,7 +48,7 @@ func (v *visit) rereadRules(name string, digest *uint64) (text []byte, changed b
 	if !e.is(stale) {
 		return nil, false, nil
 	}
-	text, err = readSmall(v.folder, name, maxRulesFile)
+	text, err = readSmall(v.folder, name)
 	if err != nil {
 		return nil, false, cantRead(v.path+name, err)
 	}
@@ -59,8 +59,8 @@ func (v *visit) rereadRules(name string, digest *uint64) (text []byte, changed b
 	return text, changed, nil
 }
 
-// readSmall returns up to limit bytes of a file. A missing file is empty.
-func readSmall(f folder, name string, limit int64) ([]byte, error) {
+// readSmall returns up to maxRulesFile bytes of a file. A missing file is empty.
+func readSmall(f folder, name string) ([]byte, error) {
 	file, err := f.openFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -68,7 +68,7 @@ func readSmall(f folder, name string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
+	return io.ReadAll(io.LimitReader(file, maxRulesFile))
 }
 
 // classify settles which entries are tracked, and asks git about the ignore

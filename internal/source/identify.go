@@ -86,7 +86,7 @@ func (s *scan) readLink(v *visit, e *entry) (err error) {
 		e.note, err = v.folder.readLink(e.name, buffer[:])
 	} else { // under core.symlinks=false a plain file holds the target
 		var target []byte
-		target, err = readSmall(v.folder, e.name, maxRulesFile)
+		target, err = readSmall(v.folder, e.name)
 		e.note = string(target)
 	}
 	e.id = s.w.hashes.id("blob", []byte(e.note))

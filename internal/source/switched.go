@@ -41,7 +41,7 @@ func (w *Worktree) gitWorkSince(before headStamps) gitWork {
 		return noWork
 	}
 	now.log = before.log
-	log, _ := readSmall(cwd, filepath.Join(w.repo.GitDir, "logs", "HEAD"), maxRulesFile)
+	log, _ := readSmall(cwd, filepath.Join(w.repo.GitDir, "logs", "HEAD"))
 	if now != before || int64(len(log)) <= before.log.size {
 		return movedHead
 	}

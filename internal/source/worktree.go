@@ -183,7 +183,7 @@ func (w *Worktree) refreshSettings(ctx context.Context) error {
 func (w *Worktree) readSources() (sources, rules string, outer conversions) {
 	h := sha256.New()
 	add := func(path string) []byte {
-		text, err := readSmall(cwd, path, maxRulesFile)
+		text, err := readSmall(cwd, path)
 		h.Write([]byte(path + "\x00" + strconv.FormatBool(err == nil) + " " + strconv.Itoa(len(text)) + "\x00"))
 		h.Write(text)
 		return text

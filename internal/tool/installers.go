@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// ToolInstaller is an entry for commands that install the programs or libraries that their operands name, outside the project.
-type ToolInstaller struct {
+// InstallCommand is an entry for commands that install the programs or libraries that their operands name, outside the project.
+type InstallCommand struct {
 	// Commands are a program and its verbs, as in "go install".
 	Commands []string
 	// Separator stands between a name and its version in one operand. VersionOptions give the version apart.
@@ -17,7 +17,7 @@ type ToolInstaller struct {
 	Valued Flags
 }
 
-var toolInstallers = []ToolInstaller{
+var installCommands = []InstallCommand{
 	{Commands: list{"apt install", "apt-get install", "apk add"}, Separator: "=", Valued: Flags{"-o", "-t", "--virtual"}},
 	{Commands: list{"dnf install", "yum install", "microdnf install", "zypper install", "pacman -S", "pacman -Sy", "pacman -Syu"}},
 	{Commands: list{"brew install", "brew reinstall", "brew upgrade", "go install", "mint install"}, Separator: "@"},
@@ -48,7 +48,7 @@ func Installs(words []string) (all []Installed, ok bool) {
 	if len(operands) > 0 {
 		operands[0], _, _ = strings.Cut(path.Base(operands[0]), "@")
 	}
-	for _, installer := range toolInstallers {
+	for _, installer := range installCommands {
 		for _, command := range installer.Commands {
 			verbs := strings.Fields(command)
 			if len(operands) >= len(verbs) && slices.Equal(operands[:len(verbs)], verbs) {
@@ -59,7 +59,7 @@ func Installs(words []string) (all []Installed, ok bool) {
 	return nil, false
 }
 
-func (t ToolInstaller) read(args []string) (all []Installed, ok bool) {
+func (t InstallCommand) read(args []string) (all []Installed, ok bool) {
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case slices.Contains(t.Valued, arg), slices.Contains(t.VersionOptions, arg):

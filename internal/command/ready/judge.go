@@ -103,12 +103,13 @@ func (a *assessment) askJobs(it *item, obstacle string) []answer {
 		}
 		variables, helps := a.newPass(it, job)
 		answers[i].variables = variables
-		if !helps {
+		switch {
+		case !helps:
 			answers[i].state = CI
-		} else if obstacle != "" {
+		case obstacle != "":
 			answers[i].state = CI
 			answers[i].why = obstacle
-		} else if job.decision.Reason == check.PassElsewhere {
+		case job.decision.Reason == check.PassElsewhere:
 			answers[i].why = message.NoPass
 		}
 	}

@@ -179,7 +179,8 @@ func isSimple(statement *syntax.Stmt) bool {
 		case *syntax.Stmt:
 			call, isCall := n.Cmd.(*syntax.CallExpr)
 			list, isList := n.Cmd.(*syntax.BinaryCmd)
-			if n.Negated || n.Background || !(isCall && len(call.Args) > 0 || isList && list.Op == syntax.Pipe) {
+			isPlain := isCall && len(call.Args) > 0 || isList && list.Op == syntax.Pipe
+			if n.Negated || n.Background || !isPlain {
 				return false
 			}
 		case *syntax.Redirect:

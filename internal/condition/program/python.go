@@ -106,7 +106,7 @@ func (f *Finder) environmentsElsewhere(manager, project string) (found []string)
 		found = append(found, matches...)
 	}
 	if len(found) > 1 {
-		found = slices.DeleteFunc(found, func(env string) bool { return isPassedOver(env) })
+		found = slices.DeleteFunc(found, isPassedOver)
 	}
 	return found
 }

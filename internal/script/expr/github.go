@@ -291,7 +291,7 @@ func format(pattern string, args []Value) Value {
 		slot := "{" + strconv.Itoa(i) + "}"
 		text := Text(arg)
 		pairs = append(pairs, slot, text)
-		size = size + len(text)*strings.Count(pattern, slot)
+		size += len(text) * strings.Count(pattern, slot)
 	}
 	if size > maxText {
 		return Varying
