@@ -275,8 +275,7 @@ func (s *scan) each(entries []entry, work func(*entry) error) error {
 }
 
 func cantRead(path string, err error) error {
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	path = strings.TrimSuffix(path, "/")

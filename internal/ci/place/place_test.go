@@ -13,7 +13,7 @@ import (
 
 func detectIn(assignments string, terminal bool) Here {
 	env := map[string]string{}
-	for _, a := range strings.Fields(assignments) {
+	for a := range strings.FieldsSeq(assignments) {
 		name, value, _ := strings.Cut(a, "=")
 		env[name] = value
 	}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"maps"
 	"testing"
 
 	"github.com/hushrun/hushrun/internal/command/setup/edit"
@@ -115,9 +116,7 @@ func TestScopes(t *testing.T) {
 			ci:           workflow(job("api", "", "run: go test ./...\nworking-directory: api"), job("cli", "", "cd cli && go test ./...")),
 			"api/go.mod": "module example.com/api\n", "cli/go.mod": "module example.com/cli\n", "web/package.json": `{"name": "@shop/site"}`, "cli/main.go": "package main\n",
 		}
-		for name, text := range more {
-			f[name] = text
-		}
+		maps.Copy(f, more)
 		return f
 	}
 	tryEach(t, map[string]example{

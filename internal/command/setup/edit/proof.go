@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -166,10 +167,7 @@ func compare(want, got *document.Node, where string) error {
 }
 
 func compareMaps(want, got *document.Node, where string) error {
-	left := make(map[string]*document.Node, len(got.Keys))
-	for key, value := range got.Entries {
-		left[key] = value
-	}
+	left := maps.Collect(got.Entries)
 	for key, value := range want.Entries {
 		if err := compare(value, left[key], where+"."+key); err != nil {
 			return err
