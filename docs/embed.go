@@ -18,9 +18,9 @@ type Part struct {
 // Contents lists every page, in the order of reading.
 func Contents() []Part {
 	return []Part{
-		{"Start", []string{"quickstart", "installing", "init", "day-to-day", "run", "before-you-push", "how-it-works"}},
-		{"Checks", []string{"parts", "where-a-check-counts", "in-ci", "several-projects", "reports-and-logs"}},
-		{"Teams and agents", []string{"sharing", "self-hosting", "dashboard", "security", "for-agents", "agents-and-sandboxes"}},
-		{"Reference", []string{"commands", "configuration", "lines", "troubleshooting", "performance", "formats", "architecture"}},
+		{"Start", []string{"getting-started", "installing", "init"}},
+		{"Checks", []string{"in-ci", "running-less", "how-it-works"}},
+		{"Teams and agents", []string{"sharing", "self-hosting", "security", "for-agents"}},
+		{"Reference", []string{"lines", "commands", "configuration", "performance", "formats", "architecture"}},
 	}
 }

@@ -19,6 +19,9 @@ const (
 )
 
 func describe(page *strings.Builder, cmd *cobra.Command) {
+	if cmd.Name() == "completion" {
+		return // its help is cobra's own, and the page's first lines name it
+	}
 	if cmd.HasParent() && !cmd.HasSubCommands() {
 		fmt.Fprintf(page, "\n### %s\n\n", strings.TrimPrefix(cmd.CommandPath(), "hushrun "))
 		about := cmd.Long

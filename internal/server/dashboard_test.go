@@ -261,9 +261,9 @@ func TestTheManualIsHTMLAndMarkdown(t *testing.T) {
 		t.Error("llms.txt should link to the page's Markdown, and llms-full.txt hold it")
 	}
 	for _, index := range []string{"/docs.md", "/docs/index.md"} {
-		b.Get(b.Get(index).Find(`\((\S+/docs/run\.md)\)`)).OK()
+		b.Get(b.Get(index).Find(`\((\S+/docs/in-ci\.md)\)`)).OK()
 	}
-	b.Get("/docs/" + b.Get("/docs/dashboard").Find(`<img src="(\w+\.png)"`)).OK()
+	b.Get("/docs/" + b.Get("/docs/self-hosting").Find(`<img src="(\w+\.png)"`)).OK()
 }
 
 func withRelease(t *testing.T) func(*st.Server) {

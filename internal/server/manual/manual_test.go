@@ -40,10 +40,8 @@ func TestEveryPageIsListedOnce(t *testing.T) {
 }
 
 func TestEveryLinkResolves(t *testing.T) {
-	pages, links := map[string]*Page{}, 0
-	for _, page := range load(t).Pages {
-		pages[page.Name] = page
-	}
+	pages := pagesByName(t)
+	links := 0
 	for name, page := range pages {
 		for _, match := range regexp.MustCompile(`<(?:a href|img src)="([^"]*)"`).FindAllStringSubmatch(string(page.HTML), -1) {
 			link, err := url.Parse(html.UnescapeString(match[1]))
@@ -63,6 +61,35 @@ func TestEveryLinkResolves(t *testing.T) {
 	if links == 0 {
 		t.Error("no link was found")
 	}
+}
+
+func TestLinksIntoTheManualResolve(t *testing.T) {
+	pages := pagesByName(t)
+	rootPages, _ := filepath.Glob("../../../*.md")
+	templates, _ := filepath.Glob("../web/templates/pages/*.html")
+	if len(rootPages) == 0 || len(templates) == 0 {
+		t.Fatal("the README or the server's templates have moved")
+	}
+	linkToPage := regexp.MustCompile(`(?:]\(|href="/)docs/([\w-]+)(?:\.md)?(?:#([\w-]+))?[)"]`)
+	for _, file := range slices.Concat(rootPages, templates) {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range linkToPage.FindAllStringSubmatch(string(text), -1) {
+			if !resolves(&url.URL{Path: match[1], Fragment: match[2]}, nil, pages) {
+				t.Errorf("%s has the link %s, which leads nowhere", file, match[0])
+			}
+		}
+	}
+}
+
+func pagesByName(t *testing.T) map[string]*Page {
+	pages := map[string]*Page{}
+	for _, page := range load(t).Pages {
+		pages[page.Name] = page
+	}
+	return pages
 }
 
 func resolves(link *url.URL, from *Page, pages map[string]*Page) bool {
