@@ -3,13 +3,13 @@
 package e2e
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/hushrun/hushrun/e2e/harness"
@@ -76,16 +76,18 @@ func TestSocketAndHugeFile(t *testing.T) {
 	}
 	m.sh(": >huge")
 	m.must(os.Truncate(filepath.Join(m.repo, "huge"), size))
-	p := m.start("sleep 0.05; exec hushrun run -- check")
-	p.exits(0)
-	peak := p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "linux" {
-		peak <<= 10
+	// The check asks for hushrun's peak. The one that wait gives would include this test's own, from before the exec.
+	const run = `hushrun run test -- sh -c 'grep VmHWM /proc/$PPID/status || true'`
+	_, status, _ := strings.Cut(m.sh("sleep 0.05; "+run), "VmHWM:")
+	if runtime.GOOS == "linux" && !harness.Raced() {
+		var peakKiB int
+		_, err := fmt.Sscan(status, &peakKiB)
+		m.must(err)
+		if peakKiB > 60<<10 {
+			t.Errorf("a file of %d MiB took %d MiB of memory", size>>20, peakKiB>>10)
+		}
 	}
-	if peak > 60<<20 && !harness.Raced() {
-		t.Errorf("a file of %d MiB took %d MiB of memory", size>>20, peak>>20)
-	}
-	m.has(m.sh("hushrun run -- check"), "check skipped")
+	m.has(m.sh(run), "test skipped")
 }
 
 func TestTheCacheStaysBounded(t *testing.T) {
