@@ -113,13 +113,22 @@ func (p *project) fails(want string, flags ...string) string {
 	return output
 }
 
-// parts asks `hushrun why`, and starts no runner.
-func (p *project) parts() why.Parts {
+// explain asks `hushrun why`, and starts no runner.
+func (p *project) explain() (why.Explanation, string) {
 	p.t.Helper()
 	output := p.must(slices.Concat([]string{"hushrun", "why", "--format", "json", "test", "--"}, p.command)...)
 	var report struct{ Checks []why.Explanation }
-	if err := json.Unmarshal([]byte(output), &report); err != nil || report.Checks[0].Parts == nil {
-		p.t.Fatalf("why has no parts (%v):\n%s", err, output)
+	if err := json.Unmarshal([]byte(output), &report); err != nil {
+		p.t.Fatalf("why printed no JSON (%v):\n%s", err, output)
 	}
-	return *report.Checks[0].Parts
+	return report.Checks[0], output
+}
+
+func (p *project) parts() why.Parts {
+	p.t.Helper()
+	explained, output := p.explain()
+	if explained.Parts == nil {
+		p.t.Fatalf("why has no parts:\n%s", output)
+	}
+	return *explained.Parts
 }

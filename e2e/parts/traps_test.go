@@ -121,13 +121,17 @@ func (s suite) try(p *project) {
 
 	for trap, edit := range s.breaks {
 		p.write(edit)
+		if strings.HasPrefix(trap, "all-") {
+			// Where no earlier run's conditions hold, there are no parts to list.
+			if explained, output := p.explain(); explained.Skip || explained.Parts != nil && len(explained.Parts.Reused) > 0 {
+				t.Errorf("%s: something would be reused:\n%s", trap, output)
+			}
+			p.undo()
+			continue
+		}
 		parts := p.parts()
 		isCalm := func(name string) bool { return strings.Contains(name, "calm") }
 		switch _, runs := find(parts.Running, trap); {
-		case strings.HasPrefix(trap, "all-"):
-			if len(parts.Reused) > 0 {
-				t.Errorf("%s: %v would be reused", trap, parts.Reused)
-			}
 		case !runs:
 			t.Errorf("%s: the broken part would be reused; only these would run: %v", trap, parts.Running)
 		case isNarrow(trap) && !slices.ContainsFunc(parts.Reused, isCalm):

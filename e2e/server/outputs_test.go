@@ -29,7 +29,7 @@ func (c machine) reporting() machine {
 	c.write(".gitignore", "out/\n")
 	c.write("report.sh", report)
 	c.write(".github/workflows/ci.yml", strings.Replace(workflow, "-- check", "-- sh report.sh", 1))
-	const declare = "echo 'checks: {test: {outputs: [out]}}' >>hushrun.yaml && git add -A && git commit -qm report"
+	const declare = "echo 'checks: {test: {outputs: [out], ignore: {env: [API_TOKEN]}}}' >>hushrun.yaml && git add -A && git commit -qm report"
 	st.Check(c.t, c.command("sh", "-c", declare).Run())
 	return c.with("API_TOKEN=hunter2hunter2")
 }

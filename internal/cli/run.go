@@ -24,7 +24,7 @@ func (a *app) runCommand() *cobra.Command {
 A skip exits 0. Otherwise the command keeps its own streams, exit code and signals.
 Without a NAME, a check is named after its package.json script, or else its program.`,
 		Example: `  hushrun run -- go test ./...
-  hushrun run unit-node22 -- vitest run      name a variant
+  hushrun run unit -- vitest run             give the check a name
   hushrun run --force test -- vitest run     run it even after a pass
   hushrun run --scope api -- go vet ./...    depend on one scope's files alone
   hushrun run --missing -j 4                 run what CI would, four at once`,

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
+	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/project/keyed"
 	"github.com/hushrun/hushrun/internal/store"
 )
@@ -45,6 +47,12 @@ func (p *Project) LookAhead(ctx context.Context, calls []catalog.JobCall) (*Ahea
 	}
 	ahead.found, ahead.SharedErr = p.Lookup(ctx, ahead.Checks...)
 	return ahead, nil
+}
+
+// WouldInstall reports whether a frozen install can be seen to succeed. A check's pass doesn't show that:
+// it passes on a laptop whose lockfile is out of date.
+func (p *Project) WouldInstall(install catalog.Install) bool {
+	return install.Packages != nil && lockfile.UpToDate(filepath.Join(p.Repo.Root, install.Dir), install.Packages)
 }
 
 // Decide says whether the check at an index would skip. passedWhole is as in Request.

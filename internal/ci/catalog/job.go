@@ -52,6 +52,15 @@ func (c *Catalog) Job(here place.Here) (calls []JobCall, other string, err error
 	return calls, other, nil
 }
 
+// JobInstalls lists the installs from a lockfile that any leg of the running job makes.
+func (c *Catalog) JobInstalls(here place.Here) (installs []Install, err error) {
+	legs, err := legsOf(here, c.find)
+	for _, leg := range legs {
+		installs = append(installs, c.installs(Span{Leg: leg, To: len(leg.Steps)})...)
+	}
+	return installs, err
+}
+
 // jobCalls returns the calls that commands make. The clause says why one of them can't be judged ahead of its step.
 func jobCalls(commands []*walk.Command) (calls []JobCall, clause string) {
 	seen := map[string]bool{}

@@ -67,6 +67,15 @@ func jobChecks(ctx context.Context, p *project.Project) (*project.Ahead, error) 
 	case len(calls) == 0:
 		return nil, errors.New("this job calls no check through hushrun run")
 	}
+	installs, err := p.Catalog.JobInstalls(p.Here)
+	if err != nil {
+		return nil, err
+	}
+	for _, install := range installs {
+		if !p.WouldInstall(install) {
+			return nil, errors.New(message.InstallUnproved(install.Dir))
+		}
+	}
 	return p.LookAhead(ctx, calls)
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/ci/catalog"
 	"github.com/hushrun/hushrun/internal/ci/place"
-	"github.com/hushrun/hushrun/internal/manifest/lockfile"
 	"github.com/hushrun/hushrun/internal/message"
 	"github.com/hushrun/hushrun/internal/project"
 	"github.com/hushrun/hushrun/internal/store/local"
@@ -107,7 +106,7 @@ func (r *run) skipJob(ctx context.Context, gate catalog.Gate) (why string) {
 		return message.Why(r.decision)
 	}
 	for _, install := range gate.Installs {
-		if !passedWhole && !r.wouldInstall(install) {
+		if !passedWhole && !r.project.WouldInstall(install) {
 			return message.InstallUnproved(install.Dir)
 		}
 	}
@@ -135,12 +134,6 @@ func (r *run) skipJob(ctx context.Context, gate catalog.Gate) (why string) {
 	}
 	r.out.Say("%s", message.JobSkipped(r.call.Name))
 	return ""
-}
-
-// wouldInstall reports whether a frozen install can be seen to succeed. A check's pass doesn't show that:
-// it passes on a laptop whose lockfile is out of date.
-func (r *run) wouldInstall(install catalog.Install) bool {
-	return install.Packages != nil && lockfile.UpToDate(filepath.Join(r.project.Repo.Root, install.Dir), install.Packages)
 }
 
 // leaveTicket prepares for Record. It returns why the steps can't be recorded, or "".
