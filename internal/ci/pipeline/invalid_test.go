@@ -41,7 +41,7 @@ func TestMistakes(t *testing.T) {
 		{GitLabFile, "include: {template: Security/SAST.gitlab-ci.yml}\nsast: {stage: test}", ""},
 		{GitLabFile, "a:\n\tscript: b", "line 2"},
 		{GitLabFile, "include: gone.yml", "includes gone.yml, which isn't there"},
-		{GitLabFile, "a: {run: b}", "job a has no script"},
+		{GitLabFile, "a: {scripts: b}", "job a has no script"},
 		{GitLabFile, "a: {script: b, extends: .t}", "names .t"},
 		{GitLabFile, "a: {script: b, needs: [c]}", "names c"},
 		{GitLabFile, "stages: [check]\na: {script: b}", "stage test, which isn't among"},
