@@ -11,8 +11,8 @@ import (
 
 func main() {
 	// Nearly all that a skip allocates lives to the end, so an early collection frees nothing.
-	// This puts the first one off from 4 MiB to 12, which a skip on 20,000 files stays below.
-	debug.SetGCPercent(300)
+	// This puts the first one off from 4 MiB to 28, which a skip on 100,000 files stays below.
+	debug.SetGCPercent(700)
 	if exit, isHelper := gotest.Helper(os.Args); isHelper {
 		exit.Mirror()
 	}
