@@ -2,13 +2,16 @@ package tool
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/hushrun/hushrun/internal/check"
 	"github.com/hushrun/hushrun/internal/script/shell"
 )
 
 // HiddenVariables returns the variables that are in a key wherever they can matter: the Arguments of every entry.
-func HiddenVariables() (names []string) {
+func HiddenVariables() []string { return slices.Clone(hiddenVariables()) }
+
+var hiddenVariables = sync.OnceValue(func() (names []string) {
 	for _, r := range Runtimes {
 		names = append(names, r.Arguments...)
 	}
@@ -16,7 +19,7 @@ func HiddenVariables() (names []string) {
 		names = append(names, t.Arguments...)
 	}
 	return names
-}
+})
 
 // hiddenVariablesOf returns, sorted, the variables that may act as arguments of the commands.
 func hiddenVariablesOf(commands []shell.Command) (names []string) {
