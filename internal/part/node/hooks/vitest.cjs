@@ -161,11 +161,17 @@ function attach(vitest, state) {
   });
 }
 
+// Vitest 3 lists its folder to find a workspace file. Every part rests on such files anyway, as on all settings there.
+function looksForWorkspace(folder) {
+  return folder === inside(process.cwd()) && new Error().stack.includes('resolveWorkspaceConfigPath');
+}
+
 // observeRunner reports what the configuration, the plugins and the global set-up read. Every part rests on that.
 function observeRunner(state) {
   observeFiles((verb, name) => {
     if (state.paused) return;
     const byVite = ownPackages.test(packageOf(caller()));
+    if (byVite && verb.startsWith('lists') && looksForWorkspace(name)) return;
     if (verb.startsWith('lists')) tell(globbing.getStore() ?? '', verb, name);
     else if (!byVite) tell('', verb, name);
     else if (verb === 'reads' && path.basename(name) !== 'package.json') {
@@ -229,7 +235,9 @@ function inWorker() {
     if (!isLookup) tell(current(), verb, name);
   });
   observeEscapes((verb, clause) => {
-    if (!ownPackages.test(packageOf(caller())) || clause === 'it starts a program') report(current(), verb, clause);
+    const from = packageOf(caller());
+    if (from === 'tinypool' && testFile === undefined) return; // Vitest 3.0's starts a shell to count the processors
+    if (!ownPackages.test(from) || clause === 'it starts a program') report(current(), verb, clause);
   });
   observeVariables(globalThis);
 }
