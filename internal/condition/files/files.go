@@ -208,12 +208,6 @@ func (l *Learner) Stop() {
 	})
 }
 
-// Seen returns what was opened, and whether that is all. Tracked files are in it only with Run.Tracked.
-func (l *Learner) Seen() (seen watch.Seen, complete bool) {
-	l.Stop()
-	return l.seen, l.watched
-}
-
 // Opened returns the files of the scope that were read, and whether that is all of them.
 func (l *Learner) Opened() (files []string, complete bool) {
 	l.Stop()
